@@ -1,0 +1,15 @@
+//! What every part of Lexloom shares: texts, places in them, errors and threads.
+
+mod error;
+pub mod memory;
+mod place;
+pub mod text;
+pub mod threads;
+
+pub use error::{Error, ErrorKind, Result};
+pub use place::{LineIndex, Place};
+pub use text::Text;
+
+/// Asked now and then during long work. Answering `true` ends the work with
+/// [`ErrorKind::Interrupted`].
+pub type Interrupt<'a> = &'a mut dyn FnMut() -> bool;

@@ -1,0 +1,21 @@
+//! The lexer: named rules, modes and actions over the scan engine.
+
+mod action;
+mod builder;
+mod explain;
+mod lexer;
+mod progress;
+mod rule;
+mod rule_file;
+mod stream;
+mod tokens;
+
+pub use action::{Action, Value};
+pub use builder::{Builder, PRESETS};
+pub use lexer::{ERROR_KIND, Kind, Lexer};
+pub use lexloom_scan::{Flags, Policy, Unmatched as OnError};
+pub use progress::Progress;
+pub use rule::Rule;
+pub use rule_file::{on_error_named, policy_named};
+pub use stream::Stream;
+pub use tokens::{Columns, Source, Token, Tokens};

@@ -1,0 +1,47 @@
+//! The files that a command reads.
+
+use crate::{Error, Result};
+use lexloom_core::text::BYTE_ORDER_MARK;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+/// A file, or standard input.
+pub struct Input<'a>(Option<&'a Path>);
+
+impl<'a> Input<'a> {
+    /// `-`, or no path at all, stands for standard input.
+    pub fn all(paths: &'a [PathBuf]) -> Vec<Self> {
+        let named = paths.iter().map(|path| Self((path != "-").then_some(path)));
+        named.chain(paths.is_empty().then_some(Self(None))).collect()
+    }
+
+    pub fn name(&self) -> String {
+        self.0.map_or("<stdin>".into(), |path| path.display().to_string())
+    }
+
+    /// Whether a person is typing it, and so waits for each line's answer.
+    pub fn is_typed(&self) -> bool {
+        self.0.is_none() && io::stdin().is_terminal()
+    }
+
+    /// Says that `error` is in this input.
+    pub fn blame(&self, error: impl Into<Error>) -> Error {
+        error.into().in_file(self.name())
+    }
+
+    /// Its bytes, after any byte-order mark.
+    pub fn open(&self) -> Result<impl Read + use<>> {
+        let mut reader: Box<dyn Read> = match self.0 {
+            Some(path) => Box::new(File::open(path).map_err(|error| self.blame(error))?),
+            None => Box::new(io::stdin()),
+        };
+        let mut head = Vec::new();
+        let read = reader.by_ref().take(BYTE_ORDER_MARK.len() as u64).read_to_end(&mut head);
+        read.map_err(|error| self.blame(error))?;
+        if head == BYTE_ORDER_MARK {
+            head.clear();
+        }
+        Ok(io::Cursor::new(head).chain(reader))
+    }
+}

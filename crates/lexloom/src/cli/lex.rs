@@ -1,0 +1,132 @@
+//! `lexloom lex`.
+
+use super::input::Input;
+use super::token_formats::{Format, Rows};
+use crate::{Error, ErrorKind, Lexer, LexerBuilder, OnError, PRESETS, Policy, Result};
+use anstream::{AutoStream, ColorChoice};
+use lexloom_lexer::{on_error_named, policy_named};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+/// Tokens formatted between two writes.
+const ROWS_AT_ONCE: usize = 2048;
+
+/// Split text into tokens
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  lexloom lex words README.md
+  lexloom lex json data.json --format jsonl
+  lexloom lex my-rules.lex --count < input.txt
+  lexloom lex -e '(\\s+)|([a-z]+)|(.+)' input.txt")]
+pub struct Lex {
+    /// A preset (words, json, c or xml) or a rule file
+    rules: PathBuf,
+    /// Files to read; - or none at all for standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Take RULES as one pattern in Python's syntax, whose groups are the tokens
+    #[arg(short = 'e', long)]
+    alternation: bool,
+    /// Print how many tokens have each name, over all files
+    #[arg(short, long)]
+    count: bool,
+    /// How to print
+    #[arg(short, long, value_enum, default_value_t = Format::View)]
+    format: Format,
+    /// What becomes of text that no rule matches: raise, token or skip
+    #[arg(long, value_name = "HOW", value_parser = on_error_named)]
+    on_error: Option<OnError>,
+    /// Which match wins: longest or first
+    #[arg(long, value_parser = policy_named)]
+    policy: Option<Policy>,
+    /// Skip these rules in place of those that RULES skips; '' skips none
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    skip: Option<Vec<String>>,
+}
+
+impl Lex {
+    pub fn run(self) -> Result<()> {
+        let lexer = self.lexer()?;
+        let inputs = Input::all(&self.files);
+        let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        let mut rows = Rows::new(self.format, has_colour);
+        if self.count {
+            rows.add_counts(&count(&lexer, &inputs)?);
+            return flush(&mut rows);
+        }
+        rows.header(inputs.len() > 1);
+        for input in &inputs {
+            rows.start_input(&lexer, (inputs.len() > 1).then(|| input.name()).as_deref());
+            let result = print_tokens(&lexer, input, &mut rows);
+            rows.align();
+            flush(&mut rows)?;
+            result?;
+        }
+        Ok(())
+    }
+
+    fn lexer(&self) -> Result<Lexer> {
+        let mut builder = match self.rules.to_str() {
+            Some(pattern) if self.alternation => LexerBuilder::from_alternation(pattern)?,
+            None if self.alternation => {
+                return Err(Error::new(ErrorKind::Rule, "the pattern is not UTF-8"));
+            }
+            Some(name) if PRESETS.iter().any(|preset| preset.0 == name) => {
+                LexerBuilder::preset(name)?
+            }
+            _ => LexerBuilder::from_file(&self.rules).map_err(|error| match error.kind() {
+                ErrorKind::Io(_) => error.with_help(format!(
+                    "the presets are {}",
+                    PRESETS.map(|preset| preset.0).join(", ")
+                )),
+                _ => error,
+            })?,
+        };
+        if let Some(policy) = self.policy {
+            builder = builder.policy(policy);
+        }
+        if let Some(on_error) = self.on_error {
+            builder = builder.on_error(on_error);
+        }
+        if let Some(names) = &self.skip {
+            builder = builder.skip(names.iter().filter(|name| !name.is_empty()))?;
+        }
+        builder.build()
+    }
+}
+
+fn print_tokens(lexer: &Lexer, input: &Input, rows: &mut Rows) -> Result<()> {
+    let mut stream = lexer.stream(input.open()?);
+    while let Some(tokens) = stream.next_batch().map_err(|error| input.blame(error))? {
+        for from in (0..tokens.len()).step_by(ROWS_AT_ONCE) {
+            rows.add(&tokens, from..tokens.len().min(from + ROWS_AT_ONCE));
+            flush(rows)?;
+        }
+        if input.is_typed() {
+            rows.align();
+            flush(rows)?;
+        }
+    }
+    Ok(())
+}
+
+fn count<'a>(lexer: &'a Lexer, inputs: &[Input]) -> Result<Vec<(&'a str, u64)>> {
+    let mut totals: Vec<(&str, u64)> = Vec::new();
+    for input in inputs {
+        for (name, count) in
+            lexer.stream(input.open()?).count().map_err(|error| input.blame(error))?
+        {
+            match totals.iter_mut().find(|total| total.0 == name) {
+                Some(total) => total.1 += count,
+                None => totals.push((name, count)),
+            }
+        }
+    }
+    Ok(totals)
+}
+
+fn flush(rows: &mut Rows) -> Result<()> {
+    let written = io::stdout().write_all(&rows.out);
+    rows.out.clear();
+    written.map_err(|error| Error::from(error).in_file("<stdout>"))
+}

@@ -1,0 +1,55 @@
+//! The command line, as a function, so that the Python package can offer it too.
+
+mod escape;
+mod input;
+mod lex;
+mod token_formats;
+
+use crate::{Error, ErrorKind};
+use anstyle::AnsiColor;
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::io::Write;
+
+/// A text engine that takes its rules at run time.
+#[derive(Parser)]
+#[command(name = "lexloom", bin_name = "lexloom", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Use at most this many threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N", env = "LEXLOOM_THREADS")]
+    threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Lex(lex::Lex),
+}
+
+/// Runs a command line, given with the program's name first, and returns its exit status: 0 for
+/// success, 1 for bad input, and 2 for a bad command line.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            _ = error.print();
+            return if error.use_stderr() { 2 } else { 0 };
+        }
+    };
+    crate::set_threads(arguments.threads.unwrap_or(0));
+    let result = match arguments.command {
+        Command::Lex(command) => command.run(),
+    };
+    result.map_or_else(|error| report(&error), |()| 0)
+}
+
+fn report(error: &Error) -> u8 {
+    // Whoever reads our output has all that they want, as with `| head`.
+    if error.kind() == ErrorKind::Io(std::io::ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    let style = AnsiColor::Red.on_default().bold();
+    _ = writeln!(anstream::stderr(), "{style}error{style:#}: {error}");
+    1
+}

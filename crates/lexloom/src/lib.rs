@@ -1,0 +1,26 @@
+//! A text engine that takes its rules at run time.
+//!
+//! ```
+//! use lexloom::{Lexer, Rule};
+//!
+//! let lexer = Lexer::new([Rule::new("space", r"\s+").skip(), Rule::new("word", r"\w+")])?;
+//! let tokens = lexer.scan("one two")?;
+//! assert_eq!(tokens.starts(), [0, 4]);
+//! # Ok::<(), lexloom::Error>(())
+//! ```
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use lexloom_core::threads::{set_threads, threads};
+pub use lexloom_core::{Error, ErrorKind, Place, Result};
+pub use lexloom_lexer::{
+    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Kind, Lexer, OnError, PRESETS, Policy,
+    Rule, Source, Stream, Token, Tokens, Value,
+};
+
+/// The manual's Rust examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/lexer.md")]
+struct Manual;

@@ -1,0 +1,329 @@
+//! Pattern trees → one program of instructions, which the DFA and the backtracker both run.
+
+use crate::syntax::{Case, CharSet, Node};
+use crate::{Pattern, Policy, Rules, UNMATCHED};
+use hashbrown::HashMap;
+
+const MAX_SIZE: usize = 1_000_000;
+
+/// The place of an instruction.
+pub type Pc = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Inst {
+    Char {
+        c: u32,
+        next: Pc,
+    },
+    Set {
+        set: u32,
+        next: Pc,
+    },
+    Ahead {
+        set: u32,
+        next: Pc,
+    },
+    Behind {
+        set: u32,
+        next: Pc,
+    },
+    Split {
+        first: Pc,
+        second: Pc,
+    },
+    Mark {
+        tag: u32,
+        next: Pc,
+    },
+    /// Starts a turn of a loop whose body can match nothing.
+    Enter {
+        next: Pc,
+    },
+    /// Ends that turn. As in Perl and Python, a turn that took no text is the last.
+    Leave {
+        again: Pc,
+        exit: Pc,
+    },
+    Accept,
+
+    // Only the backtracker meets the rest. A `body` ends in an `Accept` of its own.
+    Save {
+        slot: u32,
+        next: Pc,
+    },
+    Backref {
+        group: u32,
+        case: Case,
+        next: Pc,
+    },
+    IfGroup {
+        group: u32,
+        yes: Pc,
+        no: Pc,
+    },
+    Look {
+        body: Pc,
+        back: u32,
+        negated: bool,
+        next: Pc,
+    },
+    Atomic {
+        body: Pc,
+        next: Pc,
+    },
+}
+
+/// Where a pattern starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub pc: Pc,
+    pub tag: u32,
+}
+
+/// A pattern that needs the backtracker.
+#[derive(Clone)]
+pub struct Backtracked {
+    pub entry: Entry,
+    /// The characters that a match can start with.
+    pub first: CharSet,
+    /// Whether it looks at what its groups took.
+    pub captures: bool,
+}
+
+#[derive(Default)]
+pub struct Mode {
+    /// The last is the pattern that takes any one character as [`UNMATCHED`].
+    pub entries: Vec<Entry>,
+    pub backtracked: Vec<Backtracked>,
+}
+
+/// The pattern that an instruction belongs to.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub pattern: u32,
+    /// Whether the pattern takes its preferred match, and not its longest.
+    pub is_ordered: bool,
+}
+
+#[derive(Default)]
+pub struct Nfa {
+    pub insts: Vec<Inst>,
+    pub owners: Vec<Owner>,
+    pub sets: Vec<CharSet>,
+    pub modes: Vec<Mode>,
+    pub policy: Policy,
+    /// Two for each group that is referred to: its start and end.
+    pub slots: usize,
+    pub lookbehind: usize,
+}
+
+/// The patterns are too large once their repeats are written out.
+#[derive(Debug)]
+pub struct TooLarge {
+    /// The pattern that passed the limit.
+    pub tag: u32,
+}
+
+impl std::fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "with their repeats written out, the rules have more than {MAX_SIZE} parts")
+    }
+}
+
+impl Nfa {
+    pub fn new(rules: &Rules) -> Result<Self, TooLarge> {
+        let nfa = Self { policy: rules.policy, lookbehind: 1, ..Self::default() };
+        let mut builder = Builder { nfa, set_ids: HashMap::new(), size: 0 };
+        let compiled = rules.patterns.iter().map(|pattern| builder.pattern(pattern));
+        let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
+        builder.size = 0;
+        let any = Pattern { node: Node::Set(CharSet::all_but("")), tag: UNMATCHED };
+        let (unmatched, _) = builder.pattern(&any)?;
+        for members in &rules.modes {
+            let mut mode = Mode::default();
+            for (entry, backtracked) in members.iter().map(|&index| compiled[index].clone()) {
+                match backtracked {
+                    Some(pattern) => mode.backtracked.push(pattern),
+                    None => mode.entries.push(entry),
+                }
+            }
+            mode.entries.push(unmatched);
+            builder.nfa.modes.push(mode);
+        }
+        Ok(builder.nfa)
+    }
+
+    pub fn backtracks(&self) -> bool {
+        self.modes.iter().any(|mode| !mode.backtracked.is_empty())
+    }
+
+    /// What follows the instruction at `pc` if it takes the character `c`.
+    #[inline]
+    pub fn after(&self, pc: Pc, c: u32) -> Option<Pc> {
+        match self.insts[pc as usize] {
+            Inst::Char { c: wanted, next } if wanted == c => Some(next),
+            Inst::Set { set, next } if self.sets[set as usize].contains(c) => Some(next),
+            _ => None,
+        }
+    }
+}
+
+struct Builder {
+    nfa: Nfa,
+    set_ids: HashMap<CharSet, u32>,
+    size: usize,
+}
+
+impl Builder {
+    fn pattern(&mut self, pattern: &Pattern) -> Result<(Entry, Option<Backtracked>), TooLarge> {
+        let Pattern { node, tag } = pattern;
+        let accept = self.emit(Inst::Accept);
+        let pc = self.node(node, accept).ok_or(TooLarge { tag: *tag })?;
+        let is_ordered = self.nfa.policy == Policy::First
+            || node.has(&|node| matches!(node, Node::Repeat { lazy: true, .. }));
+        self.nfa.owners.resize(self.nfa.insts.len(), Owner { pattern: accept, is_ordered });
+        let entry = Entry { pc, tag: *tag };
+        if !node.needs_backtracking() {
+            return Ok((entry, None));
+        }
+        let first = first_chars(node);
+        // The table must tell these characters from the rest.
+        self.set_id(&first);
+        let captures = node.has(&|node| matches!(node, Node::Group { .. }));
+        Ok((entry, Some(Backtracked { entry, first, captures })))
+    }
+
+    fn emit(&mut self, inst: Inst) -> Pc {
+        self.nfa.insts.push(inst);
+        self.nfa.insts.len() as Pc - 1
+    }
+
+    fn set_id(&mut self, set: &CharSet) -> u32 {
+        *self.set_ids.entry(set.clone()).or_insert_with(|| {
+            self.nfa.sets.push(set.clone());
+            self.nfa.sets.len() as u32 - 1
+        })
+    }
+
+    /// Compiles `node` to go on at `next`, and gives its start, or nothing past the size limit.
+    fn node(&mut self, node: &Node, next: Pc) -> Option<Pc> {
+        self.size += 1;
+        if self.size > MAX_SIZE {
+            return None;
+        }
+        let inst = match node {
+            Node::Char(c) => Inst::Char { c: *c, next },
+            Node::Set(set) => Inst::Set { set: self.set_id(set), next },
+            Node::Ahead(set) => Inst::Ahead { set: self.set_id(set), next },
+            Node::Behind(set) => Inst::Behind { set: self.set_id(set), next },
+            Node::Mark(tag) => Inst::Mark { tag: *tag, next },
+            Node::Concat(nodes) => {
+                return nodes.iter().try_rfold(next, |next, node| self.node(node, next));
+            }
+            Node::Alt(nodes) => {
+                let (last, earlier) = nodes.split_last()?;
+                return earlier.iter().try_rfold(self.node(last, next)?, |second, node| {
+                    let first = self.node(node, next)?;
+                    Some(self.emit(Inst::Split { first, second }))
+                });
+            }
+            Node::Repeat { body, min, max, lazy } => {
+                return self.repeat(body, *min, *max, *lazy, next);
+            }
+            Node::Look { body, back, negated } => {
+                let back = back.unwrap_or(0);
+                self.nfa.lookbehind += back as usize;
+                Inst::Look { body: self.body(body)?, back, negated: *negated, next }
+            }
+            Node::Atomic(body) => Inst::Atomic { body: self.body(body)?, next },
+            Node::Group { index, body } => {
+                self.reserve_slots(*index);
+                let close = self.emit(Inst::Save { slot: 2 * index + 1, next });
+                Inst::Save { slot: 2 * index, next: self.node(body, close)? }
+            }
+            Node::Backref { group, case, .. } => {
+                Inst::Backref { group: self.reserve_slots(*group), case: *case, next }
+            }
+            Node::IfGroup { group, yes, no } => {
+                let (yes, no) = (self.node(yes, next)?, self.node(no, next)?);
+                Inst::IfGroup { group: self.reserve_slots(*group), yes, no }
+            }
+        };
+        Some(self.emit(inst))
+    }
+
+    fn reserve_slots(&mut self, group: u32) -> u32 {
+        self.nfa.slots = self.nfa.slots.max(2 * group as usize + 2);
+        group
+    }
+
+    fn body(&mut self, body: &Node) -> Option<Pc> {
+        let accept = self.emit(Inst::Accept);
+        self.node(body, accept)
+    }
+
+    fn repeat(
+        &mut self,
+        body: &Node,
+        mut min: u32,
+        max: Option<u32>,
+        lazy: bool,
+        exit: Pc,
+    ) -> Option<Pc> {
+        let can_be_empty = body.width().min == 0;
+        let choose = |turn: Pc| match lazy {
+            true => Inst::Split { first: exit, second: turn },
+            false => Inst::Split { first: turn, second: exit },
+        };
+        let turn = |this: &mut Self, again: Pc| {
+            if !can_be_empty {
+                return this.node(body, again);
+            }
+            let leave = this.emit(Inst::Leave { again, exit });
+            let next = this.node(body, leave)?;
+            Some(this.emit(Inst::Enter { next }))
+        };
+        let mut start = exit;
+        if let Some(max) = max {
+            for _ in min..max {
+                let turn = turn(self, start)?;
+                start = self.emit(choose(turn));
+            }
+        } else {
+            start = self.emit(Inst::Accept);
+            let turn = turn(self, start)?;
+            self.nfa.insts[start as usize] = choose(turn);
+            if min > 0 && !can_be_empty {
+                (start, min) = (turn, min - 1);
+            }
+        }
+        (0..min).try_fold(start, |next, _| self.node(body, next))
+    }
+}
+
+/// At least the characters that a match of `node` can start with.
+fn first_chars(node: &Node) -> CharSet {
+    fn collect(node: &Node, ranges: &mut Vec<(u32, u32)>) {
+        match node {
+            Node::Char(c) => ranges.push((*c, *c)),
+            Node::Set(set) => ranges.extend(set.ranges()),
+            Node::Backref { .. } => ranges.extend(CharSet::all_but("").ranges()),
+            Node::Concat(nodes) => {
+                let first_solid = nodes.iter().position(|node| node.width().min > 0);
+                let leading = first_solid.map_or(nodes.len(), |index| index + 1);
+                nodes[..leading].iter().for_each(|node| collect(node, ranges));
+            }
+            Node::Alt(nodes) => nodes.iter().for_each(|node| collect(node, ranges)),
+            Node::Repeat { body, .. } | Node::Atomic(body) | Node::Group { body, .. } => {
+                collect(body, ranges);
+            }
+            Node::IfGroup { yes, no, .. } => {
+                [yes, no].iter().for_each(|node| collect(node, ranges))
+            }
+            Node::Ahead(_) | Node::Behind(_) | Node::Mark(_) | Node::Look { .. } => {}
+        }
+    }
+    let mut ranges = Vec::new();
+    collect(node, &mut ranges);
+    ranges.into_iter().collect()
+}

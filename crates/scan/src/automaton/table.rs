@@ -1,0 +1,242 @@
+//! The full table of one mode, which the kernel walks without a branch.
+//!
+//! Where a token cannot go on, its entry yields the token's code and moves to the state that the
+//! start state reaches on the same symbol, so ending a token costs nothing. Whatever the table
+//! cannot settle (backing up, an error, a change of mode) yields [`code::TROUBLE`] and moves to a
+//! guess. The walk may start anywhere, and one thing always holds: if a code other than trouble is
+//! yielded at some place, and the next code is not trouble either, then that code and its place
+//! are the very token that an exact scan from the first place would find.
+
+use super::{Alphabet, Automaton, Class, LazyDfa, StateId, Transition};
+use crate::{UNMATCHED, Unmatched};
+
+/// What an entry says about the place before its symbol.
+pub mod code {
+    /// No token ends here.
+    pub const NONE: u8 = 0;
+    /// Unmatched text that is kept.
+    pub const GAP: u8 = 1;
+    /// The first of the codes that stand for tags.
+    pub const FIRST_TAG: u8 = 2;
+    /// A token that is skipped.
+    pub const SKIP: u8 = 254;
+    /// The exact scanner must settle this.
+    pub const TROUBLE: u8 = 255;
+    /// How many codes stand for tags.
+    pub const TAGS: usize = (SKIP - FIRST_TAG) as usize;
+}
+
+/// The most determinizer work spent on one table: a fraction of a second.
+const MAX_WORK: usize = 40_000_000;
+/// The row from which every symbol is trouble.
+const LOST: u32 = 0;
+
+pub struct Table {
+    /// With one symbol a step, `next row's offset << 8 | code`, by symbol. With two,
+    /// `next row's offset << 16 | second code << 8 | first code`, by `first * width + second`.
+    entries: Vec<u32>,
+    takes_pairs: bool,
+    width: usize,
+    /// The offset of the start row after a character of each class.
+    starts: Vec<u32>,
+    /// The tag of each code, unless that is always `code - FIRST_TAG`.
+    pub tags: Option<Box<[u32; 256]>>,
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    code: u8,
+    /// A row, or nothing where no token can start and a guess is needed.
+    next: Option<u32>,
+}
+
+impl Table {
+    pub fn new(automaton: &Automaton, mode: u32) -> Self {
+        let width = automaton.alphabet.len().min(256);
+        let mut builder = Builder::new(automaton, mode, width);
+        let cells = builder.explore();
+        let cells = guess_where_lost(&cells, width);
+        let takes_pairs = cells.len() * width <= automaton.tuning.pair_entries.min(1 << 16);
+        let row_len = if takes_pairs { width * width } else { width } as u32;
+        let row = |row: u32| &cells[row as usize * width..][..width];
+        let entries = if takes_pairs {
+            let pairs = |&(first, middle): &(u8, u32)| {
+                let pack = move |&(second, next): &(u8, u32)| {
+                    (next * row_len) << 16 | u32::from(second) << 8 | u32::from(first)
+                };
+                row(middle).iter().map(pack)
+            };
+            cells.iter().flat_map(pairs).collect()
+        } else {
+            cells.iter().map(|&(code, next)| (next * row_len) << 8 | u32::from(code)).collect()
+        };
+        let starts = builder.starts.iter().map(|&id| builder.row(id) * row_len).collect();
+        Self { entries, takes_pairs, width, starts, tags: builder.renumbered_tags() }
+    }
+
+    /// Every entry, and every result of [`Self::start`], holds the offset of a whole row in here.
+    pub fn entries(&self) -> &[u32] {
+        &self.entries
+    }
+
+    pub fn takes_pairs(&self) -> bool {
+        self.takes_pairs
+    }
+
+    /// One more than the greatest symbol of the automaton's alphabet.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The offset of the row in which a token starts after a character of `class`.
+    pub fn start(&self, class: Class) -> u32 {
+        self.starts[class as usize]
+    }
+}
+
+struct Builder<'a> {
+    automaton: &'a Automaton,
+    mode: u32,
+    width: usize,
+    dfa: LazyDfa,
+    /// The start state after each class.
+    starts: Vec<StateId>,
+    /// The tags that have codes, when there are too many for all. Short tokens are met first.
+    coded_tags: Option<Vec<u32>>,
+    rows: u32,
+}
+
+impl<'a> Builder<'a> {
+    fn new(automaton: &'a Automaton, mode: u32, width: usize) -> Self {
+        let alphabet = &automaton.alphabet;
+        let mut dfa = LazyDfa::keeping_all();
+        let start = |class| dfa.start(automaton, mode, alphabet.context(class));
+        let starts = (0..alphabet.len() as Class).map(start).collect();
+        let coded_tags = (automaton.effects.len() > code::TAGS).then(Vec::new);
+        Self { automaton, mode, width, dfa, starts, coded_tags, rows: 0 }
+    }
+
+    /// Builds rows breadth first, so a DFA too large for the table keeps its shallow states.
+    fn explore(&mut self) -> Vec<Cell> {
+        let tuning = self.automaton.tuning;
+        let start_states = self.dfa.len();
+        let lost = (0..self.width as Class).map(|class| match class {
+            Alphabet::STAY => Cell { code: code::NONE, next: Some(LOST) },
+            _ => Cell { code: code::TROUBLE, next: self.begin(self.starts[0], class) },
+        });
+        let mut cells: Vec<Cell> = lost.collect();
+        let (mut number, mut work) = (0, 0);
+        while number < self.dfa.len()
+            && cells.len() < tuning.table_entries.min(1 << 23)
+            && self.dfa.bytes() < tuning.cache_bytes.max(1 << 16)
+            && work < MAX_WORK
+        {
+            let id = (number * self.automaton.alphabet.len()) as StateId;
+            let is_start = number < start_states;
+            cells.extend((0..self.width as Class).map(|class| self.cell(id, is_start, class)));
+            work += self.dfa.take_work();
+            number += 1;
+        }
+        self.rows = number as u32 + 1;
+        for cell in &mut cells {
+            cell.next = cell.next.map(|row| if row < self.rows { row } else { LOST });
+        }
+        cells
+    }
+
+    /// The row of a state once all are built.
+    fn row(&self, id: StateId) -> u32 {
+        Some(self.planned_row(id)).filter(|&row| row < self.rows).unwrap_or(LOST)
+    }
+
+    fn planned_row(&self, id: StateId) -> u32 {
+        id / self.automaton.alphabet.len() as u32 + 1
+    }
+
+    fn cell(&mut self, id: StateId, is_start: bool, class: Class) -> Cell {
+        if class == Alphabet::STAY {
+            return Cell { code: code::NONE, next: Some(self.planned_row(id)) };
+        }
+        if class == Alphabet::RARE.into() {
+            return Cell { code: code::TROUBLE, next: Some(LOST) };
+        }
+        let Transition { next, tag } = self.dfa.next(self.automaton, id, class);
+        let (code, next) = if is_start && self.may_backtrack(class) {
+            (code::NONE, Some(LOST))
+        } else if next != Transition::DEAD {
+            (code::NONE, Some(self.planned_row(next)))
+        } else {
+            let context = self.dfa.state(self.automaton, id).context;
+            (self.code(tag), self.begin(self.starts[context as usize], class))
+        };
+        Cell { code: if next.is_some() { code } else { code::TROUBLE }, next }
+    }
+
+    /// The row after the first symbol of a token, or nothing if that symbol is a sure error.
+    fn begin(&mut self, start: StateId, class: Class) -> Option<u32> {
+        if class == Alphabet::EDGE || class == Alphabet::RARE.into() || self.may_backtrack(class) {
+            return Some(LOST);
+        }
+        let next = self.dfa.next(self.automaton, start, class).next;
+        let is_error = self.automaton.unmatched == Unmatched::Raise
+            && self.dfa.state(self.automaton, next).live[0].tag == UNMATCHED;
+        (!is_error).then(|| self.planned_row(next))
+    }
+
+    fn may_backtrack(&self, class: Class) -> bool {
+        let c = self.automaton.alphabet.sample(class);
+        let patterns = &self.automaton.nfa.modes[self.mode as usize].backtracked;
+        patterns.iter().any(|pattern| pattern.first.contains(c))
+    }
+
+    fn code(&mut self, tag: u32) -> u8 {
+        if tag == UNMATCHED {
+            return match self.automaton.unmatched {
+                Unmatched::Raise => code::TROUBLE,
+                Unmatched::Token => code::GAP,
+                Unmatched::Skip => code::SKIP,
+            };
+        }
+        let effect = self.automaton.effects.get(tag as usize);
+        let Some(effect) = effect.filter(|effect| effect.switch.is_none()) else {
+            return code::TROUBLE;
+        };
+        let number = match &mut self.coded_tags {
+            _ if effect.skip => return code::SKIP,
+            None => tag as usize,
+            Some(tags) => match tags.iter().position(|&coded| coded == tag) {
+                Some(number) => number,
+                None if tags.len() == code::TAGS => return code::TROUBLE,
+                None => {
+                    tags.push(tag);
+                    tags.len() - 1
+                }
+            },
+        };
+        code::FIRST_TAG + number as u8
+    }
+
+    fn renumbered_tags(&self) -> Option<Box<[u32; 256]>> {
+        let coded = self.coded_tags.as_ref()?;
+        let mut tags = Box::new([UNMATCHED; 256]);
+        tags[code::FIRST_TAG.into()..][..coded.len()].copy_from_slice(coded);
+        Some(tags)
+    }
+}
+
+/// A walk that meets a sure error has most likely guessed wrong, and is inside a string or a
+/// comment. So it goes to the state that loops on that symbol and on the most others. Without this,
+/// a walk that starts inside a string would take the strings for the gaps between them for ever.
+fn guess_where_lost(cells: &[Cell], width: usize) -> Vec<(u8, u32)> {
+    let mut refuges = vec![(0, LOST); width];
+    for (row, cells) in (0..).zip(cells.chunks(width)) {
+        let loops = |cell: &Cell| cell.code == code::NONE && cell.next == Some(row);
+        let reach = cells.iter().filter(|cell| loops(cell)).count();
+        for (refuge, _) in refuges.iter_mut().zip(cells).filter(|(_, cell)| loops(cell)) {
+            *refuge = (*refuge).max((reach, row));
+        }
+    }
+    let settle =
+        |(cell, refuge): (&Cell, &(usize, u32))| (cell.code, cell.next.unwrap_or(refuge.1));
+    cells.iter().zip(refuges.iter().cycle()).map(settle).collect()
+}

@@ -1,0 +1,178 @@
+//! One block of text, as the list of places where the table saw a token end.
+
+use super::GROUP;
+use super::classify::{classify, pair_up};
+use super::compress::{Kept, list_events};
+use super::walk::{Shape, walk};
+use crate::automaton::{Alphabet, Automaton, Table, code};
+use crate::run::View;
+use crate::{Sink, Unmatched};
+use fearless_simd::{Level, dispatch};
+use std::ops::Range;
+
+const CAPACITY: usize = Shape::Large.len() + 2 * GROUP;
+
+#[repr(align(64))]
+struct Aligned<T>(T);
+
+/// Event 0 is the start of the block. Each later one is a token's end, or trouble.
+pub struct Block {
+    symbols: Aligned<[u8; CAPACITY]>,
+    codes: [u8; CAPACITY],
+    places: [u16; CAPACITY],
+    kept: Kept,
+    /// Where in the text the block starts.
+    base: usize,
+    events: usize,
+    /// No event before this one is wanted any more.
+    next: usize,
+}
+
+/// Tokens that the kernel found together.
+pub struct Run<'a> {
+    pub(crate) level: Level,
+    /// What the starts and ends count from.
+    pub(crate) base: usize,
+    pub(crate) codes: &'a [u8],
+    pub(crate) starts: &'a [u16],
+    pub(crate) ends: &'a [u16],
+    /// As [`Table::tags`].
+    pub(crate) tags: Option<&'a [u32; 256]>,
+}
+
+impl Run<'_> {
+    /// The tag of a code, where the table did not renumber them. A gap wraps to `UNMATCHED`.
+    #[inline(always)]
+    pub(crate) fn plain_tag(code: u8) -> u32 {
+        u32::from(code).wrapping_sub(code::FIRST_TAG.into())
+    }
+}
+
+impl Block {
+    pub fn new() -> Box<Self> {
+        let (symbols, kept) = (Aligned([0; _]), Kept::new());
+        Box::new(Self { symbols, codes: [0; _], places: [0; _], kept, base: 0, events: 0, next: 0 })
+    }
+
+    pub fn clear(&mut self) {
+        self.events = 0;
+    }
+
+    /// Whether the block knows of anything after `at`. Places must be asked about in rising order.
+    #[inline]
+    pub fn reaches_past(&mut self, at: usize) -> bool {
+        while self.next < self.events && self.place(self.next) < at {
+            self.next += 1;
+        }
+        self.next + 1 < self.events
+    }
+
+    #[inline]
+    fn place(&self, event: usize) -> usize {
+        self.base + usize::from(self.places[event])
+    }
+
+    /// Walks the first part of `range`, as if a token started there. Returns that part's length.
+    pub fn fill(
+        &mut self,
+        automaton: &Automaton,
+        mode: u32,
+        view: &View,
+        range: Range<usize>,
+    ) -> usize {
+        let (alphabet, table) = (&automaton.alphabet, automaton.table(mode));
+        let shape = Shape::fitting(range.len() + 1);
+        let end = view.text.floor_boundary(range.end.min(range.start + shape.len() - 1));
+        let text = view.text.slice(range.start..end);
+        let closes = view.is_complete && end == view.text.len();
+        let (level, len) = (automaton.tuning.level, text.len());
+        let symbols = &mut self.symbols.0;
+
+        dispatch!(level, simd => {
+            classify(simd, alphabet, text, symbols, &mut self.places);
+            symbols[len..shape.len()].fill(Alphabet::STAY as u8);
+            if closes {
+                symbols[len] = Alphabet::EDGE as u8;
+                if let Some(class) = view.final_newline {
+                    symbols[len - 1] = class as u8;
+                }
+            }
+            if table.takes_pairs() {
+                pair_up(simd, &mut symbols[..shape.len()], table.width() as u16);
+            }
+        });
+        // SAFETY: the symbols above all come from the alphabet that the table was built for, they
+        // cover the shape, and they are paired just if the table wants that.
+        unsafe {
+            walk(table, table.start(view.class_before(alphabet, range.start)), shape, symbols)
+        };
+
+        let marks = symbols[..(len + 1).next_multiple_of(GROUP)].as_chunks().0;
+        let (codes, places) = (&mut self.codes[1..], &mut self.places[1..]);
+        self.events = 1 + dispatch!(level, simd => list_events(simd, marks, codes, places));
+        (self.base, self.next, self.codes[0], self.places[0]) = (range.start, 0, code::NONE, 0);
+        self.codes[self.events] = code::TROUBLE;
+        if automaton.unmatched == Unmatched::Token {
+            self.join_gaps();
+        }
+        len
+    }
+
+    /// Makes one token of each run of gaps. One that might go on past trouble is trouble too.
+    fn join_gaps(&mut self) {
+        let Some(first) = memchr::memchr(code::GAP, &self.codes[..self.events]) else { return };
+        let mut kept = first;
+        for event in first..self.events {
+            let (is_gap, following) = (self.codes[event] == code::GAP, self.codes[event + 1]);
+            let is_open = is_gap && following == code::TROUBLE;
+            self.codes[kept] = if is_open { code::TROUBLE } else { self.codes[event] };
+            self.places[kept] = self.places[event];
+            kept += usize::from(!is_gap || following != code::GAP);
+        }
+        self.events = kept;
+        self.codes[kept] = code::TROUBLE;
+    }
+
+    /// The first place where the table saw a token end.
+    pub fn first_boundary(&self) -> Option<usize> {
+        (1..self.events)
+            .find(|&event| self.codes[event] != code::TROUBLE)
+            .map(|event| self.place(event))
+    }
+
+    /// Given that a token truly starts at `at`, where [`Self::reaches_past`] last looked, emits the
+    /// tokens from there up to the next trouble, and returns where they end.
+    #[inline]
+    pub fn emit(
+        &mut self,
+        automaton: &Automaton,
+        table: &Table,
+        at: usize,
+        offset: usize,
+        sink: &mut impl Sink,
+    ) -> usize {
+        let from = self.next;
+        if self.place(from) != at || self.codes[from] == code::TROUBLE {
+            return at;
+        }
+        let (codes, bounds) = (&self.codes[from + 1..], &self.places[from..]);
+        let len = memchr::memchr(code::TROUBLE, codes).expect("trouble closes the list");
+        let (level, base, tags) =
+            (automaton.tuning.level, offset + self.base, table.tags.as_deref());
+        if automaton.skips {
+            for done in (0..len).step_by(Kept::MOST) {
+                let (kept, len) = (&mut self.kept, Kept::MOST.min(len - done));
+                let len =
+                    dispatch!(level, simd => kept.sift(simd, &codes[done..], &bounds[done..], len));
+                let (codes, starts, ends) =
+                    (&kept.codes[..len], &kept.starts[..len], &kept.ends[..len]);
+                sink.extend(&Run { level, base, codes, starts, ends, tags });
+            }
+        } else {
+            let (codes, starts, ends) = (&codes[..len], &bounds[..len], &bounds[1..=len]);
+            sink.extend(&Run { level, base, codes, starts, ends, tags });
+        }
+        self.next += len;
+        self.place(self.next)
+    }
+}

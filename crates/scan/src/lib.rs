@@ -1,0 +1,22 @@
+//! Patterns → automaton → token boundaries: Lexloom's only regular-expression engine.
+//!
+//! `syntax` reads patterns, `automaton` compiles them, `kernel` finds most boundaries a block at a
+//! time, and `run` settles the rest one token at a time and hands both to a [`Sink`].
+
+mod automaton;
+mod kernel;
+mod run;
+mod sink;
+mod syntax;
+
+pub use automaton::{Automaton, Effect, Policy, Rules, Switch, TooLarge, Tuning, Unmatched};
+pub use kernel::{Run, vector_levels};
+pub use run::{Cursor, Fault, Input, ScanError};
+pub use sink::{Counts, Sink, Spans};
+pub use syntax::{
+    Alternation, Definitions, Flags, GroupError, Interpreter, Pattern, PatternError, PythonChars,
+    decimal_digit,
+};
+
+/// The tag of text that no pattern matches.
+pub const UNMATCHED: u32 = u32::MAX;

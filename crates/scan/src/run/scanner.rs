@@ -1,0 +1,197 @@
+//! One thread's scan, and the scratch space that it keeps between texts.
+
+use super::exact::{Exact, Match};
+use super::{Cursor, Fault, Halt, Meter, ScanError, View};
+use crate::kernel::Block;
+use crate::{Automaton, Sink, Switch, UNMATCHED, Unmatched};
+
+/// After a block of little use, this many units are matched exactly before the next is walked.
+/// The two cost about the same, so a poor table at most doubles the time.
+const PATIENCE: usize = 2048;
+
+/// The block of one mode. It outlives a change of mode, and serves again on the way back.
+#[derive(Default)]
+struct Lane {
+    block: Option<Box<Block>>,
+    /// Units that the block must still yield to have been worth walking.
+    owed: usize,
+    /// Units to match exactly before walking another.
+    wait: usize,
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    exact: Exact,
+    lanes: Vec<Lane>,
+    pub(super) uses_tables: bool,
+}
+
+impl Scanner {
+    /// Runs `work` with one of the automaton's idle scanners, or a new one.
+    #[inline]
+    pub(super) fn lend<R>(
+        automaton: &Automaton,
+        uses_tables: bool,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        // Never wait for the lock: after a `fork`, whoever held it no longer exists.
+        let idle = automaton.idle.try_lock().ok().and_then(|mut idle| idle.pop());
+        let mut scanner = idle.unwrap_or_default();
+        scanner.lanes.resize_with(automaton.nfa.modes.len(), Lane::default);
+        scanner.uses_tables = uses_tables;
+        scanner.forget();
+        let result = work(&mut scanner);
+        if let Ok(mut idle) = automaton.idle.try_lock() {
+            idle.push(scanner);
+        }
+        result
+    }
+
+    /// Must be called before scanning from anywhere but where the last scan stopped.
+    pub(super) fn forget(&mut self) {
+        self.exact.reset();
+    }
+
+    pub(super) fn is_in_overrun(&self) -> bool {
+        self.exact.is_in_overrun()
+    }
+
+    /// Scans up to the first token boundary at or after `limit`, or as far as the text allows.
+    pub(super) fn scan(
+        &mut self,
+        automaton: &Automaton,
+        view: &View,
+        cursor: &mut Cursor,
+        limit: usize,
+        sink: &mut impl Sink,
+        meter: &mut Meter,
+    ) -> Result<(), ScanError> {
+        for lane in &mut self.lanes {
+            lane.block.iter_mut().for_each(|block| block.clear());
+            (lane.owed, lane.wait) = (0, 0);
+        }
+        // The cursor stays before unmatched text until its end is known; `at` goes on.
+        let mut at = cursor.position;
+        while at < limit || (cursor.position < at && at < view.text.len()) {
+            if at == cursor.position && self.uses_tables && !self.is_in_overrun() {
+                cursor.position = self.scan_in_bulk(automaton, view, cursor, limit, sink);
+                if cursor.position > at {
+                    let charged = meter.charge(cursor.position - at);
+                    at = cursor.position;
+                    charged.map_err(|_| ScanError { fault: Fault::Interrupted, span: at..at })?;
+                    continue;
+                }
+            }
+            let found = self.exact.find(automaton, view, cursor.mode, at, meter);
+            let found =
+                match found.and_then(|found| meter.charge(16 + found.reach - at).map(|()| found)) {
+                    Ok(found) => found,
+                    Err(Halt::Starved) => return Ok(()),
+                    Err(Halt::Failed(fault)) => return Err(ScanError { fault, span: at..at }),
+                };
+            let wait = &mut self.lanes[cursor.mode as usize].wait;
+            *wait = wait.saturating_sub(found.end - at);
+            take(automaton, view, cursor, at, found, sink)?;
+            at = found.end;
+        }
+        if view.is_complete {
+            close_gap(view, cursor, at, sink);
+        }
+        Ok(())
+    }
+
+    /// Emits the tokens from the cursor on that the kernel is sure of, and returns where they end.
+    #[inline]
+    fn scan_in_bulk(
+        &mut self,
+        automaton: &Automaton,
+        view: &View,
+        &Cursor { position: at, mode, .. }: &Cursor,
+        limit: usize,
+        sink: &mut impl Sink,
+    ) -> usize {
+        let lane = &mut self.lanes[mode as usize];
+        let block = lane.block.get_or_insert_with(Block::new);
+        if !block.reaches_past(at) {
+            if std::mem::take(&mut lane.owed) > 0 {
+                lane.wait = PATIENCE;
+            }
+            if lane.wait > 0 {
+                return at;
+            }
+            lane.owed = block.fill(automaton, mode, view, at..limit) / 16;
+        }
+        let end = block.emit(automaton, automaton.table(mode), at, view.offset, sink);
+        lane.owed = lane.owed.saturating_sub(end - at);
+        end
+    }
+
+    /// A place after `at` where a token probably starts, if a token does not start at `at`.
+    pub(super) fn guess_boundary(
+        &mut self,
+        automaton: &Automaton,
+        view: &View,
+        &Cursor { position: at, mode, .. }: &Cursor,
+        limit: usize,
+    ) -> usize {
+        let block = self.lanes[mode as usize].block.get_or_insert_with(Block::new);
+        block.fill(automaton, mode, view, at..limit);
+        block.first_boundary().unwrap_or(limit)
+    }
+}
+
+/// Acts on the match that starts at `start`.
+#[inline]
+fn take(
+    automaton: &Automaton,
+    view: &View,
+    cursor: &mut Cursor,
+    start: usize,
+    Match { tag, end, reach }: Match,
+    sink: &mut impl Sink,
+) -> Result<(), ScanError> {
+    if tag == UNMATCHED {
+        match automaton.unmatched {
+            Unmatched::Raise => {
+                return Err(ScanError { fault: Fault::NoMatch, span: start..reach });
+            }
+            Unmatched::Token => {}
+            Unmatched::Skip => cursor.position = end,
+        }
+        return Ok(());
+    }
+    close_gap(view, cursor, start, sink);
+    let effect = automaton.effects[tag as usize];
+    let fail = |fault| Err(ScanError { fault, span: start..end });
+    match effect.switch {
+        None => {}
+        Some(Switch::Goto(mode)) => cursor.mode = mode,
+        Some(Switch::Push(_)) if cursor.stack.len() == Cursor::MAX_DEPTH => {
+            return fail(Fault::TooDeep);
+        }
+        Some(Switch::Push(mode)) => {
+            cursor.stack.push((std::mem::replace(&mut cursor.mode, mode), tag))
+        }
+        Some(Switch::Pop) => match cursor.stack.pop() {
+            Some((mode, _)) => cursor.mode = mode,
+            None if automaton.unmatched == Unmatched::Raise => {
+                return fail(Fault::NothingToPop(tag));
+            }
+            None => {}
+        },
+    }
+    if !effect.skip {
+        sink.push(tag, view.offset + start, view.offset + end);
+    }
+    cursor.position = end;
+    Ok(())
+}
+
+/// Emits the unmatched text between the cursor and `end`, if there is any.
+#[inline]
+fn close_gap(view: &View, cursor: &mut Cursor, end: usize, sink: &mut impl Sink) {
+    if cursor.position < end {
+        sink.push(UNMATCHED, view.offset + cursor.position, view.offset + end);
+        cursor.position = end;
+    }
+}

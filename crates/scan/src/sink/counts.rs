@@ -1,0 +1,63 @@
+//! Tokens as a count for each tag.
+
+use super::{Append, Sink};
+use crate::{Automaton, Run};
+use std::sync::Mutex;
+
+/// How many tokens had each tag.
+#[derive(Clone, Debug, Default)]
+pub struct Counts {
+    /// By tag plus one, which wraps unmatched text to the front.
+    counts: Vec<u64>,
+}
+
+impl Counts {
+    /// Each tag that was seen, with its count.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, u64)> {
+        let counts =
+            self.counts.iter().zip(0u32..).map(|(&count, slot)| (slot.wrapping_sub(1), count));
+        counts.filter(|&(_, count)| count > 0)
+    }
+
+    /// Adds the counts of another scan with the same automaton.
+    pub fn add(&mut self, other: &Self) {
+        self.counts.resize(other.counts.len().max(self.counts.len()), 0);
+        self.counts.iter_mut().zip(&other.counts).for_each(|(sum, count)| *sum += count);
+    }
+
+    fn slot(&mut self, tag: u32) -> &mut u64 {
+        &mut self.counts[tag.wrapping_add(1) as usize]
+    }
+}
+
+impl Sink for Counts {
+    fn begin(&mut self, automaton: &Automaton, _start: usize) {
+        self.counts.clear();
+        self.counts.resize(automaton.effects.len() + 1, 0);
+    }
+
+    fn push(&mut self, tag: u32, _start: usize, _end: usize) {
+        *self.slot(tag) += 1;
+    }
+
+    fn extend(&mut self, run: &Run) {
+        match run.tags {
+            None => run.codes.iter().for_each(|&code| *self.slot(Run::plain_tag(code)) += 1),
+            Some(tags) => {
+                run.codes.iter().for_each(|&code| *self.slot(tags[usize::from(code)]) += 1)
+            }
+        }
+    }
+
+    fn blank(&self) -> Self {
+        Self { counts: vec![0; self.counts.len()] }
+    }
+
+    fn gather(&mut self, work: impl FnOnce(Append<Self>)) {
+        let whole = Mutex::new(self);
+        work(&|part, claimed| {
+            whole.lock().expect("adding does not panic").add(part);
+            claimed(true);
+        });
+    }
+}

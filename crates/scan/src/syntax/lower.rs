@@ -1,0 +1,63 @@
+//! Rewrites a parsed tree so that the automaton can run as much of it as possible.
+
+use super::parser::Group;
+use super::{CharSet, Node};
+
+/// With `mark`, each outermost group leaves its number as the match's tag when it closes. Inner
+/// groups need not: the group around them always closes later.
+pub fn lower(node: Node, groups: &[Group], mark: bool) -> Node {
+    let all = |nodes: Vec<Node>| nodes.into_iter().map(|node| lower(node, groups, mark)).collect();
+    let boxed = |node: Box<Node>| Box::new(lower(*node, groups, mark));
+    match node {
+        Node::Concat(nodes) => Node::Concat(all(nodes)),
+        Node::Alt(nodes) => Node::Alt(all(nodes)),
+        Node::Repeat { body, min, max, lazy } => Node::Repeat { body: boxed(body), min, max, lazy },
+        Node::IfGroup { group, yes, no } => Node::IfGroup { group, yes: boxed(yes), no: boxed(no) },
+        Node::Look { body, back, negated } => look(boxed(body), back, negated),
+        Node::Atomic(body) => atomic(boxed(body)),
+        Node::Group { index, body } => {
+            let mut node = lower(*body, groups, false);
+            if groups[index as usize].is_referred_to {
+                node = Node::Group { index, body: Box::new(node) };
+            }
+            if mark { Node::Concat(vec![node, Node::Mark(index)]) } else { node }
+        }
+        leaf => leaf,
+    }
+}
+
+fn look(body: Box<Node>, back: Option<u32>, negated: bool) -> Node {
+    let Some(set) = neighbours(&body, back.is_some()) else {
+        return Node::Look { body, back, negated };
+    };
+    let set = if negated { set.negated_assertion() } else { set };
+    if back.is_some() { Node::Behind(set) } else { Node::Ahead(set) }
+}
+
+/// The neighbouring characters for which `node` matches, if nothing else decides it.
+fn neighbours(node: &Node, behind: bool) -> Option<CharSet> {
+    let seen = |set: &CharSet| if behind { set.clone() } else { set.seen_ahead() };
+    match node {
+        Node::Char(c) => Some(seen(&CharSet::of([*c]))),
+        Node::Set(set) => Some(seen(set)),
+        Node::Ahead(set) if !behind => Some(set.clone()),
+        Node::Behind(set) if behind => Some(set.clone()),
+        Node::Repeat { body, min: 1, .. } => neighbours(body, behind),
+        Node::Alt(nodes) => {
+            let sets: Option<Vec<_>> = nodes.iter().map(|node| neighbours(node, behind)).collect();
+            Some(sets?.iter().flat_map(CharSet::ranges).copied().collect())
+        }
+        _ => None,
+    }
+}
+
+/// `x*+` is `x*(?!x)` when `x` is one character.
+fn atomic(body: Box<Node>) -> Node {
+    if let Node::Repeat { body: item, max: None, lazy: false, .. } = &*body
+        && matches!(**item, Node::Char(_) | Node::Set(_))
+    {
+        let no_more = look(item.clone(), None, true);
+        return Node::Concat(vec![*body, no_more]);
+    }
+    Node::Atomic(body)
+}

@@ -1,0 +1,98 @@
+//! What `\w`, `\d`, `\s` and ignoring case mean to Python, which depends on its Unicode version.
+
+use super::CharSet;
+use super::native::ASCII_WORD;
+use hashbrown::HashMap;
+use std::sync::OnceLock;
+
+/// A running Python that can be asked about characters.
+pub trait Interpreter: Sync {
+    /// The inclusive ranges of code points that `\w` or `\d`, given by its letter, matches.
+    fn category(&self, letter: char) -> Vec<(u32, u32)>;
+    /// Whether `c` changes when put in lower or upper case.
+    fn has_case(&self, c: char) -> bool;
+    /// The character with this Unicode name.
+    fn named(&self, name: &str) -> Option<u32>;
+}
+
+/// The character tables of one Python, each filled when a pattern first needs it.
+pub struct PythonChars {
+    interpreter: Option<&'static dyn Interpreter>,
+    word: OnceLock<CharSet>,
+    digit: OnceLock<CharSet>,
+    /// Each letter beside each other that it matches when case is ignored, sorted.
+    case_pairs: OnceLock<Vec<(u32, u32)>>,
+}
+
+impl PythonChars {
+    /// The tables of `interpreter`, or else Python's definitions over the Unicode data built in.
+    pub const fn new(interpreter: Option<&'static dyn Interpreter>) -> Self {
+        Self {
+            interpreter,
+            word: OnceLock::new(),
+            digit: OnceLock::new(),
+            case_pairs: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn category(&self, letter: char, ascii: bool) -> CharSet {
+        let (cell, built_in) = match (letter, ascii) {
+            ('w', true) => return ASCII_WORD.clone(),
+            ('d', true) => return CharSet::from_iter([(0x30, 0x39)]),
+            ('w', false) => (&self.word, r"[\pL\pN_]"),
+            ('d', false) => (&self.digit, r"\d"),
+            (_, true) => return CharSet::from_iter([(0x09, 0x0D), (0x20, 0x20)]),
+            (_, false) => return CharSet::known(r"[\s\x1C-\x1F]"),
+        };
+        let table = || match self.interpreter {
+            Some(python) => python.category(letter).into_iter().collect(),
+            None => CharSet::known(built_in),
+        };
+        filled(cell, table).clone()
+    }
+
+    pub(super) fn named(&self, name: &str) -> Option<u32> {
+        self.interpreter?.named(name)
+    }
+
+    /// `set` with all that its members match when case is ignored.
+    pub(super) fn in_any_case(&self, set: CharSet, ascii: bool) -> CharSet {
+        if ascii {
+            let letters = (b'A'..=b'Z').chain(b'a'..=b'z').map(u32::from);
+            return set.union(&CharSet::of(letters.filter(|c| set.contains(c ^ 0x20))));
+        }
+        let pairs = filled(&self.case_pairs, || self.find_case_pairs());
+        let others = set.ranges().iter().flat_map(|&(low, high)| {
+            let from = pairs.partition_point(|pair| pair.0 < low);
+            pairs[from..].iter().take_while(move |pair| pair.0 <= high).map(|pair| pair.1)
+        });
+        set.union(&CharSet::of(others))
+    }
+
+    /// Python matches two letters when their lower cases have the same upper case.
+    fn find_case_pairs(&self) -> Vec<(u32, u32)> {
+        let changes = |c: char| c.to_lowercase().ne([c]) || c.to_uppercase().ne([c]);
+        let is_cased = |&c: &char| changes(c) && self.interpreter.is_none_or(|py| py.has_case(c));
+        let mut families: HashMap<String, Vec<u32>> = HashMap::new();
+        // No letter beyond the first two planes has case.
+        for c in ('\0'..'\u{20000}').filter(is_cased) {
+            let upper = c.to_lowercase().take(1).flat_map(char::to_uppercase).collect();
+            families.entry(upper).or_default().push(c.into());
+        }
+        let mut pairs = Vec::new();
+        for family in families.values() {
+            pairs.extend(family.iter().flat_map(|&a| family.iter().map(move |&b| (a, b))));
+        }
+        pairs.sort_unstable();
+        pairs
+    }
+}
+
+/// Fills `cell` without holding it: asking Python can let another thread in, which would then
+/// wait here while holding the interpreter.
+fn filled<T>(cell: &OnceLock<T>, value: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = value();
+        cell.get_or_init(|| value)
+    })
+}

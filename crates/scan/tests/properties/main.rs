@@ -1,0 +1,252 @@
+//! Every fast path against the reference, over random rules and texts.
+
+mod reference;
+
+use lexloom_core::Text;
+use lexloom_scan::*;
+use proptest::prelude::*;
+use proptest::{collection::vec, sample::select, test_runner::RngSeed};
+use reference::{Outcome, Re, Rule};
+
+/// One, two, three and four bytes in UTF-8. U+FFFD becomes a byte that is not UTF-8.
+const CHARS: &[char] = &['a', 'a', 'a', 'b', 'b', 'c', '"', ' ', '\n', 'é', '東', '😀', '\u{FFFD}'];
+
+fn class() -> impl Strategy<Value = Re> + Clone {
+    let named = select(&CHARS[..CHARS.len() - 1]);
+    (vec(named, 1..4), prop::bool::weighted(0.25))
+        .prop_map(|(chars, negated)| Re::Class(chars, negated))
+}
+
+fn pattern() -> impl Strategy<Value = Re> {
+    let long_look = prop_oneof![
+        (vec(class(), 2), any::<bool>()).prop_map(|(row, no)| Re::Ahead(Re::Seq(row).into(), no)),
+        (vec(class(), 2), any::<bool>()).prop_map(|(row, no)| Re::Behind(row, no)),
+    ];
+    let leaf = prop_oneof![
+        60 => class(),
+        3 => (class(), any::<bool>()).prop_map(|(class, no)| Re::Ahead(class.into(), no)),
+        3 => (class(), any::<bool>()).prop_map(|(class, no)| Re::Behind(vec![class], no)),
+        4 => select(&["^", "$", r"\A", r"\z", r"\b", r"\B"][..]).prop_map(Re::Anchor),
+        1 => long_look,
+    ];
+    let inner = leaf.prop_recursive(3, 10, 3, |inner| {
+        let bounds =
+            select(&[(0, None), (0, None), (1, None), (0, Some(1)), (1, Some(3)), (2, None)][..]);
+        prop_oneof![
+            vec(inner.clone(), 0..4).prop_map(Re::Seq),
+            vec(inner.clone(), 2..4).prop_map(Re::Alt),
+            (inner, bounds, prop::bool::weighted(0.2)).prop_map(|(body, (min, max), lazy)| {
+                Re::Repeat { body: body.into(), min, max, lazy }
+            }),
+        ]
+    });
+    // One class somewhere keeps the pattern from matching the empty string.
+    (vec(inner, 0..3), class(), 0..3usize).prop_map(|(mut items, class, at)| {
+        items.insert(at.min(items.len()), class);
+        Re::Seq(items)
+    })
+}
+
+#[derive(Clone, Debug)]
+struct Case {
+    rules: Vec<Rule>,
+    policy: Policy,
+    unmatched: Unmatched,
+}
+
+fn case() -> impl Strategy<Value = Case> {
+    let switch = select(
+        &[Switch::Push(0), Switch::Push(1), Switch::Pop, Switch::Goto(0), Switch::Goto(1)][..],
+    );
+    let rule = (pattern(), 0..2u32, prop::bool::weighted(0.2), prop::option::weighted(0.3, switch))
+        .prop_map(|(pattern, mode, skip, switch)| Rule {
+            pattern,
+            mode,
+            effect: Effect { skip, switch },
+        });
+    let policy = select(&[Policy::Longest, Policy::First][..]);
+    let unmatched = select(&[Unmatched::Raise, Unmatched::Token, Unmatched::Skip][..]);
+    (vec(rule, 1..6), policy, unmatched, prop::bool::weighted(0.3), any::<bool>()).prop_map(
+        |(mut rules, policy, unmatched, has_modes, takes_all)| {
+            for rule in rules.iter_mut().filter(|_| !has_modes) {
+                (rule.mode, rule.effect.switch) = (0, None);
+            }
+            for mode in (0..2).filter(|_| takes_all) {
+                rules.push(Rule {
+                    pattern: Re::Class(vec!['#'], true),
+                    mode,
+                    effect: Effect::default(),
+                });
+            }
+            Case { rules, policy, unmatched }
+        },
+    )
+}
+
+/// Runs of short phrases, so that long tokens and long overruns occur.
+fn text(phrases: usize, repeats: usize) -> impl Strategy<Value = Vec<char>> {
+    let phrase = (vec(select(CHARS), 1..4), prop_oneof![3 => Just(1), 1 => 1..repeats]);
+    vec(phrase, 0..phrases)
+        .prop_map(|phrases| phrases.iter().flat_map(|(chars, n)| chars.repeat(*n)).collect())
+}
+
+fn compile(case: &Case, tuning: Tuning) -> Automaton {
+    let parse = |(tag, rule): (u32, &Rule)| {
+        Pattern::parse(
+            &format!("{:?}", rule.pattern),
+            Flags::default(),
+            &Definitions::default(),
+            tag,
+        )
+        .unwrap()
+    };
+    let members =
+        |mode| (0..case.rules.len()).filter(|&index| case.rules[index].mode == mode).collect();
+    let rules = Rules {
+        patterns: (0..).zip(&case.rules).map(parse).collect(),
+        modes: (0..2).map(members).collect(),
+        effects: case.rules.iter().map(|rule| rule.effect).collect(),
+        policy: case.policy,
+        unmatched: case.unmatched,
+    };
+    Automaton::with_tuning(rules, tuning).unwrap()
+}
+
+fn without_tables() -> Tuning {
+    Tuning { table_price: 1 << 30, threads: Some(1), ..Tuning::default() }
+}
+
+/// Each vector path with each kind of table, then each limit made small enough to be met.
+fn tunings(chunk: usize) -> Vec<Tuning> {
+    let tables = Tuning { table_price: 0, threads: Some(1), ..Tuning::default() };
+    let by_level =
+        |(_, level)| [Tuning { level, ..tables }, Tuning { level, pair_entries: 0, ..tables }];
+    let mut tunings: Vec<_> = vector_levels().into_iter().flat_map(by_level).collect();
+    tunings.extend([
+        Tuning { free_overrun: 0, cache_bytes: 0, ..without_tables() },
+        Tuning { free_overrun: 0, table_entries: 40, ..tables },
+        Tuning { free_overrun: 2, chunk, threads: Some(3), ..tables },
+    ]);
+    tunings
+}
+
+/// Scans `text` as it arrives `step` units at a time.
+fn scan(automaton: &Automaton, text: Text, step: usize) -> Outcome {
+    let (mut tokens, mut cursor, mut spans, mut len) =
+        (Vec::new(), Cursor::default(), Spans::default(), 0usize);
+    loop {
+        len = len.saturating_add(step).min(text.len());
+        let input = Input { text: text.slice(0..len), offset: 0, is_complete: len == text.len() };
+        let mut counts = Counts::default();
+        let counted = automaton.scan(input, &mut cursor.clone(), &mut counts, &mut || false);
+        let result = automaton.scan(input, &mut cursor, &mut spans, &mut || false);
+        assert_eq!(counted, result);
+        let count = |tag| spans.tags().iter().filter(|&&other| other == tag).count() as u64;
+        assert!(counts.iter().all(|(tag, n)| count(tag) == n));
+        assert_eq!(counts.iter().map(|(_, n)| n).sum::<u64>(), spans.tags().len() as u64);
+
+        tokens.extend(
+            (0..spans.tags().len()).map(|i| (spans.tags()[i], spans.starts()[i], spans.ends()[i])),
+        );
+        if result.is_err() || input.is_complete {
+            return (tokens, result.err().map(|error| error.span.start));
+        }
+    }
+}
+
+/// Checks every form that can hold `chars`.
+fn check(automaton: &Automaton, chars: &[char], step: usize, expected: &Outcome) {
+    let ucs4: Vec<u32> = chars.iter().map(|&c| c.into()).collect();
+    assert_eq!(&scan(automaton, Text::Ucs4(&ucs4), step), expected, "UCS-4");
+    if let Ok(ucs2) = chars.iter().map(|&c| u16::try_from(c)).collect::<Result<Vec<_>, _>>() {
+        assert_eq!(&scan(automaton, Text::Ucs2(&ucs2), step), expected, "UCS-2");
+    }
+    if let Ok(latin1) = chars.iter().map(|&c| u8::try_from(c)).collect::<Result<Vec<_>, _>>() {
+        assert_eq!(&scan(automaton, Text::Latin1(&latin1), step), expected, "Latin-1");
+    }
+    let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
+    for c in chars {
+        match c {
+            '\u{FFFD}' => bytes.push(0x80),
+            _ => bytes.extend(c.to_string().bytes()),
+        }
+        offsets.push(bytes.len());
+    }
+    let tokens = expected.0.iter().map(|&(tag, start, end)| (tag, offsets[start], offsets[end]));
+    let expected = (tokens.collect(), expected.1.map(|at| offsets[at]));
+    assert_eq!(scan(automaton, Text::Utf8(&bytes), step), expected, "UTF-8");
+}
+
+fn config(cases: u32) -> ProptestConfig {
+    let scale = std::env::var("LEXLOOM_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let rng_seed = RngSeed::Fixed(2);
+    ProptestConfig {
+        cases: cases * scale,
+        rng_seed,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+/// Folds the characters into those that a narrower form can hold.
+fn narrowed(mut chars: Vec<char>, last: char) -> Vec<char> {
+    chars.iter_mut().filter(|c| **c > last).for_each(|c| *c = 'a');
+    chars
+}
+
+fn widest() -> impl Strategy<Value = char> {
+    select(&['z', 'é', '東', char::MAX, char::MAX][..])
+}
+
+proptest! {
+    #![proptest_config(config(1500))]
+
+    #[test]
+    fn every_path_equals_the_reference(case in case(), text in text(50, 14), last in widest(), step in 1..40usize) {
+        let text = narrowed(text, last);
+        let expected = reference::scan(&case.rules, case.policy, case.unmatched, &text);
+        for tuning in tunings(64) {
+            check(&compile(&case, tuning), &text, usize::MAX, &expected);
+        }
+        for tuning in [without_tables(), tunings(64)[0]] {
+            check(&compile(&case, tuning), &text, step, &expected);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(60))]
+
+    /// The reference is too slow for texts of several blocks; the test above vouches for the
+    /// lazy DFA, which stands in for it.
+    #[test]
+    fn large_blocks_and_threads_equal_the_lazy_dfa(case in case(), text in text(400, 60), last in widest()) {
+        let text = narrowed(text, last).repeat(12);
+        let ucs4: Vec<u32> = text.iter().map(|&c| c.into()).collect();
+        let expected = scan(&compile(&case, without_tables()), Text::Ucs4(&ucs4), usize::MAX);
+        for tuning in tunings(2048) {
+            check(&compile(&case, tuning), &text, usize::MAX, &expected);
+        }
+    }
+}
+
+#[test]
+fn more_rules_and_classes_than_a_byte_can_number() {
+    let letters: Vec<char> = ('一'..).take(400).collect();
+    let rule = |&c: &char| {
+        let pattern =
+            Re::Repeat { body: Re::Class(vec![c], false).into(), min: 1, max: None, lazy: false };
+        Rule { pattern, mode: 0, effect: Effect { skip: u32::from(c) % 7 == 0, switch: None } }
+    };
+    let case = Case {
+        rules: letters[..390].iter().map(rule).collect(),
+        policy: Policy::Longest,
+        unmatched: Unmatched::Token,
+    };
+    let text: Vec<char> = (0..3000usize).map(|i| letters[(i / 2).pow(2) % 401 % 400]).collect();
+    let expected = reference::scan(&case.rules, case.policy, case.unmatched, &text);
+    assert!(expected.0.iter().any(|token| (300..390).contains(&token.0)));
+    for tuning in tunings(256) {
+        check(&compile(&case, tuning), &text, usize::MAX, &expected);
+    }
+}
