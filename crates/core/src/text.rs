@@ -4,6 +4,7 @@
 //! is not part of valid UTF-8 reads as one character of its own, U+DC00 plus the byte, as under
 //! Python's `surrogateescape`.
 
+use crate::memory::Upcoming;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -163,6 +164,11 @@ impl<'a> Text<'a> {
             Self::Ucs2(units) => Self::Ucs2(&units[range]),
             Self::Ucs4(units) => Self::Ucs4(&units[range]),
         }
+    }
+
+    /// The memory of the units.
+    pub fn upcoming(self) -> Upcoming {
+        with_units!(self, units => Upcoming::new(units.0))
     }
 
     /// The character that starts at `at`, and its length in units.

@@ -126,8 +126,8 @@ fn integer(text: &str) -> Option<Value> {
 pub(crate) fn unquote(text: &str) -> Result<String, String> {
     let inside =
         |quote: &'static str| Some((quote, text.strip_prefix(quote)?.strip_suffix(quote)?));
-    // In `'''a'''` the quotes could be tripled or doubled; Python's reading is the commoner.
-    let quotes = [r#"""""#, "'''", "\"", "'", "`"];
+    // In `'''a'''` the quotes could be tripled or doubled. SQL has the second, and `"""` the first.
+    let quotes = [r#"""""#, "\"", "'", "`"];
     let (quote, inside) = quotes.into_iter().find_map(inside).ok_or("it is not in quotes")?;
     let mut plain = String::with_capacity(inside.len());
     let mut chars = inside.chars();

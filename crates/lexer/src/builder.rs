@@ -2,21 +2,13 @@
 
 use crate::lexer::{Kind, Label};
 use crate::rule::{MAIN_MODE, ModeSwitch};
-use crate::{Action, Flags, Lexer, OnError, Policy, Rule, rule_file};
+use crate::{Action, Flags, Lexer, OnError, Policy, Rule, preset_rules, rule_file};
 use hashbrown::HashMap;
 use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_scan::{Alternation, Automaton, Definitions, Effect, GroupError};
 use lexloom_scan::{Pattern, PatternError, PythonChars, Rules, Switch};
 use std::ops::Range;
 use std::path::Path;
-
-/// The name and rule file of each preset.
-pub const PRESETS: [(&str, &str); 4] = [
-    ("words", include_str!("../presets/words.lex")),
-    ("json", include_str!("../presets/json.lex")),
-    ("c", include_str!("../presets/c.lex")),
-    ("xml", include_str!("../presets/xml.lex")),
-];
 
 /// A rule file, kept so that errors can point into it.
 pub(crate) struct File {
@@ -108,15 +100,9 @@ impl Builder {
         rule_file::read(File { name: name.into(), text: text.into() })
     }
 
-    /// Starts from one of the [`PRESETS`].
+    /// Starts from a preset: `words`, `json`, `c` or `xml`.
     pub fn preset(name: &str) -> Result<Self> {
-        let Some((_, text)) = PRESETS.iter().find(|preset| preset.0 == name) else {
-            let error = Error::new(ErrorKind::Rule, format!("no preset is named {name:?}"));
-            return Err(
-                error.with_help(format!("there are {}", PRESETS.map(|preset| preset.0).join(", ")))
-            );
-        };
-        Self::from_rule_text(name, text)
+        Self::from_rule_text(name, preset_rules(name)?)
     }
 
     /// Sets which match wins.
@@ -138,9 +124,10 @@ impl Builder {
         Ok(self)
     }
 
-    /// Gives an action to the rules with this name.
-    pub fn action(mut self, name: &str, action: Action) -> Result<Self> {
-        self.change(name, |rule| rule.action = Some(action.clone()))?;
+    /// Gives the rules with this name an action, or none.
+    pub fn action(mut self, name: &str, action: impl Into<Option<Action>>) -> Result<Self> {
+ let action = action.into();
+        self.change(name, |rule| rule.action = action.clone())?;
         Ok(self)
     }
 

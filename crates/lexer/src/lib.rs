@@ -4,6 +4,7 @@ mod action;
 mod builder;
 mod explain;
 mod lexer;
+mod presets;
 mod progress;
 mod rule;
 mod rule_file;
@@ -11,7 +12,8 @@ mod stream;
 mod tokens;
 
 pub use action::{Action, Value};
-pub use builder::{Builder, PRESETS};
+pub use builder::Builder;
+pub use presets::preset_rules;
 pub use lexer::{ERROR_KIND, Kind, Lexer};
 pub use lexloom_scan::{Flags, Policy, Unmatched as OnError};
 pub use progress::Progress;

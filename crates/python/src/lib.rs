@@ -1,1 +1,51 @@
-//! x
+//! `lexloom._native`: conversions between Python and the Rust crates, and nothing more.
+
+mod arrays;
+mod calls;
+mod errors;
+mod interpreter;
+mod lexer;
+mod strings;
+mod tokens;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use super::*;
+
+    #[pymodule_export]
+    use lexer::{Lexer, Progress};
+    #[pymodule_export]
+    use tokens::{Token, Tokens};
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+
+    /// Caps the threads that any one call uses. Zero lifts the cap.
+    #[pyfunction]
+    fn set_threads(n: i64) -> PyResult<()> {
+        let cap = n.try_into().map_err(|_| errors::value_error("the number of threads is negative"))?;
+        lexloom::set_threads(cap);
+        Ok(())
+    }
+
+    /// The number of threads that a large call uses.
+    #[pyfunction]
+    fn get_threads() -> usize {
+        lexloom::threads()
+    }
+
+    /// The rule file of a preset.
+    #[pyfunction]
+    fn preset(name: &str) -> PyResult<&'static [u8]> {
+        lexloom::preset_rules(name).map(str::as_bytes).map_err(errors::raised)
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| lexloom::cli::run(arguments))
+    }
+}

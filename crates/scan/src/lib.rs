@@ -12,7 +12,7 @@ mod syntax;
 pub use automaton::{Automaton, Effect, Policy, Rules, Switch, TooLarge, Tuning, Unmatched};
 pub use kernel::{Run, vector_levels};
 pub use run::{Cursor, Fault, Input, ScanError};
-pub use sink::{Counts, Sink, Spans};
+pub use sink::{Counts, Part, Parts, Sink, Spans, Take};
 pub use syntax::{
     Alternation, Definitions, Flags, GroupError, Interpreter, Pattern, PatternError, PythonChars,
     decimal_digit,

@@ -2,11 +2,11 @@
 
 use super::input::Input;
 use super::token_formats::{Format, Rows};
-use crate::{Error, ErrorKind, Lexer, LexerBuilder, OnError, PRESETS, Policy, Result};
+use crate::{Error, ErrorKind, Lexer, LexerBuilder, OnError, Policy, Result};
 use anstream::{AutoStream, ColorChoice};
 use lexloom_lexer::{on_error_named, policy_named};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Tokens formatted between two writes.
 const ROWS_AT_ONCE: usize = 2048;
@@ -66,21 +66,10 @@ impl Lex {
     }
 
     fn lexer(&self) -> Result<Lexer> {
-        let mut builder = match self.rules.to_str() {
-            Some(pattern) if self.alternation => LexerBuilder::from_alternation(pattern)?,
-            None if self.alternation => {
-                return Err(Error::new(ErrorKind::Rule, "the pattern is not UTF-8"));
-            }
-            Some(name) if PRESETS.iter().any(|preset| preset.0 == name) => {
-                LexerBuilder::preset(name)?
-            }
-            _ => LexerBuilder::from_file(&self.rules).map_err(|error| match error.kind() {
-                ErrorKind::Io(_) => error.with_help(format!(
-                    "the presets are {}",
-                    PRESETS.map(|preset| preset.0).join(", ")
-                )),
-                _ => error,
-            })?,
+        let mut builder = match (self.alternation, self.rules.to_str()) {
+            (true, Some(pattern)) => LexerBuilder::from_alternation(pattern)?,
+            (true, None) => return Err(Error::new(ErrorKind::Rule, "the pattern is not UTF-8")),
+            (false, _) => lexer_named(&self.rules)?,
         };
         if let Some(policy) = self.policy {
             builder = builder.policy(policy);
@@ -93,6 +82,16 @@ impl Lex {
         }
         builder.build()
     }
+}
+
+/// A preset, or else a rule file.
+fn lexer_named(rules: &Path) -> Result<LexerBuilder> {
+    LexerBuilder::preset(&rules.to_string_lossy()).or_else(|no_preset| {
+        LexerBuilder::from_file(rules).map_err(|error| match error.kind() {
+            ErrorKind::Io(_) => error.with_help(no_preset.message()),
+            _ => error,
+        })
+    })
 }
 
 fn print_tokens(lexer: &Lexer, input: &Input, rows: &mut Rows) -> Result<()> {

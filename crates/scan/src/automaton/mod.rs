@@ -91,7 +91,7 @@ pub struct Tuning {
     pub cache_bytes: usize,
     /// The furthest a match may overrun its end without being remembered.
     pub free_overrun: usize,
-    /// Units that a thread takes at a time.
+    /// The fewest units that a thread takes at a time.
     pub chunk: usize,
     /// The number of threads, if not the process's setting.
     pub threads: Option<usize>,
@@ -106,7 +106,7 @@ impl Default for Tuning {
             pair_entries: 1 << 16,
             cache_bytes: 16 << 20,
             free_overrun: 32,
-            chunk: 1 << 18,
+            chunk: 1 << 16,
             threads: None,
         }
     }

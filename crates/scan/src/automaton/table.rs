@@ -9,6 +9,7 @@
 
 use super::{Alphabet, Automaton, Class, LazyDfa, StateId, Transition};
 use crate::{UNMATCHED, Unmatched};
+use std::sync::Arc;
 
 /// What an entry says about the place before its symbol.
 pub mod code {
@@ -40,7 +41,7 @@ pub struct Table {
     /// The offset of the start row after a character of each class.
     starts: Vec<u32>,
     /// The tag of each code, unless that is always `code - FIRST_TAG`.
-    pub tags: Option<Box<[u32; 256]>>,
+    pub tags: Option<Arc<[u32; 256]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -216,11 +217,11 @@ impl<'a> Builder<'a> {
         code::FIRST_TAG + number as u8
     }
 
-    fn renumbered_tags(&self) -> Option<Box<[u32; 256]>> {
+    fn renumbered_tags(&self) -> Option<Arc<[u32; 256]>> {
         let coded = self.coded_tags.as_ref()?;
-        let mut tags = Box::new([UNMATCHED; 256]);
+        let mut tags = [UNMATCHED; 256];
         tags[code::FIRST_TAG.into()..][..coded.len()].copy_from_slice(coded);
-        Some(tags)
+        Some(Arc::new(tags))
     }
 }
 

@@ -1,16 +1,17 @@
 //! One block of text, as the list of places where the table saw a token end.
 
-use super::GROUP;
 use super::classify::{classify, pair_up};
-use super::compress::{Kept, list_events};
+use super::compress::{Kept, SPARE, list_events};
 use super::walk::{Shape, walk};
 use crate::automaton::{Alphabet, Automaton, Table, code};
 use crate::run::View;
-use crate::{Sink, Unmatched};
+use crate::{Take, Unmatched};
 use fearless_simd::{Level, dispatch};
+use lexloom_core::memory::Upcoming;
 use std::ops::Range;
+use std::sync::Arc;
 
-const CAPACITY: usize = Shape::Large.len() + 2 * GROUP;
+const CAPACITY: usize = Shape::Large.len() + SPARE;
 
 #[repr(align(64))]
 struct Aligned<T>(T);
@@ -26,6 +27,8 @@ pub struct Block {
     events: usize,
     /// No event before this one is wanted any more.
     next: usize,
+    /// The tokens emitted from it, which the next block will likely match.
+    yielded: usize,
 }
 
 /// Tokens that the kernel found together.
@@ -37,7 +40,7 @@ pub struct Run<'a> {
     pub(crate) starts: &'a [u16],
     pub(crate) ends: &'a [u16],
     /// As [`Table::tags`].
-    pub(crate) tags: Option<&'a [u32; 256]>,
+    pub(crate) tags: Option<&'a Arc<[u32; 256]>>,
 }
 
 impl Run<'_> {
@@ -51,7 +54,16 @@ impl Run<'_> {
 impl Block {
     pub fn new() -> Box<Self> {
         let (symbols, kept) = (Aligned([0; _]), Kept::new());
-        Box::new(Self { symbols, codes: [0; _], places: [0; _], kept, base: 0, events: 0, next: 0 })
+        Box::new(Self {
+            symbols,
+            codes: [0; _],
+            places: [0; _],
+            kept,
+            base: 0,
+            events: 0,
+            next: 0,
+            yielded: 0,
+        })
     }
 
     pub fn clear(&mut self) {
@@ -79,6 +91,7 @@ impl Block {
         mode: u32,
         view: &View,
         range: Range<usize>,
+        sink: &mut dyn Take,
     ) -> usize {
         let (alphabet, table) = (&automaton.alphabet, automaton.table(mode));
         let shape = Shape::fitting(range.len() + 1);
@@ -101,15 +114,23 @@ impl Block {
                 pair_up(simd, &mut symbols[..shape.len()], table.width() as u16);
             }
         });
+        let mut upcoming = [Upcoming::default(); 4];
+        let upcoming = if end < view.text.len() {
+            let [a, b, c] = sink.upcoming(self.yielded);
+            upcoming = [view.text.slice(end..view.text.len().min(end + len)).upcoming(), a, b, c];
+            &mut upcoming[..]
+        } else {
+            &mut upcoming[..0]
+        };
+        let start = table.start(view.class_before(alphabet, range.start));
         // SAFETY: the symbols above all come from the alphabet that the table was built for, they
         // cover the shape, and they are paired just if the table wants that.
-        unsafe {
-            walk(table, table.start(view.class_before(alphabet, range.start)), shape, symbols)
-        };
+        unsafe { walk(table, start, shape, symbols, upcoming) };
 
-        let marks = symbols[..(len + 1).next_multiple_of(GROUP)].as_chunks().0;
         let (codes, places) = (&mut self.codes[1..], &mut self.places[1..]);
-        self.events = 1 + dispatch!(level, simd => list_events(simd, marks, codes, places));
+        self.events =
+            1 + dispatch!(level, simd => list_events(simd, symbols, len + 1, codes, places));
+        self.yielded = 0;
         (self.base, self.next, self.codes[0], self.places[0]) = (range.start, 0, code::NONE, 0);
         self.codes[self.events] = code::TROUBLE;
         if automaton.unmatched == Unmatched::Token {
@@ -149,7 +170,7 @@ impl Block {
         table: &Table,
         at: usize,
         offset: usize,
-        sink: &mut impl Sink,
+        sink: &mut dyn Take,
     ) -> usize {
         let from = self.next;
         if self.place(from) != at || self.codes[from] == code::TROUBLE {
@@ -158,7 +179,7 @@ impl Block {
         let (codes, bounds) = (&self.codes[from + 1..], &self.places[from..]);
         let len = memchr::memchr(code::TROUBLE, codes).expect("trouble closes the list");
         let (level, base, tags) =
-            (automaton.tuning.level, offset + self.base, table.tags.as_deref());
+            (automaton.tuning.level, offset + self.base, table.tags.as_ref());
         if automaton.skips {
             for done in (0..len).step_by(Kept::MOST) {
                 let (kept, len) = (&mut self.kept, Kept::MOST.min(len - done));
@@ -167,10 +188,12 @@ impl Block {
                 let (codes, starts, ends) =
                     (&kept.codes[..len], &kept.starts[..len], &kept.ends[..len]);
                 sink.extend(&Run { level, base, codes, starts, ends, tags });
+                self.yielded += len;
             }
         } else {
             let (codes, starts, ends) = (&codes[..len], &bounds[..len], &bounds[1..=len]);
             sink.extend(&Run { level, base, codes, starts, ends, tags });
+            self.yielded += len;
         }
         self.next += len;
         self.place(self.next)

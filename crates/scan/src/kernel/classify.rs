@@ -3,12 +3,12 @@
 use super::GROUP;
 use super::compress::push_places;
 use crate::automaton::Alphabet;
-use fearless_simd::{prelude::*, u8x16, u8x64, u16x32, u32x16};
+use fearless_simd::{prelude::*, u8x64, u16x32, u32x16};
 use lexloom_core::Text;
 use lexloom_core::text::{Units, Utf8};
 
 /// Writes each character's class at its first unit and [`Alphabet::STAY`] at its others. `places`
-/// is scratch space. Both buffers must be a [`GROUP`] longer than the text.
+/// is scratch space. Both buffers must have room to spare.
 #[inline(always)]
 pub fn classify<S: Simd>(
     simd: S,
@@ -17,7 +17,7 @@ pub fn classify<S: Simd>(
     symbols: &mut [u8],
     places: &mut [u16],
 ) {
-    let ascii = AsciiClasses::new(simd, &alphabet.ascii);
+    let ascii = AsciiClasses::new(simd, alphabet.ascii);
     match text {
         Text::Utf8(bytes) => {
             if let Some(leads) = ascii.apply(bytes, 0xC0, symbols, places) {
@@ -118,15 +118,20 @@ impl Unit for u32 {
 }
 
 /// The classes of ASCII, looked up by byte shuffles.
-struct AsciiClasses<'a, S: Simd> {
+struct AsciiClasses<S: Simd> {
     simd: S,
-    table: &'a [u8; 128],
+    table: [u8; 128],
+    /// Each row of 16 classes, exclusive-or the row before it.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    row_changes: [u8; 128],
 }
 
-impl<'a, S: Simd> AsciiClasses<'a, S> {
+impl<S: Simd> AsciiClasses<S> {
     #[inline(always)]
-    fn new(simd: S, table: &'a [u8; 128]) -> Self {
-        Self { simd, table }
+    fn new(simd: S, table: [u8; 128]) -> Self {
+        let mut row_changes = table;
+        row_changes[16..].iter_mut().zip(table).for_each(|(class, before)| *class ^= before);
+        Self { simd, table, row_changes }
     }
 
     /// Classifies ASCII, and writes zero for all else. If there is anything else, gives the places
@@ -139,48 +144,76 @@ impl<'a, S: Simd> AsciiClasses<'a, S> {
         symbols: &mut [u8],
         places: &'p mut [u16],
     ) -> Option<&'p [u16]> {
-        let mut padded = [U::default(); GROUP];
-        let (mut found, mut is_ascii) = (0, true);
-        let mut next = 0;
-        while next < units.len() {
-            // The last group overlaps the one before it, which is cheaper than padding it.
-            let at = next.min(units.len().saturating_sub(GROUP));
-            let group = units[at..].first_chunk().unwrap_or_else(|| {
+        let mut found = None;
+        let (groups, tail) = units.as_chunks();
+        for (index, (group, out)) in groups.iter().zip(symbols.as_chunks_mut().0).enumerate() {
+            *out = self.group(group, index * GROUP, first_lead, places, &mut found);
+        }
+        if !tail.is_empty() {
+            // Overlapping the last group is cheaper than padding; a place listed twice does no harm.
+            let mut padded = [U::default(); GROUP];
+            let group = units.last_chunk().unwrap_or_else(|| {
                 padded[..units.len()].copy_from_slice(units);
                 &padded
             });
-            let bytes = U::load(self.simd, group);
-            let mut classes = self.look_up(bytes);
-            let beyond = bytes.simd_ge(0x80);
-            if beyond.any_true() {
-                is_ascii = false;
-                classes = beyond.select(u8x64::splat(self.simd, Alphabet::STAY as u8), classes);
-                let leads = bytes.simd_ge(first_lead).to_bitmask() & !0 << (next - at);
-                found += push_places(self.simd, leads, at, &mut places[found..]);
-            }
-            classes.store_slice(&mut symbols[at..at + GROUP]);
-            next += GROUP;
+            let at = units.len().saturating_sub(GROUP);
+            symbols[at..at + GROUP]
+                .copy_from_slice(&self.group(group, at, first_lead, places, &mut found));
         }
-        (!is_ascii).then_some(&places[..found])
+        found.map(|found| &places[..found])
+    }
+
+    #[inline(always)]
+    fn group<U: Unit>(
+        &self,
+        units: &[U; GROUP],
+        at: usize,
+        first_lead: u8,
+        places: &mut [u16],
+        found: &mut Option<usize>,
+    ) -> [u8; GROUP] {
+        let bytes = U::load(self.simd, units);
+        let (mut classes, beyond) = (self.look_up(bytes), bytes.simd_ge(0x80));
+        if beyond.any_true() {
+            classes = beyond.select(u8x64::splat(self.simd, Alphabet::STAY as u8), classes);
+            let (found, leads) = (found.get_or_insert(0), bytes.simd_ge(first_lead).to_bitmask());
+            *found += push_places(self.simd, leads, at, &mut places[*found..]);
+        }
+        *classes.as_array()
     }
 
     /// Lanes beyond ASCII get any value.
     #[inline(always)]
     fn look_up(&self, bytes: u8x64<S>) -> u8x64<S> {
         let simd = self.simd;
-        // AVX-512 and NEON shuffle across 64 bytes; older x86 only within 16.
-        if S::u8s::LEN == GROUP || cfg!(target_arch = "aarch64") {
-            let (low, high) = self.table.split_at(GROUP);
-            return u8x64::from_slice(simd, low)
-                .concat_swizzle_dyn(u8x64::from_slice(simd, high), bytes);
+        #[cfg(target_arch = "x86_64")]
+        if let fearless_simd::Level::Avx2(avx2) = simd.level() {
+            return look_up_by_rows(avx2, &self.row_changes, *bytes.as_array()).simd_into(simd);
         }
-        let mut classes = u8x64::splat(simd, 0);
-        let (columns, signed) = (bytes & 0x0F, bytes.bitcast::<fearless_simd::i8x64<S>>());
-        for (row, cells) in (0..).zip(self.table.chunks_exact(16)) {
-            let found = u8x64::block_splat(u8x16::from_slice(simd, cells))
-                .swizzle_dyn_within_blocks(columns);
-            classes = signed.simd_gt(row * 16 - 1).select(found, classes);
+        let (low, high) = self.table.split_at(GROUP);
+        u8x64::from_slice(simd, low).concat_swizzle_dyn(u8x64::from_slice(simd, high), bytes)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// AVX2 shuffles within 16 bytes only, but gives zero for a negative index. So taking 16 from
+    /// the index for each row sums the changes from row to row up to the byte's own.
+    #[inline(always)]
+    fn look_up_by_rows(avx2: Avx2, row_changes: &[u8; 128], bytes: [u8; 64]) -> [u8; 64] {
+        use fearless_simd::{u8x16, u8x32};
+        use std::arch::x86_64::*;
+        let mut classes = [0; 64];
+        for (bytes, classes) in bytes.chunks_exact(32).zip(classes.chunks_exact_mut(32)) {
+            let (mut index, mut sum) =
+                (u8x32::from_slice(avx2, bytes).into(), _mm256_setzero_si256());
+            for row in row_changes.chunks_exact(16) {
+                let row = u8x32::block_splat(u8x16::from_slice(avx2, row));
+                sum = _mm256_xor_si256(sum, _mm256_shuffle_epi8(row.into(), index));
+                index = _mm256_sub_epi8(index, _mm256_set1_epi8(16));
+            }
+            u8x32::simd_from(avx2, sum).store_slice(classes);
         }
         classes
     }
-}
+);

@@ -14,7 +14,7 @@ pub use block::Run;
 use fearless_simd::Level;
 use std::sync::LazyLock;
 
-/// The lanes that each pass takes at a time. Buffers have this much room to spare.
+/// The lanes that each pass takes at a time.
 const GROUP: usize = 64;
 
 /// The vector instruction sets that this machine has, best first, with their names.

@@ -6,6 +6,10 @@
 //! seam, the seam is marked as trouble.
 
 use crate::automaton::{Table, code};
+use lexloom_core::memory::Upcoming;
+
+/// Steps of each stream between two rounds of prefetching.
+const BURST: usize = 8;
 
 /// How a block is cut into streams.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +26,7 @@ impl Shape {
         match symbols {
             ..=128 => Self::Tiny,
             ..=768 => Self::Small,
-            ..=16_384 => Self::Medium,
+            ..=12_288 => Self::Medium,
             _ => Self::Large,
         }
     }
@@ -34,7 +38,7 @@ impl Shape {
             Self::Small => (8, 64, 16),
             Self::Medium => (8, 256, 32),
             // An odd number of cache lines, so that the streams do not share cache sets.
-            Self::Large => (12, 31 * 64, 64),
+            Self::Large => (10, 31 * 64, 32),
         }
     }
 
@@ -44,12 +48,19 @@ impl Shape {
 }
 
 /// Replaces each symbol, or each pair, with the code or codes that the table yields there.
+/// The walk needs no memory beyond the caches, so it fetches `upcoming` on the side.
 ///
 /// # Safety
 ///
 /// `start` must come from [`Table::start`], and each of the first `shape.len()` symbols must be
 /// below [`Table::width`], and then have been paired up if the table takes pairs.
-pub unsafe fn walk(table: &Table, start: u32, shape: Shape, symbols: &mut [u8]) {
+pub unsafe fn walk(
+    table: &Table,
+    start: u32,
+    shape: Shape,
+    symbols: &mut [u8],
+    upcoming: &mut [Upcoming],
+) {
     macro_rules! walk_as {
         ($($shape:ident)*) => {
             match shape {
@@ -64,9 +75,10 @@ pub unsafe fn walk(table: &Table, start: u32, shape: Shape, symbols: &mut [u8]) 
             }
         };
     }
-    let streams: unsafe fn(&[u32], usize, &mut [u8]) = walk_as!(Tiny Small Medium Large);
+    let streams: unsafe fn(&[u32], u32, &mut [u8], &mut [Upcoming]) =
+        walk_as!(Tiny Small Medium Large);
     // SAFETY: passed on from the caller.
-    unsafe { streams(table.entries(), start as usize, &mut symbols[..shape.len()]) }
+    unsafe { streams(table.entries(), start, &mut symbols[..shape.len()], upcoming) }
 }
 
 /// # Safety
@@ -74,37 +86,49 @@ pub unsafe fn walk(table: &Table, start: u32, shape: Shape, symbols: &mut [u8]) 
 /// As for [`walk`], with `STEP` symbols to an entry.
 unsafe fn streams<const STEP: usize, const STREAMS: usize, const LEN: usize, const EARLY: usize>(
     entries: &[u32],
-    start: usize,
+    start: u32,
     symbols: &mut [u8],
+    upcoming: &mut [Upcoming],
 ) {
-    let parts: &mut [[u8; LEN]; STREAMS] =
-        symbols.as_chunks_mut().0.try_into().expect("the shape gives the length");
-    let step = |row: usize, cell: &[u8]| {
-        let column =
-            if STEP == 1 { cell[0].into() } else { u16::from_ne_bytes([cell[0], cell[1]]) };
-        debug_assert!(row + usize::from(column) < entries.len());
-        // SAFETY: `row` is `start` or comes from an entry, so it is the offset of a whole row, and
-        // the caller vouches that `column` lies within a row. Each cell is read before it is written.
-        unsafe { *entries.as_ptr().add(column.into()).add(row) }
+    let cells = symbols[..STREAMS * LEN].as_mut_ptr();
+    // Takes one step from `row` on the cell at `at`, and gives the entry.
+    let step = |row: u32, at: usize| {
+        // SAFETY: `at` is the start of a cell of one of the streams, which all lie in `symbols`.
+        // `row` is `start` or comes from an entry, so it is the offset of a whole row, and the
+        // caller vouches that `column` lies within a row. No cell is read after it is written.
+        unsafe {
+            let cell = cells.add(at);
+            let column =
+                if STEP == 1 { cell.read().into() } else { cell.cast::<u16>().read_unaligned() };
+            *entries.get_unchecked((row + u32::from(column)) as usize)
+        }
     };
-    let next_row = |entry: u32| (entry >> (8 * STEP)) as usize;
 
     let mut rows = [start; STREAMS];
-    for at in (LEN - EARLY..LEN).step_by(STEP) {
-        for stream in 1..STREAMS {
-            rows[stream] = next_row(step(rows[stream], &parts[stream - 1][at..at + STEP]));
+    for at in (0..EARLY).step_by(STEP) {
+        for (stream, row) in rows.iter_mut().enumerate().skip(1) {
+            *row = step(*row, stream * LEN - EARLY + at) >> (8 * STEP);
         }
     }
     let guesses = rows;
-    for at in (0..LEN / STEP).map(|index| index * STEP) {
-        for stream in 0..STREAMS {
-            let cell = &mut parts[stream][at..at + STEP];
-            let entry = step(rows[stream], cell);
-            cell.copy_from_slice(&entry.to_le_bytes()[..STEP]);
-            rows[stream] = next_row(entry);
+    let bursts = LEN / STEP / BURST;
+    let mut shares = [0; 4];
+    shares.iter_mut().zip(&*upcoming).for_each(|(share, memory)| *share = memory.share(bursts));
+    for burst in 0..bursts {
+        upcoming.iter_mut().zip(shares).for_each(|(memory, share)| memory.fetch(share));
+        for at in (burst * BURST..(burst + 1) * BURST).map(|index| index * STEP) {
+            for (stream, row) in rows.iter_mut().enumerate() {
+                let (at, entry) = (stream * LEN + at, step(*row, stream * LEN + at));
+                // SAFETY: this is the cell that was just read.
+                unsafe {
+                    cells.add(at).copy_from_nonoverlapping(entry.to_le_bytes().as_ptr(), STEP)
+                };
+                *row = entry >> (8 * STEP);
+            }
         }
     }
     for stream in 1..STREAMS {
-        parts[stream][0] |= if guesses[stream] == rows[stream - 1] { 0 } else { code::TROUBLE };
+        symbols[stream * LEN] |=
+            if guesses[stream] == rows[stream - 1] { 0 } else { code::TROUBLE };
     }
 }

@@ -1,20 +1,22 @@
 //! One large text on several threads, with the very tokens of a plain scan.
 //!
 //! Each thread takes the next chunk, guesses the cursor there by scanning a little of the text
-//! before it, and scans the chunk into a sink of its own. In the order of the chunks, each then
-//! checks its guess against the cursor where the last one truly stopped. The first wrong guess
-//! ends the round, and the next round starts from the truth.
+//! before it, and scans the chunk. In the order of the chunks, each guess is then checked against
+//! the cursor where the last chunk truly stopped, by whichever thread finished later. The first
+//! wrong guess ends the round, and the next round starts from the truth.
 
-use super::{Cursor, Meter, ScanError, Scanner, View};
-use crate::sink::Append;
-use crate::{Automaton, Sink};
+use super::{Cursor, Fault, Meter, ScanError, Scanner, View};
+use crate::{Automaton, Part, Sink};
+use lexloom_core::Interrupt;
 use lexloom_core::threads::{threads, with_helpers};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Every chunk copies the mode stack, so a deep one is left to one thread.
 const MAX_STACK: usize = 256;
+/// Chunks that may be under way or waiting for their turn, for each thread.
+const BACKLOG: usize = 4;
 /// A chunk that takes longer is cut short, so that the caller is soon asked whether to stop.
 const CHUNK_TIME: Duration = Duration::from_millis(200);
 
@@ -28,9 +30,9 @@ pub(super) fn scan<K: Sink>(
     meter: &mut Meter,
 ) -> Result<(), ScanError> {
     let (origin, len, chunk) = (cursor.position, view.text.len(), automaton.tuning.chunk);
-    while len.saturating_sub(cursor.position) > chunk / 4 {
+    while len.saturating_sub(cursor.position) > chunk {
         // A short stretch alone shows how dense the tokens are, and meets any error in earnest.
-        let limit = view.text.floor_boundary(cursor.position + chunk / 8);
+        let limit = view.text.floor_boundary(cursor.position + chunk / 4);
         scanner.scan(automaton, view, cursor, limit, sink, meter)?;
         if cursor.position < limit {
             return Ok(());
@@ -43,157 +45,168 @@ pub(super) fn scan<K: Sink>(
             break;
         }
         if !scanner.is_in_overrun() && cursor.stack.len() <= MAX_STACK {
-            let round = Round::new(automaton, view, cursor, scanner.uses_tables, sink.blank());
-            let mut is_interrupted = false;
-            sink.gather(|append| {
-                let help = || {
-                    Scanner::lend(automaton, round.uses_tables, |scanner| {
-                        round.work(scanner, append, &mut || false);
-                    })
-                };
-                with_helpers(threads - 1, help, || {
-                    is_interrupted = round.work(scanner, append, meter.interrupt)
-                });
-            });
-            *cursor = round.truth.into_inner().expect("a panic has already been passed on");
+            *cursor =
+                Round::new(automaton, view, cursor, threads).run(scanner, sink, meter.interrupt)?;
             scanner.forget();
-            if is_interrupted {
-                let at = cursor.position;
-                return Err(ScanError { fault: super::Fault::Interrupted, span: at..at });
-            }
         }
     }
     scanner.scan(automaton, view, cursor, len, sink, meter)
 }
 
-struct Round<'a, K> {
-    automaton: &'a Automaton,
-    view: &'a View<'a>,
-    uses_tables: bool,
-    blank: K,
-    first: Cursor,
-    /// Where the chunks accepted so far end.
-    truth: Mutex<Cursor>,
-    /// The next chunk to scan, and the next to accept.
-    unclaimed: AtomicUsize,
-    turn: AtomicUsize,
-    is_over: AtomicBool,
+/// A scanned chunk: the cursor that it was taken to start at, and the one where it stopped.
+struct Scanned<C> {
+    guess: Cursor,
+    end: Cursor,
+    tokens: C,
 }
 
-/// Ends the round when a thread leaves it early, so that none waits for a turn that never comes.
-struct EndOnPanic<'a>(&'a AtomicBool);
+struct Ledger<C> {
+    /// Where the chunks accepted so far end.
+    truth: Cursor,
+    accepted: usize,
+    claimed: usize,
+    waiting: BTreeMap<usize, Scanned<C>>,
+    is_over: bool,
+}
 
-impl Drop for EndOnPanic<'_> {
+struct Round<'a, C> {
+    automaton: &'a Automaton,
+    view: &'a View<'a>,
+    first: Cursor,
+    threads: usize,
+    chunk: usize,
+    ledger: Mutex<Ledger<C>>,
+    ledger_changed: Condvar,
+}
+
+/// Ends the round when a thread panics, so that none waits for a chunk that never comes.
+struct EndOnPanic<'a, C: Send>(&'a Round<'a, C>);
+
+impl<C: Send> Drop for EndOnPanic<'_, C> {
     fn drop(&mut self) {
-        self.0.fetch_or(std::thread::panicking(), SeqCst);
+        if std::thread::panicking() {
+            self.0.end();
+        }
     }
 }
 
-impl<'a, K: Sink> Round<'a, K> {
-    fn new(
-        automaton: &'a Automaton,
-        view: &'a View<'a>,
-        first: &Cursor,
-        uses_tables: bool,
-        blank: K,
-    ) -> Self {
-        Self {
-            automaton,
-            view,
-            uses_tables,
-            blank,
-            first: first.clone(),
-            truth: Mutex::new(first.clone()),
-            unclaimed: AtomicUsize::new(0),
-            turn: AtomicUsize::new(0),
-            is_over: AtomicBool::new(false),
+impl<'a, C: Send> Round<'a, C> {
+    fn new(automaton: &'a Automaton, view: &'a View<'a>, first: &Cursor, threads: usize) -> Self {
+        let ledger = Ledger { truth: first.clone(), accepted: 0, claimed: 0, waiting: BTreeMap::new(), is_over: false };
+        let (ledger, ledger_changed) = (Mutex::new(ledger), Condvar::new());
+        // Each chunk costs a guess and a cold start, but all threads should finish together.
+        let (least, left) = (automaton.tuning.chunk, view.text.len() - first.position);
+        let chunk = (left / (8 * threads)).clamp(least, 16 * least);
+        Self { automaton, view, first: first.clone(), threads, chunk, ledger, ledger_changed }
+    }
+
+    /// Returns the cursor after the last chunk that was accepted.
+    fn run(&self, lead: &mut Scanner, sink: &mut impl Sink<Chunk = C>, interrupt: Interrupt) -> Result<Cursor, ScanError> {
+        let (uses_tables, mut is_interrupted) = (lead.uses_tables, false);
+        sink.share(self.automaton, |parts| {
+            let help = |scanner: &mut Scanner| parts(&mut |part| _ = self.work(scanner, part, &mut || false));
+            with_helpers(
+                self.threads - 1,
+                || Scanner::lend(self.automaton, uses_tables, help),
+                || parts(&mut |part| is_interrupted = self.work(lead, part, interrupt)),
+            );
+        });
+        let end = self.ledger().truth.clone();
+        match is_interrupted {
+            true => Err(ScanError { fault: Fault::Interrupted, span: end.position..end.position }),
+            false => Ok(end),
         }
     }
 
+    fn ledger(&self) -> MutexGuard<'_, Ledger<C>> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn end(&self) {
+        self.ledger().is_over = true;
+        self.ledger_changed.notify_all();
+    }
+
     fn chunk_start(&self, index: usize) -> usize {
-        let text = self.view.text;
-        text.floor_boundary(
-            text.len().min(self.first.position + index * self.automaton.tuning.chunk),
-        )
+        let (text, start) = (self.view.text, self.first.position + index * self.chunk);
+        text.floor_boundary(start.min(text.len()))
     }
 
     /// Takes chunks until the round is over. Returns whether `interrupt` ended it.
-    fn work(
-        &self,
-        scanner: &mut Scanner,
-        append: Append<K>,
-        interrupt: &mut dyn FnMut() -> bool,
-    ) -> bool {
-        let _guard = EndOnPanic(&self.is_over);
-        let mut part = self.blank.blank();
-        while !self.is_over.load(SeqCst) {
+    fn work(&self, scanner: &mut Scanner, part: &mut dyn Part<C>, interrupt: Interrupt) -> bool {
+        let _guard = EndOnPanic(self);
+        while let Some(index) = self.claim() {
+            let scanned = self.scan_chunk(scanner, index, part);
+            self.hand_in(index, scanned, part);
             if interrupt() {
-                self.is_over.store(true, SeqCst);
+                self.end();
                 return true;
-            }
-            let index = self.unclaimed.fetch_add(1, SeqCst);
-            if self.chunk_start(index) == self.view.text.len() {
-                break;
-            }
-            let (guess, end) = self.scan_chunk(scanner, index, &mut part);
-            if self.wait_for_turn(index) {
-                self.accept(index, &guess, end, &part, append);
             }
         }
         false
     }
 
-    /// Gives the cursor that the chunk was taken to start at, and the one where its scan stopped.
-    fn scan_chunk(&self, scanner: &mut Scanner, index: usize, part: &mut K) -> (Cursor, Cursor) {
+    fn claim(&self) -> Option<usize> {
+        let is_far_ahead =
+            |ledger: &mut Ledger<C>| !ledger.is_over && ledger.claimed - ledger.accepted >= BACKLOG * self.threads;
+        let mut ledger = self.ledger_changed.wait_while(self.ledger(), is_far_ahead).ok()?;
+        let index = ledger.claimed;
+        if ledger.is_over || self.chunk_start(index) == self.view.text.len() {
+            return None;
+        }
+        ledger.claimed += 1;
+        Some(index)
+    }
+
+    fn scan_chunk(
+        &self,
+        scanner: &mut Scanner,
+        index: usize,
+        part: &mut dyn Part<C>) -> Scanned<C> {
         let automaton = self.automaton;
         let (start, limit) = (self.chunk_start(index), self.chunk_start(index + 1));
         // A wrong guess must not run to the end of a huge text.
-        let view = self.view.up_to(limit + automaton.tuning.chunk);
+        let view = self.view.up_to(limit + self.chunk);
         let deadline = Instant::now() + CHUNK_TIME;
         let mut is_late = || Instant::now() > deadline;
         let meter = &mut Meter::new(&mut is_late);
 
         let mut cursor = self.first.clone();
         if index > 0 {
-            cursor.position = view.text.floor_boundary(start - automaton.tuning.chunk / 64);
+            cursor.position = view.text.floor_boundary(start - self.chunk / 64);
         }
         scanner.forget();
         while scanner.scan(automaton, &view, &mut cursor, start, part, meter).is_err()
             && cursor.position < start
         {
-            cursor.position = scanner.guess_boundary(automaton, &view, &cursor, start);
+            cursor.position = scanner.guess_boundary(automaton, &view, &cursor, start, part);
             scanner.forget();
         }
         let guess = cursor.clone();
-        part.begin(automaton, view.offset + cursor.position);
+        part.restart();
         scanner.forget();
         // An error leaves the cursor short, which ends the round; the lead then meets it alone.
         _ = scanner.scan(automaton, &view, &mut cursor, limit, part, meter);
-        (guess, cursor)
+        Scanned { guess, end: cursor, tokens: part.finish() }
     }
 
-    /// Returns whether the turn came before the round ended.
-    fn wait_for_turn(&self, index: usize) -> bool {
-        // A wait is a small part of a chunk's time, and far shorter than a sleep.
-        while self.turn.load(SeqCst) != index && !self.is_over.load(SeqCst) {
-            std::thread::yield_now();
-        }
-        !self.is_over.load(SeqCst)
-    }
-
-    fn accept(&self, index: usize, guess: &Cursor, end: Cursor, part: &K, append: Append<K>) {
-        let truth = || self.truth.lock().expect("a panic ends the round");
-        if *truth() != *guess {
-            return self.is_over.store(true, SeqCst);
-        }
-        append(part, &|fits| {
-            if fits {
-                truth().clone_from(&end);
+    /// Accepts this chunk and those that waited for it, as far as their guesses were right.
+    fn hand_in(&self, index: usize, scanned: Scanned<C>, part: &mut dyn Part<C>) {
+        let mut guard = self.ledger();
+        let ledger = &mut *guard;
+        ledger.waiting.insert(index, scanned);
+        while !ledger.is_over
+            && let Some(Scanned { guess, end, tokens }) = ledger.waiting.remove(&ledger.accepted)
+        {
+            if guess != ledger.truth || !part.append(tokens) {
+                ledger.is_over = true;
+                break;
             }
-            if !fits || end.position < self.chunk_start(index + 1) || end.stack.len() > MAX_STACK {
-                self.is_over.store(true, SeqCst);
-            }
-            self.turn.store(index + 1, SeqCst);
-        });
+            ledger.accepted += 1;
+            ledger.is_over = end.position < self.chunk_start(ledger.accepted) || end.stack.len() > MAX_STACK;
+            ledger.truth = end;
+        }
+        drop(guard);
+        self.ledger_changed.notify_all();
     }
 }

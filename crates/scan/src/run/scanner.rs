@@ -3,7 +3,7 @@
 use super::exact::{Exact, Match};
 use super::{Cursor, Fault, Halt, Meter, ScanError, View};
 use crate::kernel::Block;
-use crate::{Automaton, Sink, Switch, UNMATCHED, Unmatched};
+use crate::{Automaton, Switch, Take, UNMATCHED, Unmatched};
 
 /// After a block of little use, this many units are matched exactly before the next is walked.
 /// The two cost about the same, so a poor table at most doubles the time.
@@ -63,7 +63,7 @@ impl Scanner {
         view: &View,
         cursor: &mut Cursor,
         limit: usize,
-        sink: &mut impl Sink,
+        sink: &mut dyn Take,
         meter: &mut Meter,
     ) -> Result<(), ScanError> {
         for lane in &mut self.lanes {
@@ -108,7 +108,7 @@ impl Scanner {
         view: &View,
         &Cursor { position: at, mode, .. }: &Cursor,
         limit: usize,
-        sink: &mut impl Sink,
+        sink: &mut dyn Take,
     ) -> usize {
         let lane = &mut self.lanes[mode as usize];
         let block = lane.block.get_or_insert_with(Block::new);
@@ -119,7 +119,7 @@ impl Scanner {
             if lane.wait > 0 {
                 return at;
             }
-            lane.owed = block.fill(automaton, mode, view, at..limit) / 16;
+            lane.owed = block.fill(automaton, mode, view, at..limit, sink) / 16;
         }
         let end = block.emit(automaton, automaton.table(mode), at, view.offset, sink);
         lane.owed = lane.owed.saturating_sub(end - at);
@@ -133,9 +133,10 @@ impl Scanner {
         view: &View,
         &Cursor { position: at, mode, .. }: &Cursor,
         limit: usize,
+        sink: &mut dyn Take,
     ) -> usize {
         let block = self.lanes[mode as usize].block.get_or_insert_with(Block::new);
-        block.fill(automaton, mode, view, at..limit);
+        block.fill(automaton, mode, view, at..limit, sink);
         block.first_boundary().unwrap_or(limit)
     }
 }
@@ -148,7 +149,7 @@ fn take(
     cursor: &mut Cursor,
     start: usize,
     Match { tag, end, reach }: Match,
-    sink: &mut impl Sink,
+    sink: &mut dyn Take,
 ) -> Result<(), ScanError> {
     if tag == UNMATCHED {
         match automaton.unmatched {
@@ -189,7 +190,7 @@ fn take(
 
 /// Emits the unmatched text between the cursor and `end`, if there is any.
 #[inline]
-fn close_gap(view: &View, cursor: &mut Cursor, end: usize, sink: &mut impl Sink) {
+fn close_gap(view: &View, cursor: &mut Cursor, end: usize, sink: &mut dyn Take) {
     if cursor.position < end {
         sink.push(UNMATCHED, view.offset + cursor.position, view.offset + end);
         cursor.position = end;

@@ -1,6 +1,6 @@
 //! Tokens as a count for each tag.
 
-use super::{Append, Sink};
+use super::{Part, Parts, Sink, Take};
 use crate::{Automaton, Run};
 use std::sync::Mutex;
 
@@ -31,11 +31,21 @@ impl Counts {
 }
 
 impl Sink for Counts {
+ type Chunk = Self;
+
     fn begin(&mut self, automaton: &Automaton, _start: usize) {
         self.counts.clear();
         self.counts.resize(automaton.effects.len() + 1, 0);
     }
 
+    fn share(&mut self, _automaton: &Automaton, work: impl FnOnce(Parts<Self>)) {
+        let blank = Self { counts: vec![0; self.counts.len()] };
+        let whole = Mutex::new(self);
+        work(&|work| work(&mut CountsPart { own: blank.clone(), whole: &whole }));
+    }
+}
+
+impl Take for Counts {
     fn push(&mut self, tag: u32, _start: usize, _end: usize) {
         *self.slot(tag) += 1;
     }
@@ -48,16 +58,34 @@ impl Sink for Counts {
             }
         }
     }
+}
 
-    fn blank(&self) -> Self {
-        Self { counts: vec![0; self.counts.len()] }
+struct CountsPart<'a, 'w> {
+    own: Counts,
+    whole: &'a Mutex<&'w mut Counts>,
+}
+
+impl Take for CountsPart<'_, '_> {
+    fn push(&mut self, tag: u32, start: usize, end: usize) {
+        self.own.push(tag, start, end);
     }
 
-    fn gather(&mut self, work: impl FnOnce(Append<Self>)) {
-        let whole = Mutex::new(self);
-        work(&|part, claimed| {
-            whole.lock().expect("adding does not panic").add(part);
-            claimed(true);
-        });
+    fn extend(&mut self, run: &Run) {
+        self.own.extend(run);
+    }
+}
+
+impl Part<Counts> for CountsPart<'_, '_> {
+    fn restart(&mut self) {
+        self.own.counts.fill(0);
+    }
+
+    fn finish(&mut self) -> Counts {
+ self.own.clone()
+}
+
+    fn append(&mut self, chunk: Counts) -> bool {
+        self.whole.lock().expect("adding does not panic").add(&chunk);
+        true
     }
 }

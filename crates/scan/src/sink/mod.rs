@@ -1,29 +1,51 @@
 //! Where tokens go.
 
 mod counts;
+mod room;
 mod spans;
+mod spans_part;
 
 pub use counts::Counts;
 pub use spans::Spans;
 
 use crate::{Automaton, Run};
+use lexloom_core::memory::Upcoming;
 
-/// Adds a thread's part to the whole. It first claims the room and tells the callback whether
-/// there was any, so that the next thread can claim its own while this one copies.
-pub type Append<'a, K> = &'a (dyn Fn(&K, &dyn Fn(bool)) + Sync);
-
-/// Takes the tokens of a scan, in order.
-pub trait Sink: Send + Sync + Sized {
-    /// Empties the sink for a scan with `automaton` that starts at `start`.
-    fn begin(&mut self, automaton: &Automaton, start: usize);
+/// Takes tokens, in order.
+pub trait Take {
     /// Takes one token.
     fn push(&mut self, tag: u32, start: usize, end: usize);
     /// Takes many.
     fn extend(&mut self, run: &Run);
-    /// Says that the tokens so far came from `done` units, and that `left` units follow.
+    /// Called before a block of about `_tokens` tokens is walked. Gives the memory that will be
+    /// written next, for the walk to fetch.
+    fn upcoming(&mut self, _tokens: usize) -> [Upcoming; 3] {
+        Default::default()
+    }
+}
+
+/// Takes the tokens of a whole scan.
+pub trait Sink: Take {
+    /// The tokens of one chunk of the text, not yet in the sink.
+    type Chunk: Send;
+
+    /// Empties the sink for a scan with `automaton` that starts at `start`.
+    fn begin(&mut self, automaton: &Automaton, start: usize);
+    /// Says that the tokens so far came from `_done` units, and that `_left` units follow.
     fn expect(&mut self, _done: usize, _left: usize) {}
-    /// An empty sink for the same scan.
-    fn blank(&self) -> Self;
-    /// Lets `work` append the parts that threads have filled.
-    fn gather(&mut self, work: impl FnOnce(Append<Self>));
+    /// Lets the threads of `work` append to the sink.
+    fn share(&mut self, automaton: &Automaton, work: impl FnOnce(Parts<Self::Chunk>));
+}
+
+/// Calls its argument with a new [`Part`]. All that this appends is in the sink when it returns.
+pub type Parts<'a, C> = &'a (dyn Fn(&mut dyn FnMut(&mut dyn Part<C>)) + Sync);
+
+/// One thread's way into a sink. It collects chunks, which may turn out to be unwanted.
+pub trait Part<C>: Take {
+    /// Drops the tokens taken so far.
+    fn restart(&mut self);
+    /// Hands over the tokens taken since then.
+    fn finish(&mut self) -> C;
+    /// Puts a chunk from any thread next in the sink, if it has room. Other threads wait meanwhile.
+    fn append(&mut self, chunk: C) -> bool;
 }

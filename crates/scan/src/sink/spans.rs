@@ -1,11 +1,12 @@
 //! Tokens as columns.
 
-use super::{Append, Sink};
+use super::room::Room;
+use super::spans_part::{Chunk, Shared, SpansPart};
+use super::{Parts, Sink, Take};
 use crate::{Automaton, Run};
-use fearless_simd::dispatch;
-use lexloom_core::memory::reserve;
-use std::mem::MaybeUninit;
+use lexloom_core::memory::{Upcoming, reserve};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// The tag, start and end of each token.
 #[derive(Clone, Debug, Default)]
@@ -43,9 +44,29 @@ impl Spans {
         reserve(&mut self.starts, if self.tiles { 0 } else { tokens });
         reserve(&mut self.bounds, tokens);
     }
+
+    #[inline]
+    fn room(&mut self) -> Room<'_> {
+        Room::new(&mut self.tags, (!self.tiles).then_some(&mut self.starts), &mut self.bounds)
+    }
+
+    /// # Safety
+    ///
+    /// The first `tokens` tokens of [`Self::room`] must have been written.
+    #[inline]
+    unsafe fn grow(&mut self, tokens: usize) {
+        // SAFETY: the room lies in the spare capacity of each column that is in use.
+        unsafe {
+            self.tags.set_len(self.tags.len() + tokens);
+            self.starts.set_len(if self.tiles { 0 } else { self.tags.len() });
+            self.bounds.set_len(self.bounds.len() + tokens);
+        }
+    }
 }
 
 impl Sink for Spans {
+ type Chunk = Chunk;
+
     #[inline]
     fn begin(&mut self, automaton: &Automaton, start: usize) {
         self.tags.clear();
@@ -57,31 +78,6 @@ impl Sink for Spans {
         self.tiles = !automaton.skips;
     }
 
-    #[inline]
-    fn push(&mut self, tag: u32, start: usize, end: usize) {
-        self.tags.push(tag);
-        if !self.tiles {
-            self.starts.push(start);
-        }
-        self.bounds.push(end);
-    }
-
-    fn extend(&mut self, run: &Run) {
-        self.reserve(run.codes.len());
-        let base = run.base;
-        let place = move |&offset: &u16| base + usize::from(offset);
-        dispatch!(run.level, _simd => {
-            match run.tags {
-                None => fill(&mut self.tags, run.codes, |&code| Run::plain_tag(code)),
-                Some(tags) => fill(&mut self.tags, run.codes, |&code| tags[usize::from(code)]),
-            }
-            if !self.tiles {
-                fill(&mut self.starts, run.starts, place);
-            }
-            fill(&mut self.bounds, run.ends, place);
-        });
-    }
-
     fn expect(&mut self, done: usize, left: usize) {
         // Room that is never touched costs nothing, and growing costs a copy.
         let likely = (self.tags.len() as f64 / done as f64 * left as f64) as usize;
@@ -90,61 +86,41 @@ impl Sink for Spans {
         }
     }
 
-    fn blank(&self) -> Self {
-        Self { tiles: self.tiles, ..Self::default() }
-    }
-
-    fn gather(&mut self, work: impl FnOnce(Append<Self>)) {
-        let (tags, starts, ends) = (
-            self.tags.spare_capacity_mut(),
-            self.starts.spare_capacity_mut(),
-            self.bounds.spare_capacity_mut(),
-        );
-        let before = (tags.len(), starts.len(), ends.len());
-        let room = Mutex::new((tags, starts, ends));
-        work(&|part, claimed| {
-            let mut room = room.lock().expect("claiming does not panic");
-            let fits = part.tags.len() <= room.0.len().min(room.2.len())
-                && part.starts.len() <= room.1.len();
-            if !fits {
-                return claimed(false);
-            }
-            let tags = claim(&mut room.0, &part.tags);
-            let starts = claim(&mut room.1, &part.starts);
-            let ends = claim(&mut room.2, part.ends());
-            drop(room);
-            claimed(true);
-            tags();
-            starts();
-            ends();
+    fn share(&mut self, automaton: &Automaton, work: impl FnOnce(Parts<Chunk>)) {
+        let (tiles, room) = (self.tiles, self.room());
+        let (before, unflushed) = (room.len(), AtomicUsize::new(0));
+        let shared = Mutex::new(Shared { room, placed: Vec::new() });
+        work(&|work| {
+            let mut part = SpansPart::new(automaton.tuning.level, tiles, &shared);
+            unflushed.fetch_add(1, SeqCst);
+            work(&mut part);
+            part.flush();
+            unflushed.fetch_sub(1, SeqCst);
         });
-        let (tags, starts, ends) = room.into_inner().expect("a panic has already been passed on");
-        let used = (before.0 - tags.len(), before.1 - starts.len(), before.2 - ends.len());
-        // SAFETY: room was only taken from the front of the spare capacity, by `claim`, and each
-        // claim was filled before its call returned. A panic in between would not have come here.
-        unsafe {
-            self.tags.set_len(self.tags.len() + used.0);
-            self.starts.set_len(self.starts.len() + used.1);
-            self.bounds.set_len(self.bounds.len() + used.2);
-        }
+        assert_eq!(unflushed.into_inner(), 0, "a thread panicked");
+        let taken = before - shared.into_inner().expect("no thread panicked").room.len();
+        // SAFETY: parts take room only from the front, for a chunk. Each has flushed since, which
+        // fills the room of every chunk that no other part has undertaken to write.
+        unsafe { self.grow(taken) };
     }
 }
 
-/// [`Vec::extend`] for a column with room, but sure to be compiled for the caller's instructions.
-#[inline(always)]
-fn fill<T, U>(column: &mut Vec<U>, items: &[T], convert: impl Fn(&T) -> U) {
-    for (cell, item) in column.spare_capacity_mut()[..items.len()].iter_mut().zip(items) {
-        cell.write(convert(item));
+impl Take for Spans {
+    #[inline]
+    fn push(&mut self, tag: u32, start: usize, end: usize) {
+        self.tags.push(tag);
+        self.starts.extend((!self.tiles).then_some(start));
+        self.bounds.push(end);
     }
-    // SAFETY: the loop wrote the first `items.len()` spare cells.
-    unsafe { column.set_len(column.len() + items.len()) };
-}
 
-/// Takes the front of `room` for `items`, and gives the work of copying them there.
-fn claim<'a, 'b, T: Copy>(
-    room: &mut &'a mut [MaybeUninit<T>],
-    items: &'b [T],
-) -> impl FnOnce() + use<'a, 'b, T> {
-    let cells = room.split_off_mut(..items.len()).expect("the caller checked the room");
-    move || _ = cells.write_copy_of_slice(items)
+    fn extend(&mut self, run: &Run) {
+        self.reserve(run.codes.len());
+        self.room().write_run(run);
+        // SAFETY: just written.
+        unsafe { self.grow(run.codes.len()) };
+    }
+
+    fn upcoming(&mut self, tokens: usize) -> [Upcoming; 3] {
+        self.room().upcoming(0..tokens)
+    }
 }

@@ -3,6 +3,7 @@
 use regex_syntax::hir::{Class, ClassUnicode, HirKind};
 use std::sync::Arc;
 
+pub const SURROGATES: (u32, u32) = (0xD800, 0xDFFF);
 pub const LAST_CHAR: u32 = 0x10_FFFF;
 /// What an assertion sees beyond either end of the text.
 pub const EDGE: u32 = LAST_CHAR + 1;
@@ -42,14 +43,11 @@ impl FromIterator<(u32, u32)> for CharSet {
 }
 
 impl From<&ClassUnicode> for CharSet {
-    /// Rust's classes cannot hold surrogates, so they go with their neighbours on both sides,
-    /// which puts them in every negated class and in no class of letters.
     fn from(class: &ClassUnicode) -> Self {
-        let set: Self = class.iter().map(|r| (r.start().into(), r.end().into())).collect();
-        if set.contains(0xD7FF) && set.contains(0xE000) && !set.contains(0xD800) {
-            return set.union(&Self::from_iter([(0xD800, 0xDFFF)]));
-        }
-        set
+        // A range of Rust's `char` steps over the surrogates.
+        let ranges = class.iter().map(|range| (u32::from(range.start()), u32::from(range.end())));
+        let halves = |(low, high): (u32, u32)| [(low, high.min(SURROGATES.0 - 1)), (low.max(SURROGATES.1 + 1), high)];
+        ranges.flat_map(halves).filter(|(low, high)| low <= high).collect()
     }
 }
 

@@ -1,7 +1,10 @@
 //! Classes, escapes and anchors in Lexloom's own dialect, which are those of the `regex` crate.
 
+use super::charset::SURROGATES;
 use super::parser::{Parsed, Parser};
-use super::{CharSet, LAST_CHAR, Node, PatternError};
+use super::{CharSet, Flags, LAST_CHAR, Node, PatternError};
+use regex_syntax::ast::{self, Ast, ClassSet, ClassSetBinaryOpKind, ClassSetItem};
+use regex_syntax::hir::translate::TranslatorBuilder;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind, Look};
 use std::sync::LazyLock;
 
@@ -102,18 +105,19 @@ impl Parser<'_> {
 
     /// Has `regex-syntax` read the class or escape that starts at `start`.
     fn delegate(&self, start: usize) -> Parsed<Node> {
-        let mut parser = regex_syntax::ParserBuilder::new();
-        parser.case_insensitive(self.flags.ignore_case).ignore_whitespace(self.flags.verbose);
-        parser.unicode(!self.flags.ascii).utf8(false);
-        let hir = parser.build().parse(&self.source[start..self.at]).map_err(|error| {
-            let (message, span) = match &error {
-                regex_syntax::Error::Parse(error) => (error.kind().to_string(), error.span()),
-                regex_syntax::Error::Translate(error) => (error.kind().to_string(), error.span()),
-                _ => return PatternError { message: error.to_string(), span: start..self.at },
-            };
-            PatternError { message, span: start + span.start.offset..start + span.end.offset }
-        })?;
+        let (source, Flags { verbose, ignore_case, ascii, .. }) = (&self.source[start..self.at], self.flags);
+        let refuse = |message: String, span: &ast::Span| PatternError {
+            message,
+            span: start + span.start.offset..start + span.end.offset,
+        };
+        let ast = ast::parse::ParserBuilder::new().ignore_whitespace(verbose).build().parse(source);
+        let ast = ast.map_err(|error| refuse(error.kind().to_string(), error.span()))?;
+        let mut translator = TranslatorBuilder::new().case_insensitive(ignore_case).unicode(!ascii).utf8(false).build();
+        let hir = translator.translate(source, &ast).map_err(|error| refuse(error.kind().to_string(), error.span()))?;
         let node = match hir.kind() {
+            HirKind::Class(Class::Unicode(class)) if takes_surrogates(&ast) => {
+                Some(Node::Set(CharSet::from(class).union(&CharSet::from_iter([SURROGATES]))))
+            }
             HirKind::Class(Class::Unicode(class)) => Some(Node::Set(class.into())),
             HirKind::Class(Class::Bytes(class)) => {
                 // All high bytes together mean all characters beyond ASCII; some of them, nothing.
@@ -155,5 +159,37 @@ impl Parser<'_> {
             Look::Start | Look::StartLF | Look::StartCRLF => Node::start_or_after(""),
             Look::End | Look::EndLF | Look::EndCRLF => Node::end_or_before(""),
         }
+    }
+}
+
+/// `regex-syntax` knows no surrogates, which also stand for bytes that are not UTF-8. They have no
+/// property, so only a negation or a range across them takes them in.
+fn takes_surrogates(class: &Ast) -> bool {
+    fn in_set(set: &ClassSet) -> bool {
+        match set {
+            ClassSet::Item(item) => in_item(item),
+            ClassSet::BinaryOp(op) => match op.kind {
+                ClassSetBinaryOpKind::Intersection => in_set(&op.lhs) && in_set(&op.rhs),
+                ClassSetBinaryOpKind::Difference => in_set(&op.lhs) && !in_set(&op.rhs),
+                ClassSetBinaryOpKind::SymmetricDifference => in_set(&op.lhs) != in_set(&op.rhs),
+            },
+        }
+    }
+    fn in_item(item: &ClassSetItem) -> bool {
+        match item {
+            ClassSetItem::Empty(_) | ClassSetItem::Literal(_) => false,
+            ClassSetItem::Range(range) => range.start.c < '\u{E000}' && range.end.c >= '\u{E000}',
+            ClassSetItem::Ascii(class) => class.negated,
+            ClassSetItem::Unicode(class) => class.is_negated(),
+            ClassSetItem::Perl(class) => class.negated,
+            ClassSetItem::Bracketed(class) => class.negated != in_set(&class.kind),
+            ClassSetItem::Union(union) => union.items.iter().any(in_item),
+        }
+    }
+    match class {
+        Ast::ClassUnicode(class) => class.is_negated(),
+        Ast::ClassPerl(class) => class.negated,
+        Ast::ClassBracketed(class) => class.negated != in_set(&class.kind),
+        _ => false,
     }
 }

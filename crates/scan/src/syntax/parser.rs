@@ -172,7 +172,7 @@ impl<'a> Parser<'a> {
     fn sequence(&mut self) -> Parsed<(Node, Range<usize>)> {
         let mut items = Vec::new();
         let mut span = self.at..self.at;
-        let mut stacked_repeats = 0;
+        let (mut stacked_repeats, mut last_item) = (0, "");
         loop {
             self.skip_ignored();
             let start = self.at;
@@ -181,7 +181,8 @@ impl<'a> Parser<'a> {
             }
             if let Some((min, max)) = self.repeat_bounds()? {
                 stacked_repeats += 1;
-                let Some(body) = items.pop() else {
+                let is_anchor = ["^", "$", r"\A", r"\Z", r"\z", r"\b", r"\B"].contains(&last_item);
+ let Some(body) = items.pop().filter(|_| !(is_anchor && self.is_python())) else {
                     let symbol = &self.source[start..=start];
                     return self
                         .fail(start, format!(r"nothing to repeat; \{symbol} matches {symbol}"));
@@ -191,7 +192,7 @@ impl<'a> Parser<'a> {
                 }
                 items.push(self.repeat(body, min, max));
             } else if let Some(item) = self.item()? {
-                (stacked_repeats, self.is_at_start) = (0, false);
+                (stacked_repeats, last_item, self.is_at_start) = (0, &self.source[start..self.at], false);
                 span.start = if items.is_empty() { start } else { span.start };
                 items.push(item);
             }

@@ -5,12 +5,13 @@ use super::native::ASCII_WORD;
 use hashbrown::HashMap;
 use std::sync::OnceLock;
 
-/// A running Python that can be asked about characters.
+/// A running Python that can be asked about characters. It may fail to answer, as on Ctrl-C; its
+/// owner must then discard the pattern.
 pub trait Interpreter: Sync {
     /// The inclusive ranges of code points that `\w` or `\d`, given by its letter, matches.
-    fn category(&self, letter: char) -> Vec<(u32, u32)>;
-    /// Whether `c` changes when put in lower or upper case.
-    fn has_case(&self, c: char) -> bool;
+    fn category(&self, letter: char) -> Option<Vec<(u32, u32)>>;
+    /// Those of `letters` that change when put in lower or upper case.
+    fn with_case(&self, letters: &str) -> Option<String>;
     /// The character with this Unicode name.
     fn named(&self, name: &str) -> Option<u32>;
 }
@@ -45,10 +46,10 @@ impl PythonChars {
             (_, false) => return CharSet::known(r"[\s\x1C-\x1F]"),
         };
         let table = || match self.interpreter {
-            Some(python) => python.category(letter).into_iter().collect(),
-            None => CharSet::known(built_in),
+            Some(python) => python.category(letter).map(CharSet::from_iter),
+            None => Some(CharSet::known(built_in)),
         };
-        filled(cell, table).clone()
+        filled(cell, table).cloned().unwrap_or_else(|| CharSet::of([]))
     }
 
     pub(super) fn named(&self, name: &str) -> Option<u32> {
@@ -61,7 +62,7 @@ impl PythonChars {
             let letters = (b'A'..=b'Z').chain(b'a'..=b'z').map(u32::from);
             return set.union(&CharSet::of(letters.filter(|c| set.contains(c ^ 0x20))));
         }
-        let pairs = filled(&self.case_pairs, || self.find_case_pairs());
+        let Some(pairs) = filled(&self.case_pairs, || self.find_case_pairs()) else { return set };
         let others = set.ranges().iter().flat_map(|&(low, high)| {
             let from = pairs.partition_point(|pair| pair.0 < low);
             pairs[from..].iter().take_while(move |pair| pair.0 <= high).map(|pair| pair.1)
@@ -70,12 +71,15 @@ impl PythonChars {
     }
 
     /// Python matches two letters when their lower cases have the same upper case.
-    fn find_case_pairs(&self) -> Vec<(u32, u32)> {
-        let changes = |c: char| c.to_lowercase().ne([c]) || c.to_uppercase().ne([c]);
-        let is_cased = |&c: &char| changes(c) && self.interpreter.is_none_or(|py| py.has_case(c));
-        let mut families: HashMap<String, Vec<u32>> = HashMap::new();
+    fn find_case_pairs(&self) -> Option<Vec<(u32, u32)>> {
+        let changes = |&c: &char| c.to_lowercase().ne([c]) || c.to_uppercase().ne([c]);
         // No letter beyond the first two planes has case.
-        for c in ('\0'..'\u{20000}').filter(is_cased) {
+        let mut letters: String = ('\0'..'\u{20000}').filter(changes).collect();
+        if let Some(python) = self.interpreter {
+            letters = python.with_case(&letters)?;
+        }
+        let mut families: HashMap<String, Vec<u32>> = HashMap::new();
+        for c in letters.chars() {
             let upper = c.to_lowercase().take(1).flat_map(char::to_uppercase).collect();
             families.entry(upper).or_default().push(c.into());
         }
@@ -84,15 +88,12 @@ impl PythonChars {
             pairs.extend(family.iter().flat_map(|&a| family.iter().map(move |&b| (a, b))));
         }
         pairs.sort_unstable();
-        pairs
+        Some(pairs)
     }
 }
 
 /// Fills `cell` without holding it: asking Python can let another thread in, which would then
 /// wait here while holding the interpreter.
-fn filled<T>(cell: &OnceLock<T>, value: impl FnOnce() -> T) -> &T {
-    cell.get().unwrap_or_else(|| {
-        let value = value();
-        cell.get_or_init(|| value)
-    })
+fn filled<T>(cell: &OnceLock<T>, value: impl FnOnce() -> Option<T>) -> Option<&T> {
+    cell.get().or_else(|| value().map(|value| cell.get_or_init(|| value)))
 }

@@ -1,0 +1,14 @@
+//! The benchmarks of the Rust interface. `bench/run` builds and starts this.
+
+mod lexer;
+mod lexer_peers;
+mod timing;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments[..] {
+        ["lexer", corpora, ref only @ ..] => lexer::run(corpora.as_ref(), only),
+        _ => panic!("usage: lexloom-bench PART CORPORA [ROW…]"),
+    }
+}

@@ -1,0 +1,24 @@
+//! Lexloom's errors as Python's exceptions.
+
+use lexloom::{Error, ErrorKind};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::import_exception!(lexloom._errors, LexError);
+pyo3::import_exception!(lexloom._errors, RuleError);
+
+pub fn value_error(message: impl Into<String>) -> PyErr {
+    PyValueError::new_err(message.into())
+}
+
+pub fn raised(error: Error) -> PyErr {
+    let place = error.place();
+    let (position, line, column) = (place.map(|at| at.offset), place.map(|at| at.line), place.map(|at| at.column));
+    let arguments = (error.to_string(), position, line, column);
+    match error.kind() {
+        ErrorKind::Lex => LexError::new_err(arguments),
+        ErrorKind::Rule => RuleError::new_err((arguments.0, line, column)),
+        ErrorKind::Io(kind) => std::io::Error::new(kind, arguments.0).into(),
+        ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}

@@ -1,0 +1,36 @@
+//! The running Python's own facts about characters, whatever its Unicode version.
+
+use lexloom_scan::{Interpreter, PythonChars};
+use pyo3::call::PyCallArgs;
+use pyo3::prelude::*;
+
+pub static CHARS: PythonChars = PythonChars::new(Some(&Running));
+
+struct Running;
+
+/// Calls a function of `lexloom._chars`. What it raises is left pending for the pattern's caller.
+fn ask<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
+    function: &str,
+    arguments: impl for<'py> PyCallArgs<'py>,
+) -> Option<T> {
+    Python::attach(|py| {
+        if PyErr::occurred(py) {
+ return None; }
+        let answer = py.import("lexloom._chars").and_then(|module| module.call_method1(function, arguments));
+        answer.and_then(|answer| answer.extract().map_err(Into::into)).map_err(|error| error.restore(py)).ok()
+    })
+}
+
+impl Interpreter for Running {
+    fn category(&self, letter: char) -> Option<Vec<(u32, u32)>> {
+        ask("category", (letter,))
+    }
+
+    fn with_case(&self, letters: &str) -> Option<String> {
+        ask("with_case", (letters.to_owned(),))
+    }
+
+    fn named(&self, name: &str) -> Option<u32> {
+        ask("named", (name.to_owned(),))?
+    }
+}

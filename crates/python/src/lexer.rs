@@ -1,0 +1,204 @@
+//! The native half of `lexloom.Lexer`.
+
+use crate::calls::interruptible;
+use crate::errors::{RuleError, raised, value_error};
+use crate::interpreter::CHARS;
+use crate::strings::Held;
+use crate::tokens::Tokens;
+use lexloom::{Action, Columns, Kind, LexerBuilder, Rule};
+use lexloom_lexer::{Flags, on_error_named, policy_named};
+use lexloom_scan::Counts;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString, PyType};
+use pyo3::{PyTraverseError, PyVisit};
+
+/// The fields of `lexloom.Rule`, with its modes as a list.
+#[derive(FromPyObject)]
+struct RuleFields<'py>(String, String, Option<i64>, Vec<String>, Option<String>, bool, Option<String>, Option<Bound<'py, PyAny>>);
+
+#[pyclass(module = "lexloom._native", frozen, subclass)]
+pub struct Lexer {
+    pub inner: lexloom::Lexer,
+    /// For each rule, its action if that is Python's. Empty if none is.
+    pub callables: Vec<Option<Py<PyAny>>>,
+    /// Each rule's name, and last that of error tokens.
+    names: Vec<Py<PyString>>,
+}
+
+/// An action is the name of a built-in one, or else a callable.
+fn built_in(rule: &str, action: &Bound<PyAny>) -> PyResult<Option<Action>> {
+    match action.cast::<PyString>() {
+        Ok(name) => name.to_str()?.parse().map(Some).map_err(|why| rule_error(rule, why)),
+        Err(_) if action.is_callable() => Ok(None),
+        Err(_) => Err(PyTypeError::new_err(format!("rule {rule:?}: an action is a name or a callable"))),
+    }
+}
+
+fn rule_error(rule: &str, why: impl std::fmt::Display) -> PyErr {
+    RuleError::new_err(format!("rule {rule:?}: {why}"))
+}
+
+impl RuleFields<'_> {
+    fn into_rule(self, callables: &mut Vec<Option<Py<PyAny>>>) -> PyResult<Rule> {
+        let Self(name, pattern, kind, modes, push, pop, goto, action) = self;
+        let kind = kind.map(Kind::try_from).transpose().map_err(|_| rule_error(&name, "a kind must be below 2³¹"))?;
+        let native = action.as_ref().map(|action| built_in(&name, action)).transpose()?.flatten();
+        callables.push(action.filter(|_| native.is_none()).map(Bound::unbind));
+        let rule = modes.into_iter().fold(Rule::new(name, pattern), Rule::mode);
+        let rule = kind.into_iter().fold(rule, Rule::kind);
+        let rule = push.into_iter().fold(rule, Rule::push);
+        let rule = goto.into_iter().fold(rule, Rule::goto);
+        Ok(native.into_iter().fold(if pop { rule.pop() } else { rule }, Rule::action))
+    }
+}
+
+fn start(form: &str, source: &Bound<PyAny>, callables: &mut Vec<Option<Py<PyAny>>>) -> PyResult<LexerBuilder> {
+    let builder = match form {
+        "rules" => {
+            let rules = source.extract::<Vec<RuleFields>>()?.into_iter().map(|rule| rule.into_rule(callables));
+            LexerBuilder::new(rules.collect::<PyResult<Vec<_>>>()?)
+        }
+        "alternation" => {
+            let (pattern, letters): (String, String) = source.extract()?;
+            let mut flags = Flags { ascii: letters.contains('a'), ..Flags::default() };
+            letters.chars().for_each(|letter| _ = flags.set(letter, true));
+            let builder = LexerBuilder::from_python(&pattern, flags, &CHARS);
+            PyErr::take(source.py()).map_or(Ok(builder), Err)?
+        }
+        _ => {
+            let (name, text): (Bound<PyString>, PyBackedBytes) = source.extract()?;
+            LexerBuilder::from_rule_text(&name.to_string_lossy(), &text)
+        }
+    };
+    builder.map_err(raised)
+}
+
+#[pymethods]
+impl Lexer {
+    #[new]
+    fn new(
+        form: &str,
+        source: &Bound<PyAny>,
+        policy: Option<&str>,
+        skip: Option<Vec<String>>,
+        on_error: Option<&str>,
+        actions: Vec<(String, Bound<PyAny>)>,
+    ) -> PyResult<Self> {
+        let mut callables = Vec::new();
+        let mut builder = start(form, source, &mut callables)?;
+        if let Some(policy) = policy {
+            builder = builder.policy(policy_named(policy).map_err(value_error)?);
+        }
+        if let Some(on_error) = on_error {
+            builder = builder.on_error(on_error_named(on_error).map_err(value_error)?);
+        }
+        if let Some(names) = skip {
+            builder = builder.skip(names).map_err(raised)?;
+        }
+        for (name, action) in &actions {
+            builder = builder.action(name, built_in(name, action)?).map_err(raised)?;
+        }
+        let inner = builder.build().map_err(raised)?;
+
+        let rules = 0..inner.rule_count() as u32;
+        callables.resize_with(rules.len(), || None);
+        for (name, action) in actions.iter().filter(|(_, action)| action.is_callable()) {
+            let named = rules.clone().filter(|&rule| inner.name(rule) == name);
+            named.for_each(|rule| callables[rule as usize] = Some(action.clone().unbind()));
+        }
+        if callables.iter().all(Option::is_none) {
+            callables.clear();
+        }
+        let names = (0..=rules.end).map(|rule| PyString::new(source.py(), inner.name(rule)).unbind()).collect();
+        Ok(Self { inner, callables, names })
+    }
+
+    /// The tokens of `text`. Offsets count characters in `str` and bytes in `bytes`.
+    fn scan(this: &Bound<Self>, text: &Bound<PyAny>) -> PyResult<Tokens> {
+        let (tokens, outcome) = Self::scan_window(this, text, &mut Default::default(), true)?;
+        outcome.map(|()| tokens)
+    }
+
+    /// How many tokens of `text` have each name. No token is kept, and no action is run.
+    fn count<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        static COUNTER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        let (py, held, mut counts) = (text.py(), Held::new(text)?, Counts::default());
+        let (text, mut progress) = (held.text(py)?, lexloom_lexer::Progress::default());
+        interruptible(py, text.len(), |stop| progress.scan(&self.inner, text, true, &mut counts, stop))?
+            .map_err(raised)?;
+        // `Counter.__init__` is Python, and takes longer than a short scan.
+        let class = COUNTER.import(py, "collections", "Counter")?;
+        let counter = class.call_method1(pyo3::intern!(py, "__new__"), (class,))?.cast_into::<PyDict>()?;
+        for (name, count) in self.inner.counts_by_name(&counts) {
+            counter.set_item(name, count)?;
+        }
+        Ok(counter.into_any())
+    }
+
+    /// The name of each kind.
+    #[getter]
+    fn names<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let names = PyDict::new(py);
+        for rule in 0..self.inner.rule_count() as u32 {
+            names.call_method1("setdefault", (self.inner.kind(rule), self.name(rule)))?;
+        }
+        Ok(names)
+    }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        self.callables.iter().try_for_each(|callable| visit.call(callable))
+    }
+}
+
+impl Lexer {
+    pub fn name(&self, rule: u32) -> &Py<PyString> {
+        &self.names[(rule as usize).min(self.names.len() - 1)]
+    }
+
+    /// The tokens up to any error in the text, and that error.
+    #[inline]
+    fn scan_window(
+        this: &Bound<Self>,
+        window: &Bound<PyAny>,
+        progress: &mut lexloom_lexer::Progress,
+        is_last: bool,
+    ) -> PyResult<(Tokens, PyResult<()>)> {
+        let (py, lexer) = (this.py(), &this.get().inner);
+        let (held, mut columns) = (Held::new(window)?, Columns::default());
+        let text = held.text(py)?;
+        let outcome = interruptible(py, text.len(), |stop| columns.fill(lexer, progress, text, is_last, stop))?;
+        Ok((Tokens::new(this, held, columns)?, outcome.map_err(raised)))
+    }
+}
+
+/// How far a stream has come.
+#[pyclass(module = "lexloom._native")]
+#[derive(Default)]
+pub struct Progress(lexloom_lexer::Progress);
+
+#[pymethods]
+impl Progress {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    /// The window's new tokens, any error after them, the units to drop, and the units to add.
+    fn scan(
+        &mut self,
+        lexer: &Bound<Lexer>,
+        window: &Bound<PyAny>,
+        is_last: bool,
+    ) -> PyResult<(Tokens, Option<PyErr>, usize, usize)> {
+        let (tokens, outcome) = Lexer::scan_window(lexer, window, &mut self.0, is_last)?;
+        if outcome.is_err() {
+            return Ok((tokens, outcome.err(), 0, 0));
+        }
+        let text = crate::strings::text_of(window)?;
+        let dropped = self.0.slide(&lexer.get().inner, text);
+        Ok((tokens, None, dropped, self.0.wanted(text.len() - dropped)))
+    }
+}

@@ -1,0 +1,16 @@
+"""The `lexloom` command."""
+
+import signal
+import sys
+
+from lexloom._native import run_command
+
+
+def main() -> None:
+    # Python's handler would run only after the command had finished.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(run_command(sys.argv))
+
+
+if __name__ == "__main__":
+    main()

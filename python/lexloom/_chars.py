@@ -1,0 +1,26 @@
+"""What this Python knows about characters; the native module asks when a pattern needs it."""
+
+import re
+import unicodedata
+
+
+def category(letter: str) -> list[tuple[int, int]]:
+    """The inclusive ranges of code points that `\\w` or `\\d` matches."""
+    # Unicode keeps letters and digits in its first four planes.
+    units = bytearray(4 * 0x40000)
+    units[0::4] = bytes(range(256)) * 0x400
+    units[1::4] = b"".join(bytes([row]) * 256 for row in range(256)) * 4
+    units[2::4] = b"".join(bytes([plane]) * 0x10000 for plane in range(4))
+    characters = units.decode("utf-32-le", "surrogatepass")
+    return [(run.start(), run.end() - 1) for run in re.finditer(rf"\{letter}+", characters)]
+
+
+def with_case(letters: str) -> str:
+    return "".join(c for c in letters if c.lower() != c or c.upper() != c)
+
+
+def named(name: str) -> int | None:
+    try:
+        return ord(unicodedata.lookup(name))
+    except (KeyError, TypeError):
+        return None
