@@ -29,16 +29,30 @@ fn main() {
         rust += &logos(name, &rules, is_unicode);
         // Linting links nothing, and so need not have flex and re2c.
         if cfg!(clippy) {
- continue;
- }
+            continue;
+        }
         for (variant, flags) in [("re2c", &[][..]), ("re2c_b", &["-b"]), ("re2c_g", &["-g"])] {
             let function = format!("{name}_{variant}");
-            c_build.file(generate(&out, &function, "re2c", flags, &re2c(&function, &rules, is_unicode)));
+            c_build.file(generate(
+                &out,
+                &function,
+                "re2c",
+                flags,
+                &re2c(&function, &rules, is_unicode),
+            ));
         }
         let function = format!("{name}_flex");
-        c_build.file(generate(&out, &function, "flex", &["-Cf", "-8"], &flex(&function, &rules, is_unicode)));
+        c_build.file(generate(
+            &out,
+            &function,
+            "flex",
+            &["-Cf", "-8"],
+            &flex(&function, &rules, is_unicode),
+        ));
     }
-    if !cfg!(clippy) { c_build.opt_level(3).flag("-march=native").warnings(false).compile("peers"); }
+    if !cfg!(clippy) {
+        c_build.opt_level(3).flag("-march=native").warnings(false).compile("peers");
+    }
     std::fs::write(out.join("logos.rs"), rust).unwrap();
 }
 
@@ -46,7 +60,10 @@ fn read_rules(name: &str) -> Vec<Rule> {
     let text = std::fs::read_to_string(format!("rules/{name}.lex")).unwrap();
     let rule = |line: &str| {
         let (pattern, options) = line.split_once('/').unwrap().1.rsplit_once('/').unwrap();
-        Rule { pattern: regex_syntax::parse(pattern).unwrap(), is_skipped: options.contains("skip") }
+        Rule {
+            pattern: regex_syntax::parse(pattern).unwrap(),
+            is_skipped: options.contains("skip"),
+        }
     };
     text.lines().filter(|line| !line.starts_with('#')).map(rule).collect()
 }
@@ -63,7 +80,8 @@ fn logos(name: &str, rules: &[Rule], is_unicode: bool) -> String {
     let (mut skips, mut variants) = (String::new(), String::new());
     for (kind, rule) in rules.iter().enumerate() {
         let pattern = spell(&rule.pattern, Tool::Logos, is_unicode);
-        let settings = format!("{pattern:?}, priority = {}, allow_greedy = true", rules.len() - kind);
+        let settings =
+            format!("{pattern:?}, priority = {}, allow_greedy = true", rules.len() - kind);
         match rule.is_skipped {
             true => skips += &format!("#[logos(skip({settings}))]"),
             false => variants += &format!("#[regex({settings})] K{kind} = {kind},"),
@@ -79,7 +97,8 @@ const SIGNATURE: &str = "(char *text, size_t len, uint32_t *kinds, size_t *start
 
 fn re2c(function: &str, rules: &[Rule], is_unicode: bool) -> String {
     let line = |(kind, rule): (usize, &Rule)| {
-        let keep = format!("kinds[n] = {kind}; starts[n] = start - base; ends[n++] = YYCURSOR - base;");
+        let keep =
+            format!("kinds[n] = {kind}; starts[n] = start - base; ends[n++] = YYCURSOR - base;");
         let action = if rule.is_skipped { "" } else { &keep };
         format!("{} {{ {action} continue; }}\n", spell(&rule.pattern, Tool::Re2c, is_unicode))
     };
@@ -101,7 +120,9 @@ fn re2c(function: &str, rules: &[Rule], is_unicode: bool) -> String {
 
 fn flex(function: &str, rules: &[Rule], is_unicode: bool) -> String {
     let line = |(kind, rule): (usize, &Rule)| {
-        let keep = format!("kinds[n] = {kind}; starts[n] = yytext - text; ends[n++] = yytext - text + yyleng;");
+        let keep = format!(
+            "kinds[n] = {kind}; starts[n] = yytext - text; ends[n++] = yytext - text + yyleng;"
+        );
         let action = if rule.is_skipped { "" } else { &keep };
         format!("{} {{ {action} }}\n", spell(&rule.pattern, Tool::Flex, is_unicode))
     };
@@ -121,10 +142,15 @@ size_t {function}{SIGNATURE} {{
 
 /// A pattern in the syntax of `tool`.
 fn spell(hir: &Hir, tool: Tool, is_unicode: bool) -> String {
-    let all = |items: &[Hir]| items.iter().map(|item| spell(item, tool, is_unicode)).collect::<Vec<_>>();
+    let all =
+        |items: &[Hir]| items.iter().map(|item| spell(item, tool, is_unicode)).collect::<Vec<_>>();
     let inside = match hir.kind() {
-        HirKind::Literal(literal) => literal.0.iter().map(|byte| format!(r"[\x{byte:02x}]")).collect(),
-        HirKind::Class(Class::Unicode(class)) if is_unicode && tool == Tool::Logos => hir_class(class),
+        HirKind::Literal(literal) => {
+            literal.0.iter().map(|byte| format!(r"[\x{byte:02x}]")).collect()
+        }
+        HirKind::Class(Class::Unicode(class)) if is_unicode && tool == Tool::Logos => {
+            hir_class(class)
+        }
         HirKind::Class(Class::Unicode(class)) if is_unicode => utf8_class(class),
         HirKind::Class(Class::Unicode(class)) => byte_class(class, tool),
         HirKind::Concat(items) => all(items).concat(),
@@ -154,13 +180,23 @@ fn hir_class(class: &ClassUnicode) -> String {
 /// Every character beyond ASCII is in these rules' classes or none is, so bytes can stand for them.
 fn byte_class(class: &ClassUnicode, tool: Tool) -> String {
     let first = u32::from(tool != Tool::Logos);
-    let ranges = class.iter().map(|range| (u32::from(range.start()).max(first), u32::from(range.end()).min(255)));
-    let ranges = ranges.filter(|(low, high)| low <= high).map(|(low, high)| format!(r"\x{low:02x}-\x{high:02x}"));
+    let ranges = class
+        .iter()
+        .map(|range| (u32::from(range.start()).max(first), u32::from(range.end()).min(255)));
+    let ranges = ranges
+        .filter(|(low, high)| low <= high)
+        .map(|(low, high)| format!(r"\x{low:02x}-\x{high:02x}"));
     format!("[{}]", ranges.collect::<String>())
 }
 
 fn utf8_class(class: &ClassUnicode) -> String {
-    let sequences = class.iter().flat_map(|range| Utf8Sequences::new(range.start().max('\x01'), range.end()));
-    let byte = |range: &regex_syntax::utf8::Utf8Range| format!(r"[\x{:02x}-\x{:02x}]", range.start, range.end);
-    sequences.map(|sequence| sequence.as_slice().iter().map(byte).collect()).collect::<Vec<String>>().join("|")
+    let sequences =
+        class.iter().flat_map(|range| Utf8Sequences::new(range.start().max('\x01'), range.end()));
+    let byte = |range: &regex_syntax::utf8::Utf8Range| {
+        format!(r"[\x{:02x}-\x{:02x}]", range.start, range.end)
+    };
+    sequences
+        .map(|sequence| sequence.as_slice().iter().map(byte).collect())
+        .collect::<Vec<String>>()
+        .join("|")
 }

@@ -60,7 +60,9 @@ def main(folder: Path) -> None:
         if (target := folder / f"{name}.txt").exists():
             continue
         with TemporaryDirectory(dir=folder) as work:
-            subprocess.run(f"apt-get download {package} && dpkg -x *.deb .", shell=True, cwd=work, check=True)
+            subprocess.run(
+                f"apt-get download {package} && dpkg -x *.deb .", shell=True, cwd=work, check=True
+            )
             draft = Path(work, target.name)
             draft.write_bytes("\n\n".join(documents(Path(work))).encode())
             draft.rename(target)

@@ -8,9 +8,8 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from timing import micros, race, rate, row
-
 from lexloom import Lexer
+from timing import micros, race, rate, row
 
 COMMAND = Path(__file__).parent.parent / "target/release/lexloom"
 WORDS = r"(\s+)|([^\W\d]+)|(\d+)|(.)"
@@ -35,7 +34,9 @@ def by_lexloom(lexer: Lexer, text: str) -> tuple[Any, Any, Any]:
 
 
 def assert_agree(lexer: Lexer, pattern: re.Pattern[str], text: str) -> None:
-    assert np.array_equal(np.column_stack(by_lexloom(lexer, text)) + [1, 0, 0], by_re(pattern, text))
+    assert np.array_equal(
+        np.column_stack(by_lexloom(lexer, text)) + [1, 0, 0], by_re(pattern, text)
+    )
 
 
 def scan(name: str, source: str, text: str) -> None:
@@ -74,7 +75,8 @@ def stream(text: bytes, *options: str) -> None:
         resident = int(process.communicate()[1]) / 1000
     speed = rate(copies * len(text))(perf_counter() - start)
     goal = "under 64 MB" + " **missed**" * (resident >= 64)
-    print(f"| 2 GB piped to `lex c {' '.join(options)}` | {resident:.0f} MB, {speed} MB/s | | | {goal} |")
+    work = f"2 GB piped to `lex c {' '.join(options)}`"
+    print(f"| {work} | {resident:.0f} MB, {speed} MB/s | | | {goal} |")
 
 
 def main(corpora: Path) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from time import perf_counter
 
 
-def race(rivals: dict[str, Callable[[], object]], rounds: int = 3, calls: int = 1) -> dict[str, float]:
+def race(
+    rivals: dict[str, Callable[[], object]], rounds: int = 5, calls: int = 1
+) -> dict[str, float]:
     """The least seconds that a call of each takes. They take turns, so a slow spell hits all."""
     best = dict.fromkeys(rivals, float("inf"))
     for _ in range(rounds):
@@ -16,7 +18,9 @@ def race(rivals: dict[str, Callable[[], object]], rounds: int = 3, calls: int = 
     return best
 
 
-def row(work: str, times: dict[str, float], target: float | None, show: Callable[[float], str]) -> None:
+def row(
+    work: str, times: dict[str, float], target: float | None, show: Callable[[float], str]
+) -> None:
     """Prints the first time against the fastest of the others."""
     (_, ours), *peers = times.items()
     peers.sort(key=lambda peer: peer[1])

@@ -13,8 +13,11 @@ const ROWS: [(&str, &str); 5] =
 pub fn run(corpora: &Path, only: &[&str]) {
     for (corpus, rules) in ROWS.into_iter().filter(|row| only.is_empty() || only.contains(&row.0)) {
         // The C peers take a NUL for the end.
-        let text = std::fs::read_to_string(corpora.join(format!("{corpus}.txt"))).unwrap().replace('\0', " ");
-        let lexer = Lexer::from_file(format!("{}/rules/{rules}.lex", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let text = std::fs::read_to_string(corpora.join(format!("{corpus}.txt")))
+            .unwrap()
+            .replace('\0', " ");
+        let lexer =
+            Lexer::from_file(format!("{}/rules/{rules}.lex", env!("CARGO_MANIFEST_DIR"))).unwrap();
         large(corpus, rules, &lexer, &text);
         small(corpus, peers(rules).0, &lexer, &text);
     }
@@ -42,10 +45,14 @@ fn large(corpus: &str, rules: &str, lexer: &Lexer, text: &str) {
     assert_agree("logos", &tokens, &out, len);
     rivals.push(("logos", Box::new(move || _ = black_box(logos(text, &mut out)))));
     for scanner in c_scanners {
-        let (mut text, mut out) = ([text.as_bytes(), &[0, 0]].concat(), Output::with_room(text.len()));
+        let (mut text, mut out) =
+            ([text.as_bytes(), &[0, 0]].concat(), Output::with_room(text.len()));
         let len = scanner.scan(&mut text, &mut out);
         assert_agree(scanner.name, &tokens, &out, len);
-        rivals.push((scanner.name, Box::new(move || _ = black_box(scanner.scan(&mut text, &mut out)))));
+        rivals.push((
+            scanner.name,
+            Box::new(move || _ = black_box(scanner.scan(&mut text, &mut out))),
+        ));
     }
 
     let times = race(rivals);
@@ -58,15 +65,22 @@ fn large(corpus: &str, rules: &str, lexer: &Lexer, text: &str) {
 fn small(corpus: &str, logos: LogosScanner, lexer: &Lexer, text: &str) {
     let tokens = lexer.scan(text).unwrap();
     let ending_at = |end: usize| tokens.ends().binary_search(&end).is_ok();
-    let starts = tokens.starts().iter().step_by(tokens.len() / 200_000 + 1).filter(|&&start| ending_at(start + 100));
-    let pieces: Vec<String> = starts.map(|&start| text[start..start + 100].into()).take(10_000).collect();
+    let starts = tokens
+        .starts()
+        .iter()
+        .step_by(tokens.len() / 200_000 + 1)
+        .filter(|&&start| ending_at(start + 100));
+    let pieces: Vec<String> =
+        starts.map(|&start| text[start..start + 100].into()).take(10_000).collect();
 
     let (mut columns, mut out) = (Columns::default(), Output::with_room(100));
     for piece in &pieces {
         let len = logos(piece, &mut out);
         assert_agree("logos", &lexer.scan(piece.as_str()).unwrap(), &out, len);
     }
-    let ours = || pieces.iter().for_each(|piece| _ = black_box(lexer.scan_into(piece, &mut columns).unwrap()));
+    let ours = || {
+        pieces.iter().for_each(|piece| _ = black_box(lexer.scan_into(piece, &mut columns).unwrap()))
+    };
     let theirs = || pieces.iter().for_each(|piece| _ = black_box(logos(piece, &mut out)));
     let times = race(vec![("", Box::new(ours)), ("logos", Box::new(theirs))]);
     let each = |seconds: f64| format!("{:.0}", seconds * 1e9 / pieces.len() as f64);

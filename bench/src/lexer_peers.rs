@@ -30,7 +30,8 @@ impl CScanner {
     /// `text` must end in two NUL bytes, which are not scanned.
     pub fn scan(&self, text: &mut [u8], out: &mut Output) -> usize {
         assert!(text.ends_with(&[0, 0]) && out.kinds.len() + 2 >= text.len());
-        let (kinds, starts, ends) = (out.kinds.as_mut_ptr(), out.starts.as_mut_ptr(), out.ends.as_mut_ptr());
+        let (kinds, starts, ends) =
+            (out.kinds.as_mut_ptr(), out.starts.as_mut_ptr(), out.ends.as_mut_ptr());
         // SAFETY: the scanner stops at the NULs, and finds at most one token for each byte.
         unsafe { (self.function)(text.as_mut_ptr(), text.len() - 2, kinds, starts, ends) }
     }
@@ -59,10 +60,14 @@ macro_rules! peers {
 pub fn peers(rules: &str) -> (LogosScanner, Vec<CScanner>) {
     match rules {
         "c" => peers!(c, c_re2c: "re2c", c_re2c_b: "re2c -b", c_re2c_g: "re2c -g", c_flex: "flex"),
-        "json" => peers!(json, json_re2c: "re2c", json_re2c_b: "re2c -b", json_re2c_g: "re2c -g", json_flex: "flex"),
+        "json" => {
+            peers!(json, json_re2c: "re2c", json_re2c_b: "re2c -b", json_re2c_g: "re2c -g", json_flex: "flex")
+        }
         "english" => peers!(
             english, english_re2c: "re2c", english_re2c_b: "re2c -b", english_re2c_g: "re2c -g", english_flex: "flex"
         ),
-        _ => peers!(multi, multi_re2c: "re2c", multi_re2c_b: "re2c -b", multi_re2c_g: "re2c -g", multi_flex: "flex"),
+        _ => {
+            peers!(multi, multi_re2c: "re2c", multi_re2c_b: "re2c -b", multi_re2c_g: "re2c -g", multi_flex: "flex")
+        }
     }
 }

@@ -25,7 +25,12 @@ pub fn row(work: &str, times: &[(&str, f64)], target: f64, show: impl Fn(f64) ->
     let (ours, mut peers) = (times[0].1, times[1..].to_vec());
     peers.sort_by(|a, b| a.1.total_cmp(&b.1));
     let ratio = peers[0].1 / ours;
-    let peers: Vec<_> = peers.iter().map(|&(name, time)| format!("{name} {}", show(time))).collect();
+    let peers: Vec<_> =
+        peers.iter().map(|&(name, time)| format!("{name} {}", show(time))).collect();
     let verdict = if ratio < target { " **missed**" } else { "" };
-    println!("| {work} | {} | {} | {ratio:.2}x | {target:.2}x{verdict} |", show(ours), peers.join(", "));
+    println!(
+        "| {work} | {} | {} | {ratio:.2}x | {target:.2}x{verdict} |",
+        show(ours),
+        peers.join(", ")
+    );
 }

@@ -82,7 +82,7 @@ class Lexer(_native.Lexer):
     ) -> Self:
         """A lexer from one pattern in Python's syntax; a token's kind is `lastindex - 1`."""
         if isinstance(pattern, re.Pattern):
-            pattern, flags = pattern.pattern, flags | pattern.flags
+            flags, pattern = flags | pattern.flags, pattern.pattern
         if not isinstance(pattern, str):
             raise TypeError("the pattern must be str, even to scan bytes")
         letters, flags = "", int(flags)

@@ -10,7 +10,6 @@ import warnings
 import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
-
 from lexloom import Lexer, RuleError
 
 EVERY_CHAR = "".join(map(chr, range(sys.maxunicode + 1)))
@@ -18,7 +17,9 @@ REFUSALS = "empty string|without a group"
 
 
 def triples(tokens):
-    return list(zip(tokens.kinds.tolist(), tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
+    return list(
+        zip(tokens.kinds.tolist(), tokens.starts.tolist(), tokens.ends.tolist(), strict=True)
+    )
 
 
 def expected(pattern, text):
@@ -113,7 +114,9 @@ def test_random_syntax_is_read_or_refused_as_in_re(noise, flags):
 @pytest.mark.parametrize("flags", ["", "(?a)", "(?i)", "(?ia)"])
 def test_classes_on_every_code_point(flags):
     pattern = flags + r"(\d+)|(\s+)|([a-zà-þ\u0400-\u042f]+)|(\w+)|([^\w\s]+)"
-    assert triples(Lexer.from_alternation(pattern).scan(EVERY_CHAR)) == expected(pattern, EVERY_CHAR)
+    assert triples(Lexer.from_alternation(pattern).scan(EVERY_CHAR)) == expected(
+        pattern, EVERY_CHAR
+    )
 
 
 def test_every_letter_matches_the_same_others_when_case_is_ignored():

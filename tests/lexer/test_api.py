@@ -6,10 +6,9 @@ import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import lexloom
 import numpy as np
 import pytest
-
-import lexloom
 from lexloom import Lexer, LexError, Rule, RuleError
 
 WORDS = [("space", r"\s+"), ("word", r"\w+")]
@@ -20,7 +19,9 @@ def test_offsets_count_characters_in_str_and_bytes_in_bytes():
     for source, starts in [(text, [0, 2, 7]), (text.encode(), [0, 3, 12])]:
         tokens = lexer.scan(source)
         assert tokens.starts.tolist() == starts
-        assert [source[t.start : t.end] for t in tokens] == [t.text for t in tokens] == tokens.texts()
+        assert (
+            [source[t.start : t.end] for t in tokens] == [t.text for t in tokens] == tokens.texts()
+        )
         assert [(t.line, t.column) for t in tokens] == [(1, 1), (1, 3), (2, 2)]
 
 
@@ -114,7 +115,9 @@ def test_a_visible_push_may_stay_open():
 
 
 def test_goto():
-    lexer = Lexer([Rule("key", r"\w+=", goto="value"), Rule("value", ".*\n", mode="value", goto="main")])
+    lexer = Lexer(
+        [Rule("key", r"\w+=", goto="value"), Rule("value", ".*\n", mode="value", goto="main")]
+    )
     assert lexer.scan("a=b=c\nd=\n").texts() == ["a=", "b=c\n", "d=", "\n"]
 
 
@@ -146,7 +149,13 @@ def test_actions(action, text, value):
 
 @pytest.mark.parametrize(
     ("action", "text"),
-    [("integer", "0x"), ("integer", "--1"), ("float", "1,5"), ("unquote", '"'), ("unquote", r'"\q"')],
+    [
+        ("integer", "0x"),
+        ("integer", "--1"),
+        ("float", "1,5"),
+        ("unquote", '"'),
+        ("unquote", r'"\q"'),
+    ],
 )
 def test_a_token_without_a_value_says_where_it_is(action, text):
     tokens = Lexer([Rule("all", ".+", action=action), ("break", "\n")]).scan("\n" + text)
@@ -226,7 +235,9 @@ def test_streams_equal_scans(form, tmp_path):
     lexer, path = Lexer.preset("words"), tmp_path / "text"
     path.write_bytes(LONG_TEXT.encode("utf-8-sig"))
     text = LONG_TEXT.encode() if form == "bytes" else LONG_TEXT
-    file = {"str": io.StringIO(LONG_TEXT), "bytes": io.BytesIO(LONG_TEXT.encode()), "path": path}[form]
+    file = {"str": io.StringIO(LONG_TEXT), "bytes": io.BytesIO(LONG_TEXT.encode()), "path": path}[
+        form
+    ]
     for streamed, scanned in zip(lexer.stream(file), lexer.scan(text), strict=True):
         assert (streamed, streamed.line, streamed.column) == (scanned, scanned.line, scanned.column)
 

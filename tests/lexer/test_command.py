@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import pytest
-
 from lexloom import Lexer
 
 LEX = [sys.executable, "-m", "lexloom", "lex"]
@@ -23,7 +22,7 @@ def test_json_lines_equal_the_library(command, tmp_path):
 
 
 def test_tsv_keeps_text_as_text(command):
-    text = 'a\tb\\ =SUM(A1) "q -1 += @x \x1b[2J'.encode() + b" \xff"
+    text = b'a\tb\\ =SUM(A1) "q -1 += @x \x1b[2J' + b" \xff"
     rows = command("lex", "-e", r"([^ ]+)|( )", "--skip", "1", "-f", "tsv", stdin=text).splitlines()
     assert rows[0] == "kind\tname\tstart\tend\ttext"
     cells = [r"a\tb\\", r"\=SUM(A1)", r"\"q", "-1", "+=", r"\@x", r"\u001b[2J", r"\xff"]
@@ -41,7 +40,9 @@ def test_several_files(command, tmp_path):
 
 
 def test_errors_name_the_cause(command):
-    assert "<stdin>:300001:2" in command("lex", "json", "-c", stdin=b"1\n" * 300_000 + b" ?", status=1)
+    assert "<stdin>:300001:2" in command(
+        "lex", "json", "-c", stdin=b"1\n" * 300_000 + b" ?", status=1
+    )
     assert "missing.txt: No such file" in command("lex", "json", "missing.txt", status=1)
     assert "there are words, json" in command("lex", "jsno", status=1)
     assert "not UTF-8" in command("lex", "words", stdin="a".encode("utf-16"), status=1)

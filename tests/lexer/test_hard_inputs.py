@@ -6,7 +6,6 @@ import sys
 import threading
 
 import pytest
-
 from lexloom import Lexer, LexError, Rule, RuleError
 
 
@@ -69,13 +68,14 @@ def test_an_exploding_rule_that_never_matches_takes_linear_time():
     assert lexer_of("[ab]*a[ab]{30}c", "[ab]").count(text) == {"r1": 200_000}
 
 
-def test_backtracking_is_not_exponential_without_back_references():
-    assert lexer_of("(?:a+)+(?=bc)", ".").count("a" * 60) == {"r1": 60}
+@pytest.mark.parametrize("pattern", ["(?:a+)+(?=bc)", r"(a+)+\1b"])
+def test_backtracking_is_not_exponential(pattern):
+    assert lexer_of(pattern, ".").count("a" * 40) == {"r1": 40}
 
 
 def test_runaway_backtracking_is_refused():
     with pytest.raises(LexError, match='rule "r0" backtracks too much'):
-        lexer_of(r"(a+)+\1b").scan("a" * 60)
+        lexer_of("a(?=a*bc)", ".").scan("a" * 1_000_000)
 
 
 @pytest.mark.parametrize(

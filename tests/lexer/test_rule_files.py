@@ -6,7 +6,6 @@ from xml.parsers import expat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from lexloom import Lexer, LexError, RuleError
 
 RULES = r"""# settings come first by habit
@@ -120,7 +119,7 @@ def test_c():
     source = "#define A(x) x##1 \\\r\n/**/ int *p=u8\"a\\\"\"+'\\''>>=0x1p-3f/2...// b\\\nc\r\nintx"
     assert [f"{t.name[0]}:{t.text}" for t in Lexer.preset("c").scan(source)] == [
         *"o:# i:define i:A o:( i:x o:) i:x o:## n:1 c:/**/ k:int o:* i:p o:=".split(),
-        *["s:u8\"a\\\"\"", "o:+", "c:'\\''", "o:>>=", "n:0x1p-3f", "o:/", "n:2...", "c:// b\\\nc"],
+        *['s:u8"a\\""', "o:+", "c:'\\''", "o:>>=", "n:0x1p-3f", "o:/", "n:2...", "c:// b\\\nc"],
         "i:intx",
     ]
 

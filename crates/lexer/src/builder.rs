@@ -126,7 +126,7 @@ impl Builder {
 
     /// Gives the rules with this name an action, or none.
     pub fn action(mut self, name: &str, action: impl Into<Option<Action>>) -> Result<Self> {
- let action = action.into();
+        let action = action.into();
         self.change(name, |rule| rule.action = action.clone())?;
         Ok(self)
     }

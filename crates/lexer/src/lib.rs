@@ -13,9 +13,9 @@ mod tokens;
 
 pub use action::{Action, Value};
 pub use builder::Builder;
-pub use presets::preset_rules;
 pub use lexer::{ERROR_KIND, Kind, Lexer};
 pub use lexloom_scan::{Flags, Policy, Unmatched as OnError};
+pub use presets::preset_rules;
 pub use progress::Progress;
 pub use rule::Rule;
 pub use rule_file::{on_error_named, policy_named};

@@ -15,8 +15,8 @@ pub mod cli;
 pub use lexloom_core::threads::{set_threads, threads};
 pub use lexloom_core::{Error, ErrorKind, Place, Result};
 pub use lexloom_lexer::{
-    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Kind, Lexer, OnError, preset_rules, Policy,
-    Rule, Source, Stream, Token, Tokens, Value,
+    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Kind, Lexer, OnError, Policy, Rule,
+    Source, Stream, Token, Tokens, Value, preset_rules,
 };
 
 /// The manual's Rust examples run as tests.

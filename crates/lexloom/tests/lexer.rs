@@ -17,12 +17,16 @@ impl Read for Trickle<'_> {
 fn a_trickling_stream_equals_a_scan() {
     let lexer = Lexer::preset("words").unwrap();
     let text = format!("é😀 a\n{}\n", "東 1.".repeat(90)).repeat(3);
-    let facts = |t: lexloom::Token<[u8]>| (t.kind(), t.start(), t.text().to_vec(), t.line(), t.column());
+    let facts =
+        |t: lexloom::Token<[u8]>| (t.kind(), t.start(), t.text().to_vec(), t.line(), t.column());
     let (mut stream, mut streamed) = (lexer.stream(Trickle(text.as_bytes(), false)), Vec::new());
     while let Some(tokens) = stream.next_batch().unwrap() {
         streamed.extend(tokens.iter().map(facts));
     }
-    assert_eq!(streamed, lexer.scan(text.as_bytes()).unwrap().iter().map(facts).collect::<Vec<_>>());
+    assert_eq!(
+        streamed,
+        lexer.scan(text.as_bytes()).unwrap().iter().map(facts).collect::<Vec<_>>()
+    );
     assert_eq!(lexer.stream(text.as_bytes()).count().unwrap(), lexer.count(&text).unwrap());
 }
 
@@ -42,16 +46,26 @@ fn columns_serve_again_for_another_lexer_and_text() {
     assert_eq!((tokens.kinds(), tokens.get(0).unwrap().line()), (&[5][..], 3));
     let second = Lexer::new([Rule::new("b", "b").kind(6)]).unwrap();
     let tokens = second.scan_into("bb", &mut columns).unwrap();
-    assert_eq!((tokens.kinds(), tokens.starts(), tokens.get(1).unwrap().line()), (&[6, 6][..], &[0, 1][..], 1));
+    assert_eq!(
+        (tokens.kinds(), tokens.starts(), tokens.get(1).unwrap().line()),
+        (&[6, 6][..], &[0, 1][..], 1)
+    );
 }
 
 #[test]
 fn a_closures_error_is_given_its_place() {
-    let byte = Action::new(|text| text.parse::<u8>().map(|n| Value::Other(Box::new(n))).map_err(|e| e.to_string()));
-    let lexer = Lexer::new([Rule::new("byte", r"\d+").action(byte), Rule::new("dot", r"\.").skip()]).unwrap();
+    let byte = Action::new(|text| {
+        text.parse::<u8>().map(|n| Value::Other(Box::new(n))).map_err(|e| e.to_string())
+    });
+    let lexer =
+        Lexer::new([Rule::new("byte", r"\d+").action(byte), Rule::new("dot", r"\.").skip()])
+            .unwrap();
     let tokens = lexer.scan("10.300").unwrap();
     let Ok(Value::Other(first)) = tokens.get(0).unwrap().value() else { panic!("{tokens:?}") };
     assert_eq!(first.downcast_ref(), Some(&10u8));
     let error = tokens.get(1).unwrap().value().unwrap_err();
-    assert_eq!((error.kind(), error.place()), (ErrorKind::Lex, Some(Place { offset: 3, line: 1, column: 4 })));
+    assert_eq!(
+        (error.kind(), error.place()),
+        (ErrorKind::Lex, Some(Place { offset: 3, line: 1, column: 4 }))
+    );
 }

@@ -9,7 +9,10 @@ use pyo3::prelude::*;
 /// # Safety
 ///
 /// `items` must stay in place and unchanged for as long as `owner` lives.
-pub unsafe fn view<'py, T: Element>(items: &[T], owner: &Bound<'py, PyAny>) -> Bound<'py, PyArray1<T>> {
+pub unsafe fn view<'py, T: Element>(
+    items: &[T],
+    owner: &Bound<'py, PyAny>,
+) -> Bound<'py, PyArray1<T>> {
     // SAFETY: the array keeps `owner` alive, and Python cannot write through it.
     let array = unsafe { PyArray1::borrow_from_array(&ArrayView1::from(items), owner.clone()) };
     array.readwrite().make_nonwriteable();

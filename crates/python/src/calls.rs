@@ -11,7 +11,11 @@ const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
 
 /// Runs `work` on about `size` units. Fails with whatever a signal handler raised meanwhile.
 #[inline]
-pub fn interruptible<T: Send>(py: Python, size: usize, work: impl FnOnce(Interrupt) -> T + Send) -> PyResult<T> {
+pub fn interruptible<T: Send>(
+    py: Python,
+    size: usize,
+    work: impl FnOnce(Interrupt) -> T + Send,
+) -> PyResult<T> {
     let run = || {
         let (mut raised, mut last_look) = (None, None);
         let result = work(&mut || {

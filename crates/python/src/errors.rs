@@ -13,7 +13,8 @@ pub fn value_error(message: impl Into<String>) -> PyErr {
 
 pub fn raised(error: Error) -> PyErr {
     let place = error.place();
-    let (position, line, column) = (place.map(|at| at.offset), place.map(|at| at.line), place.map(|at| at.column));
+    let (position, line, column) =
+        (place.map(|at| at.offset), place.map(|at| at.line), place.map(|at| at.column));
     let arguments = (error.to_string(), position, line, column);
     match error.kind() {
         ErrorKind::Lex => LexError::new_err(arguments),

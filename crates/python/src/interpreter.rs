@@ -15,9 +15,14 @@ fn ask<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
 ) -> Option<T> {
     Python::attach(|py| {
         if PyErr::occurred(py) {
- return None; }
-        let answer = py.import("lexloom._chars").and_then(|module| module.call_method1(function, arguments));
-        answer.and_then(|answer| answer.extract().map_err(Into::into)).map_err(|error| error.restore(py)).ok()
+            return None;
+        }
+        let answer =
+            py.import("lexloom._chars").and_then(|module| module.call_method1(function, arguments));
+        answer
+            .and_then(|answer| answer.extract().map_err(Into::into))
+            .map_err(|error| error.restore(py))
+            .ok()
     })
 }
 

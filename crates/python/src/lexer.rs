@@ -17,7 +17,16 @@ use pyo3::{PyTraverseError, PyVisit};
 
 /// The fields of `lexloom.Rule`, with its modes as a list.
 #[derive(FromPyObject)]
-struct RuleFields<'py>(String, String, Option<i64>, Vec<String>, Option<String>, bool, Option<String>, Option<Bound<'py, PyAny>>);
+struct RuleFields<'py>(
+    String,
+    String,
+    Option<i64>,
+    Vec<String>,
+    Option<String>,
+    bool,
+    Option<String>,
+    Option<Bound<'py, PyAny>>,
+);
 
 #[pyclass(module = "lexloom._native", frozen, subclass)]
 pub struct Lexer {
@@ -33,7 +42,9 @@ fn built_in(rule: &str, action: &Bound<PyAny>) -> PyResult<Option<Action>> {
     match action.cast::<PyString>() {
         Ok(name) => name.to_str()?.parse().map(Some).map_err(|why| rule_error(rule, why)),
         Err(_) if action.is_callable() => Ok(None),
-        Err(_) => Err(PyTypeError::new_err(format!("rule {rule:?}: an action is a name or a callable"))),
+        Err(_) => {
+            Err(PyTypeError::new_err(format!("rule {rule:?}: an action is a name or a callable")))
+        }
     }
 }
 
@@ -44,7 +55,10 @@ fn rule_error(rule: &str, why: impl std::fmt::Display) -> PyErr {
 impl RuleFields<'_> {
     fn into_rule(self, callables: &mut Vec<Option<Py<PyAny>>>) -> PyResult<Rule> {
         let Self(name, pattern, kind, modes, push, pop, goto, action) = self;
-        let kind = kind.map(Kind::try_from).transpose().map_err(|_| rule_error(&name, "a kind must be below 2³¹"))?;
+        let kind = kind
+            .map(Kind::try_from)
+            .transpose()
+            .map_err(|_| rule_error(&name, "a kind must be below 2³¹"))?;
         let native = action.as_ref().map(|action| built_in(&name, action)).transpose()?.flatten();
         callables.push(action.filter(|_| native.is_none()).map(Bound::unbind));
         let rule = modes.into_iter().fold(Rule::new(name, pattern), Rule::mode);
@@ -55,10 +69,17 @@ impl RuleFields<'_> {
     }
 }
 
-fn start(form: &str, source: &Bound<PyAny>, callables: &mut Vec<Option<Py<PyAny>>>) -> PyResult<LexerBuilder> {
+fn start(
+    form: &str,
+    source: &Bound<PyAny>,
+    callables: &mut Vec<Option<Py<PyAny>>>,
+) -> PyResult<LexerBuilder> {
     let builder = match form {
         "rules" => {
-            let rules = source.extract::<Vec<RuleFields>>()?.into_iter().map(|rule| rule.into_rule(callables));
+            let rules = source
+                .extract::<Vec<RuleFields>>()?
+                .into_iter()
+                .map(|rule| rule.into_rule(callables));
             LexerBuilder::new(rules.collect::<PyResult<Vec<_>>>()?)
         }
         "alternation" => {
@@ -112,7 +133,9 @@ impl Lexer {
         if callables.iter().all(Option::is_none) {
             callables.clear();
         }
-        let names = (0..=rules.end).map(|rule| PyString::new(source.py(), inner.name(rule)).unbind()).collect();
+        let names = (0..=rules.end)
+            .map(|rule| PyString::new(source.py(), inner.name(rule)).unbind())
+            .collect();
         Ok(Self { inner, callables, names })
     }
 
@@ -127,11 +150,14 @@ impl Lexer {
         static COUNTER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let (py, held, mut counts) = (text.py(), Held::new(text)?, Counts::default());
         let (text, mut progress) = (held.text(py)?, lexloom_lexer::Progress::default());
-        interruptible(py, text.len(), |stop| progress.scan(&self.inner, text, true, &mut counts, stop))?
-            .map_err(raised)?;
+        interruptible(py, text.len(), |stop| {
+            progress.scan(&self.inner, text, true, &mut counts, stop)
+        })?
+        .map_err(raised)?;
         // `Counter.__init__` is Python, and takes longer than a short scan.
         let class = COUNTER.import(py, "collections", "Counter")?;
-        let counter = class.call_method1(pyo3::intern!(py, "__new__"), (class,))?.cast_into::<PyDict>()?;
+        let counter =
+            class.call_method1(pyo3::intern!(py, "__new__"), (class,))?.cast_into::<PyDict>()?;
         for (name, count) in self.inner.counts_by_name(&counts) {
             counter.set_item(name, count)?;
         }
@@ -169,7 +195,9 @@ impl Lexer {
         let (py, lexer) = (this.py(), &this.get().inner);
         let (held, mut columns) = (Held::new(window)?, Columns::default());
         let text = held.text(py)?;
-        let outcome = interruptible(py, text.len(), |stop| columns.fill(lexer, progress, text, is_last, stop))?;
+        let outcome = interruptible(py, text.len(), |stop| {
+            columns.fill(lexer, progress, text, is_last, stop)
+        })?;
         Ok((Tokens::new(this, held, columns)?, outcome.map_err(raised)))
     }
 }

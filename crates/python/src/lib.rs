@@ -27,7 +27,8 @@ mod _native {
     /// Caps the threads that any one call uses. Zero lifts the cap.
     #[pyfunction]
     fn set_threads(n: i64) -> PyResult<()> {
-        let cap = n.try_into().map_err(|_| errors::value_error("the number of threads is negative"))?;
+        let cap =
+            n.try_into().map_err(|_| errors::value_error("the number of threads is negative"))?;
         lexloom::set_threads(cap);
         Ok(())
     }

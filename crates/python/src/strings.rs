@@ -39,7 +39,12 @@ impl Held {
             return object.get_item(PySlice::new(py, start, end, 1));
         }
         // SAFETY: the object is a `str`, and the call returns a new reference or sets an exception.
-        unsafe { Bound::from_owned_ptr_or_err(py, pyo3::ffi::PyUnicode_Substring(object.as_ptr(), start, end)) }
+        unsafe {
+            Bound::from_owned_ptr_or_err(
+                py,
+                pyo3::ffi::PyUnicode_Substring(object.as_ptr(), start, end),
+            )
+        }
     }
 }
 

@@ -28,19 +28,26 @@ impl Tokens {
         let rules = if callables.is_empty() { &[] } else { columns.spans().tags() };
         for (index, &rule) in rules.iter().enumerate() {
             let Some(Some(action)) = callables.get(rule as usize) else { continue };
-            let value = action.call1(py, (text.slice(py, columns.range(index))?,)).or_else(|error| {
-                let Place { line, column, .. } = columns.place(text.text(py)?, index);
-                let rule = lexer.get().inner.name(rule);
-                error.add_note(py, format!("in the action of rule {rule:?}, at line {line}, column {column}"))?;
-                Err(error)
-            })?;
+            let value =
+                action.call1(py, (text.slice(py, columns.range(index))?,)).or_else(|error| {
+                    let Place { line, column, .. } = columns.place(text.text(py)?, index);
+                    let rule = lexer.get().inner.name(rule);
+                    error.add_note(
+                        py,
+                        format!("in the action of rule {rule:?}, at line {line}, column {column}"),
+                    )?;
+                    Err(error)
+                })?;
             values.push((index, value));
             py.check_signals()?;
         }
         Ok(Self { lexer: lexer.clone().unbind(), text, columns, values })
     }
 
-    fn offsets<'py>(this: &Bound<'py, Self>, column: fn(&Columns) -> &[usize]) -> Bound<'py, PyArray1<isize>> {
+    fn offsets<'py>(
+        this: &Bound<'py, Self>,
+        column: fn(&Columns) -> &[usize],
+    ) -> Bound<'py, PyArray1<isize>> {
         // SAFETY: the class is frozen, so its columns never change.
         unsafe { crate::arrays::view(bytemuck::cast_slice(column(&this.get().columns)), this) }
     }
@@ -84,16 +91,22 @@ impl Tokens {
         self.columns.spans().tags().len()
     }
 
-    fn __getitem__<'py>(this: &Bound<'py, Self>, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn __getitem__<'py>(
+        this: &Bound<'py, Self>,
+        index: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let (py, len) = (this.py(), this.get().__len__() as isize);
         let token = |index: isize| Token { tokens: this.clone().unbind(), index: index as usize };
         if let Ok(slice) = index.cast::<PySlice>() {
             let slice = slice.indices(len)?;
-            let tokens = (0..slice.slicelength as isize).map(|n| token(slice.start + n * slice.step));
+            let tokens =
+                (0..slice.slicelength as isize).map(|n| token(slice.start + n * slice.step));
             return PyList::new(py, tokens).map(Bound::into_any);
         }
         match index.extract::<isize>()? {
-            index if (-len..len).contains(&index) => token(index.rem_euclid(len)).into_bound_py_any(py),
+            index if (-len..len).contains(&index) => {
+                token(index.rem_euclid(len)).into_bound_py_any(py)
+            }
             _ => Err(PyIndexError::new_err("token index out of range")),
         }
     }
@@ -109,7 +122,8 @@ impl Tokens {
             let token = Token { tokens: this.clone().unbind(), index };
             Ok(format!("{} {:?}", token.name(), token.text(this.py())?))
         });
-        let shown = shown.chain((len > SHOWN).then(|| Ok("…".into()))).collect::<PyResult<Vec<_>>>()?;
+        let shown =
+            shown.chain((len > SHOWN).then(|| Ok("…".into()))).collect::<PyResult<Vec<_>>>()?;
         Ok(format!("<{len} tokens: {}>", shown.join(", ")))
     }
 
@@ -131,8 +145,10 @@ impl TokenIterator {
 
     fn __next__(&mut self, py: Python) -> Option<Token> {
         let Token { tokens, index } = &mut self.0;
-        (*index < tokens.get().__len__())
-            .then(|| Token { tokens: tokens.clone_ref(py), index: std::mem::replace(index, *index + 1) })
+        (*index < tokens.get().__len__()).then(|| Token {
+            tokens: tokens.clone_ref(py),
+            index: std::mem::replace(index, *index + 1),
+        })
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
@@ -202,7 +218,8 @@ impl Token {
     /// What its rule's action makes of its text; with no action, the text.
     #[getter]
     fn value<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let (Tokens { text, columns, values, .. }, lexer) = (self.tokens.get(), &self.lexer().inner);
+        let (Tokens { text, columns, values, .. }, lexer) =
+            (self.tokens.get(), &self.lexer().inner);
         if let Ok(found) = values.binary_search_by_key(&self.index, |value| value.0) {
             return Ok(values[found].1.bind(py).clone());
         }
@@ -242,7 +259,11 @@ impl Token {
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
         let (kind, name, text) = (self.kind(), self.name().bind(py), self.text(py)?);
-        Ok(format!("Token(kind={kind}, name={name:?}, start={}, end={}, text={text:?})", self.start(), self.end()))
+        Ok(format!(
+            "Token(kind={kind}, name={name:?}, start={}, end={}, text={text:?})",
+            self.start(),
+            self.end()
+        ))
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {

@@ -1,7 +1,8 @@
-//! Compiles a set of patterns. Nothing here reads text.
+//! Compiles a set of patterns. Nothing here scans.
 
 mod alphabet;
 mod determinize;
+mod hints;
 mod lazy;
 mod nfa;
 mod table;

@@ -86,8 +86,6 @@ pub struct Backtracked {
     pub entry: Entry,
     /// The characters that a match can start with.
     pub first: CharSet,
-    /// Whether it looks at what its groups took.
-    pub captures: bool,
 }
 
 #[derive(Default)]
@@ -189,8 +187,7 @@ impl Builder {
         let first = first_chars(node);
         // The table must tell these characters from the rest.
         self.set_id(&first);
-        let captures = node.has(&|node| matches!(node, Node::Group { .. }));
-        Ok((entry, Some(Backtracked { entry, first, captures })))
+        Ok((entry, Some(Backtracked { entry, first })))
     }
 
     fn emit(&mut self, inst: Inst) -> Pc {

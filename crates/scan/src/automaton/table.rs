@@ -7,9 +7,10 @@
 //! yielded at some place, and the next code is not trouble either, then that code and its place
 //! are the very token that an exact scan from the first place would find.
 
+use super::hints::Hints;
 use super::{Alphabet, Automaton, Class, LazyDfa, StateId, Transition};
 use crate::{UNMATCHED, Unmatched};
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 
 /// What an entry says about the place before its symbol.
 pub mod code {
@@ -38,7 +39,8 @@ pub struct Table {
     entries: Vec<u32>,
     takes_pairs: bool,
     width: usize,
-    /// The offset of the start row after a character of each class.
+    hints: RwLock<Option<Arc<Hints>>>,
+    /// The start row after a character of each class.
     starts: Vec<u32>,
     /// The tag of each code, unless that is always `code - FIRST_TAG`.
     pub tags: Option<Arc<[u32; 256]>>,
@@ -71,11 +73,18 @@ impl Table {
         } else {
             cells.iter().map(|&(code, next)| (next * row_len) << 8 | u32::from(code)).collect()
         };
-        let starts = builder.starts.iter().map(|&id| builder.row(id) * row_len).collect();
-        Self { entries, takes_pairs, width, starts, tags: builder.renumbered_tags() }
+        let starts = builder.starts.iter().map(|&id| builder.row(id)).collect();
+        Self {
+            entries,
+            takes_pairs,
+            width,
+            starts,
+            hints: RwLock::default(),
+            tags: builder.renumbered_tags(),
+        }
     }
 
-    /// Every entry, and every result of [`Self::start`], holds the offset of a whole row in here.
+    /// Every entry, and every result of [`Self::offset`], holds the offset of a whole row in here.
     pub fn entries(&self) -> &[u32] {
         &self.entries
     }
@@ -89,9 +98,46 @@ impl Table {
         self.width
     }
 
-    /// The offset of the row in which a token starts after a character of `class`.
+    /// The row in which a token starts after a character of `class`.
     pub fn start(&self, class: Class) -> u32 {
         self.starts[class as usize]
+    }
+
+    fn row_len(&self) -> usize {
+        if self.takes_pairs { self.width * self.width } else { self.width }
+    }
+
+    /// Where a row starts among the entries.
+    #[inline]
+    pub fn offset(&self, row: u32) -> u32 {
+        let offset = row as usize * self.row_len();
+        assert!(offset < self.entries.len());
+        offset as u32
+    }
+
+    /// The next row, by row and single symbol.
+    pub(super) fn next_rows(&self) -> Vec<u32> {
+        let (stride, shift) = if self.takes_pairs { (self.width, 16) } else { (1, 8) };
+        self.entries
+            .iter()
+            .step_by(stride)
+            .map(|entry| (entry >> shift) / self.row_len() as u32)
+            .collect()
+    }
+
+    /// The best hints so far. They only save time, so nothing waits for them.
+    pub fn hints(&self) -> Option<Arc<Hints>> {
+        self.hints.try_read().ok()?.clone()
+    }
+
+    /// Tries for better hints from `symbols`, before which a token truly starts in the row `start`.
+    #[cold]
+    pub fn learn(&self, start: u32, symbols: &[u8]) {
+        if let Some(better) = Hints::learn(self, start, symbols, self.hints().as_deref())
+            && let Ok(mut hints) = self.hints.try_write()
+        {
+            *hints = Some(Arc::new(better));
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::classify::{classify, pair_up};
 use super::compress::{Kept, SPARE, list_events};
-use super::walk::{Shape, walk};
+use super::walk::{Shape, Starts, walk};
 use crate::automaton::{Alphabet, Automaton, Table, code};
 use crate::run::View;
 use crate::{Take, Unmatched};
@@ -12,6 +12,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 const CAPACITY: usize = Shape::Large.len() + SPARE;
+
+/// The fewest symbols that hints are learnt from, or that count as a poor block.
+const LESSON: usize = 1500;
 
 #[repr(align(64))]
 struct Aligned<T>(T);
@@ -29,6 +32,12 @@ pub struct Block {
     next: usize,
     /// The tokens emitted from it, which the next block will likely match.
     yielded: usize,
+    /// The units in the block, and those that it has emitted or skipped.
+    len: usize,
+    served: usize,
+    /// Blocks so far that left much to be matched exactly. Each time that doubles, hints are sought.
+    poor_blocks: usize,
+    wants_hints: bool,
 }
 
 /// Tokens that the kernel found together.
@@ -63,11 +72,20 @@ impl Block {
             events: 0,
             next: 0,
             yielded: 0,
+            len: 0,
+            served: 0,
+            poor_blocks: 0,
+            wants_hints: false,
         })
     }
 
     pub fn clear(&mut self) {
         self.events = 0;
+    }
+
+    /// Whether the block, now used up, saved less time than it took. Says so only once.
+    pub fn was_wasted(&mut self) -> bool {
+        std::mem::take(&mut self.events) > 0 && self.served < self.len / 16
     }
 
     /// Whether the block knows of anything after `at`. Places must be asked about in rising order.
@@ -84,15 +102,20 @@ impl Block {
         self.base + usize::from(self.places[event])
     }
 
-    /// Walks the first part of `range`, as if a token started there. Returns that part's length.
+    /// Walks the first part of `range`, as if a token started there. With `is_sure`, one does.
     pub fn fill(
         &mut self,
         automaton: &Automaton,
         mode: u32,
         view: &View,
         range: Range<usize>,
+        is_sure: bool,
         sink: &mut dyn Take,
-    ) -> usize {
+    ) {
+        if self.len >= LESSON && self.served < self.len - self.len / 8 {
+            self.poor_blocks += 1;
+            self.wants_hints |= self.poor_blocks.is_power_of_two();
+        }
         let (alphabet, table) = (&automaton.alphabet, automaton.table(mode));
         let shape = Shape::fitting(range.len() + 1);
         let end = view.text.floor_boundary(range.end.min(range.start + shape.len() - 1));
@@ -101,7 +124,8 @@ impl Block {
         let (level, len) = (automaton.tuning.level, text.len());
         let symbols = &mut self.symbols.0;
 
-        dispatch!(level, simd => {
+        let start = table.start(view.class_before(alphabet, range.start));
+        let starts = dispatch!(level, simd => {
             classify(simd, alphabet, text, symbols, &mut self.places);
             symbols[len..shape.len()].fill(Alphabet::STAY as u8);
             if closes {
@@ -110,9 +134,14 @@ impl Block {
                     symbols[len - 1] = class as u8;
                 }
             }
+            if is_sure && len >= LESSON && std::mem::take(&mut self.wants_hints) {
+                table.learn(start, &symbols[..len]);
+            }
+            let starts = starts(table, start, shape, symbols);
             if table.takes_pairs() {
                 pair_up(simd, &mut symbols[..shape.len()], table.width() as u16);
             }
+            starts
         });
         let mut upcoming = [Upcoming::default(); 4];
         let upcoming = if end < view.text.len() {
@@ -122,21 +151,19 @@ impl Block {
         } else {
             &mut upcoming[..0]
         };
-        let start = table.start(view.class_before(alphabet, range.start));
         // SAFETY: the symbols above all come from the alphabet that the table was built for, they
         // cover the shape, and they are paired just if the table wants that.
-        unsafe { walk(table, start, shape, symbols, upcoming) };
+        unsafe { walk(table, starts, shape, symbols, upcoming) };
 
         let (codes, places) = (&mut self.codes[1..], &mut self.places[1..]);
         self.events =
             1 + dispatch!(level, simd => list_events(simd, symbols, len + 1, codes, places));
-        self.yielded = 0;
+        (self.yielded, self.len, self.served) = (0, len, 0);
         (self.base, self.next, self.codes[0], self.places[0]) = (range.start, 0, code::NONE, 0);
         self.codes[self.events] = code::TROUBLE;
         if automaton.unmatched == Unmatched::Token {
             self.join_gaps();
         }
-        len
     }
 
     /// Makes one token of each run of gaps. One that might go on past trouble is trouble too.
@@ -154,10 +181,10 @@ impl Block {
         self.codes[kept] = code::TROUBLE;
     }
 
-    /// The first place where the table saw a token end.
-    pub fn first_boundary(&self) -> Option<usize> {
+    /// The last place where the table saw a token end.
+    pub fn last_boundary(&self) -> Option<usize> {
         (1..self.events)
-            .find(|&event| self.codes[event] != code::TROUBLE)
+            .rfind(|&event| self.codes[event] != code::TROUBLE)
             .map(|event| self.place(event))
     }
 
@@ -178,8 +205,7 @@ impl Block {
         }
         let (codes, bounds) = (&self.codes[from + 1..], &self.places[from..]);
         let len = memchr::memchr(code::TROUBLE, codes).expect("trouble closes the list");
-        let (level, base, tags) =
-            (automaton.tuning.level, offset + self.base, table.tags.as_ref());
+        let (level, base, tags) = (automaton.tuning.level, offset + self.base, table.tags.as_ref());
         if automaton.skips {
             for done in (0..len).step_by(Kept::MOST) {
                 let (kept, len) = (&mut self.kept, Kept::MOST.min(len - done));
@@ -196,6 +222,17 @@ impl Block {
             self.yielded += len;
         }
         self.next += len;
+        self.served += self.place(self.next) - at;
         self.place(self.next)
     }
+}
+
+#[inline]
+fn starts(table: &Table, start: u32, shape: Shape, symbols: &[u8]) -> Starts {
+    let hints = if let Shape::Tiny = shape { None } else { table.hints() };
+    let Some(hints) = hints else { return Starts::First(table.offset(start)) };
+    let guesses = hints.guess(start, symbols, shape.seams());
+    Starts::All(std::array::from_fn(|stream| {
+        table.offset(stream.checked_sub(1).map_or(start, |seam| guesses[seam]))
+    }))
 }

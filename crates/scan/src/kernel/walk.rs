@@ -11,6 +11,16 @@ use lexloom_core::memory::Upcoming;
 /// Steps of each stream between two rounds of prefetching.
 const BURST: usize = 8;
 
+pub const MOST_STREAMS: usize = Shape::Large.layout().0;
+
+/// The rows, as offsets, in which the streams start.
+#[derive(Clone, Copy)]
+pub enum Starts {
+    /// The first stream's. The others start there too, a little early.
+    First(u32),
+    All([u32; MOST_STREAMS]),
+}
+
 /// How a block is cut into streams.
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
@@ -25,8 +35,8 @@ impl Shape {
     pub fn fitting(symbols: usize) -> Self {
         match symbols {
             ..=128 => Self::Tiny,
-            ..=768 => Self::Small,
-            ..=12_288 => Self::Medium,
+            129..=768 => Self::Small,
+            769..=12_288 => Self::Medium,
             _ => Self::Large,
         }
     }
@@ -45,6 +55,12 @@ impl Shape {
     pub const fn len(self) -> usize {
         self.layout().0 * self.layout().1
     }
+
+    /// Where each stream but the first starts, repeating the last to make up the number.
+    pub fn seams(self) -> [usize; MOST_STREAMS - 1] {
+        let (streams, len, _) = self.layout();
+        std::array::from_fn(|seam| (seam + 1).min(streams - 1) * len)
+    }
 }
 
 /// Replaces each symbol, or each pair, with the code or codes that the table yields there.
@@ -52,11 +68,11 @@ impl Shape {
 ///
 /// # Safety
 ///
-/// `start` must come from [`Table::start`], and each of the first `shape.len()` symbols must be
+/// `starts` must come from [`Table::offset`], and each of the first `shape.len()` symbols must be
 /// below [`Table::width`], and then have been paired up if the table takes pairs.
 pub unsafe fn walk(
     table: &Table,
-    start: u32,
+    starts: Starts,
     shape: Shape,
     symbols: &mut [u8],
     upcoming: &mut [Upcoming],
@@ -75,10 +91,10 @@ pub unsafe fn walk(
             }
         };
     }
-    let streams: unsafe fn(&[u32], u32, &mut [u8], &mut [Upcoming]) =
+    let streams: unsafe fn(&[u32], Starts, &mut [u8], &mut [Upcoming]) =
         walk_as!(Tiny Small Medium Large);
     // SAFETY: passed on from the caller.
-    unsafe { streams(table.entries(), start, &mut symbols[..shape.len()], upcoming) }
+    unsafe { streams(table.entries(), starts, &mut symbols[..shape.len()], upcoming) }
 }
 
 /// # Safety
@@ -86,7 +102,7 @@ pub unsafe fn walk(
 /// As for [`walk`], with `STEP` symbols to an entry.
 unsafe fn streams<const STEP: usize, const STREAMS: usize, const LEN: usize, const EARLY: usize>(
     entries: &[u32],
-    start: u32,
+    starts: Starts,
     symbols: &mut [u8],
     upcoming: &mut [Upcoming],
 ) {
@@ -94,7 +110,7 @@ unsafe fn streams<const STEP: usize, const STREAMS: usize, const LEN: usize, con
     // Takes one step from `row` on the cell at `at`, and gives the entry.
     let step = |row: u32, at: usize| {
         // SAFETY: `at` is the start of a cell of one of the streams, which all lie in `symbols`.
-        // `row` is `start` or comes from an entry, so it is the offset of a whole row, and the
+        // `row` comes from `starts` or from an entry, so it is the offset of a whole row, and the
         // caller vouches that `column` lies within a row. No cell is read after it is written.
         unsafe {
             let cell = cells.add(at);
@@ -104,12 +120,18 @@ unsafe fn streams<const STEP: usize, const STREAMS: usize, const LEN: usize, con
         }
     };
 
-    let mut rows = [start; STREAMS];
-    for at in (0..EARLY).step_by(STEP) {
-        for (stream, row) in rows.iter_mut().enumerate().skip(1) {
-            *row = step(*row, stream * LEN - EARLY + at) >> (8 * STEP);
+    let mut rows: [u32; STREAMS] = match starts {
+        Starts::All(rows) => std::array::from_fn(|stream| rows[stream]),
+        Starts::First(start) => {
+            let mut rows = [start; STREAMS];
+            for at in (0..EARLY).step_by(STEP) {
+                for (stream, row) in rows.iter_mut().enumerate().skip(1) {
+                    *row = step(*row, stream * LEN - EARLY + at) >> (8 * STEP);
+                }
+            }
+            rows
         }
-    }
+    };
     let guesses = rows;
     let bursts = LEN / STEP / BURST;
     let mut shares = [0; 4];

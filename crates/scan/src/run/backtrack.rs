@@ -12,7 +12,7 @@ use lexloom_core::text::Units;
 const FREE_STEPS: usize = 100_000_000;
 const STEPS_PER_UNIT: usize = 200;
 const MAX_FRAMES: usize = 10_000_000;
-const MAX_TRIED: usize = 1_000_000;
+const MAX_TRIED_WORDS: usize = 4_000_000;
 const UNSET: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
@@ -33,12 +33,14 @@ enum Frame {
     },
 }
 
+/// All that decides where a choice leads: the run, instruction, empty turns, place and captures.
+type Choice = (usize, Pc, u32, usize, Box<[usize]>);
+
 #[derive(Default)]
 pub struct Backtracker {
     frames: Vec<Frame>,
     slots: Vec<usize>,
-    /// Choices already made in this match: the run, the instruction, the empty turns, the place.
-    tried: HashSet<(usize, Pc, u32, usize)>,
+    tried: HashSet<Choice>,
     steps: usize,
     furthest: usize,
 }
@@ -75,7 +77,7 @@ impl Backtracker {
         self.slots.resize(nfa.slots, UNSET);
         let (pc, tag) = (pattern.entry.pc, pattern.entry.tag);
         self.tried.clear();
-        let started = (!pattern.captures).then_some((self.steps, at));
+        let started = (self.steps, at);
         let mut search =
             Search { nfa, units, is_complete, blamed: tag, started, state: self, meter };
         let found = search.run(Thread { pc, tag, empty_turns: 0, at })?;
@@ -88,8 +90,8 @@ struct Search<'a, 'm, U> {
     units: U,
     is_complete: bool,
     blamed: u32,
-    /// The step and place at which the match started, unless captures make every try different.
-    started: Option<(usize, usize)>,
+    /// The step and place at which the match started.
+    started: (usize, usize),
     state: &'a mut Backtracker,
     meter: &'a mut Meter<'m>,
 }
@@ -116,18 +118,16 @@ impl<U: Units> Search<'_, '_, U> {
     /// Remembers choices once a match takes more than linear time, so that it cannot take
     /// exponential time: a choice that is met again has already failed.
     fn was_tried(&mut self, run: usize, Thread { pc, empty_turns, at, .. }: Thread) -> bool {
-        let is_slow = |(steps, start): (usize, usize)| {
-            self.state.steps - steps > 500 + 20 * at.abs_diff(start)
-        };
-        if !self.started.is_some_and(is_slow)
-            || !matches!(self.nfa.insts[pc as usize], Inst::Split { .. })
-        {
+        let is_slow = self.state.steps - self.started.0 > 500 + 20 * at.abs_diff(self.started.1);
+        if !is_slow || !matches!(self.nfa.insts[pc as usize], Inst::Split { .. }) {
             return false;
         }
-        if self.state.tried.len() == MAX_TRIED {
+        let weight = 10 + self.state.slots.len();
+        self.state.steps += 4 * weight;
+        if self.state.tried.len() * weight > MAX_TRIED_WORDS {
             self.state.tried.clear();
         }
-        !self.state.tried.insert((run, pc, empty_turns, at))
+        !self.state.tried.insert((run, pc, empty_turns, at, self.state.slots[..].into()))
     }
 
     fn step(&mut self, mut thread: Thread) -> Result<Option<Thread>, Halt> {

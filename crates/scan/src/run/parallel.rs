@@ -92,7 +92,13 @@ impl<C: Send> Drop for EndOnPanic<'_, C> {
 
 impl<'a, C: Send> Round<'a, C> {
     fn new(automaton: &'a Automaton, view: &'a View<'a>, first: &Cursor, threads: usize) -> Self {
-        let ledger = Ledger { truth: first.clone(), accepted: 0, claimed: 0, waiting: BTreeMap::new(), is_over: false };
+        let ledger = Ledger {
+            truth: first.clone(),
+            accepted: 0,
+            claimed: 0,
+            waiting: BTreeMap::new(),
+            is_over: false,
+        };
         let (ledger, ledger_changed) = (Mutex::new(ledger), Condvar::new());
         // Each chunk costs a guess and a cold start, but all threads should finish together.
         let (least, left) = (automaton.tuning.chunk, view.text.len() - first.position);
@@ -101,10 +107,17 @@ impl<'a, C: Send> Round<'a, C> {
     }
 
     /// Returns the cursor after the last chunk that was accepted.
-    fn run(&self, lead: &mut Scanner, sink: &mut impl Sink<Chunk = C>, interrupt: Interrupt) -> Result<Cursor, ScanError> {
+    fn run(
+        &self,
+        lead: &mut Scanner,
+        sink: &mut impl Sink<Chunk = C>,
+        interrupt: Interrupt,
+    ) -> Result<Cursor, ScanError> {
         let (uses_tables, mut is_interrupted) = (lead.uses_tables, false);
         sink.share(self.automaton, |parts| {
-            let help = |scanner: &mut Scanner| parts(&mut |part| _ = self.work(scanner, part, &mut || false));
+            let help = |scanner: &mut Scanner| {
+                parts(&mut |part| _ = self.work(scanner, part, &mut || false))
+            };
             with_helpers(
                 self.threads - 1,
                 || Scanner::lend(self.automaton, uses_tables, help),
@@ -147,8 +160,9 @@ impl<'a, C: Send> Round<'a, C> {
     }
 
     fn claim(&self) -> Option<usize> {
-        let is_far_ahead =
-            |ledger: &mut Ledger<C>| !ledger.is_over && ledger.claimed - ledger.accepted >= BACKLOG * self.threads;
+        let is_far_ahead = |ledger: &mut Ledger<C>| {
+            !ledger.is_over && ledger.claimed - ledger.accepted >= BACKLOG * self.threads
+        };
         let mut ledger = self.ledger_changed.wait_while(self.ledger(), is_far_ahead).ok()?;
         let index = ledger.claimed;
         if ledger.is_over || self.chunk_start(index) == self.view.text.len() {
@@ -162,7 +176,8 @@ impl<'a, C: Send> Round<'a, C> {
         &self,
         scanner: &mut Scanner,
         index: usize,
-        part: &mut dyn Part<C>) -> Scanned<C> {
+        part: &mut dyn Part<C>,
+    ) -> Scanned<C> {
         let automaton = self.automaton;
         let (start, limit) = (self.chunk_start(index), self.chunk_start(index + 1));
         // A wrong guess must not run to the end of a huge text.
@@ -172,21 +187,24 @@ impl<'a, C: Send> Round<'a, C> {
         let meter = &mut Meter::new(&mut is_late);
 
         let mut cursor = self.first.clone();
-        if index > 0 {
+        scanner.is_guessing = index > 0;
+        if scanner.is_guessing {
             cursor.position = view.text.floor_boundary(start - self.chunk / 64);
         }
-        scanner.forget();
-        while scanner.scan(automaton, &view, &mut cursor, start, part, meter).is_err()
-            && cursor.position < start
-        {
+        // An error here only shows that the guess was wrong.
+        while cursor.position < start {
             cursor.position = scanner.guess_boundary(automaton, &view, &cursor, start, part);
             scanner.forget();
+            if scanner.scan(automaton, &view, &mut cursor, start, part, meter).is_ok() {
+                break;
+            }
         }
         let guess = cursor.clone();
         part.restart();
         scanner.forget();
         // An error leaves the cursor short, which ends the round; the lead then meets it alone.
         _ = scanner.scan(automaton, &view, &mut cursor, limit, part, meter);
+        scanner.is_guessing = false;
         Scanned { guess, end: cursor, tokens: part.finish() }
     }
 
@@ -203,7 +221,8 @@ impl<'a, C: Send> Round<'a, C> {
                 break;
             }
             ledger.accepted += 1;
-            ledger.is_over = end.position < self.chunk_start(ledger.accepted) || end.stack.len() > MAX_STACK;
+            ledger.is_over =
+                end.position < self.chunk_start(ledger.accepted) || end.stack.len() > MAX_STACK;
             ledger.truth = end;
         }
         drop(guard);

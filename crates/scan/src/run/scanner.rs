@@ -9,12 +9,13 @@ use crate::{Automaton, Switch, Take, UNMATCHED, Unmatched};
 /// The two cost about the same, so a poor table at most doubles the time.
 const PATIENCE: usize = 2048;
 
+/// The units that a boundary is guessed from.
+const GUESS: usize = 511;
+
 /// The block of one mode. It outlives a change of mode, and serves again on the way back.
 #[derive(Default)]
 struct Lane {
     block: Option<Box<Block>>,
-    /// Units that the block must still yield to have been worth walking.
-    owed: usize,
     /// Units to match exactly before walking another.
     wait: usize,
 }
@@ -24,6 +25,8 @@ pub struct Scanner {
     exact: Exact,
     lanes: Vec<Lane>,
     pub(super) uses_tables: bool,
+    /// Whether the cursor may be wrong, so that nothing must be learnt from the text.
+    pub(super) is_guessing: bool,
 }
 
 impl Scanner {
@@ -68,7 +71,7 @@ impl Scanner {
     ) -> Result<(), ScanError> {
         for lane in &mut self.lanes {
             lane.block.iter_mut().for_each(|block| block.clear());
-            (lane.owed, lane.wait) = (0, 0);
+            lane.wait = 0;
         }
         // The cursor stays before unmatched text until its end is known; `at` goes on.
         let mut at = cursor.position;
@@ -113,20 +116,18 @@ impl Scanner {
         let lane = &mut self.lanes[mode as usize];
         let block = lane.block.get_or_insert_with(Block::new);
         if !block.reaches_past(at) {
-            if std::mem::take(&mut lane.owed) > 0 {
+            if block.was_wasted() {
                 lane.wait = PATIENCE;
             }
             if lane.wait > 0 {
                 return at;
             }
-            lane.owed = block.fill(automaton, mode, view, at..limit, sink) / 16;
+            block.fill(automaton, mode, view, at..limit, !self.is_guessing, sink);
         }
-        let end = block.emit(automaton, automaton.table(mode), at, view.offset, sink);
-        lane.owed = lane.owed.saturating_sub(end - at);
-        end
+        block.emit(automaton, automaton.table(mode), at, view.offset, sink)
     }
 
-    /// A place after `at` where a token probably starts, if a token does not start at `at`.
+    /// A place after the cursor, and up to `limit`, where a token probably starts.
     pub(super) fn guess_boundary(
         &mut self,
         automaton: &Automaton,
@@ -136,8 +137,9 @@ impl Scanner {
         sink: &mut dyn Take,
     ) -> usize {
         let block = self.lanes[mode as usize].block.get_or_insert_with(Block::new);
-        block.fill(automaton, mode, view, at..limit, sink);
-        block.first_boundary().unwrap_or(limit)
+        let limit = view.text.floor_boundary(limit.min(at + GUESS));
+        block.fill(automaton, mode, view, at..limit, false, sink);
+        block.last_boundary().unwrap_or(limit)
     }
 }
 

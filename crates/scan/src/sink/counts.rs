@@ -31,7 +31,7 @@ impl Counts {
 }
 
 impl Sink for Counts {
- type Chunk = Self;
+    type Chunk = Self;
 
     fn begin(&mut self, automaton: &Automaton, _start: usize) {
         self.counts.clear();
@@ -81,8 +81,8 @@ impl Part<Counts> for CountsPart<'_, '_> {
     }
 
     fn finish(&mut self) -> Counts {
- self.own.clone()
-}
+        self.own.clone()
+    }
 
     fn append(&mut self, chunk: Counts) -> bool {
         self.whole.lock().expect("adding does not panic").add(&chunk);

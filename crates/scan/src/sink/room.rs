@@ -17,11 +17,22 @@ pub struct Room<'a> {
 
 impl<'a> Room<'a> {
     #[inline]
-    pub fn new(tags: &'a mut Vec<u32>, starts: Option<&'a mut Vec<usize>>, ends: &'a mut Vec<usize>) -> Self {
+    pub fn new(
+        tags: &'a mut Vec<u32>,
+        starts: Option<&'a mut Vec<usize>>,
+        ends: &'a mut Vec<usize>,
+    ) -> Self {
         let (tags, ends) = (tags.spare_capacity_mut(), ends.spare_capacity_mut());
         let starts = starts.map(Vec::spare_capacity_mut);
-        let len = tags.len().min(ends.len()).min(starts.as_ref().map_or(usize::MAX, |starts| starts.len()));
-        Self { tags: &mut tags[..len], starts: starts.map(|starts| &mut starts[..len]), ends: &mut ends[..len] }
+        let len = tags
+            .len()
+            .min(ends.len())
+            .min(starts.as_ref().map_or(usize::MAX, |starts| starts.len()));
+        Self {
+            tags: &mut tags[..len],
+            starts: starts.map(|starts| &mut starts[..len]),
+            ends: &mut ends[..len],
+        }
     }
 
     #[inline]
@@ -41,7 +52,11 @@ impl<'a> Room<'a> {
     pub fn upcoming(&self, range: Range<usize>) -> [Upcoming; 3] {
         let range = range.start.min(self.len())..range.end.min(self.len());
         let starts = self.starts.as_ref().map(|starts| Upcoming::new(&starts[range.clone()]));
-        [Upcoming::new(&self.tags[range.clone()]), starts.unwrap_or_default(), Upcoming::new(&self.ends[range])]
+        [
+            Upcoming::new(&self.tags[range.clone()]),
+            starts.unwrap_or_default(),
+            Upcoming::new(&self.ends[range]),
+        ]
     }
 
     pub fn write_token(&mut self, tag: u32, start: usize, end: usize) {

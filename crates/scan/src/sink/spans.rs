@@ -65,7 +65,7 @@ impl Spans {
 }
 
 impl Sink for Spans {
- type Chunk = Chunk;
+    type Chunk = Chunk;
 
     #[inline]
     fn begin(&mut self, automaton: &Automaton, start: usize) {

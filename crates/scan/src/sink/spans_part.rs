@@ -123,11 +123,13 @@ impl<'a, 'r> SpansPart<'a, 'r> {
             most -= len;
         }
         self.fetched = most;
-        if let Some((chunk, room)) = self.unwritten.pop_front_if(|(chunk, _)| chunk.pieces.is_empty()) {
+        if let Some((chunk, room)) =
+            self.unwritten.pop_front_if(|(chunk, _)| chunk.pieces.is_empty())
+        {
             assert_eq!(room.len(), 0, "a chunk fills its room");
             chunk.retire();
-        self.fetched = 0;
-}
+            self.fetched = 0;
+        }
     }
 }
 

@@ -46,7 +46,9 @@ impl From<&ClassUnicode> for CharSet {
     fn from(class: &ClassUnicode) -> Self {
         // A range of Rust's `char` steps over the surrogates.
         let ranges = class.iter().map(|range| (u32::from(range.start()), u32::from(range.end())));
-        let halves = |(low, high): (u32, u32)| [(low, high.min(SURROGATES.0 - 1)), (low.max(SURROGATES.1 + 1), high)];
+        let halves = |(low, high): (u32, u32)| {
+            [(low, high.min(SURROGATES.0 - 1)), (low.max(SURROGATES.1 + 1), high)]
+        };
         ranges.flat_map(halves).filter(|(low, high)| low <= high).collect()
     }
 }

@@ -105,15 +105,22 @@ impl Parser<'_> {
 
     /// Has `regex-syntax` read the class or escape that starts at `start`.
     fn delegate(&self, start: usize) -> Parsed<Node> {
-        let (source, Flags { verbose, ignore_case, ascii, .. }) = (&self.source[start..self.at], self.flags);
+        let (source, Flags { verbose, ignore_case, ascii, .. }) =
+            (&self.source[start..self.at], self.flags);
         let refuse = |message: String, span: &ast::Span| PatternError {
             message,
             span: start + span.start.offset..start + span.end.offset,
         };
         let ast = ast::parse::ParserBuilder::new().ignore_whitespace(verbose).build().parse(source);
         let ast = ast.map_err(|error| refuse(error.kind().to_string(), error.span()))?;
-        let mut translator = TranslatorBuilder::new().case_insensitive(ignore_case).unicode(!ascii).utf8(false).build();
-        let hir = translator.translate(source, &ast).map_err(|error| refuse(error.kind().to_string(), error.span()))?;
+        let mut translator = TranslatorBuilder::new()
+            .case_insensitive(ignore_case)
+            .unicode(!ascii)
+            .utf8(false)
+            .build();
+        let hir = translator
+            .translate(source, &ast)
+            .map_err(|error| refuse(error.kind().to_string(), error.span()))?;
         let node = match hir.kind() {
             HirKind::Class(Class::Unicode(class)) if takes_surrogates(&ast) => {
                 Some(Node::Set(CharSet::from(class).union(&CharSet::from_iter([SURROGATES]))))

@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
             if let Some((min, max)) = self.repeat_bounds()? {
                 stacked_repeats += 1;
                 let is_anchor = ["^", "$", r"\A", r"\Z", r"\z", r"\b", r"\B"].contains(&last_item);
- let Some(body) = items.pop().filter(|_| !(is_anchor && self.is_python())) else {
+                let Some(body) = items.pop().filter(|_| !(is_anchor && self.is_python())) else {
                     let symbol = &self.source[start..=start];
                     return self
                         .fail(start, format!(r"nothing to repeat; \{symbol} matches {symbol}"));
@@ -192,7 +192,8 @@ impl<'a> Parser<'a> {
                 }
                 items.push(self.repeat(body, min, max));
             } else if let Some(item) = self.item()? {
-                (stacked_repeats, last_item, self.is_at_start) = (0, &self.source[start..self.at], false);
+                (stacked_repeats, last_item, self.is_at_start) =
+                    (0, &self.source[start..self.at], false);
                 span.start = if items.is_empty() { start } else { span.start };
                 items.push(item);
             }

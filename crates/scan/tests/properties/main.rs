@@ -230,6 +230,34 @@ proptest! {
     }
 }
 
+/// With a rule for any character, no error ever tells a stream that it started inside a string.
+#[test]
+fn streams_that_never_meet() {
+    let run = |chars: &str, negated| Re::Repeat {
+        body: Re::Class(chars.chars().collect(), negated).into(),
+        min: 0,
+        max: None,
+        lazy: false,
+    };
+    let quote = Re::Class(vec!['"'], false);
+    let after_e = Re::Seq(vec![
+        Re::Behind(vec![Re::Class(vec!['é'], false)], false),
+        Re::Class(vec![','], false),
+    ]);
+    let patterns =
+        [Re::Seq(vec![quote.clone(), run("\"", true), quote]), after_e, Re::Class(vec!['#'], true)];
+    let rules =
+        patterns.map(|pattern| Rule { pattern, mode: 0, effect: Effect::default() }).to_vec();
+    let case = Case { rules, policy: Policy::Longest, unmatched: Unmatched::Raise };
+    let text: Vec<char> = (0..6000)
+        .flat_map(|i| format!("\"{}\"é,", "a東b".repeat(i % 11)).chars().collect::<Vec<_>>())
+        .collect();
+    let expected = reference::scan(&case.rules, case.policy, case.unmatched, &text);
+    for tuning in tunings(8192) {
+        check(&compile(&case, tuning), &text, usize::MAX, &expected);
+    }
+}
+
 #[test]
 fn more_rules_and_classes_than_a_byte_can_number() {
     let letters: Vec<char> = ('一'..).take(400).collect();

@@ -1,0 +1,77 @@
+//! Better guesses for the streams of a walk, learnt from the text.
+//!
+//! Under rules that match anything, a stream that starts inside a string takes every string for
+//! the gap between two, and never meets an error that would put it right. But it soon takes a
+//! transition that the true scan never takes. Hints send those to the state that most often
+//! follows their symbol. A guess never changes a result, only how much must be matched exactly.
+
+use super::Table;
+
+/// The symbols that a guess is made from.
+const CONTEXT: usize = 64;
+
+/// The next row by row and symbol, like the table but for unlikely transitions.
+pub struct Hints {
+    next: Vec<u32>,
+    width: usize,
+}
+
+impl Hints {
+    /// Learns from `symbols`, before which a token truly starts in the row `start`. Gives nothing
+    /// unless the new hints guess better than `old`, or than the table, on symbols held back.
+    pub fn learn(table: &Table, start: u32, symbols: &[u8], old: Option<&Self>) -> Option<Self> {
+        let width = table.width();
+        let plain = Self { next: table.next_rows(), width };
+        let mut rows = vec![start];
+        symbols.iter().for_each(|&symbol| rows.push(plain.step(rows[rows.len() - 1], symbol)));
+
+        let taught = symbols.len() * 2 / 3;
+        let mut was_taken = vec![false; plain.next.len()];
+        let mut arrivals = vec![0u32; plain.next.len()];
+        let mut likeliest = vec![(0, 0); width];
+        for (pair, symbol) in
+            rows.windows(2).zip(symbols[..taught].iter().map(|&symbol| usize::from(symbol)))
+        {
+            was_taken[pair[0] as usize * width + symbol] = true;
+            let count = &mut arrivals[pair[1] as usize * width + symbol];
+            *count += 1;
+            likeliest[symbol] = likeliest[symbol].max((*count, pair[1]));
+        }
+        // Symbol 0 stands for no character, and so must go on leaving the row as it is.
+        likeliest[0] = (0, 0);
+        let cells = plain.next.iter().zip(was_taken).zip(likeliest.iter().cycle());
+        let next = cells.map(
+            |((&next, was_taken), &(count, likely))| {
+                if was_taken || count == 0 { next } else { likely }
+            },
+        );
+        let new = Self { next: next.collect(), width };
+
+        let misses = |hints: &Self| {
+            let places = (taught + CONTEXT..symbols.len()).step_by(CONTEXT);
+            places.filter(|&at| hints.guess(start, symbols, [at]) != [rows[at]]).count()
+        };
+        (2 * misses(&new) < misses(old.unwrap_or(&plain))).then_some(new)
+    }
+
+    /// The likely row at each of `places`, which must have [`CONTEXT`] symbols before them.
+    pub fn guess<const N: usize>(
+        &self,
+        start: u32,
+        symbols: &[u8],
+        places: [usize; N],
+    ) -> [u32; N] {
+        let mut rows = [start; N];
+        for back in (1..=CONTEXT).rev() {
+            for (row, place) in rows.iter_mut().zip(places) {
+                *row = self.step(*row, symbols[place - back]);
+            }
+        }
+        rows
+    }
+
+    #[inline]
+    fn step(&self, row: u32, symbol: u8) -> u32 {
+        self.next[row as usize * self.width + usize::from(symbol)]
+    }
+}
