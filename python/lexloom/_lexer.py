@@ -4,15 +4,17 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import IO, Any, Literal, NamedTuple, Self
+from typing import IO, Any, Literal, NamedTuple, Self, SupportsIndex
 
 from lexloom import _native
 from lexloom._errors import RuleError
+from lexloom._lexicon import Lexicon
 from lexloom._native import Token, Tokens
 
 Action = Literal["integer", "float", "lower", "unquote"] | Callable[[Any], Any]
 Policy = Literal["longest", "first"]
 OnError = Literal["raise", "token", "skip"]
+Keywords = Mapping[str, int] | Mapping[bytes, int]
 Path = str | os.PathLike[str]
 
 _FLAG_LETTERS = {re.I: "i", re.M: "m", re.S: "s", re.X: "x", re.A: "a", re.U: ""}
@@ -45,8 +47,11 @@ def _fields(given: Rule | tuple[str, str]) -> tuple[Any, ...]:
     name, pattern, kind, mode, push, pop, goto, action = Rule(*given)
     if not isinstance(name, str) or not isinstance(pattern, str):
         raise TypeError(f"a rule's name and pattern must be str, not {name!r} and {pattern!r}")
-    if not (modes := _names(mode)):
-        raise RuleError(f'rule "{name}": it is in no mode')
+    modes = _names(mode)
+    if not modes or not all(isinstance(mode, str) for mode in (*modes, push or "", goto or "")):
+        raise RuleError(f'rule "{name}": mode, push and goto must name modes')
+    if kind is not None and not (isinstance(kind, SupportsIndex) and 0 <= int(kind) < 2**31):
+        raise RuleError(f'rule "{name}": a kind is an integer, not negative and below 2**31')
     return name, pattern, kind, modes, push, bool(pop), goto, action
 
 
@@ -54,7 +59,8 @@ class Lexer(_native.Lexer):
     """Turns text into tokens, by rules given as `Rule`s or as pairs of a name and a pattern.
 
     `policy` says which match wins, `skip` names the rules whose matches are left out, and
-    `on_error` says what becomes of text that no rule matches.
+    `on_error` says what becomes of text that no rule matches. A `Lexicon` given as `keywords` is
+    shared, and any other mapping is copied.
     """
 
     __module__ = "lexloom"
@@ -66,9 +72,12 @@ class Lexer(_native.Lexer):
         policy: Policy = "longest",
         skip: Iterable[str] = (),
         on_error: OnError = "raise",
+        keywords: Keywords | None = None,
+        whole_words: bool = True,
     ) -> Self:
         pairs = rules.items() if isinstance(rules, Mapping) else rules
-        return cls._build("rules", [_fields(rule) for rule in pairs], policy, skip, on_error, None)
+        source = [_fields(rule) for rule in pairs]
+        return cls._build("rules", source, policy, skip, on_error, None, keywords, whole_words)
 
     @classmethod
     def from_alternation(
@@ -79,6 +88,8 @@ class Lexer(_native.Lexer):
         skip: Iterable[str] = (),
         on_error: OnError = "raise",
         actions: Mapping[str, Action] | None = None,
+        keywords: Keywords | None = None,
+        whole_words: bool = True,
     ) -> Self:
         """A lexer from one pattern in Python's syntax; a token's kind is `lastindex - 1`."""
         if isinstance(pattern, re.Pattern):
@@ -91,7 +102,7 @@ class Lexer(_native.Lexer):
             flags &= ~flag.value
         if flags:
             raise RuleError(f"{re.RegexFlag(flags)!r} is not supported")
-        return cls._build("alternation", (pattern, letters), None, skip, on_error, actions)
+        return cls._build("alternation", (pattern, letters), None, skip, on_error, actions, keywords, whole_words)
 
     @classmethod
     def from_file(
@@ -102,11 +113,13 @@ class Lexer(_native.Lexer):
         skip: Iterable[str] | None = None,
         on_error: OnError | None = None,
         actions: Mapping[str, Action] | None = None,
+        keywords: Keywords | None = None,
+        whole_words: bool = True,
     ) -> Self:
         """A lexer from a rule file. The other arguments override what the file says."""
         with open(path, "rb") as file:
             source = os.fsdecode(path), file.read()
-        return cls._build("file", source, policy, skip, on_error, actions)
+        return cls._build("file", source, policy, skip, on_error, actions, keywords, whole_words)
 
     @classmethod
     def preset(
@@ -116,9 +129,11 @@ class Lexer(_native.Lexer):
         skip: Iterable[str] | None = None,
         on_error: OnError | None = None,
         actions: Mapping[str, Action] | None = None,
+        keywords: Keywords | None = None,
+        whole_words: bool = True,
     ) -> Self:
         """One of the lexers that come built in: `words`, `json`, `c` or `xml`."""
-        return cls._build("file", (name, _native.preset(name)), None, skip, on_error, actions)
+        return cls._build("file", (name, _native.preset(name)), None, skip, on_error, actions, keywords, whole_words)
 
     # Pickles name this method and hold its arguments, so both must stay as they are.
     @classmethod
@@ -130,11 +145,22 @@ class Lexer(_native.Lexer):
         skip: Iterable[str] | None,
         on_error: OnError | None,
         actions: Mapping[str, Action] | None,
+        keywords: Keywords | None,
+        whole_words: bool,
     ) -> Self:
-        skip, actions = None if skip is None else _names(skip), dict(actions or {})
-        self = super().__new__(cls, form, source, policy, skip, on_error, list(actions.items()))
-        self._recipe = form, source, policy, skip, on_error, actions
+        skip = None if skip is None else [str(name) for name in _names(skip)]
+        actions = dict(actions or {})
+        live = keywords if isinstance(keywords, Lexicon) else Lexicon(keywords or ())
+        named = [(str(name), action) for name, action in actions.items()]
+        self = super().__new__(cls, form, source, policy, skip, on_error, named, (live, whole_words))
+        self._recipe = form, source, policy, skip, on_error, actions, live, whole_words
         return self
+
+    @property
+    def keywords(self) -> Lexicon:
+        """The live keywords. A key's value is its token's kind."""
+        keywords: Lexicon = self._recipe[6]
+        return keywords
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._build, self._recipe
@@ -144,7 +170,7 @@ class Lexer(_native.Lexer):
 
     def stream(self, file: IO[str] | IO[bytes] | Path) -> Iterator[Token]:
         """The tokens that `scan(file.read())` gives, in bounded memory. A path is read as UTF-8."""
-        return chain.from_iterable(self.stream_batches(file))
+        return chain.from_iterable(batch._apart() for batch in self.stream_batches(file))
 
     def stream_batches(self, file: IO[str] | IO[bytes] | Path) -> Iterator[Tokens]:
         """The tokens of `stream`, as columns, many at a time."""
@@ -152,6 +178,8 @@ class Lexer(_native.Lexer):
             with open(file, encoding="utf-8-sig", errors="surrogateescape", newline="") as opened:
                 yield from self.stream_batches(opened)
             return
+        if not hasattr(file, "read"):
+            raise TypeError(f"expected an open file or a path, not {type(file).__name__}")
         progress = _native.Progress()
         window: Any = file.read(0)
         wanted, is_last = 1, False

@@ -150,7 +150,7 @@ def test_actions(action, text, value):
 @pytest.mark.parametrize(
     ("action", "text"),
     [
-        ("integer", "0x"),
+        ("integer", "0x"), ("integer", "1" * 5000),
         ("integer", "--1"),
         ("float", "1,5"),
         ("unquote", '"'),
@@ -247,6 +247,18 @@ def test_a_stream_gives_the_tokens_before_an_error():
     with pytest.raises(LexError) as caught:
         found.extend(Lexer(WORDS, skip="space").stream(io.StringIO("ab\n" * 200_000 + "c €")))
     assert (len(found), caught.value.position, caught.value.line) == (200_001, 600_002, 200_001)
+
+
+def test_a_stream_gives_the_tokens_before_a_failing_action():
+    found, lexer = [], Lexer([Rule("number", r"\w+", action=int)], on_error="skip")
+    with pytest.raises(ValueError, match="invalid literal"):
+        found.extend(token.value for token in lexer.stream(io.StringIO("1 2 x 4")))
+    assert found == [1, 2]
+
+
+def test_a_streamed_token_keeps_no_other_alive():
+    token = next(Lexer(WORDS).stream(io.StringIO("a b")))
+    assert not any(isinstance(kept, lexloom.Tokens) for kept in gc.get_referents(token))
 
 
 def test_no_result_depends_on_threads():

@@ -58,6 +58,13 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
+def test_the_view_shows_a_line_before_the_next_comes():
+    with subprocess.Popen([*LEX, "words"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"word\n")
+        process.stdin.flush()
+        assert process.stdout.readline() == b"1 0 4 [word]\n"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_colour():
     ours, theirs = os.openpty()

@@ -73,6 +73,23 @@ def test_backtracking_is_not_exponential(pattern):
     assert lexer_of(pattern, ".").count("a" * 40) == {"r1": 40}
 
 
+def test_a_later_rule_that_reads_far_is_not_run_for_nothing():
+    lexer = Lexer.from_alternation(r"(\d+(?!\.\d))|(,)|(.+)")
+    assert lexer.count("12," * 500_000) == {"0": 500_000, "1": 500_000}
+
+
+def test_a_counted_repeat_that_backs_up():
+    assert lexer_of("[a-z]{1,1000}@", ".").count("a" * 100_000) == {"r1": 100_000}
+
+
+def test_rules_with_thousands_of_different_characters():
+    choose = random.Random(3).choices
+    letters = [chr(0x4E00 + n) for n in range(3000)]
+    words = ["".join(choose(letters, k=2)) for _ in range(3000)]
+    text = choose(words, k=100_000)
+    assert lexer_of("|".join(words), ".").scan("".join(text)).texts() == text
+
+
 def test_runaway_backtracking_is_refused():
     with pytest.raises(LexError, match='rule "r0" backtracks too much'):
         lexer_of("a(?=a*bc)", ".").scan("a" * 1_000_000)

@@ -15,6 +15,10 @@ pub enum ErrorKind {
     Rule,
     /// The text being scanned.
     Lex,
+    /// A value or a file that is not what it should be.
+    Invalid,
+    /// Text where bytes are held, or bytes where text is.
+    Mixed,
     /// Reading or writing.
     Io(std::io::ErrorKind),
     /// Nothing: the caller asked to stop.
@@ -84,15 +88,20 @@ impl Error {
         Self(Box::new(Details { kind, message, help: String::new(), file: None, excerpt: None }))
     }
 
+    /// The caller asked to stop.
+    pub fn interrupted() -> Self {
+        Self::new(ErrorKind::Interrupted, "interrupted")
+    }
+
     /// Points at `span` in `text`, whose first unit is at `origin`.
     pub fn at(mut self, text: Text<'_>, origin: Place, span: Range<usize>) -> Self {
         self.0.excerpt = Some(Excerpt::new(text, origin, span));
         self
     }
 
-    /// Names the file that the error is in.
+    /// Names the file that the error is in, unless it already names one.
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
-        self.0.file = Some(file.to_string());
+        self.0.file.get_or_insert_with(|| file.to_string());
         self
     }
 

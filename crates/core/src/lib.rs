@@ -1,11 +1,16 @@
 //! What every part of Lexloom shares: texts, places in them, errors and threads.
 
+mod batch;
 mod error;
+pub mod files;
+pub mod hash;
 pub mod memory;
 mod place;
+pub mod sort;
 pub mod text;
 pub mod threads;
 
+pub use batch::Batch;
 pub use error::{Error, ErrorKind, Result};
 pub use place::{LineIndex, Place};
 pub use text::Text;

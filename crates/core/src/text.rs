@@ -210,12 +210,70 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// The text's bytes, if they are its UTF-8 as they lie.
+    #[inline]
+    pub fn as_utf8(self) -> Option<&'a [u8]> {
+        match self {
+            Self::Utf8(bytes) => Some(bytes),
+            Self::Latin1(bytes) if bytes.is_ascii() => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// Appends the text as UTF-8. A lone surrogate takes three bytes, as under Python's
+    /// `surrogatepass`, so the order of bytes stays that of code points.
+    #[inline]
+    pub fn push_utf8(self, out: &mut Vec<u8>) {
+        match (self.as_utf8(), self) {
+            (Some(bytes), _) | (_, Self::Utf8(bytes)) => out.extend_from_slice(bytes),
+            (_, Self::Latin1(units)) => units.iter().for_each(|&c| push_char(c.into(), out)),
+            (_, Self::Ucs2(units)) => units.iter().for_each(|&c| push_char(c.into(), out)),
+            (_, Self::Ucs4(units)) => units.iter().for_each(|&c| push_char(c, out)),
+        }
+    }
+
+    /// The text as UTF-8, which is put in `buffer` if it must be converted.
+    #[inline]
+    pub fn to_utf8<'b>(self, buffer: &'b mut Vec<u8>) -> &'b [u8]
+    where
+        'a: 'b,
+    {
+        self.as_utf8().unwrap_or_else(|| {
+            buffer.clear();
+            self.push_utf8(buffer);
+            buffer
+        })
+    }
+
     /// The text as Rust's `str`, unless it holds a lone surrogate or a byte that is not UTF-8.
     pub fn to_str(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Utf8(bytes) => str::from_utf8(bytes).ok().map(Cow::Borrowed),
             _ => self.chars().map(char::from_u32).collect::<Option<String>>().map(Cow::Owned),
         }
+    }
+}
+
+/// Appends one character as [`Text::push_utf8`] does.
+#[inline]
+pub fn push_char(c: u32, out: &mut Vec<u8>) {
+    let tail = |shift: u32| 0x80 | (c >> shift & 0x3F) as u8;
+    match c {
+        ..0x80 => out.push(c as u8),
+        0x80..0x800 => out.extend_from_slice(&[0xC0 | (c >> 6) as u8, tail(0)]),
+        0x800..0x1_0000 => out.extend_from_slice(&[0xE0 | (c >> 12) as u8, tail(6), tail(0)]),
+        _ => out.extend_from_slice(&[0xF0 | (c >> 18) as u8, tail(12), tail(6), tail(0)]),
+    }
+}
+
+/// The first character that [`push_char`] wrote to `bytes`, and its length.
+#[inline]
+pub fn first_char(bytes: &[u8]) -> (u32, usize) {
+    match *bytes {
+        [0xED, b @ 0xA0..=0xBF, c @ 0x80..=0xBF, ..] => {
+            (0xD000 | u32::from(b & 0x3F) << 6 | u32::from(c & 0x3F), 3)
+        }
+        _ => Utf8(bytes).char_at(0),
     }
 }
 

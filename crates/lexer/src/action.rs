@@ -8,7 +8,7 @@ use std::str::{Chars, FromStr};
 use std::sync::Arc;
 
 /// What an [`Action`] makes of a token.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Value {
     /// From [`Action::Integer`].
     Integer(i64),
@@ -24,7 +24,7 @@ pub enum Value {
     /// From [`Action::Lower`] and [`Action::Unquote`], and from a rule with no action.
     Text(String),
     /// Anything else that a closure makes.
-    Other(Box<dyn Any + Send + Sync>),
+    Other(Arc<dyn Any + Send + Sync>),
 }
 
 type Closure = dyn Fn(&str) -> Result<Value, String> + Send + Sync;
@@ -45,9 +45,14 @@ pub enum Action {
 }
 
 impl Action {
-    /// An action that calls `closure`. Its error message is reported at the token's place.
+    /// An action that calls `closure` during the scan, for each token in order. Its error message is reported at the token's place.
     pub fn new(closure: impl Fn(&str) -> Result<Value, String> + Send + Sync + 'static) -> Self {
         Self::Closure(Arc::new(closure))
+    }
+
+    /// Whether it runs during the scan, and not when the value is asked for.
+    pub(crate) fn runs_at_once(&self) -> bool {
+        matches!(self, Self::Closure(_))
     }
 
     pub(crate) fn apply(&self, text: &str) -> Result<Value, String> {

@@ -2,7 +2,7 @@
 
 use crate::lexer::{Kind, Label};
 use crate::rule::{MAIN_MODE, ModeSwitch};
-use crate::{Action, Flags, Lexer, OnError, Policy, Rule, preset_rules, rule_file};
+use crate::{Action, Flags, Keywords, Lexer, OnError, Policy, Rule, preset_rules, rule_file};
 use hashbrown::HashMap;
 use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_scan::{Alternation, Automaton, Definitions, Effect, GroupError};
@@ -30,13 +30,23 @@ pub struct Builder {
     patterns: Vec<(Pattern, usize)>,
     pub(crate) policy: Policy,
     pub(crate) on_error: OnError,
+    keywords: Option<Keywords>,
+    whole_words: bool,
     pub(crate) file: Option<File>,
 }
 
 impl Builder {
     pub(crate) fn empty() -> Self {
         let (policy, on_error) = Default::default();
-        Self { rules: Vec::new(), patterns: Vec::new(), policy, on_error, file: None }
+        Self {
+            rules: Vec::new(),
+            patterns: Vec::new(),
+            policy,
+            on_error,
+            keywords: None,
+            whole_words: true,
+            file: None,
+        }
     }
 
     pub(crate) fn add(&mut self, rule: Rule, pattern: Pattern) {
@@ -115,6 +125,16 @@ impl Builder {
         Self { on_error, ..self }
     }
 
+    /// Gives the lexer these keywords, which may be shared with others.
+    pub fn keywords(self, keywords: impl Into<Keywords>) -> Self {
+        Self { keywords: Some(keywords.into()), ..self }
+    }
+
+    /// Sets whether a keyword must not end in the middle of a word, as is the default.
+    pub fn whole_words(self, whole_words: bool) -> Self {
+        Self { whole_words, ..self }
+    }
+
     /// Skips the rules with these names, and no others.
     pub fn skip(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         self.rules.iter_mut().for_each(|rule| rule.is_skipped = false);
@@ -153,7 +173,9 @@ impl Builder {
                 modes[number].push(pattern);
             }
         }
-        if modes[0].is_empty() {
+        if modes[0].is_empty()
+            && self.keywords.as_ref().is_none_or(|keywords| keywords.read().is_empty())
+        {
             let error = Error::new(
                 ErrorKind::Rule,
                 "there is no rule in the mode \"main\", where scans start",
@@ -176,8 +198,18 @@ impl Builder {
             action: rule.action,
             is_skipped: rule.is_skipped,
         };
-        let labels = (0..).zip(self.rules).map(label).collect();
-        Ok(Lexer::assemble(automaton, labels, mode_names, self.on_error))
+        let labels: Vec<_> = (0..).zip(self.rules).map(label).collect();
+        let has_plain_kinds = (0..).zip(&labels).all(|(index, label)| label.kind == index);
+        let numbered = labels.iter().enumerate().rev().filter(|_| !has_plain_kinds);
+        Ok(Lexer {
+            rules_by_kind: numbered.map(|(rule, label)| (label.kind, rule)).collect(),
+            keywords: self.keywords.unwrap_or_default(),
+            whole_words: self.whole_words,
+            on_error: self.on_error,
+            automaton,
+            labels,
+            mode_names,
+        })
     }
 
     fn effect(&self, rule: &Rule, modes: &HashMap<&str, usize>) -> Result<Effect> {
@@ -196,7 +228,8 @@ impl Builder {
             [ModeSwitch::Pop] => Some(Switch::Pop),
             _ => return Err(fail("it may have only one of push, pop and goto")),
         };
-        Ok(Effect { skip: rule.is_skipped, switch })
+        let acts = !rule.is_skipped && rule.action.as_ref().is_some_and(Action::runs_at_once);
+        Ok(Effect { skip: rule.is_skipped, switch, acts })
     }
 
     fn rule_error(&self, rule: &Rule, message: &str) -> Error {

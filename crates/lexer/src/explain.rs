@@ -17,7 +17,11 @@ impl Lexer {
     ) -> Error {
         let ScanError { fault, span } = error;
         let (message, help) = match fault {
-            Fault::Interrupted => return Error::new(ErrorKind::Interrupted, "interrupted"),
+            Fault::Interrupted => return Error::interrupted(),
+            Fault::Hook(error) if error.kind() == ErrorKind::Lex => {
+                return error.at(text, origin, span);
+            }
+            Fault::Hook(error) => return error,
             Fault::NoMatch => self.no_match(text.slice(span.clone()), cursor.mode),
             Fault::NothingToPop(rule) => (
                 format!("rule {:?} leaves a mode, but none was pushed", self.name(rule)),

@@ -1,9 +1,12 @@
 //! A compiled lexer.
 
-use crate::{Action, Builder, Columns, OnError, Progress, Rule, Source, Stream, Tokens, Value};
+use crate::keywords::KEYWORD;
+use crate::{
+    Action, Builder, Columns, Keywords, OnError, Progress, Rule, Source, Stream, Tokens, Value,
+};
 use hashbrown::HashMap;
-use lexloom_core::{Result, Text};
-use lexloom_scan::{Automaton, Counts};
+use lexloom_core::{Error, ErrorKind, Result, Text};
+use lexloom_scan::{Automaton, Caller, Counts, UNMATCHED};
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
@@ -30,21 +33,13 @@ pub struct Lexer {
     pub(crate) labels: Vec<Label>,
     pub(crate) mode_names: Vec<String>,
     pub(crate) on_error: OnError,
-    /// Whether every rule's kind is its index.
-    pub(crate) has_plain_kinds: bool,
+    /// The first rule of each kind. Empty if every rule's kind is its index.
+    pub(crate) rules_by_kind: HashMap<Kind, usize>,
+    pub(crate) keywords: Keywords,
+    pub(crate) whole_words: bool,
 }
 
 impl Lexer {
-    pub(crate) fn assemble(
-        automaton: Automaton,
-        labels: Vec<Label>,
-        mode_names: Vec<String>,
-        on_error: OnError,
-    ) -> Self {
-        let has_plain_kinds = (0..).zip(&labels).all(|(index, label)| label.kind == index);
-        Self { automaton, labels, mode_names, on_error, has_plain_kinds }
-    }
-
     /// A lexer from [`Rule`]s, or from pairs of a name and a pattern.
     pub fn new(rules: impl IntoIterator<Item = impl Into<Rule>>) -> Result<Self> {
         Builder::new(rules)?.build()
@@ -68,7 +63,7 @@ impl Lexer {
     /// The tokens of `text`, a `str` or bytes. Offsets count bytes.
     pub fn scan<'a, T: Source + ?Sized>(&'a self, text: &'a T) -> Result<Tokens<'a, T>> {
         let mut columns = Columns::default();
-        columns.fill(self, &mut Progress::default(), text.as_text(), true, &mut || false)?;
+        columns.fill_acting(self, &mut Progress::default(), text.as_text(), true)?;
         Ok(Tokens::new(self, text, Cow::Owned(columns)))
     }
 
@@ -78,14 +73,20 @@ impl Lexer {
         text: &'a T,
         columns: &'a mut Columns,
     ) -> Result<Tokens<'a, T>> {
-        columns.fill(self, &mut Progress::default(), text.as_text(), true, &mut || false)?;
+        columns.fill_acting(self, &mut Progress::default(), text.as_text(), true)?;
         Ok(Tokens::new(self, text, Cow::Borrowed(columns)))
     }
 
     /// How many tokens of `text` have each name, in the order of the rules. No token is kept.
     pub fn count<T: Source + ?Sized>(&self, text: &T) -> Result<Vec<(&str, u64)>> {
-        let mut counts = Counts::default();
-        Progress::default().scan(self, text.as_text(), true, &mut counts, &mut || false)?;
+        let (mut counts, text) = (Counts::default(), text.as_text());
+        Progress::default().count(
+            self,
+            text,
+            true,
+            &mut counts,
+            &mut self.actor(text, |_, _| {}),
+        )?;
         Ok(self.counts_by_name(&counts))
     }
 
@@ -99,16 +100,42 @@ impl Lexer {
         self.labels.len()
     }
 
-    /// The name of the rule with this index; `error` for an error token's.
-    #[inline]
-    pub fn name(&self, rule: u32) -> &str {
-        self.labels.get(rule as usize).map_or("error", |label| &label.name)
+    /// The lexer's keywords, which may be changed at any time.
+    pub fn keywords(&self) -> &Keywords {
+        &self.keywords
     }
 
-    /// The kind of the rule with this index; [`ERROR_KIND`] for an error token's.
+    /// The index of the rule that a token with this [tag](crate::Token::tag) takes its name from.
+    /// After the rules' indices come one for other keywords and one for error tokens.
     #[inline]
-    pub fn kind(&self, rule: u32) -> Kind {
-        self.labels.get(rule as usize).map_or(ERROR_KIND, |label| label.kind)
+    pub fn namesake(&self, tag: u32) -> usize {
+        let (rules, kind) = (self.labels.len(), tag & !KEYWORD);
+        match tag {
+            ..KEYWORD => tag as usize,
+            UNMATCHED => rules + 1,
+            _ if self.rules_by_kind.is_empty() => rules.min(kind as usize),
+            _ => self.rules_by_kind.get(&(kind as Kind)).copied().unwrap_or(rules),
+        }
+    }
+
+    /// The name of a token with this tag, or of this [`Self::namesake`].
+    #[inline]
+    pub fn name(&self, tag: u32) -> &str {
+        let rule = self.namesake(tag);
+        let other = if rule == self.labels.len() { "keyword" } else { "error" };
+        self.labels.get(rule).map_or(other, |label| &label.name)
+    }
+
+    /// The kind of a token with this tag.
+    #[inline]
+    pub fn kind(&self, tag: u32) -> Kind {
+        self.labels.get(tag as usize).map_or_else(|| Self::plain_kind(tag), |label| label.kind)
+    }
+
+    /// The same, where every rule's kind is its index.
+    #[inline]
+    pub(crate) fn plain_kind(tag: u32) -> Kind {
+        if tag == UNMATCHED { ERROR_KIND } else { (tag & !KEYWORD) as Kind }
     }
 
     /// The action of the rule with this index.
@@ -132,11 +159,32 @@ impl Lexer {
         sums
     }
 
-    /// What a rule's action makes of a token's text, or why it makes nothing.
-    pub(crate) fn value(&self, rule: u32, token: Text) -> Result<Value, String> {
-        let text = token.to_str().ok_or("it is not valid Unicode")?;
-        self.action(rule)
-            .map_or_else(|| Ok(Value::Text(text.to_string())), |action| action.apply(&text))
+    /// What the action of the rule with this tag makes of a token's text. An error has no place yet.
+    pub fn value(&self, tag: u32, token: Text) -> Result<Value> {
+        let value =
+            token.to_str().ok_or_else(|| "it is not valid Unicode".into()).and_then(|text| {
+                self.action(tag)
+                    .map_or_else(|| Ok(Value::Text(text.to_string())), |action| action.apply(&text))
+            });
+        value.map_err(|why| self.no_value(tag, &why))
+    }
+
+    /// The error for a token with this tag that has no value.
+    pub fn no_value(&self, tag: u32, why: &str) -> Error {
+        Error::new(
+            ErrorKind::Lex,
+            format!("this token of rule {:?} has no value: {why}", self.name(tag)),
+        )
+    }
+
+    /// Runs the closures of a scan of `window`, and gives `keep` each token's start and value.
+    pub(crate) fn actor(&self, window: Text, mut keep: impl FnMut(usize, Value)) -> impl Caller {
+        (
+            || false,
+            move |tag, span: std::ops::Range<usize>| {
+                self.value(tag, window.slice(span.clone())).map(|value| keep(span.start, value))
+            },
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 mod action;
 mod builder;
 mod explain;
+mod keywords;
 mod lexer;
 mod presets;
 mod progress;
@@ -13,6 +14,7 @@ mod tokens;
 
 pub use action::{Action, Value};
 pub use builder::Builder;
+pub use keywords::Keywords;
 pub use lexer::{ERROR_KIND, Kind, Lexer};
 pub use lexloom_scan::{Flags, Policy, Unmatched as OnError};
 pub use presets::preset_rules;

@@ -1,15 +1,16 @@
 //! A scan of a text that arrives in pieces, whoever holds the pieces.
 
 use crate::Lexer;
-use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text};
-use lexloom_scan::{Cursor, Input, Sink};
+use crate::keywords::KeywordOverlay;
+use lexloom_core::{Error, ErrorKind, Place, Result, Text};
+use lexloom_scan::{Caller, Counts, Cursor, Input, Overlay, Sink, Spans};
 
 /// Units kept before the next token, for an error to show.
 const CONTEXT: usize = 64;
 
 /// How far a scan has come through a window that slides over a text.
 ///
-/// The owner of the window calls [`Self::scan`], drops as many units from the window's front as
+/// The owner of the window calls [`Columns::fill`](crate::Columns::fill), drops as many units from the window's front as
 /// [`Self::slide`] says, appends at least [`Self::wanted`] more, and goes round again.
 #[derive(Clone, Debug)]
 pub struct Progress {
@@ -34,18 +35,45 @@ impl Progress {
 
     /// Fills `sink` with the new tokens in `window` that no further text could change. After an
     /// error, it holds those before the error.
+    /// Says whether keywords were in play.
     #[inline]
-    pub fn scan(
+    pub(crate) fn scan(
         &mut self,
         lexer: &Lexer,
         window: Text,
         is_last: bool,
+        sink: &mut Spans,
+        caller: &mut dyn Caller,
+    ) -> (bool, Result<()>) {
+        let overlay = KeywordOverlay::of(lexer, false);
+        (overlay.is_some(), self.run(lexer, (window, is_last), overlay, sink, caller))
+    }
+
+    /// Replaces `counts` with those of the new tokens in `window`.
+    pub fn count(
+        &mut self,
+        lexer: &Lexer,
+        window: Text,
+        is_last: bool,
+        counts: &mut Counts,
+        caller: &mut dyn Caller,
+    ) -> Result<()> {
+        self.run(lexer, (window, is_last), KeywordOverlay::of(lexer, true), counts, caller)
+    }
+
+    #[inline]
+    fn run(
+        &mut self,
+        lexer: &Lexer,
+        (window, is_last): (Text, bool),
+        overlay: Option<KeywordOverlay>,
         sink: &mut impl Sink,
-        interrupt: Interrupt,
+        caller: &mut dyn Caller,
     ) -> Result<()> {
         let Self { cursor, origin } = self;
-        let input = Input { text: window, offset: origin.offset, is_complete: is_last };
-        if let Err(error) = lexer.automaton.scan(input, cursor, sink, interrupt) {
+        let overlay = overlay.as_ref().map(|overlay| overlay as &dyn Overlay);
+        let input = Input { text: window, offset: origin.offset, is_complete: is_last, overlay };
+        if let Err(error) = lexer.automaton.scan(input, cursor, sink, caller) {
             return Err(lexer.explain(error, window, *origin, cursor));
         }
         if window.len() - cursor.position > Self::MAX_TOKEN {

@@ -205,7 +205,10 @@ impl<'a> Reader<'a> {
         let Written { span, is_literal, .. } = written;
         let inner = span.start + error.span.start..span.start + error.span.end;
         let span = if *is_literal { span.start - 1..span.end + 1 } else { inner };
-        self.file.error(format!("{what} {name:?}: {}", error.message), span)
+        let next = self.file.text[written.span.end + 1..].chars().next();
+        let is_cut = !is_literal && next.is_some_and(|c| c.is_ascii_punctuation() && c != '#');
+        let error = self.file.error(format!("{what} {name:?}: {}", error.message), span);
+        if is_cut { error.with_help(r"any slash ends the pattern; write \/") } else { error }
     }
 
     fn value<T>(&mut self, what: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<T> {

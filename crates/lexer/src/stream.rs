@@ -40,10 +40,8 @@ impl<'a, R: Read> Stream<'a, R> {
         self.refill(BATCH)?;
         let window = &self.buffer[..self.len];
         let text = Text::Utf8(window);
-        self.error = self
-            .columns
-            .fill(self.lexer, &mut self.progress, text, self.is_over, &mut || false)
-            .err();
+        self.error =
+            self.columns.fill_acting(self.lexer, &mut self.progress, text, self.is_over).err();
         self.is_over |= self.error.is_some();
         Ok(Some(Tokens::new(self.lexer, window, Cow::Borrowed(&self.columns))))
     }
@@ -54,7 +52,13 @@ impl<'a, R: Read> Stream<'a, R> {
         while !self.is_over {
             self.refill(COUNT_BATCH)?;
             let window = Text::Utf8(&self.buffer[..self.len]);
-            self.progress.scan(self.lexer, window, self.is_over, &mut part, &mut || false)?;
+            self.progress.count(
+                self.lexer,
+                window,
+                self.is_over,
+                &mut part,
+                &mut self.lexer.actor(window, |_, _| {}),
+            )?;
             total.add(&part);
         }
         self.error.map_or(Ok(self.lexer.counts_by_name(&total)), Err)

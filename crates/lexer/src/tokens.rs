@@ -1,8 +1,8 @@
 //! The result of a scan: columns, and tokens made from them on demand.
 
 use crate::{Kind, Lexer, Progress, Value};
-use lexloom_core::{Error, ErrorKind, Interrupt, LineIndex, Place, Result, Text};
-use lexloom_scan::Spans;
+use lexloom_core::{LineIndex, Place, Result, Text};
+use lexloom_scan::{Caller, Spans};
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
@@ -42,6 +42,9 @@ source!([u8]: [] [u8], [] Vec<u8>, [const N: usize] [u8; N]);
 pub struct Columns {
     spans: Spans,
     origin: Place,
+    may_have_keywords: bool,
+    /// What closures returned, beside the start of the token in the window.
+    values: Vec<(usize, Value)>,
     kinds: OnceLock<Vec<Kind>>,
     lines: OnceLock<LineIndex>,
 }
@@ -51,6 +54,8 @@ impl Default for Columns {
         Self {
             spans: Spans::default(),
             origin: Place::START,
+            may_have_keywords: false,
+            values: Vec::new(),
             kinds: OnceLock::new(),
             lines: OnceLock::new(),
         }
@@ -58,7 +63,8 @@ impl Default for Columns {
 }
 
 impl Columns {
-    /// Replaces the tokens with those of [`Progress::scan`].
+    /// Replaces the tokens with the new ones in `window` that no further text could change. After
+    /// an error, they are those before the error. `caller` stands in for the rules' closures.
     #[inline]
     pub fn fill(
         &mut self,
@@ -66,14 +72,43 @@ impl Columns {
         progress: &mut Progress,
         window: Text,
         is_last: bool,
-        interrupt: Interrupt,
+        caller: &mut dyn Caller,
     ) -> Result<()> {
         (self.origin, self.kinds, self.lines) =
             (progress.origin(), OnceLock::new(), OnceLock::new());
-        progress.scan(lexer, window, is_last, &mut self.spans, interrupt)
+        let outcome;
+        (self.may_have_keywords, outcome) =
+            progress.scan(lexer, window, is_last, &mut self.spans, caller);
+        outcome
     }
 
-    /// Each token's rule, start and end.
+    /// Like [`Self::fill`], with the rules' own closures.
+    #[inline]
+    pub(crate) fn fill_acting(
+        &mut self,
+        lexer: &Lexer,
+        progress: &mut Progress,
+        window: Text,
+        is_last: bool,
+    ) -> Result<()> {
+        let mut values = Vec::new();
+        let outcome = self.fill(
+            lexer,
+            progress,
+            window,
+            is_last,
+            &mut lexer.actor(window, |start, value| values.push((start, value))),
+        );
+        self.values = values;
+        outcome
+    }
+
+    /// The place of the first unit of the window that was scanned.
+    pub fn origin(&self) -> Place {
+        self.origin
+    }
+
+    /// Each token's tag, start and end.
     #[inline]
     pub fn spans(&self) -> &Spans {
         &self.spans
@@ -82,13 +117,17 @@ impl Columns {
     /// Each token's kind.
     pub fn kinds(&self, lexer: &Lexer) -> &[Kind] {
         let rules = self.spans.tags();
-        if lexer.has_plain_kinds {
+        let is_plain = lexer.rules_by_kind.is_empty();
+        if is_plain && !self.may_have_keywords {
             return bytemuck::cast_slice(rules);
         }
         self.kinds.get_or_init(|| {
             let mut kinds = Vec::new();
             lexloom_core::memory::reserve(&mut kinds, rules.len());
-            kinds.extend(rules.iter().map(|&rule| lexer.kind(rule)));
+            match is_plain {
+                true => kinds.extend(rules.iter().copied().map(Lexer::plain_kind)),
+                false => kinds.extend(rules.iter().map(|&tag| lexer.kind(tag))),
+            }
             kinds
         })
     }
@@ -109,10 +148,12 @@ impl Columns {
     /// What its rule's action makes of a token.
     pub fn value(&self, lexer: &Lexer, window: Text, token: usize) -> Result<Value> {
         let (rule, range) = (self.spans.tags()[token], self.range(token));
-        lexer.value(rule, window.slice(range.clone())).map_err(|why| {
-            let message = format!("this token of rule {:?} has no value: {why}", lexer.name(rule));
-            Error::new(ErrorKind::Lex, message).at(window, self.origin, range)
-        })
+        if let Ok(found) = self.values.binary_search_by_key(&range.start, |value| value.0) {
+            return Ok(self.values[found].1.clone());
+        }
+        lexer
+            .value(rule, window.slice(range.clone()))
+            .map_err(|error| error.at(window, self.origin, range))
     }
 }
 
@@ -153,6 +194,11 @@ impl<'a, T: Source + ?Sized> Tokens<'a, T> {
         self.columns.spans.ends()
     }
 
+    /// The text that was scanned; for a stream, the part that it holds.
+    pub fn text(&self) -> &'a T {
+        self.text
+    }
+
     /// The token at `index`.
     pub fn get(&self, index: usize) -> Option<Token<'_, T>> {
         (index < self.len()).then(|| self.token(index))
@@ -183,19 +229,19 @@ pub struct Token<'a, T: ?Sized = str> {
 }
 
 impl<'a, T: Source + ?Sized> Token<'a, T> {
-    /// The index of its rule, or `u32::MAX` for an error token.
-    pub fn rule(&self) -> u32 {
+    /// The index of its rule. Keywords and error tokens have tags beyond the rules'.
+    pub fn tag(&self) -> u32 {
         self.columns.spans.tags()[self.index]
     }
 
     /// Its rule's kind.
     pub fn kind(&self) -> Kind {
-        self.lexer.kind(self.rule())
+        self.lexer.kind(self.tag())
     }
 
     /// Its rule's name.
     pub fn name(&self) -> &'a str {
-        self.lexer.name(self.rule())
+        self.lexer.name(self.tag())
     }
 
     /// Its first byte.
@@ -223,7 +269,7 @@ impl<'a, T: Source + ?Sized> Token<'a, T> {
         self.columns.place(self.text.as_text(), self.index).column
     }
 
-    /// Runs its rule's action on it. With no action, the value is the text.
+    /// What its rule's action makes of it. With no action, the value is the text.
     pub fn value(&self) -> Result<Value> {
         self.columns.value(self.lexer, self.text.as_text(), self.index)
     }

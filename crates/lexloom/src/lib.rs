@@ -12,15 +12,18 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use lexloom_core::sort::{merge_ranges, sort};
 pub use lexloom_core::threads::{set_threads, threads};
 pub use lexloom_core::{Error, ErrorKind, Place, Result};
 pub use lexloom_lexer::{
-    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Kind, Lexer, OnError, Policy, Rule,
-    Source, Stream, Token, Tokens, Value, preset_rules,
+    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Keywords, Kind, Lexer, OnError, Policy,
+    Rule, Source, Stream, Token, Tokens, Value, preset_rules,
 };
+pub use lexloom_lexicon::{Cursor, Entries, Found, Fuzzy, Key, KeyType, Lexicon};
 
 /// The manual's Rust examples run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/lexer.md")]
+#[doc = include_str!("../../../docs/lexicon.md")]
 struct Manual;

@@ -55,15 +55,15 @@ fn columns_serve_again_for_another_lexer_and_text() {
 #[test]
 fn a_closures_error_is_given_its_place() {
     let byte = Action::new(|text| {
-        text.parse::<u8>().map(|n| Value::Other(Box::new(n))).map_err(|e| e.to_string())
+        text.parse::<u8>().map(|n| Value::Other(std::sync::Arc::new(n))).map_err(|e| e.to_string())
     });
     let lexer =
         Lexer::new([Rule::new("byte", r"\d+").action(byte), Rule::new("dot", r"\.").skip()])
             .unwrap();
-    let tokens = lexer.scan("10.300").unwrap();
+    let tokens = lexer.scan("10.30").unwrap();
     let Ok(Value::Other(first)) = tokens.get(0).unwrap().value() else { panic!("{tokens:?}") };
     assert_eq!(first.downcast_ref(), Some(&10u8));
-    let error = tokens.get(1).unwrap().value().unwrap_err();
+    let error = lexer.scan("10.300").unwrap_err();
     assert_eq!(
         (error.kind(), error.place()),
         (ErrorKind::Lex, Some(Place { offset: 3, line: 1, column: 4 }))

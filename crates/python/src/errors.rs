@@ -1,7 +1,7 @@
 //! Lexloom's errors as Python's exceptions.
 
 use lexloom::{Error, ErrorKind};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(lexloom._errors, LexError);
@@ -19,6 +19,8 @@ pub fn raised(error: Error) -> PyErr {
     match error.kind() {
         ErrorKind::Lex => LexError::new_err(arguments),
         ErrorKind::Rule => RuleError::new_err((arguments.0, line, column)),
+        ErrorKind::Invalid => value_error(arguments.0),
+        ErrorKind::Mixed => PyTypeError::new_err(arguments.0),
         ErrorKind::Io(kind) => std::io::Error::new(kind, arguments.0).into(),
         ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(()),
     }

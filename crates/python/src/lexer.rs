@@ -3,17 +3,19 @@
 use crate::calls::interruptible;
 use crate::errors::{RuleError, raised, value_error};
 use crate::interpreter::CHARS;
+use crate::lexicon::Lexicon;
 use crate::strings::Held;
 use crate::tokens::Tokens;
-use lexloom::{Action, Columns, Kind, LexerBuilder, Rule};
+use lexloom::{Action, Columns, Error, Kind, LexerBuilder, Place, Rule};
 use lexloom_lexer::{Flags, on_error_named, policy_named};
-use lexloom_scan::Counts;
+use lexloom_scan::{Caller, Counts};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
+use std::ops::Range;
 
 /// The fields of `lexloom.Rule`, with its modes as a list.
 #[derive(FromPyObject)]
@@ -32,16 +34,17 @@ struct RuleFields<'py>(
 pub struct Lexer {
     pub inner: lexloom::Lexer,
     /// For each rule, its action if that is Python's. Empty if none is.
-    pub callables: Vec<Option<Py<PyAny>>>,
-    /// Each rule's name, and last that of error tokens.
+    callables: Vec<Option<Py<PyAny>>>,
+    /// Each rule's name, then those of keywords and error tokens.
     names: Vec<Py<PyString>>,
 }
 
 /// An action is the name of a built-in one, or else a callable.
-fn built_in(rule: &str, action: &Bound<PyAny>) -> PyResult<Option<Action>> {
+fn action_of(rule: &str, action: &Bound<PyAny>) -> PyResult<Action> {
     match action.cast::<PyString>() {
-        Ok(name) => name.to_str()?.parse().map(Some).map_err(|why| rule_error(rule, why)),
-        Err(_) if action.is_callable() => Ok(None),
+        Ok(name) => name.to_str()?.parse().map_err(|why| rule_error(rule, why)),
+        // This marks the rule; `Lexer::run` calls the real thing.
+        Err(_) if action.is_callable() => Ok(Action::new(|_| Err("its action is Python's".into()))),
         Err(_) => {
             Err(PyTypeError::new_err(format!("rule {rule:?}: an action is a name or a callable")))
         }
@@ -59,8 +62,8 @@ impl RuleFields<'_> {
             .map(Kind::try_from)
             .transpose()
             .map_err(|_| rule_error(&name, "a kind must be below 2³¹"))?;
-        let native = action.as_ref().map(|action| built_in(&name, action)).transpose()?.flatten();
-        callables.push(action.filter(|_| native.is_none()).map(Bound::unbind));
+        let native = action.as_ref().map(|action| action_of(&name, action)).transpose()?;
+        callables.push(action.filter(|action| action.is_callable()).map(Bound::unbind));
         let rule = modes.into_iter().fold(Rule::new(name, pattern), Rule::mode);
         let rule = kind.into_iter().fold(rule, Rule::kind);
         let rule = push.into_iter().fold(rule, Rule::push);
@@ -107,6 +110,7 @@ impl Lexer {
         skip: Option<Vec<String>>,
         on_error: Option<&str>,
         actions: Vec<(String, Bound<PyAny>)>,
+        keywords: (PyRef<Lexicon>, bool),
     ) -> PyResult<Self> {
         let mut callables = Vec::new();
         let mut builder = start(form, source, &mut callables)?;
@@ -120,9 +124,13 @@ impl Lexer {
             builder = builder.skip(names).map_err(raised)?;
         }
         for (name, action) in &actions {
-            builder = builder.action(name, built_in(name, action)?).map_err(raised)?;
+            builder = builder.action(name, action_of(name, action)?).map_err(raised)?;
         }
-        let inner = builder.build().map_err(raised)?;
+        let inner = builder
+            .keywords(keywords.0.shared.clone())
+            .whole_words(keywords.1)
+            .build()
+            .map_err(raised)?;
 
         let rules = 0..inner.rule_count() as u32;
         callables.resize_with(rules.len(), || None);
@@ -133,7 +141,7 @@ impl Lexer {
         if callables.iter().all(Option::is_none) {
             callables.clear();
         }
-        let names = (0..=rules.end)
+        let names = (0..rules.end + 2)
             .map(|rule| PyString::new(source.py(), inner.name(rule)).unbind())
             .collect();
         Ok(Self { inner, callables, names })
@@ -145,15 +153,18 @@ impl Lexer {
         outcome.map(|()| tokens)
     }
 
-    /// How many tokens of `text` have each name. No token is kept, and no action is run.
+    /// How many tokens of `text` have each name. No token is kept.
     fn count<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         static COUNTER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let (py, held, mut counts) = (text.py(), Held::new(text)?, Counts::default());
         let (text, mut progress) = (held.text(py)?, lexloom_lexer::Progress::default());
-        interruptible(py, text.len(), |stop| {
-            progress.scan(&self.inner, text, true, &mut counts, stop)
-        })?
-        .map_err(raised)?;
+        self.run(
+            py,
+            &held,
+            Place::START,
+            |_, _| {},
+            |caller| progress.count(&self.inner, text, true, &mut counts, caller),
+        )??;
         // `Counter.__init__` is Python, and takes longer than a short scan.
         let class = COUNTER.import(py, "collections", "Counter")?;
         let counter =
@@ -180,8 +191,8 @@ impl Lexer {
 }
 
 impl Lexer {
-    pub fn name(&self, rule: u32) -> &Py<PyString> {
-        &self.names[(rule as usize).min(self.names.len() - 1)]
+    pub fn name(&self, tag: u32) -> &Py<PyString> {
+        &self.names[self.inner.namesake(tag)]
     }
 
     /// The tokens up to any error in the text, and that error.
@@ -193,12 +204,48 @@ impl Lexer {
         is_last: bool,
     ) -> PyResult<(Tokens, PyResult<()>)> {
         let (py, lexer) = (this.py(), &this.get().inner);
-        let (held, mut columns) = (Held::new(window)?, Columns::default());
-        let text = held.text(py)?;
-        let outcome = interruptible(py, text.len(), |stop| {
-            columns.fill(lexer, progress, text, is_last, stop)
+        let (held, mut columns, mut values) = (Held::new(window)?, Columns::default(), Vec::new());
+        let (text, origin, keep) =
+            (held.text(py)?, progress.origin(), |start, value| values.push((start, value)));
+        let outcome = this.get().run(py, &held, origin, keep, |caller| {
+            columns.fill(lexer, progress, text, is_last, caller)
         })?;
-        Ok((Tokens::new(this, held, columns)?, outcome.map_err(raised)))
+        Ok((Tokens { lexer: this.clone().unbind(), text: held, columns, values }, outcome))
+    }
+
+    /// Runs a scan of `held` with Python's actions, whose values go to `keep`. The outer error is
+    /// a signal's, and the inner one comes after some tokens.
+    #[inline]
+    fn run(
+        &self,
+        py: Python,
+        held: &Held,
+        origin: Place,
+        mut keep: impl FnMut(usize, Py<PyAny>),
+        scan: impl FnOnce(&mut dyn Caller) -> lexloom::Result<()> + Send,
+    ) -> PyResult<PyResult<()>> {
+        let text = held.text(py)?;
+        if self.callables.is_empty() {
+            return Ok(interruptible(py, text.len(), |mut stop| scan(&mut stop))?.map_err(raised));
+        }
+        let failure = std::cell::Cell::new(None);
+        let should_stop = || py.check_signals().map_err(|error| failure.set(Some(error))).is_err();
+        let act = |tag: u32, span: Range<usize>| {
+            let Some(action) = &self.callables[tag as usize] else { return Ok(()) };
+            let value = held.slice(py, span.clone()).and_then(|token| action.call1(py, (token,)));
+            value.map(|value| keep(span.start, value)).map_err(|error| {
+                let (Place { line, column, .. }, rule) =
+                    (origin.after(text.slice(0..span.start)), self.inner.name(tag));
+                _ = error.add_note(
+                    py,
+                    format!("in the action of rule {rule:?}, at line {line}, column {column}"),
+                );
+                failure.set(Some(error));
+                Error::interrupted()
+            })
+        };
+        Ok(scan(&mut (should_stop, act))
+            .map_err(|error| failure.take().unwrap_or_else(|| raised(error))))
     }
 }
 

@@ -4,8 +4,13 @@ mod arrays;
 mod calls;
 mod errors;
 mod interpreter;
+mod keys;
 mod lexer;
+mod lexicon;
+mod listing;
+mod sorting;
 mod strings;
+mod token;
 mod tokens;
 
 use pyo3::prelude::*;
@@ -17,7 +22,7 @@ mod _native {
     #[pymodule_export]
     use lexer::{Lexer, Progress};
     #[pymodule_export]
-    use tokens::{Token, Tokens};
+    use {lexicon::Lexicon, sorting::merge_ranges, sorting::sort, token::Token, tokens::Tokens};
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {

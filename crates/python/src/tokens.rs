@@ -1,47 +1,31 @@
-//! `lexloom.Tokens` and `lexloom.Token`.
+//! `lexloom.Tokens`.
 
-use crate::errors::raised;
 use crate::lexer::Lexer;
 use crate::strings::Held;
-use lexloom::{Columns, Kind, Place, Value};
+use crate::token::{Home, Token};
+use lexloom::{Columns, Kind, Place};
 use numpy::PyArray1;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyInt, PyList, PySlice, PyString, PyTuple};
+use pyo3::types::{PyList, PySlice};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 
 /// The tokens of a text, held as columns. Indexing and iterating make `Token` objects.
 #[pyclass(module = "lexloom", frozen, sequence)]
 pub struct Tokens {
-    lexer: Py<Lexer>,
-    text: Held,
-    columns: Columns,
-    /// What Python's actions returned, beside the index of the token.
-    values: Vec<(usize, Py<PyAny>)>,
+    pub lexer: Py<Lexer>,
+    pub text: Held,
+    pub columns: Columns,
+    /// What Python's actions returned, beside the start of the token in the text.
+    pub values: Vec<(usize, Py<PyAny>)>,
 }
 
 impl Tokens {
-    /// Calls Python's actions, in order.
-    #[inline]
-    pub fn new(lexer: &Bound<Lexer>, text: Held, columns: Columns) -> PyResult<Self> {
-        let (py, callables, mut values) = (lexer.py(), &lexer.get().callables, Vec::new());
-        let rules = if callables.is_empty() { &[] } else { columns.spans().tags() };
-        for (index, &rule) in rules.iter().enumerate() {
-            let Some(Some(action)) = callables.get(rule as usize) else { continue };
-            let value =
-                action.call1(py, (text.slice(py, columns.range(index))?,)).or_else(|error| {
-                    let Place { line, column, .. } = columns.place(text.text(py)?, index);
-                    let rule = lexer.get().inner.name(rule);
-                    error.add_note(
-                        py,
-                        format!("in the action of rule {rule:?}, at line {line}, column {column}"),
-                    )?;
-                    Err(error)
-                })?;
-            values.push((index, value));
-            py.check_signals()?;
-        }
-        Ok(Self { lexer: lexer.clone().unbind(), text, columns, values })
+    /// What a Python action returned for the token at `index`.
+    pub fn returned(&self, index: usize) -> Option<&Py<PyAny>> {
+        let found =
+            self.values.binary_search_by_key(&self.columns.range(index).start, |value| value.0);
+        found.ok().map(|found| &self.values[found].1)
     }
 
     fn offsets<'py>(
@@ -96,7 +80,7 @@ impl Tokens {
         index: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, len) = (this.py(), this.get().__len__() as isize);
-        let token = |index: isize| Token { tokens: this.clone().unbind(), index: index as usize };
+        let token = |index: isize| Token(Home::Among(this.clone().unbind(), index as usize));
         if let Ok(slice) = index.cast::<PySlice>() {
             let slice = slice.indices(len)?;
             let tokens =
@@ -112,14 +96,19 @@ impl Tokens {
     }
 
     fn __iter__(this: Py<Self>) -> TokenIterator {
-        TokenIterator(Token { tokens: this, index: 0 })
+        TokenIterator { tokens: this, next: 0, last_place: None }
+    }
+
+    /// Iterates over tokens that do not keep the others alive.
+    fn _apart(this: Py<Self>) -> TokenIterator {
+        TokenIterator { last_place: Some(this.get().columns.origin()), tokens: this, next: 0 }
     }
 
     fn __repr__(this: &Bound<Self>) -> PyResult<String> {
         const SHOWN: usize = 6;
         let len = this.get().__len__();
         let shown = (0..len.min(SHOWN)).map(|index| {
-            let token = Token { tokens: this.clone().unbind(), index };
+            let token = Token(Home::Among(this.clone().unbind(), index));
             Ok(format!("{} {:?}", token.name(), token.text(this.py())?))
         });
         let shown =
@@ -135,7 +124,12 @@ impl Tokens {
 }
 
 #[pyclass(module = "lexloom")]
-struct TokenIterator(Token);
+struct TokenIterator {
+    tokens: Py<Tokens>,
+    next: usize,
+    /// Kept only for tokens that stand alone.
+    last_place: Option<Place>,
+}
 
 #[pymethods]
 impl TokenIterator {
@@ -143,127 +137,27 @@ impl TokenIterator {
         this
     }
 
-    fn __next__(&mut self, py: Python) -> Option<Token> {
-        let Token { tokens, index } = &mut self.0;
-        (*index < tokens.get().__len__()).then(|| Token {
-            tokens: tokens.clone_ref(py),
-            index: std::mem::replace(index, *index + 1),
-        })
-    }
-
-    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        self.0.__traverse__(visit)
-    }
-}
-
-/// One token. Tokens are equal when their kind, name, place and text are.
-#[pyclass(module = "lexloom", frozen)]
-pub struct Token {
-    tokens: Py<Tokens>,
-    index: usize,
-}
-
-impl Token {
-    fn rule(&self) -> u32 {
-        self.tokens.get().columns.spans().tags()[self.index]
-    }
-
-    fn lexer(&self) -> &Lexer {
-        self.tokens.get().lexer.get()
-    }
-
-    fn place(&self, py: Python) -> PyResult<Place> {
-        let Tokens { text, columns, .. } = self.tokens.get();
-        Ok(columns.place(text.text(py)?, self.index))
-    }
-
-    fn identity<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (self.kind(), self.name(), self.start(), self.end(), self.text(py)?).into_pyobject(py)
-    }
-}
-
-#[pymethods]
-impl Token {
-    /// Its rule's kind, or -1 for an error token.
-    #[getter]
-    fn kind(&self) -> Kind {
-        self.lexer().inner.kind(self.rule())
-    }
-
-    /// Its rule's name, or `"error"`.
-    #[getter]
-    fn name(&self) -> &Py<PyString> {
-        self.lexer().name(self.rule())
-    }
-
-    /// The offset of its first character or byte.
-    #[getter]
-    fn start(&self) -> usize {
-        self.tokens.get().columns.spans().starts()[self.index]
-    }
-
-    /// The offset after its last.
-    #[getter]
-    fn end(&self) -> usize {
-        self.tokens.get().columns.spans().ends()[self.index]
-    }
-
-    /// Its text, of the type that was scanned.
-    #[getter]
-    fn text<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let Tokens { text, columns, .. } = self.tokens.get();
-        text.slice(py, columns.range(self.index))
-    }
-
-    /// What its rule's action makes of its text; with no action, the text.
-    #[getter]
-    fn value<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let (Tokens { text, columns, values, .. }, lexer) =
-            (self.tokens.get(), &self.lexer().inner);
-        if let Ok(found) = values.binary_search_by_key(&self.index, |value| value.0) {
-            return Ok(values[found].1.bind(py).clone());
+    fn __next__(&mut self, py: Python) -> PyResult<Option<Token>> {
+        let (tokens, index) = (self.tokens.get(), self.next);
+        if index == tokens.__len__() {
+            return Ok(None);
         }
-        if lexer.action(self.rule()).is_none() {
-            return self.text(py);
-        }
-        let is_bytes = text.object().bind(py).is_instance_of::<PyBytes>();
-        match columns.value(lexer, text.text(py)?, self.index).map_err(raised)? {
-            Value::Integer(number) => number.into_bound_py_any(py),
-            Value::BigInteger { digits, radix } => py.get_type::<PyInt>().call1((digits, radix)),
-            Value::Float(number) => number.into_bound_py_any(py),
-            Value::Text(text) if is_bytes => text.as_bytes().into_bound_py_any(py),
-            Value::Text(text) => text.into_bound_py_any(py),
-            Value::Other(_) => unreachable!("Python gives no Rust closures"),
-        }
-    }
-
-    /// The line that it starts on, from 1.
-    #[getter]
-    fn line(&self, py: Python) -> PyResult<usize> {
-        Ok(self.place(py)?.line)
-    }
-
-    /// The column that it starts in, in characters from 1.
-    #[getter]
-    fn column(&self, py: Python) -> PyResult<usize> {
-        Ok(self.place(py)?.column)
-    }
-
-    fn __eq__(&self, py: Python, other: &Self) -> PyResult<bool> {
-        self.identity(py)?.eq(other.identity(py)?)
-    }
-
-    fn __hash__(&self, py: Python) -> PyResult<isize> {
-        self.identity(py)?.hash()
-    }
-
-    fn __repr__(&self, py: Python) -> PyResult<String> {
-        let (kind, name, text) = (self.kind(), self.name().bind(py), self.text(py)?);
-        Ok(format!(
-            "Token(kind={kind}, name={name:?}, start={}, end={}, text={text:?})",
-            self.start(),
-            self.end()
-        ))
+        self.next += 1;
+        let Some(place) = &mut self.last_place else {
+            return Ok(Some(Token(Home::Among(self.tokens.clone_ref(py), index))));
+        };
+        let (range, spans) = (tokens.columns.range(index), tokens.columns.spans());
+        *place = place.after(
+            tokens.text.text(py)?.slice(place.offset - tokens.columns.origin().offset..range.start),
+        );
+        Ok(Some(Token(Home::Alone {
+            lexer: tokens.lexer.clone_ref(py),
+            tag: spans.tags()[index],
+            place: *place,
+            end: spans.ends()[index],
+            text: Held::new(&tokens.text.slice(py, range)?)?,
+            value: tokens.returned(index).map(|value| value.clone_ref(py)),
+        })))
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {

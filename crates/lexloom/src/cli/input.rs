@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 use lexloom_core::text::BYTE_ORDER_MARK;
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 /// A file, or standard input.
@@ -20,22 +20,21 @@ impl<'a> Input<'a> {
         self.0.map_or("<stdin>".into(), |path| path.display().to_string())
     }
 
-    /// Whether a person is typing it, and so waits for each line's answer.
-    pub fn is_typed(&self) -> bool {
-        self.0.is_none() && io::stdin().is_terminal()
-    }
-
     /// Says that `error` is in this input.
     pub fn blame(&self, error: impl Into<Error>) -> Error {
         error.into().in_file(self.name())
     }
 
-    /// Its bytes, after any byte-order mark.
-    pub fn open(&self) -> Result<impl Read + use<>> {
-        let mut reader: Box<dyn Read> = match self.0 {
+    pub fn open_as_is(&self) -> Result<Box<dyn Read>> {
+        Ok(match self.0 {
             Some(path) => Box::new(File::open(path).map_err(|error| self.blame(error))?),
             None => Box::new(io::stdin()),
-        };
+        })
+    }
+
+    /// Its bytes, after any byte-order mark.
+    pub fn open(&self) -> Result<impl Read + use<>> {
+        let mut reader = self.open_as_is()?;
         let mut head = Vec::new();
         let read = reader.by_ref().take(BYTE_ORDER_MARK.len() as u64).read_to_end(&mut head);
         read.map_err(|error| self.blame(error))?;

@@ -1,11 +1,13 @@
 //! `lexloom lex`.
 
 use super::input::Input;
+use super::output::flush;
 use super::token_formats::{Format, Rows};
+use super::word_lists::lexicon_at;
 use crate::{Error, ErrorKind, Lexer, LexerBuilder, OnError, Policy, Result};
 use anstream::{AutoStream, ColorChoice};
 use lexloom_lexer::{on_error_named, policy_named};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// Tokens formatted between two writes.
@@ -42,6 +44,12 @@ pub struct Lex {
     /// Skip these rules in place of those that RULES skips; '' skips none
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     skip: Option<Vec<String>>,
+    /// A dictionary, word list or table of keywords, whose values are their kinds
+    #[arg(short, long, value_name = "FILE")]
+    keywords: Option<PathBuf>,
+    /// Let keywords end in the middle of a word
+    #[arg(long, requires = "keywords")]
+    inside_words: bool,
 }
 
 impl Lex {
@@ -52,14 +60,14 @@ impl Lex {
         let mut rows = Rows::new(self.format, has_colour);
         if self.count {
             rows.add_counts(&count(&lexer, &inputs)?);
-            return flush(&mut rows);
+            return flush(&mut rows.out);
         }
         rows.header(inputs.len() > 1);
         for input in &inputs {
             rows.start_input(&lexer, (inputs.len() > 1).then(|| input.name()).as_deref());
             let result = print_tokens(&lexer, input, &mut rows);
             rows.align();
-            flush(&mut rows)?;
+            flush(&mut rows.out)?;
             result?;
         }
         Ok(())
@@ -80,6 +88,9 @@ impl Lex {
         if let Some(names) = &self.skip {
             builder = builder.skip(names.iter().filter(|name| !name.is_empty()))?;
         }
+        if let Some(path) = &self.keywords {
+            builder = builder.keywords(lexicon_at(path)?).whole_words(!self.inside_words);
+        }
         builder.build()
     }
 }
@@ -99,11 +110,12 @@ fn print_tokens(lexer: &Lexer, input: &Input, rows: &mut Rows) -> Result<()> {
     while let Some(tokens) = stream.next_batch().map_err(|error| input.blame(error))? {
         for from in (0..tokens.len()).step_by(ROWS_AT_ONCE) {
             rows.add(&tokens, from..tokens.len().min(from + ROWS_AT_ONCE));
-            flush(rows)?;
+            flush(&mut rows.out)?;
         }
-        if input.is_typed() {
+        // The rest of a line may be a long time coming, as from `tail -f`.
+        if tokens.text().ends_with(b"\n") {
             rows.align();
-            flush(rows)?;
+            flush(&mut rows.out)?;
         }
     }
     Ok(())
@@ -122,10 +134,4 @@ fn count<'a>(lexer: &'a Lexer, inputs: &[Input]) -> Result<Vec<(&'a str, u64)>> 
         }
     }
     Ok(totals)
-}
-
-fn flush(rows: &mut Rows) -> Result<()> {
-    let written = io::stdout().write_all(&rows.out);
-    rows.out.clear();
-    written.map_err(|error| Error::from(error).in_file("<stdout>"))
 }

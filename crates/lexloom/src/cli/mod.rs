@@ -1,9 +1,13 @@
 //! The command line, as a function, so that the Python package can offer it too.
 
+mod dict;
 mod escape;
 mod input;
 mod lex;
+mod output;
+mod sort;
 mod token_formats;
+mod word_lists;
 
 use crate::{Error, ErrorKind};
 use anstyle::AnsiColor;
@@ -17,14 +21,16 @@ use std::io::Write;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Use at most this many threads [default: one for each core]
-    #[arg(long, global = true, value_name = "N", env = "LEXLOOM_THREADS")]
+    /// Use at most this many threads [default: LEXLOOM_THREADS, or one for each core]
+    #[arg(long, global = true, value_name = "N")]
     threads: Option<usize>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     Lex(lex::Lex),
+    Dict(dict::Dict),
+    Sort(sort::Sort),
 }
 
 /// Runs a command line, given with the program's name first, and returns its exit status: 0 for
@@ -37,9 +43,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { 2 } else { 0 };
         }
     };
-    crate::set_threads(arguments.threads.unwrap_or(0));
+    arguments.threads.into_iter().for_each(crate::set_threads);
     let result = match arguments.command {
         Command::Lex(command) => command.run(),
+        Command::Dict(command) => command.run(),
+        Command::Sort(command) => command.run(),
     };
     result.map_or_else(|error| report(&error), |()| 0)
 }

@@ -24,7 +24,8 @@ pub struct Rows {
     pub out: Vec<u8>,
     format: Format,
     has_colour: bool,
-    /// What each rule's rows start with; the last is for error tokens.
+    file: Option<String>,
+    /// What each rule's rows start with.
     heads: Vec<Vec<u8>>,
     /// Kind, start and size of the rows that wait to be aligned, and where their contents end.
     waiting: Vec<(Kind, usize, usize, usize)>,
@@ -34,8 +35,8 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(format: Format, has_colour: bool) -> Self {
-        let (out, heads, waiting, contents, widths) = Default::default();
-        Self { out, format, has_colour, heads, waiting, contents, widths }
+        let (out, file, heads, waiting, contents, widths) = Default::default();
+        Self { out, format, has_colour, file, heads, waiting, contents, widths }
     }
 
     pub fn header(&mut self, names_files: bool) {
@@ -48,36 +49,17 @@ impl Rows {
     /// Starts the rows of an input, with its name if there are several.
     pub fn start_input(&mut self, lexer: &Lexer, file: Option<&str>) {
         self.widths = [0; 3];
-        let file = file.map(str::as_bytes);
+        self.file = file.map(String::from);
         if let (Format::View, Some(file)) = (self.format, file) {
-            escape::plain(file, &mut self.out);
+            escape::plain(file.as_bytes(), &mut self.out);
             self.out.extend_from_slice(b":\n");
         }
         let head = |rule: u32| {
-            let (mut head, kind, name) =
-                (Vec::new(), lexer.kind(rule), lexer.name(rule).as_bytes());
-            if self.format == Format::Jsonl {
-                head.push(b'{');
-                if let Some(file) = file {
-                    head.extend_from_slice(br#""file":"#);
-                    escape::json(file, &mut head);
-                    head.push(b',');
-                }
-                _ = write!(head, r#""kind":{kind},"name":"#);
-                escape::json(name, &mut head);
-                head.extend_from_slice(br#","start":"#);
-            } else {
-                if let Some(file) = file {
-                    escape::cell(file, &mut head);
-                    head.push(b'\t');
-                }
-                _ = write!(head, "{kind}\t");
-                escape::cell(name, &mut head);
-                head.push(b'\t');
-            }
+            let mut head = Vec::new();
+            write_head(self.format, file, lexer.kind(rule), lexer.name(rule), &mut head);
             head
         };
-        self.heads = (0..=lexer.rule_count() as u32).map(head).collect();
+        self.heads = (0..lexer.rule_count() as u32).map(head).collect();
     }
 
     /// Adds the rows of the tokens with these indices.
@@ -88,13 +70,18 @@ impl Rows {
             if self.format == Format::View {
                 escape::plain(text, &mut self.contents);
                 self.waiting.push((token.kind(), start, end - start, self.contents.len()));
-                if self.waiting.len() == ALIGNED_ROWS {
+                if self.waiting.len() == ALIGNED_ROWS || self.contents.len() > 1 << 20 {
                     self.align();
                 }
                 continue;
             }
             let out = &mut self.out;
-            out.extend_from_slice(&self.heads[(token.rule() as usize).min(self.heads.len() - 1)]);
+            match self.heads.get(token.tag() as usize) {
+                Some(head) => out.extend_from_slice(head),
+                None => {
+                    write_head(self.format, self.file.as_deref(), token.kind(), token.name(), out)
+                }
+            }
             out.extend_from_slice(digits.format(start).as_bytes());
             if self.format == Format::Tsv {
                 out.push(b'\t');
@@ -166,6 +153,29 @@ impl Rows {
             }
             out.push(b'\n');
         }
+    }
+}
+
+/// Writes the fields before a token's start.
+fn write_head(format: Format, file: Option<&str>, kind: Kind, name: &str, out: &mut Vec<u8>) {
+    if format == Format::Jsonl {
+        out.push(b'{');
+        if let Some(file) = file {
+            out.extend_from_slice(br#""file":"#);
+            escape::json(file.as_bytes(), out);
+            out.push(b',');
+        }
+        _ = write!(out, r#""kind":{kind},"name":"#);
+        escape::json(name.as_bytes(), out);
+        out.extend_from_slice(br#","start":"#);
+    } else {
+        if let Some(file) = file {
+            escape::cell(file.as_bytes(), out);
+            out.push(b'\t');
+        }
+        _ = write!(out, "{kind}\t");
+        escape::cell(name.as_bytes(), out);
+        out.push(b'\t');
     }
 }
 

@@ -32,6 +32,9 @@ impl Alphabet {
     /// In a byte, stands for this class and all higher ones.
     pub const RARE: u8 = u8::MAX;
 
+    /// The most classes that a row of transitions has.
+    pub const WIDEST_ROW: Class = 256;
+
     pub fn new(nfa: &Nfa) -> Self {
         let (starts, parts) = partition(nfa);
         let mut samples = vec![EDGE, EDGE];
@@ -63,6 +66,10 @@ impl Alphabet {
 
     pub fn len(&self) -> usize {
         self.samples.len()
+    }
+
+    pub fn row_len(&self) -> usize {
+        self.len().min(Self::WIDEST_ROW as usize)
     }
 
     #[inline]

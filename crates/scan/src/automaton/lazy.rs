@@ -1,7 +1,7 @@
 //! A DFA whose states are built when the text first reaches them, in bounded memory.
 
 use super::determinize::{Determinizer, State, Thread};
-use super::{Automaton, Class};
+use super::{Alphabet, Automaton, Class};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use std::hash::BuildHasher;
 
@@ -24,6 +24,14 @@ impl Transition {
     pub const NO_TAG: u32 = crate::UNMATCHED - 1;
 }
 
+/// Where a token starts: with a mode's patterns whose tags are below `below`, after `context`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Start {
+    pub mode: u32,
+    pub below: u32,
+    pub context: Class,
+}
+
 /// A state's context, and where its doomed and live threads lie in the arena.
 struct Stored {
     context: Class,
@@ -44,7 +52,9 @@ pub struct LazyDfa {
     arena: Vec<Thread>,
     index: HashTable<u32>,
     hasher: DefaultHashBuilder,
-    starts: HashMap<(u32, Class), StateId>,
+    starts: HashMap<Start, StateId>,
+    /// The transitions on classes beyond the rows. Rules in Chinese can have thousands of classes.
+    rare: HashMap<(StateId, Class), Transition>,
     step: Determinizer,
     /// How often the states were thrown away.
     resets: usize,
@@ -65,6 +75,7 @@ impl LazyDfa {
         size_of_val(&self.transitions[..])
             + size_of_val(&self.arena[..])
             + size_of_val(&self.states[..])
+            + 20 * self.rare.len()
     }
 
     /// The work done since this was last asked.
@@ -73,58 +84,75 @@ impl LazyDfa {
     }
 
     pub fn state(&self, automaton: &Automaton, id: StateId) -> State<'_> {
-        self.states[id as usize / automaton.alphabet.len()].load(&self.arena)
+        self.states[id as usize / automaton.alphabet.row_len()].load(&self.arena)
     }
 
     /// The state in which a token starts.
     #[inline]
-    pub fn start(&mut self, automaton: &Automaton, mode: u32, context: Class) -> StateId {
-        if let Some(&id) = self.starts.get(&(mode, context)) {
+    pub fn start(&mut self, automaton: &Automaton, start: Start) -> StateId {
+        if let Some(&id) = self.starts.get(&start) {
             return id;
         }
-        let id = self.start_with_doomed(automaton, mode, context, &[]);
-        self.starts.insert((mode, context), id);
+        let id = self.start_with_doomed(automaton, start, &[]);
+        self.starts.insert(start, id);
         id
     }
 
     pub fn start_with_doomed(
         &mut self,
         automaton: &Automaton,
-        mode: u32,
-        context: Class,
+        Start { mode, below, context }: Start,
         doomed: &[Thread],
     ) -> StateId {
         let entries = automaton.nfa.modes[mode as usize].entries.iter();
+        let entries = entries.filter(|entry| entry.tag < below || entry.tag == crate::UNMATCHED);
         self.step.live.clear();
         self.step.live.extend(entries.map(|entry| Thread { pc: entry.pc, tag: entry.tag }));
         doomed.clone_into(&mut self.step.doomed);
         self.intern(automaton, context)
     }
 
-    /// Fills `doomed` with every thread of a state that could take a character of `class`.
+    /// Fills `doomed` with the state's doomed threads, and perhaps its live ones, that could take a character of `class`.
     pub fn doom(
         &mut self,
         automaton: &Automaton,
         id: StateId,
         class: Class,
+        with_live: bool,
         doomed: &mut Vec<Thread>,
     ) {
         self.close(automaton, id, class);
         let c = automaton.alphabet.sample(class);
-        let threads = self.step.doomed.iter().chain(&self.step.live);
+        let threads = self.step.doomed.iter().chain(self.step.live.iter().filter(|_| with_live));
         let moving = threads.filter(|thread| automaton.nfa.after(thread.pc, c).is_some());
         doomed.clear();
         doomed.extend(moving.map(|thread| Thread { tag: 0, ..*thread }));
         doomed.sort_unstable_by_key(|thread| thread.pc);
     }
 
+    /// Moves doomed threads over a character of `class`.
+    pub fn advance_doomed(
+        &mut self,
+        automaton: &Automaton,
+        context: Class,
+        class: Class,
+        doomed: &mut Vec<Thread>,
+    ) {
+        let Automaton { nfa, alphabet, .. } = automaton;
+        self.step.close(nfa, alphabet, State { context, doomed, live: &[] }, class);
+        self.step.advance(nfa, alphabet.sample(class));
+        self.step.doomed.clone_into(doomed);
+    }
+
     /// The transition from `id` on `class`. Building it may make all other ids stale.
     #[inline]
     pub fn next(&mut self, automaton: &Automaton, id: StateId, class: Class) -> Transition {
-        match self.transitions[(id + class) as usize] {
-            Transition { next: Transition::UNKNOWN, .. } => self.build(automaton, id, class),
-            known => known,
-        }
+        let known = match class < Alphabet::WIDEST_ROW {
+            true => Some(self.transitions[(id + class) as usize])
+                .filter(|known| known.next != Transition::UNKNOWN),
+            false => self.rare.get(&(id, class)).copied(),
+        };
+        known.unwrap_or_else(|| self.build(automaton, id, class))
     }
 
     #[inline(never)]
@@ -133,25 +161,30 @@ impl LazyDfa {
         let tag = self.close(automaton, id, class).unwrap_or(Transition::NO_TAG);
         self.step.advance(nfa, alphabet.sample(class));
         let resets = self.resets;
+        if self.rare.len() > automaton.tuning.cache_bytes / 20 {
+            self.rare.clear();
+        }
         let next = match self.step.live.is_empty() {
             true => Transition::DEAD,
             false => self.intern(automaton, alphabet.context(class)),
         };
-        if self.resets == resets {
-            self.transitions[(id + class) as usize] = Transition { next, tag };
+        match (self.resets == resets, class < Alphabet::WIDEST_ROW) {
+            (true, true) => self.transitions[(id + class) as usize] = Transition { next, tag },
+            (true, false) => _ = self.rare.insert((id, class), Transition { next, tag }),
+            (false, _) => {}
         }
         Transition { next, tag }
     }
 
     fn close(&mut self, automaton: &Automaton, id: StateId, class: Class) -> Option<u32> {
         let Automaton { nfa, alphabet, .. } = automaton;
-        let state = self.states[id as usize / alphabet.len()].load(&self.arena);
+        let state = self.states[id as usize / alphabet.row_len()].load(&self.arena);
         self.step.close(nfa, alphabet, state, class)
     }
 
     /// The id of the state whose threads the determinizer holds.
     fn intern(&mut self, automaton: &Automaton, context: Class) -> StateId {
-        let width = automaton.alphabet.len();
+        let width = automaton.alphabet.row_len();
         let state = State { context, doomed: &self.step.doomed, live: &self.step.live };
         let hash = self.hasher.hash_one(state);
         let is_same = |&n: &u32| self.states[n as usize].load(&self.arena) == state;
@@ -164,6 +197,7 @@ impl LazyDfa {
             self.arena.clear();
             self.index.clear();
             self.starts.clear();
+            self.rare.clear();
             self.resets += 1;
         }
         let (number, at) = (self.states.len() as u32, self.arena.len());

@@ -9,7 +9,7 @@ mod table;
 
 pub(crate) use alphabet::{Alphabet, Class};
 pub(crate) use determinize::Thread;
-pub(crate) use lazy::{LazyDfa, StateId, Transition};
+pub(crate) use lazy::{LazyDfa, Start, StateId, Transition};
 pub use nfa::TooLarge;
 pub(crate) use nfa::{Backtracked, Inst, Nfa, Pc};
 pub(crate) use table::{Table, code};
@@ -60,6 +60,8 @@ pub struct Effect {
     pub skip: bool,
     /// The change of mode that follows it.
     pub switch: Option<Switch>,
+    /// Whether the [`Caller`](crate::Caller) hears of it at once.
+    pub acts: bool,
 }
 
 /// All that defines an [`Automaton`].
@@ -90,7 +92,7 @@ pub struct Tuning {
     pub pair_entries: usize,
     /// The most bytes that one lazy DFA keeps.
     pub cache_bytes: usize,
-    /// The furthest a match may overrun its end without being remembered.
+    /// The furthest a match may overrun its end without being remembered, where patterns are short.
     pub free_overrun: usize,
     /// The fewest units that a thread takes at a time.
     pub chunk: usize,
@@ -122,6 +124,7 @@ pub struct Automaton {
     pub(crate) tuning: Tuning,
     /// Whether any text is left out of the tokens.
     pub(crate) skips: bool,
+    pub(crate) acts: bool,
     tables: Vec<OnceLock<Table>>,
     /// Units still to scan before tables pay for themselves.
     table_debt: AtomicUsize,
@@ -135,6 +138,18 @@ impl Automaton {
         Self::with_tuning(rules, Tuning::default())
     }
 
+    pub(crate) fn of_one(pattern: Pattern) -> Result<Self, TooLarge> {
+        let (policy, unmatched) = Default::default();
+        let (patterns, modes, effects) = (vec![pattern], vec![vec![0]], vec![Effect::default()]);
+        Self::new(Rules { patterns, modes, effects, policy, unmatched })
+    }
+
+    /// An automaton for a pattern that the program itself spells out, and that matches everywhere.
+    pub fn splitting(pattern: &str) -> Self {
+        let pattern = Pattern::parse(pattern, Default::default(), &Default::default(), 0);
+        Self::of_one(pattern.expect("the pattern is the program's own")).expect("it is small")
+    }
+
     /// Like [`Self::new`], with other sizes.
     pub fn with_tuning(rules: Rules, tuning: Tuning) -> Result<Self, TooLarge> {
         let nfa = Nfa::new(&rules)?;
@@ -144,6 +159,7 @@ impl Automaton {
             table_debt: (nfa.insts.len() * alphabet.len().min(64) * tuning.table_price).into(),
             tables: modes.iter().map(|_| OnceLock::new()).collect(),
             skips: unmatched == Unmatched::Skip || effects.iter().any(|effect| effect.skip),
+            acts: effects.iter().any(|effect| effect.acts),
             idle: Mutex::default(),
             nfa,
             alphabet,
@@ -151,6 +167,11 @@ impl Automaton {
             unmatched,
             tuning,
         })
+    }
+
+    /// Whether any effect acts.
+    pub fn acts(&self) -> bool {
+        self.acts
     }
 
     /// The most characters before a token that a match can look at.

@@ -113,6 +113,8 @@ pub struct Nfa {
     /// Two for each group that is referred to: its start and end.
     pub slots: usize,
     pub lookbehind: usize,
+    /// The most characters that a pattern can take without going round a loop.
+    pub longest_straight: usize,
 }
 
 /// The patterns are too large once their repeats are written out.
@@ -177,6 +179,7 @@ impl Builder {
         let Pattern { node, tag } = pattern;
         let accept = self.emit(Inst::Accept);
         let pc = self.node(node, accept).ok_or(TooLarge { tag: *tag })?;
+        self.nfa.longest_straight = self.nfa.longest_straight.max(straight_len(node));
         let is_ordered = self.nfa.policy == Policy::First
             || node.has(&|node| matches!(node, Node::Repeat { lazy: true, .. }));
         self.nfa.owners.resize(self.nfa.insts.len(), Owner { pattern: accept, is_ordered });
@@ -295,6 +298,19 @@ impl Builder {
             }
         }
         (0..min).try_fold(start, |next, _| self.node(body, next))
+    }
+}
+
+fn straight_len(node: &Node) -> usize {
+    match node {
+        Node::Char(_) | Node::Set(_) => 1,
+        Node::Concat(nodes) => nodes.iter().map(straight_len).sum(),
+        Node::Alt(nodes) => nodes.iter().map(straight_len).max().unwrap_or(0),
+        Node::Repeat { max: Some(0), .. } => 0,
+        Node::Repeat { body, min, max, .. } => {
+            straight_len(body) * max.unwrap_or(*min).max(1) as usize
+        }
+        _ => 0,
     }
 }
 

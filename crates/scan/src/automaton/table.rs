@@ -8,7 +8,7 @@
 //! are the very token that an exact scan from the first place would find.
 
 use super::hints::Hints;
-use super::{Alphabet, Automaton, Class, LazyDfa, StateId, Transition};
+use super::{Alphabet, Automaton, Class, LazyDfa, Start, StateId, Transition};
 use crate::{UNMATCHED, Unmatched};
 use std::sync::{Arc, RwLock};
 
@@ -55,7 +55,7 @@ struct Cell {
 
 impl Table {
     pub fn new(automaton: &Automaton, mode: u32) -> Self {
-        let width = automaton.alphabet.len().min(256);
+        let width = automaton.alphabet.row_len();
         let mut builder = Builder::new(automaton, mode, width);
         let cells = builder.explore();
         let cells = guess_where_lost(&cells, width);
@@ -157,7 +157,9 @@ impl<'a> Builder<'a> {
     fn new(automaton: &'a Automaton, mode: u32, width: usize) -> Self {
         let alphabet = &automaton.alphabet;
         let mut dfa = LazyDfa::keeping_all();
-        let start = |class| dfa.start(automaton, mode, alphabet.context(class));
+        let start = |class| {
+            dfa.start(automaton, Start { mode, below: UNMATCHED, context: alphabet.context(class) })
+        };
         let starts = (0..alphabet.len() as Class).map(start).collect();
         let coded_tags = (automaton.effects.len() > code::TAGS).then(Vec::new);
         Self { automaton, mode, width, dfa, starts, coded_tags, rows: 0 }
@@ -178,7 +180,7 @@ impl<'a> Builder<'a> {
             && self.dfa.bytes() < tuning.cache_bytes.max(1 << 16)
             && work < MAX_WORK
         {
-            let id = (number * self.automaton.alphabet.len()) as StateId;
+            let id = (number * self.width) as StateId;
             let is_start = number < start_states;
             cells.extend((0..self.width as Class).map(|class| self.cell(id, is_start, class)));
             work += self.dfa.take_work();
@@ -197,7 +199,7 @@ impl<'a> Builder<'a> {
     }
 
     fn planned_row(&self, id: StateId) -> u32 {
-        id / self.automaton.alphabet.len() as u32 + 1
+        id / self.width as u32 + 1
     }
 
     fn cell(&mut self, id: StateId, is_start: bool, class: Class) -> Cell {
@@ -245,7 +247,7 @@ impl<'a> Builder<'a> {
             };
         }
         let effect = self.automaton.effects.get(tag as usize);
-        let Some(effect) = effect.filter(|effect| effect.switch.is_none()) else {
+        let Some(effect) = effect.filter(|effect| effect.switch.is_none() && !effect.acts) else {
             return code::TROUBLE;
         };
         let number = match &mut self.coded_tags {

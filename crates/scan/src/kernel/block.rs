@@ -2,14 +2,14 @@
 
 use super::classify::{classify, pair_up};
 use super::compress::{Kept, SPARE, list_events};
+use super::run::{Run, Tags, overlaid};
 use super::walk::{Shape, Starts, walk};
 use crate::automaton::{Alphabet, Automaton, Table, code};
 use crate::run::View;
 use crate::{Take, Unmatched};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use lexloom_core::memory::Upcoming;
 use std::ops::Range;
-use std::sync::Arc;
 
 const CAPACITY: usize = Shape::Large.len() + SPARE;
 
@@ -38,26 +38,6 @@ pub struct Block {
     /// Blocks so far that left much to be matched exactly. Each time that doubles, hints are sought.
     poor_blocks: usize,
     wants_hints: bool,
-}
-
-/// Tokens that the kernel found together.
-pub struct Run<'a> {
-    pub(crate) level: Level,
-    /// What the starts and ends count from.
-    pub(crate) base: usize,
-    pub(crate) codes: &'a [u8],
-    pub(crate) starts: &'a [u16],
-    pub(crate) ends: &'a [u16],
-    /// As [`Table::tags`].
-    pub(crate) tags: Option<&'a Arc<[u32; 256]>>,
-}
-
-impl Run<'_> {
-    /// The tag of a code, where the table did not renumber them. A gap wraps to `UNMATCHED`.
-    #[inline(always)]
-    pub(crate) fn plain_tag(code: u8) -> u32 {
-        u32::from(code).wrapping_sub(code::FIRST_TAG.into())
-    }
 }
 
 impl Block {
@@ -196,7 +176,7 @@ impl Block {
         automaton: &Automaton,
         table: &Table,
         at: usize,
-        offset: usize,
+        view: &View,
         sink: &mut dyn Take,
     ) -> usize {
         let from = self.next;
@@ -205,22 +185,38 @@ impl Block {
         }
         let (codes, bounds) = (&self.codes[from + 1..], &self.places[from..]);
         let len = memchr::memchr(code::TROUBLE, codes).expect("trouble closes the list");
-        let (level, base, tags) = (automaton.tuning.level, offset + self.base, table.tags.as_ref());
-        if automaton.skips {
-            for done in (0..len).step_by(Kept::MOST) {
-                let (kept, len) = (&mut self.kept, Kept::MOST.min(len - done));
-                let len =
-                    dispatch!(level, simd => kept.sift(simd, &codes[done..], &bounds[done..], len));
-                let (codes, starts, ends) =
-                    (&kept.codes[..len], &kept.starts[..len], &kept.ends[..len]);
-                sink.extend(&Run { level, base, codes, starts, ends, tags });
-                self.yielded += len;
+        let run = Run {
+            level: automaton.tuning.level,
+            base: view.offset + self.base,
+            tags: Tags::Coded(&codes[..len], table.tags.as_ref()),
+            starts: &bounds[..len],
+            ends: &bounds[1..=len],
+        };
+        let mut take = |run: &Run| {
+            sink.extend(run);
+            self.yielded += run.ends.len();
+        };
+        let len = match view.overlay {
+            Some(overlay) => overlaid(&run, bounds, (overlay, view), take),
+            None if automaton.skips => {
+                for done in (0..len).step_by(Kept::MOST) {
+                    let (kept, len) = (&mut self.kept, Kept::MOST.min(len - done));
+                    let len = dispatch!(run.level, simd => kept.sift(simd, &codes[done..], &bounds[done..], len));
+                    let tags = Tags::Coded(&kept.codes[..len], table.tags.as_ref());
+                    take(&Run {
+                        tags,
+                        starts: &kept.starts[..len],
+                        ends: &kept.ends[..len],
+                        ..run
+                    });
+                }
+                len
             }
-        } else {
-            let (codes, starts, ends) = (&codes[..len], &bounds[..len], &bounds[1..=len]);
-            sink.extend(&Run { level, base, codes, starts, ends, tags });
-            self.yielded += len;
-        }
+            None => {
+                take(&run);
+                len
+            }
+        };
         self.next += len;
         self.served += self.place(self.next) - at;
         self.place(self.next)

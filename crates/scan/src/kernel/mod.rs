@@ -6,10 +6,12 @@
 mod block;
 mod classify;
 mod compress;
+mod run;
 mod walk;
 
 pub(crate) use block::Block;
-pub use block::Run;
+pub use run::Run;
+pub(crate) use run::Tags;
 
 use fearless_simd::Level;
 use std::sync::LazyLock;

@@ -52,7 +52,7 @@ impl Backtracker {
 
     /// Counts `steps` spent on the pattern `tag` with the text read up to `at`.
     #[inline]
-    pub fn spend(&mut self, steps: usize, at: usize, tag: u32) -> Result<(), Halt> {
+    fn spend(&mut self, steps: usize, at: usize, tag: u32) -> Result<(), Halt> {
         self.steps += steps;
         self.furthest = self.furthest.max(at);
         if self.steps > FREE_STEPS + STEPS_PER_UNIT * self.furthest

@@ -2,10 +2,11 @@
 
 use super::backtrack::Backtracker;
 use super::{Halt, Meter, View};
-use crate::automaton::{Alphabet, Class, LazyDfa, StateId, Thread, Transition};
+use crate::automaton::{Alphabet, Backtracked, Class, LazyDfa, Start, StateId, Thread, Transition};
 use crate::{Automaton, Policy, UNMATCHED};
 use lexloom_core::text::Units;
 use lexloom_core::with_units;
+use std::ops::Range;
 
 /// Units of one token that are read between two charges to the meter.
 const STRETCH: usize = 1 << 22;
@@ -50,6 +51,17 @@ impl Exact {
     ) -> Result<Match, Halt> {
         with_units!(view.text, units => Search { automaton, view, units, mode, at }.find(self, meter))
     }
+
+    /// Says that the last match was replaced by one that goes on over `range`.
+    pub fn skip(
+        &mut self,
+        automaton: &Automaton,
+        view: &View,
+        range: Range<usize>,
+        meter: &mut Meter,
+    ) -> Result<(), Halt> {
+        with_units!(view.text, units => Search { automaton, view, units, mode: 0, at: range.start }.carry_doomed(self, range, meter))
+    }
 }
 
 struct Search<'a, U> {
@@ -62,44 +74,77 @@ struct Search<'a, U> {
 
 impl<U: Units> Search<'_, U> {
     fn find(&self, exact: &mut Exact, meter: &mut Meter) -> Result<Match, Halt> {
-        let start = self.start(exact);
-        let mut best = self.run(&mut exact.dfa, start, meter)?;
-        if exact.is_in_overrun() || best.reach - best.end > self.automaton.tuning.free_overrun {
-            self.remember_overrun(exact, best.end, meter)?;
-        }
         let nfa = &self.automaton.nfa;
-        for pattern in &nfa.modes[self.mode as usize].backtracked {
-            let tag = pattern.entry.tag;
-            if nfa.policy == Policy::First && best.tag < tag {
-                break;
-            }
-            if !pattern.first.contains(self.units.char_at(self.at).0) {
-                continue;
-            }
-            let text = (self.units, self.view.is_complete);
-            let Some((tag, end)) = exact.backtracker.find(nfa, text, pattern, self.at, meter)?
-            else {
-                continue;
-            };
-            if nfa.policy == Policy::First || (end, best.tag) > (best.end, tag) {
-                if end != best.end {
-                    // What the DFA read beyond this end will be read again.
-                    exact.doomed.clear();
-                    exact.backtracker.spend(best.reach.saturating_sub(end), best.reach, tag)?;
+        let patterns = nfa.modes[self.mode as usize].backtracked.iter();
+        let is_possible = |pattern: &&Backtracked| {
+            self.at == self.units.end() || pattern.first.contains(self.units.char_at(self.at).0)
+        };
+        let mut patterns = patterns.filter(is_possible);
+        if nfa.policy == Policy::First {
+            // Later patterns must not be run first: one such as `.+` would read far, for nothing.
+            for pattern in patterns.by_ref() {
+                let below = pattern.entry.tag;
+                let earlier = self.run(exact, below, meter)?;
+                let found = if earlier.tag == UNMATCHED {
+                    self.backtrack(exact, pattern, meter)?
+                } else {
+                    Some(earlier)
+                };
+                if let Some(found) = found {
+                    return self.settle(exact, below, earlier, found, meter);
                 }
-                best = Match { tag, end, ..best };
             }
         }
-        Ok(best)
+        let longest = self.run(exact, UNMATCHED, meter)?;
+        let mut best = longest;
+        for pattern in patterns {
+            let found = self.backtrack(exact, pattern, meter)?;
+            best =
+                found.filter(|found| (found.end, best.tag) > (best.end, found.tag)).unwrap_or(best);
+        }
+        self.settle(exact, UNMATCHED, longest, best, meter)
     }
 
+    fn backtrack(
+        &self,
+        exact: &mut Exact,
+        pattern: &Backtracked,
+        meter: &mut Meter,
+    ) -> Result<Option<Match>, Halt> {
+        let text = (self.units, self.view.is_complete);
+        let found = exact.backtracker.find(&self.automaton.nfa, text, pattern, self.at, meter)?;
+        Ok(found.map(|(tag, end)| Match { tag, end, reach: end }))
+    }
+
+    /// Brings the doomed threads to the end of `winner`, given the DFA's own match.
     #[inline]
-    fn start(&self, exact: &mut Exact) -> StateId {
+    fn settle(
+        &self,
+        exact: &mut Exact,
+        below: u32,
+        own: Match,
+        winner: Match,
+        meter: &mut Meter,
+    ) -> Result<Match, Halt> {
+        // An overrun that the patterns' own length bounds is cheaper to repeat than to remember.
+        let Automaton { tuning, nfa, .. } = self.automaton;
+        let is_long = own.reach - own.end > tuning.free_overrun * (1 + nfa.longest_straight / 8);
+        if is_long || exact.is_in_overrun() {
+            self.doom(exact, below, own.end, is_long, meter)?;
+            self.carry_doomed(exact, own.end..winner.end, meter)?;
+        }
+        Ok(winner)
+    }
+
+    /// The state in which the patterns with tags below `below` start.
+    #[inline]
+    fn start(&self, exact: &mut Exact, below: u32) -> StateId {
         let alphabet = &self.automaton.alphabet;
         let context = alphabet.context(self.view.class_before(alphabet, self.at));
+        let start = Start { mode: self.mode, below, context };
         match &exact.doomed[..] {
-            [] => exact.dfa.start(self.automaton, self.mode, context),
-            doomed => exact.dfa.start_with_doomed(self.automaton, self.mode, context, doomed),
+            [] => exact.dfa.start(self.automaton, start),
+            doomed => exact.dfa.start_with_doomed(self.automaton, start, doomed),
         }
     }
 
@@ -117,7 +162,8 @@ impl<U: Units> Search<'_, U> {
     }
 
     #[inline]
-    fn run(&self, dfa: &mut LazyDfa, mut state: StateId, meter: &mut Meter) -> Result<Match, Halt> {
+    fn run(&self, exact: &mut Exact, below: u32, meter: &mut Meter) -> Result<Match, Halt> {
+        let (mut state, dfa) = (self.start(exact, below), &mut exact.dfa);
         let (units, ascii) = (self.units, &self.automaton.alphabet.ascii);
         let plain_end = units.end() - usize::from(self.view.final_newline.is_some());
         let (mut at, mut tag, mut end) = (self.at, UNMATCHED, self.at);
@@ -160,14 +206,17 @@ impl<U: Units> Search<'_, U> {
         }
     }
 
-    /// Dooms every thread that was still going at `end`, where the last match was.
-    fn remember_overrun(
+    /// Keeps the threads that are doomed at `end`, where the last match was; `with_live`, those of
+    /// this token join them.
+    fn doom(
         &self,
         exact: &mut Exact,
+        below: u32,
         end: usize,
+        with_live: bool,
         meter: &mut Meter,
     ) -> Result<(), Halt> {
-        let mut state = self.start(exact);
+        let mut state = self.start(exact, below);
         let mut at = self.at;
         while at < end {
             let (class, width) = self.class_at(at);
@@ -175,7 +224,29 @@ impl<U: Units> Search<'_, U> {
             meter.charge(1 + exact.dfa.take_work())?;
             at += width;
         }
-        exact.dfa.doom(self.automaton, state, self.class_at(end).0, &mut exact.doomed);
+        exact.dfa.doom(self.automaton, state, self.class_at(end).0, with_live, &mut exact.doomed);
         meter.charge(exact.dfa.take_work())
+    }
+
+    fn carry_doomed(
+        &self,
+        exact: &mut Exact,
+        mut range: Range<usize>,
+        meter: &mut Meter,
+    ) -> Result<(), Halt> {
+        let alphabet = &self.automaton.alphabet;
+        while !range.is_empty() && exact.is_in_overrun() {
+            let (before, (class, width)) =
+                (self.view.class_before(alphabet, range.start), self.class_at(range.start));
+            exact.dfa.advance_doomed(
+                self.automaton,
+                alphabet.context(before),
+                class,
+                &mut exact.doomed,
+            );
+            meter.charge(exact.dfa.take_work())?;
+            range.start += width;
+        }
+        Ok(())
     }
 }

@@ -2,19 +2,23 @@
 
 mod backtrack;
 mod exact;
+mod hooks;
 mod parallel;
 mod scanner;
+mod whole;
 
+pub use hooks::{Caller, Overlay, Ruling};
 pub(crate) use scanner::Scanner;
+pub use whole::{Fit, WholeMatcher};
 
 use crate::automaton::{Alphabet, Class};
 use crate::{Automaton, Sink};
 use lexloom_core::text::Units;
-use lexloom_core::{Interrupt, Text, with_units};
+use lexloom_core::{Error, Text, with_units};
 use std::ops::Range;
 
 /// A text, or the part of one that has arrived.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     /// Unless it starts the whole text, it must hold [`Automaton::lookbehind`] characters before
     /// the cursor.
@@ -23,6 +27,15 @@ pub struct Input<'a> {
     pub offset: usize,
     /// Whether nothing follows. If more may, the scan stops before any token that more could change.
     pub is_complete: bool,
+    /// What may overrule the automaton.
+    pub overlay: Option<&'a dyn Overlay>,
+}
+
+impl<'a> From<Text<'a>> for Input<'a> {
+    /// A whole text.
+    fn from(text: Text<'a>) -> Self {
+        Self { text, offset: 0, is_complete: true, overlay: None }
+    }
 }
 
 /// Where a scan stands between two tokens.
@@ -37,7 +50,7 @@ pub struct Cursor {
 }
 
 /// Why a scan failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Fault {
     /// No pattern matches. The span is the text that began a match and then failed.
     NoMatch,
@@ -49,10 +62,12 @@ pub enum Fault {
     TooMuchBacktracking(u32),
     /// The caller asked to stop.
     Interrupted,
+    /// An action or the overlay failed.
+    Hook(Error),
 }
 
 /// A failed scan. The tokens before it are in the sink.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct ScanError {
     /// Why.
     pub fault: Fault,
@@ -72,10 +87,10 @@ impl Automaton {
         input: Input,
         cursor: &mut Cursor,
         sink: &mut impl Sink,
-        interrupt: Interrupt,
+        caller: &mut dyn Caller,
     ) -> Result<(), ScanError> {
         let view = View::new(self, input);
-        let mut meter = Meter::new(interrupt);
+        let mut meter = Meter::new(caller);
         let uses_tables = self.earns_tables(view.text.len().saturating_sub(cursor.position));
         sink.begin(self, input.offset + cursor.position);
         Scanner::lend(self, uses_tables, |scanner| {
@@ -92,11 +107,12 @@ pub(crate) struct View<'a> {
     pub is_complete: bool,
     /// The class of the last unit, if that is a final `\n` and a pattern cares.
     pub final_newline: Option<Class>,
+    pub overlay: Option<&'a dyn Overlay>,
 }
 
 impl<'a> View<'a> {
     #[inline]
-    fn new(automaton: &Automaton, Input { text, offset, is_complete }: Input<'a>) -> Self {
+    fn new(automaton: &Automaton, Input { text, offset, is_complete, overlay }: Input<'a>) -> Self {
         let ends_in_newline = |_: &Class| !text.is_empty() && text.char_at(text.len() - 1).0 == 10;
         let final_newline = automaton.alphabet.final_newline.filter(ends_in_newline);
         let text = match final_newline {
@@ -104,7 +120,13 @@ impl<'a> View<'a> {
             Some(_) => text.slice(0..text.len() - 1),
             None => text.whole_chars(),
         };
-        Self { text, offset, is_complete, final_newline: final_newline.filter(|_| is_complete) }
+        Self {
+            text,
+            offset,
+            is_complete,
+            overlay,
+            final_newline: final_newline.filter(|_| is_complete),
+        }
     }
 
     /// The same text, as if only its first `len` units had arrived.
@@ -135,13 +157,13 @@ enum Halt {
 
 /// Asks the caller whether to stop, about once a millisecond of work.
 struct Meter<'a> {
-    interrupt: Interrupt<'a>,
+    caller: &'a mut dyn Caller,
     work: usize,
 }
 
 impl<'a> Meter<'a> {
-    fn new(interrupt: Interrupt<'a>) -> Self {
-        Self { interrupt, work: 0 }
+    fn new(caller: &'a mut dyn Caller) -> Self {
+        Self { caller, work: 0 }
     }
 
     #[inline]
@@ -149,7 +171,7 @@ impl<'a> Meter<'a> {
         self.work += work;
         if self.work > 1 << 20 {
             self.work = 0;
-            if (self.interrupt)() {
+            if self.caller.should_stop() {
                 return Err(Halt::Failed(Fault::Interrupted));
             }
         }

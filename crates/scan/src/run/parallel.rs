@@ -5,9 +5,8 @@
 //! the cursor where the last chunk truly stopped, by whichever thread finished later. The first
 //! wrong guess ends the round, and the next round starts from the truth.
 
-use super::{Cursor, Fault, Meter, ScanError, Scanner, View};
+use super::{Caller, Cursor, Fault, Meter, ScanError, Scanner, View};
 use crate::{Automaton, Part, Sink};
-use lexloom_core::Interrupt;
 use lexloom_core::threads::{threads, with_helpers};
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -40,13 +39,13 @@ pub(super) fn scan<K: Sink>(
         let left = len - cursor.position;
         sink.expect(cursor.position - origin, left);
         let threads = automaton.tuning.threads.unwrap_or_else(threads).min(left / chunk);
-        // The backtracker's budget is for the whole text, and so must not be split.
-        if threads < 2 || automaton.nfa.backtracks() {
+        // The backtracker's budget is for the whole text, and actions must run in order.
+        if threads < 2 || automaton.nfa.backtracks() || automaton.acts {
             break;
         }
         if !scanner.is_in_overrun() && cursor.stack.len() <= MAX_STACK {
             *cursor =
-                Round::new(automaton, view, cursor, threads).run(scanner, sink, meter.interrupt)?;
+                Round::new(automaton, view, cursor, threads).run(scanner, sink, meter.caller)?;
             scanner.forget();
         }
     }
@@ -111,7 +110,7 @@ impl<'a, C: Send> Round<'a, C> {
         &self,
         lead: &mut Scanner,
         sink: &mut impl Sink<Chunk = C>,
-        interrupt: Interrupt,
+        caller: &mut dyn Caller,
     ) -> Result<Cursor, ScanError> {
         let (uses_tables, mut is_interrupted) = (lead.uses_tables, false);
         sink.share(self.automaton, |parts| {
@@ -121,7 +120,7 @@ impl<'a, C: Send> Round<'a, C> {
             with_helpers(
                 self.threads - 1,
                 || Scanner::lend(self.automaton, uses_tables, help),
-                || parts(&mut |part| is_interrupted = self.work(lead, part, interrupt)),
+                || parts(&mut |part| is_interrupted = self.work(lead, part, caller)),
             );
         });
         let end = self.ledger().truth.clone();
@@ -145,13 +144,13 @@ impl<'a, C: Send> Round<'a, C> {
         text.floor_boundary(start.min(text.len()))
     }
 
-    /// Takes chunks until the round is over. Returns whether `interrupt` ended it.
-    fn work(&self, scanner: &mut Scanner, part: &mut dyn Part<C>, interrupt: Interrupt) -> bool {
+    /// Takes chunks until the round is over. Returns whether the caller ended it.
+    fn work(&self, scanner: &mut Scanner, part: &mut dyn Part<C>, caller: &mut dyn Caller) -> bool {
         let _guard = EndOnPanic(self);
         while let Some(index) = self.claim() {
             let scanned = self.scan_chunk(scanner, index, part);
             self.hand_in(index, scanned, part);
-            if interrupt() {
+            if caller.should_stop() {
                 self.end();
                 return true;
             }

@@ -1,9 +1,9 @@
 //! One thread's scan, and the scratch space that it keeps between texts.
 
 use super::exact::{Exact, Match};
-use super::{Cursor, Fault, Halt, Meter, ScanError, View};
+use super::{Cursor, Fault, Halt, Meter, Ruling, ScanError, View};
 use crate::kernel::Block;
-use crate::{Automaton, Switch, Take, UNMATCHED, Unmatched};
+use crate::{Automaton, Effect, Switch, Take, UNMATCHED, Unmatched};
 
 /// After a block of little use, this many units are matched exactly before the next is walked.
 /// The two cost about the same, so a poor table at most doubles the time.
@@ -85,22 +85,52 @@ impl Scanner {
                     continue;
                 }
             }
-            let found = self.exact.find(automaton, view, cursor.mode, at, meter);
-            let found =
-                match found.and_then(|found| meter.charge(16 + found.reach - at).map(|()| found)) {
-                    Ok(found) => found,
-                    Err(Halt::Starved) => return Ok(()),
-                    Err(Halt::Failed(fault)) => return Err(ScanError { fault, span: at..at }),
-                };
+            let (found, effect) = match self.next_token(automaton, view, cursor.mode, at, meter) {
+                Ok(found) => found,
+                Err(Halt::Starved) => return Ok(()),
+                Err(Halt::Failed(fault)) => return Err(ScanError { fault, span: at..at }),
+            };
             let wait = &mut self.lanes[cursor.mode as usize].wait;
             *wait = wait.saturating_sub(found.end - at);
-            take(automaton, view, cursor, at, found, sink)?;
+            if effect.acts {
+                close_gap(view, cursor, at, sink);
+                let acted = meter.caller.act(found.tag, at..found.end);
+                acted.map_err(|error| ScanError {
+                    fault: Fault::Hook(error),
+                    span: at..found.end,
+                })?;
+            }
+            take(automaton, view, cursor, at, (found, effect), sink)?;
             at = found.end;
         }
         if view.is_complete {
             close_gap(view, cursor, at, sink);
         }
         Ok(())
+    }
+
+    #[inline]
+    fn next_token(
+        &mut self,
+        automaton: &Automaton,
+        view: &View,
+        mode: u32,
+        at: usize,
+        meter: &mut Meter,
+    ) -> Result<(Match, Effect), Halt> {
+        let found = self.exact.find(automaton, view, mode, at, meter)?;
+        meter.charge(16 + found.reach - at)?;
+        match view.overlay.map(|overlay| overlay.rule(view.text, view.is_complete, at..found.end)) {
+            None | Some(Ruling::Upheld) => {
+                Ok((found, automaton.effects.get(found.tag as usize).copied().unwrap_or_default()))
+            }
+            Some(Ruling::Replaced(tag, end)) => {
+                self.exact.skip(automaton, view, found.end..end, meter)?;
+                Ok((Match { tag, end, ..found }, Effect::default()))
+            }
+            Some(Ruling::Undecided) => Err(Halt::Starved),
+            Some(Ruling::Failed(error)) => Err(Halt::Failed(Fault::Hook(error))),
+        }
     }
 
     /// Emits the tokens from the cursor on that the kernel is sure of, and returns where they end.
@@ -124,7 +154,7 @@ impl Scanner {
             }
             block.fill(automaton, mode, view, at..limit, !self.is_guessing, sink);
         }
-        block.emit(automaton, automaton.table(mode), at, view.offset, sink)
+        block.emit(automaton, automaton.table(mode), at, view, sink)
     }
 
     /// A place after the cursor, and up to `limit`, where a token probably starts.
@@ -150,7 +180,7 @@ fn take(
     view: &View,
     cursor: &mut Cursor,
     start: usize,
-    Match { tag, end, reach }: Match,
+    (Match { tag, end, reach }, effect): (Match, Effect),
     sink: &mut dyn Take,
 ) -> Result<(), ScanError> {
     if tag == UNMATCHED {
@@ -164,7 +194,6 @@ fn take(
         return Ok(());
     }
     close_gap(view, cursor, start, sink);
-    let effect = automaton.effects[tag as usize];
     let fail = |fault| Err(ScanError { fault, span: start..end });
     match effect.switch {
         None => {}

@@ -4,7 +4,7 @@ use super::{Part, Parts, Sink, Take};
 use crate::{Automaton, Run};
 use std::sync::Mutex;
 
-/// How many tokens had each tag.
+/// How many tokens had each tag. An overlay may use one tag beyond the automaton's.
 #[derive(Clone, Debug, Default)]
 pub struct Counts {
     /// By tag plus one, which wraps unmatched text to the front.
@@ -35,7 +35,7 @@ impl Sink for Counts {
 
     fn begin(&mut self, automaton: &Automaton, _start: usize) {
         self.counts.clear();
-        self.counts.resize(automaton.effects.len() + 1, 0);
+        self.counts.resize(automaton.effects.len() + 2, 0);
     }
 
     fn share(&mut self, _automaton: &Automaton, work: impl FnOnce(Parts<Self>)) {
@@ -51,12 +51,7 @@ impl Take for Counts {
     }
 
     fn extend(&mut self, run: &Run) {
-        match run.tags {
-            None => run.codes.iter().for_each(|&code| *self.slot(Run::plain_tag(code)) += 1),
-            Some(tags) => {
-                run.codes.iter().for_each(|&code| *self.slot(tags[usize::from(code)]) += 1)
-            }
-        }
+        run.tags.zip(std::iter::repeat(()), |tag, ()| *self.slot(tag) += 1);
     }
 }
 

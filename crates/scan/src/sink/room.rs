@@ -68,14 +68,12 @@ impl<'a> Room<'a> {
 
     #[inline]
     pub fn write_run(&mut self, run: &Run) {
-        let cells = self.split_off(run.codes.len()).expect("room was made for it");
+        let cells = self.split_off(run.ends.len()).expect("room was made for it");
         let base = run.base;
         let place = move |offset: u16| base + usize::from(offset);
         dispatch!(run.level, _simd => {
-            match run.tags {
-                None => convert(run.codes, cells.tags, Run::plain_tag),
-                Some(tags) => convert(run.codes, cells.tags, |code| tags[usize::from(code)]),
-            }
+            assert_eq!(run.tags.len(), cells.tags.len());
+            run.tags.zip(cells.tags.iter_mut(), #[inline(always)] |tag, cell| _ = cell.write(tag));
             if let Some(starts) = cells.starts {
                 convert(run.starts, starts, place);
             }

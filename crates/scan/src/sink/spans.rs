@@ -32,6 +32,11 @@ impl Spans {
         if self.tiles { &self.bounds[..self.tags.len()] } else { &self.starts }
     }
 
+    /// Where the scan started, and then where each token ends.
+    pub fn bounds(&self) -> &[usize] {
+        &self.bounds
+    }
+
     /// Where each token ends.
     #[inline]
     pub fn ends(&self) -> &[usize] {
@@ -114,10 +119,10 @@ impl Take for Spans {
     }
 
     fn extend(&mut self, run: &Run) {
-        self.reserve(run.codes.len());
+        self.reserve(run.ends.len());
         self.room().write_run(run);
         // SAFETY: just written.
-        unsafe { self.grow(run.codes.len()) };
+        unsafe { self.grow(run.ends.len()) };
     }
 
     fn upcoming(&mut self, tokens: usize) -> [Upcoming; 3] {

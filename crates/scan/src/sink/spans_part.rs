@@ -7,6 +7,7 @@
 use super::room::Room;
 use super::{Part, Take};
 use crate::Run;
+use crate::kernel::Tags;
 use fearless_simd::Level;
 use lexloom_core::memory::Upcoming;
 use std::cell::RefCell;
@@ -17,7 +18,13 @@ use std::thread::{self, ThreadId};
 
 enum Piece {
     Token { tag: u32, start: usize, end: usize },
-    Run { base: usize, range: Range<usize>, tags: Option<Arc<[u32; 256]>> },
+    Run { base: usize, range: Range<usize>, tags: KeptTags },
+}
+
+/// As [`Tags`], with the place where they start in the chunk's codes or tags.
+enum KeptTags {
+    Coded(usize, Option<Arc<[u32; 256]>>),
+    Spelt(usize),
 }
 
 /// The tokens of a chunk.
@@ -26,6 +33,7 @@ pub struct Chunk {
     len: usize,
     pieces: VecDeque<Piece>,
     codes: Vec<u8>,
+    tags: Vec<u32>,
     starts: Vec<u16>,
     ends: Vec<u16>,
 }
@@ -40,8 +48,8 @@ impl Chunk {
 
     fn new() -> Self {
         IDLE.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
-            let (pieces, codes, starts, ends) = Default::default();
-            Self { owner: thread::current().id(), len: 0, pieces, codes, starts, ends }
+            let (pieces, codes, tags, starts, ends) = Default::default();
+            Self { owner: thread::current().id(), len: 0, pieces, codes, tags, starts, ends }
         })
     }
 
@@ -49,6 +57,7 @@ impl Chunk {
         self.len = 0;
         self.pieces.clear();
         self.codes.clear();
+        self.tags.clear();
         self.starts.clear();
         self.ends.clear();
     }
@@ -71,10 +80,16 @@ impl Chunk {
                 Some(1)
             }
             Piece::Run { base, range, tags } => {
-                let (codes, ends) = (&self.codes[range.clone()], &self.ends[range.clone()]);
-                let starts = self.starts.get(range).unwrap_or_default();
-                room.write_run(&Run { level, base, codes, starts, ends, tags: tags.as_ref() });
-                Some(codes.len())
+                let tags = match &tags {
+                    KeptTags::Coded(from, table) => {
+                        Tags::Coded(&self.codes[*from..][..range.len()], table.as_ref())
+                    }
+                    KeptTags::Spelt(from) => Tags::Spelt(&self.tags[*from..][..range.len()]),
+                };
+                let (starts, ends) =
+                    (self.starts.get(range.clone()).unwrap_or_default(), &self.ends[range]);
+                room.write_run(&Run { level, base, tags, starts, ends });
+                Some(ends.len())
             }
         }
     }
@@ -140,11 +155,20 @@ impl Take for SpansPart<'_, '_> {
     }
 
     fn extend(&mut self, run: &Run) {
-        let Chunk { len, pieces, codes, starts, ends, .. } = &mut self.current;
-        let range = codes.len()..codes.len() + run.codes.len();
+        let Chunk { len, pieces, codes, tags, starts, ends, .. } = &mut self.current;
+        let range = ends.len()..ends.len() + run.ends.len();
         *len += range.len();
-        pieces.push_back(Piece::Run { base: run.base, range, tags: run.tags.cloned() });
-        codes.extend_from_slice(run.codes);
+        let tags = match run.tags {
+            Tags::Coded(new, table) => {
+                codes.extend_from_slice(new);
+                KeptTags::Coded(codes.len() - new.len(), table.cloned())
+            }
+            Tags::Spelt(new) => {
+                tags.extend_from_slice(new);
+                KeptTags::Spelt(tags.len() - new.len())
+            }
+        };
+        pieces.push_back(Piece::Run { base: run.base, range, tags });
         starts.extend_from_slice(if self.tiles { &[] } else { run.starts });
         ends.extend_from_slice(run.ends);
     }

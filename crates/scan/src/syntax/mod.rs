@@ -9,7 +9,7 @@ mod python;
 mod python_chars;
 
 pub(crate) use charset::{CharSet, EDGE, FINAL_NEWLINE, LAST_CHAR};
-pub use native::decimal_digit;
+pub use native::{decimal_digit, is_word_char};
 pub(crate) use node::{Case, Node};
 pub use parser::{Definitions, Flags};
 pub use python_chars::{Interpreter, PythonChars};
@@ -26,7 +26,7 @@ pub struct PatternError {
     pub span: Range<usize>,
 }
 
-/// A checked pattern, which never matches the empty string.
+/// A checked pattern. One that is scanned with never matches the empty string.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub(crate) node: Node,
@@ -51,9 +51,19 @@ impl Pattern {
         definitions: &Definitions,
         tag: u32,
     ) -> Result<Self, PatternError> {
+        Self::new(Self::tree(source, flags, definitions)?, tag, 0..source.len())
+    }
+
+    /// A pattern with tag 0 that matches only up to the end of the text, which may be empty.
+    pub(crate) fn parse_whole(source: &str) -> Result<Self, PatternError> {
+        let node = Self::tree(source, Flags::default(), &Definitions::default())?;
+        Ok(Self { node: Node::Concat(vec![node, Node::end_or_before("")]), tag: 0 })
+    }
+
+    fn tree(source: &str, flags: Flags, definitions: &Definitions) -> Result<Node, PatternError> {
         let mut parser = Parser::new(source, Dialect::Native(definitions), flags);
         let node = Node::any_of(parser.branches()?.into_iter().map(|(node, _)| node).collect());
-        Self::new(lower::lower(node, &parser.groups, false), tag, 0..source.len())
+        Ok(lower::lower(node, &parser.groups, false))
     }
 
     fn new(node: Node, tag: u32, span: Range<usize>) -> Result<Self, PatternError> {

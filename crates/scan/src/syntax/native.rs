@@ -11,6 +11,23 @@ use std::sync::LazyLock;
 static WORD: LazyLock<CharSet> = LazyLock::new(|| CharSet::known(r"\w"));
 pub(super) static ASCII_WORD: LazyLock<CharSet> = LazyLock::new(|| CharSet::known("[[:word:]]"));
 
+/// Whether `\w` matches `c`.
+#[inline]
+pub fn is_word_char(c: u32) -> bool {
+    const ASCII: [u64; 2] = [0x03FF << 48, 0x07FF_FFFE_87FF_FFFE];
+    static BASIC_PLANE: LazyLock<[u64; 1024]> = LazyLock::new(|| {
+        let mut bits = [0; 1024];
+        let chars = WORD.ranges().iter().flat_map(|&(low, high)| low..=high.min(0xFFFF));
+        chars.for_each(|c| bits[c as usize / 64] |= 1 << (c % 64));
+        bits
+    });
+    match c {
+        ..0x80 => ASCII[c as usize / 64] >> (c % 64) & 1 == 1,
+        0x80..0x1_0000 => BASIC_PLANE[c as usize / 64] >> (c % 64) & 1 == 1,
+        _ => WORD.contains(c),
+    }
+}
+
 /// The value of `c`, if `\d` matches it.
 pub fn decimal_digit(c: char) -> Option<u32> {
     static DIGITS: LazyLock<CharSet> = LazyLock::new(|| CharSet::known(r"\d"));
@@ -199,4 +216,9 @@ fn takes_surrogates(class: &Ast) -> bool {
         Ast::ClassBracketed(class) => class.negated != in_set(&class.kind),
         _ => false,
     }
+}
+
+#[test]
+fn is_word_char_agrees_with_the_class() {
+    assert!((0..=LAST_CHAR).all(|c| is_word_char(c) == WORD.contains(c)));
 }

@@ -417,6 +417,9 @@ impl<'a> Parser<'a> {
 
     /// The closed group with this name or number.
     fn refer_to(&mut self, start: usize, group: &str) -> Parsed<(u32, Width)> {
+        if self.in_definition {
+            return self.fail(start, "a definition cannot refer to a group");
+        }
         let by_number = || group.parse::<usize>().ok()?.checked_sub(1);
         if let Some(index) = self.names.get(group).copied().or_else(by_number)
             && let Some(Group { width: Some(width), is_referred_to, .. }) =

@@ -62,7 +62,7 @@ fn case() -> impl Strategy<Value = Case> {
         .prop_map(|(pattern, mode, skip, switch)| Rule {
             pattern,
             mode,
-            effect: Effect { skip, switch },
+            effect: Effect { skip, switch, acts: false },
         });
     let policy = select(&[Policy::Longest, Policy::First][..]);
     let unmatched = select(&[Unmatched::Raise, Unmatched::Token, Unmatched::Skip][..]);
@@ -136,11 +136,16 @@ fn scan(automaton: &Automaton, text: Text, step: usize) -> Outcome {
         (Vec::new(), Cursor::default(), Spans::default(), 0usize);
     loop {
         len = len.saturating_add(step).min(text.len());
-        let input = Input { text: text.slice(0..len), offset: 0, is_complete: len == text.len() };
+        let input = Input {
+            text: text.slice(0..len),
+            offset: 0,
+            is_complete: len == text.len(),
+            overlay: None,
+        };
         let mut counts = Counts::default();
         let counted = automaton.scan(input, &mut cursor.clone(), &mut counts, &mut || false);
         let result = automaton.scan(input, &mut cursor, &mut spans, &mut || false);
-        assert_eq!(counted, result);
+        assert_eq!(format!("{counted:?}"), format!("{result:?}"));
         let count = |tag| spans.tags().iter().filter(|&&other| other == tag).count() as u64;
         assert!(counts.iter().all(|(tag, n)| count(tag) == n));
         assert_eq!(counts.iter().map(|(_, n)| n).sum::<u64>(), spans.tags().len() as u64);
@@ -264,7 +269,11 @@ fn more_rules_and_classes_than_a_byte_can_number() {
     let rule = |&c: &char| {
         let pattern =
             Re::Repeat { body: Re::Class(vec![c], false).into(), min: 1, max: None, lazy: false };
-        Rule { pattern, mode: 0, effect: Effect { skip: u32::from(c) % 7 == 0, switch: None } }
+        Rule {
+            pattern,
+            mode: 0,
+            effect: Effect { skip: u32::from(c) % 7 == 0, ..Effect::default() },
+        }
     };
     let case = Case {
         rules: letters[..390].iter().map(rule).collect(),

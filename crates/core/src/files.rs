@@ -1,0 +1,37 @@
+//! Writing a file so that it is never seen half-written.
+
+use crate::{Error, Result};
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+/// Puts what `write` writes at `path`, whole or not at all. An old file keeps its permissions,
+/// and a symbolic link goes on pointing to the new one.
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let attempt = || {
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let old = fs::metadata(&target).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(std::io::Error::other("this is not a plain file").into());
+        }
+        let mut builder = tempfile::Builder::new();
+        // As for any new file; the default is for the owner alone.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let draft = builder.prefix(".lexloom-").tempfile_in(target.parent().unwrap_or(&target))?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        let mut out = BufWriter::with_capacity(1 << 18, draft.as_file());
+        write(&mut out)?;
+        out.flush()?;
+        drop(out);
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    attempt().map_err(|error: Error| error.in_file(path.display()))
+}

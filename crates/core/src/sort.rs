@@ -1,0 +1,179 @@
+//! Sorting strings and ranges by their bits, in time linear in the input.
+
+use crate::hash::head;
+use crate::memory::{prefetch, reserve};
+use crate::{Error, ErrorKind, Result};
+
+/// Up to this many items are compared instead, which takes a bounded time for each.
+const FEW: usize = 48;
+/// More bins than this miss the cache on every write.
+const MOST_BIN_BITS: u32 = 11;
+
+fn copy_of<T: Copy>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let mut copy = Vec::new();
+    reserve(&mut copy, items.len());
+    copy.extend(items);
+    copy
+}
+
+/// Sorts `items` by `key`, into themselves, or else into `other`, which must be as long.
+fn sort_by_bits<T: Copy>(
+    items: &mut [T],
+    other: &mut [T],
+    into_other: bool,
+    key: impl Fn(&T) -> u64 + Copy,
+) {
+    let (least, most) = items
+        .iter()
+        .map(key)
+        .fold((u64::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
+    if items.len() <= FEW || least == most {
+        items.sort_unstable_by_key(key);
+        if into_other {
+            other.copy_from_slice(items);
+        }
+        return;
+    }
+    let bin_bits =
+        (items.len().ilog2() + 1).min(MOST_BIN_BITS + u32::from(items.len() < 1 << 14) * 2);
+    let shift = ((most - least).ilog2() + 1).saturating_sub(bin_bits);
+    let bin = |item: &T| ((key(item) - least) >> shift) as usize;
+    let mut ends = vec![0; ((most - least) >> shift) as usize + 1];
+    items.iter().for_each(|item| ends[bin(item)] += 1);
+    let mut start = 0;
+    let mut fullest = 0;
+    for end in &mut ends {
+        fullest = fullest.max(*end);
+        start += std::mem::replace(end, start);
+    }
+    for item in items.iter() {
+        let place = &mut ends[bin(item)];
+        other[*place] = *item;
+        *place += 1;
+    }
+    if fullest <= 16 {
+        // Each item is now near its place, and one pass is cheaper than a call for each bin.
+        insertion_sort(other, key);
+        if !into_other {
+            items.copy_from_slice(other);
+        }
+        return;
+    }
+    let mut start = 0;
+    for end in ends {
+        if end > start {
+            sort_by_bits(&mut other[start..end], &mut items[start..end], !into_other, key);
+        }
+        start = end;
+    }
+}
+
+fn insertion_sort<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
+    for from in 1..items.len() {
+        let (item, mut to) = (items[from], from);
+        while to > 0 && key(&items[to - 1]) > key(&item) {
+            items[to] = items[to - 1];
+            to -= 1;
+        }
+        items[to] = item;
+    }
+}
+
+/// The indices below `len` in the order of the bytes that `string` gives for them.
+pub fn sorted_order<'a>(
+    len: usize,
+    string: impl Fn(usize) -> &'a [u8],
+) -> impl ExactSizeIterator<Item = usize> {
+    let mut items = copy_of((0..len).map(|index| (head(string(index)), index)));
+    let mut scratch = copy_of(std::iter::repeat_n((0, 0), len));
+    // Each round sorts, by their next seven bytes, the groups that have been equal so far.
+    let (mut groups, mut depth) = (vec![(0, len)], 0);
+    while !groups.is_empty() {
+        let mut tied = Vec::new();
+        for (mut start, end) in groups {
+            sort_by_bits(&mut items[start..end], &mut scratch[..end - start], false, |item| item.0);
+            for equal in items[start..end].chunk_by(|a, b| a.0 == b.0) {
+                if equal.len() > 1 && equal[0].0 as u8 == 8 {
+                    tied.push((start, start + equal.len()));
+                }
+                start += equal.len();
+            }
+        }
+        depth += 7;
+        // One pass over all groups, so that the cache misses overlap.
+        let places = || tied.iter().flat_map(|&(start, end)| start..end);
+        let mut ahead = places().skip(12);
+        for at in places() {
+            if let Some(ahead) = ahead.next() {
+                prefetch(string(items[ahead].1)[depth..].as_ptr());
+            }
+            items[at].0 = head(&string(items[at].1)[depth..]);
+        }
+        groups = tied;
+    }
+    items.into_iter().map(|item| item.1)
+}
+
+/// Sorts strings by their bytes, which for UTF-8 is by code point.
+pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
+    let order: Vec<usize> = sorted_order(strings.len(), |index| strings[index].as_ref()).collect();
+    let mut sorted = Vec::new();
+    reserve(&mut sorted, strings.len());
+    sorted.extend(order.into_iter().map(|index| std::mem::take(&mut strings[index])));
+    strings.swap_with_slice(&mut sorted);
+}
+
+/// The fewest half-open ranges that cover what `ranges` cover, in order. Ranges that touch merge.
+pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
+    if let Some(row) = ranges.iter().position(|[start, end]| start > end) {
+        let message = format!("range {row}, {:?}, ends before it starts", ranges[row]);
+        return Err(Error::new(ErrorKind::Invalid, message));
+    }
+    let (mut sorted, mut scratch) =
+        (copy_of(ranges.iter().copied()), copy_of(std::iter::repeat_n([0; 2], ranges.len())));
+    sort_by_bits(&mut sorted, &mut scratch, false, |range| range[0] as u64 ^ 1 << 63);
+    let Some(mut open) = sorted.first().copied() else { return Ok(sorted) };
+    let mut len = 0;
+    for at in 1..sorted.len() {
+        let [start, end] = sorted[at];
+        let is_apart = start > open[1];
+        sorted[len] = open;
+        len += usize::from(is_apart & (open[0] < open[1]));
+        open = [std::hint::select_unpredictable(is_apart, start, open[0]), open[1].max(end)];
+    }
+    sorted[len] = open;
+    sorted.truncate(len + usize::from(open[0] < open[1]));
+    sorted.shrink_to_fit();
+    Ok(sorted)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(3), ..ProptestConfig::default() })]
+
+        #[test]
+        fn strings_sort_as_in_std(pieces in vec(vec(select(vec![&b"\0"[..], b"a", b"\xFF", b"aaaaaaa"]), 0..6), 0..2000)) {
+            let mut strings: Vec<Vec<u8>> = pieces.iter().map(|pieces| pieces.concat()).collect();
+            let mut expected = strings.clone();
+            expected.sort();
+            sort(&mut strings);
+            prop_assert_eq!(strings, expected);
+        }
+
+        #[test]
+        fn merged_ranges_cover_the_same_points(
+            small in vec((-3000..3000i64, 0..6i64), 0..2000),
+            scale in select(&[1, i64::MAX / 3010][..]),
+        ) {
+            let is_covered = |point: &i64| small.iter().any(|&(start, len)| (start..start + len).contains(point));
+            let points: Vec<i64> = (-3000..3010).filter(is_covered).collect();
+            let runs = points.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0] * scale, (run[run.len() - 1] + 1) * scale]);
+            let ranges: Vec<_> = small.iter().map(|(start, len)| [start * scale, (start + len) * scale]).collect();
+            prop_assert_eq!(merge_ranges(&ranges).unwrap(), runs.collect::<Vec<_>>());
+        }
+    }
+}

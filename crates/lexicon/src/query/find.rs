@@ -1,0 +1,90 @@
+//! All keys that occur in a text.
+
+use super::{Ends, poll};
+use crate::{KeyType, Lexicon};
+use lexloom_core::{Error, Interrupt, Result, Text};
+use lexloom_scan::{Automaton, Cursor, Input, Spans};
+use std::sync::LazyLock;
+
+/// Units scanned at a time: few enough that their words stay in the cache.
+const WINDOW: usize = 1 << 15;
+
+/// Where a key starts and ends in a text, and its value.
+pub type Found = (usize, usize, i64);
+
+/// Splits a text at every place where a whole-word match may start or end.
+static WORDS: LazyLock<Automaton> = LazyLock::new(|| Automaton::splitting(r"\w+|\W"));
+
+impl Lexicon {
+    /// The keys in `text`, from the left, taking the longest at each place and going on after it.
+    /// With `whole_words`, none starts or ends between two characters that `\w` matches.
+    pub fn find_all(&self, text: impl AsRef<[u8]>, whole_words: bool) -> Result<Vec<Found>> {
+        let mut found = Vec::new();
+        self.find_from(Text::Utf8(text.as_ref()), true, whole_words, &mut found, &mut || false)?;
+        Ok(found)
+    }
+
+    /// Adds what [`Self::find_all`] finds to `found`. Unless `is_complete`, it stops before anything
+    /// that more text could change. Returns the place from which a search can go on afresh.
+    pub fn find_from(
+        &self,
+        text: Text,
+        is_complete: bool,
+        whole_words: bool,
+        found: &mut Vec<Found>,
+        mut interrupt: Interrupt,
+    ) -> Result<usize> {
+        let ends = match (whole_words, self.key_type()) {
+            (true, _) => Ends::Words,
+            (false, Some(KeyType::Bytes)) => Ends::Units,
+            (false, _) => Ends::Chars,
+        };
+        let mut matcher = self.matcher(ends, text.len() / 6)?;
+        let limit =
+            if is_complete { text.len() } else { text.len().saturating_sub(matcher.reach()) };
+        let (mut at, mut count) = (0, 0);
+        while !whole_words && at < limit {
+            let next = at + if ends == Ends::Units { 1 } else { text.char_at(at).1 };
+            let best = matcher.longest(text, at..next)?;
+            found.extend(best.map(|(end, value)| (at, end, value)));
+            at = best.map_or(next, |best| best.0);
+            poll(&mut count, interrupt)?;
+        }
+        let (mut words, mut window) = (Spans::default(), WINDOW);
+        while at < limit {
+            let end = text.len().min(at + window);
+            let input = Input {
+                text: text.slice(at..end),
+                offset: at,
+                is_complete: is_complete && end == text.len(),
+                overlay: None,
+            };
+            if WORDS.scan(input, &mut Cursor::default(), &mut words, &mut interrupt).is_err()
+                || interrupt()
+            {
+                return Err(Error::interrupted());
+            }
+            let (bounds, len) =
+                (words.bounds(), words.starts().partition_point(|&start| start < limit));
+            if len == 0 && end == text.len() {
+                break;
+            }
+            (at, window) = (bounds[len], if len == 0 { 2 * window } else { WINDOW });
+            matcher.each(
+                text,
+                len,
+                |word| bounds[word],
+                |verdict| {
+                    found.push((bounds[verdict.token], verdict.end, verdict.value));
+                    at = at.max(verdict.end);
+                    verdict.token
+                        + bounds[verdict.token..]
+                            .iter()
+                            .take_while(|&&bound| bound < verdict.end)
+                            .count()
+                },
+            )?;
+        }
+        Ok(at)
+    }
+}

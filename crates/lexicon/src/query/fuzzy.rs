@@ -1,0 +1,188 @@
+//! Keys within an edit distance.
+//!
+//! The keys are walked in order as a trie, with one row of the distance table for each character.
+//! Once a prefix has used up every edit, the only keys left under it are the prefix followed by the
+//! rest of the query, and the hash index finds those without walking any further.
+
+use super::poll;
+use crate::Lexicon;
+use crate::storage::GROUP;
+use lexloom_core::hash::shared_len;
+use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result};
+
+/// How a fuzzy search counts.
+#[derive(Clone, Copy, Debug)]
+pub struct Fuzzy {
+    /// The most insertions, deletions and replacements of a character.
+    pub distance: usize,
+    /// Whether swapping two neighbours counts as one edit, if neither is edited again.
+    pub transpositions: bool,
+}
+
+impl From<usize> for Fuzzy {
+    fn from(distance: usize) -> Self {
+        Self { distance, transpositions: false }
+    }
+}
+
+/// A key, its value, and its distance.
+type Near = (Vec<u8>, i64, usize);
+
+/// The distances between prefixes of a key and of the query, near the diagonal only.
+struct Rows<'a> {
+    query: &'a [u32],
+    fuzzy: Fuzzy,
+    /// The cells that a row keeps.
+    width: usize,
+    cells: Vec<usize>,
+    /// The characters of the key's prefix, each with the offset where it ends.
+    key: Vec<(u32, usize)>,
+}
+
+impl<'a> Rows<'a> {
+    fn new(query: &'a [u32], fuzzy: Fuzzy) -> Self {
+        let width = (2 * fuzzy.distance).min(query.len()) + 1;
+        Self { query, fuzzy, width, cells: (0..width).collect(), key: Vec::new() }
+    }
+
+    fn first_column(&self, row: usize) -> usize {
+        row.saturating_sub(self.fuzzy.distance).min(self.query.len() + 1 - self.width)
+    }
+
+    /// The distance between `row` characters of the key and `column` of the query, or too much.
+    #[inline]
+    fn get(&self, row: usize, column: usize) -> usize {
+        let place = column.wrapping_sub(self.first_column(row));
+        if place < self.width {
+            self.cells[row * self.width + place]
+        } else {
+            self.fuzzy.distance + 1
+        }
+    }
+
+    /// Keeps the characters that end within the first `len` bytes.
+    fn back_to(&mut self, len: usize) {
+        while self.key.pop_if(|(_, end)| *end > len).is_some() {}
+        self.cells.truncate((self.key.len() + 1) * self.width);
+    }
+
+    /// The bytes of the key's prefix.
+    fn len(&self) -> usize {
+        self.key.last().map_or(0, |last| last.1)
+    }
+
+    fn columns(&self, row: usize) -> std::ops::Range<usize> {
+        self.first_column(row)..self.first_column(row) + self.width
+    }
+
+    /// Appends a character, and gives the least distance of its row.
+    fn push(&mut self, c: u32, width: usize) -> usize {
+        let before = self.key.last().filter(|_| self.fuzzy.transpositions).map(|last| last.0);
+        self.key.push((c, self.len() + width));
+        let row = self.key.len();
+        let (mut left, mut least) = (self.fuzzy.distance + 1, usize::MAX);
+        for column in self.columns(row) {
+            left = (left + 1).min(self.get(row - 1, column) + 1);
+            if column > 0 {
+                left = left
+                    .min(self.get(row - 1, column - 1) + usize::from(self.query[column - 1] != c));
+            }
+            if column > 1 && before == Some(self.query[column - 1]) && c == self.query[column - 2] {
+                left = left.min(self.get(row - 2, column - 2) + 1);
+            }
+            self.cells.push(left);
+            least = least.min(left);
+        }
+        least
+    }
+}
+
+/// Looks up keys that would be at exactly the greatest distance.
+fn look_up(
+    candidates: &mut Batch,
+    lexicon: &Lexicon,
+    distance: usize,
+    found: &mut Vec<Near>,
+) -> Result<()> {
+    lexicon.get_each(
+        candidates.len(),
+        |at| candidates.get(at),
+        |at, value| found.push((candidates.get(at).into(), value, distance)),
+    )?;
+    candidates.clear();
+    Ok(())
+}
+
+impl Lexicon {
+    /// Each key within a distance of `query`, with its value and its distance: the nearest first,
+    /// then in order. Pass a number, or a [`Fuzzy`].
+    pub fn fuzzy(&self, query: impl AsRef<[u8]>, fuzzy: impl Into<Fuzzy>) -> Result<Vec<Near>> {
+        self.fuzzy_until(query.as_ref(), fuzzy.into(), &mut || false)
+    }
+
+    /// Like [`Self::fuzzy`], but stops when `interrupt` says so.
+    pub fn fuzzy_until(
+        &self,
+        query: &[u8],
+        fuzzy: Fuzzy,
+        interrupt: Interrupt,
+    ) -> Result<Vec<Near>> {
+        let (chars, widths): (Vec<u32>, Vec<usize>) = self.chars(query).unzip();
+        let mut starts = vec![0];
+        widths.into_iter().for_each(|width| starts.push(starts[starts.len() - 1] + width));
+        let limit = fuzzy.distance.min(chars.len().max(self.storage()?.longest));
+        if limit.min(chars.len()) > Fuzzy::MAX_DISTANCE {
+            let message = format!(
+                "for a query this long, the distance may be {} at most",
+                Fuzzy::MAX_DISTANCE
+            );
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
+        let mut rows = Rows::new(&chars, Fuzzy { distance: limit, ..fuzzy });
+        let (mut found, mut candidates) = (Vec::new(), Batch::default());
+        let (mut walk, mut last, mut count) = (self.walk(b"")?, &b""[..], 0);
+
+        'keys: while let Some((key, value)) = walk.entry() {
+            rows.back_to(shared_len(std::mem::replace(&mut last, key), key));
+            while rows.len() < key.len() {
+                poll(&mut count, interrupt)?;
+                let (c, width) = self.first_char(&key[rows.len()..]);
+                if rows.push(c, width) < limit {
+                    continue;
+                }
+                let (row, prefix) = (rows.key.len(), &key[..rows.len()]);
+                for column in rows.columns(row).filter(|&column| rows.get(row, column) == limit) {
+                    candidates.push([prefix, &query[starts[column]..]]);
+                }
+                // The last edit may also be a swap that this character begins.
+                let swaps = rows
+                    .columns(row - 1)
+                    .filter(|&column| fuzzy.transpositions && chars.get(column + 1) == Some(&c));
+                for column in swaps.filter(|&column| rows.get(row - 1, column) < limit) {
+                    candidates.push([
+                        prefix,
+                        &query[starts[column]..starts[column + 1]],
+                        &query[starts[column + 2]..],
+                    ]);
+                }
+                if candidates.len() >= 4 * GROUP {
+                    look_up(&mut candidates, self, limit, &mut found)?;
+                }
+                walk.skip_prefix(prefix.len())?;
+                continue 'keys;
+            }
+            let distance = rows.get(rows.key.len(), chars.len());
+            found.extend((distance <= limit).then(|| (key.to_vec(), value, distance)));
+            walk.advance()?;
+        }
+        look_up(&mut candidates, self, limit, &mut found)?;
+        found.sort_by(|a, b| (a.2, &a.0).cmp(&(b.2, &b.0)));
+        found.dedup();
+        Ok(found)
+    }
+}
+
+impl Fuzzy {
+    /// The greatest distance for a query that is longer than this. It bounds each row's memory.
+    pub const MAX_DISTANCE: usize = 1000;
+}

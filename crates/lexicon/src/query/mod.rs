@@ -1,0 +1,44 @@
+//! Everything that reads a lexicon by more than an exact key.
+
+mod find;
+mod fuzzy;
+mod matcher;
+mod ordered;
+mod prefixes;
+
+pub use find::Found;
+pub use fuzzy::Fuzzy;
+pub use matcher::{Ends, Matcher, Verdict};
+pub use ordered::{Cursor, Entries};
+pub(crate) use prefixes::Prefixes;
+
+use crate::{KeyType, Lexicon};
+use lexloom_core::{Error, Interrupt, Result};
+
+impl Lexicon {
+    /// The first character of `bytes`, and its length, as this lexicon's keys count characters.
+    #[inline]
+    fn first_char(&self, bytes: &[u8]) -> (u32, usize) {
+        match self.key_type() {
+            Some(KeyType::Bytes) => (bytes[0].into(), 1),
+            _ => lexloom_core::text::first_char(bytes),
+        }
+    }
+
+    fn chars(&self, mut bytes: &[u8]) -> impl Iterator<Item = (u32, usize)> {
+        std::iter::from_fn(move || {
+            let (c, width) = (!bytes.is_empty()).then(|| self.first_char(bytes))?;
+            bytes = &bytes[width..];
+            Some((c, width))
+        })
+    }
+}
+
+/// Asks `interrupt` whether to stop, once in many calls with the same `count`.
+fn poll(count: &mut usize, interrupt: Interrupt) -> Result<()> {
+    *count += 1;
+    match count.is_multiple_of(4096) && interrupt() {
+        true => Err(Error::interrupted()),
+        false => Ok(()),
+    }
+}

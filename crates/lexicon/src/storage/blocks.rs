@@ -1,0 +1,85 @@
+//! Numbered blocks, each read from the lexicon's file when it is first touched.
+
+use super::file::{Fields, Source};
+use super::inconsistent;
+use lexloom_core::Result;
+use std::sync::{Arc, OnceLock};
+
+pub trait Block: Default {
+    fn write(&self, out: &mut Vec<u8>);
+    /// Gives nothing unless the block is safe to use.
+    fn read(fields: &mut Fields) -> Option<Self>;
+}
+
+pub struct Blocks<T> {
+    cells: Vec<OnceLock<T>>,
+    pub unused: Vec<u32>,
+    /// The file, and the number that block 0 has in it.
+    source: Option<(Arc<Source>, u64)>,
+}
+
+impl<T: Block> Blocks<T> {
+    pub fn of(blocks: impl IntoIterator<Item = T>) -> Self {
+        Self {
+            cells: blocks.into_iter().map(OnceLock::from).collect(),
+            unused: Vec::new(),
+            source: None,
+        }
+    }
+
+    pub fn in_file(source: &Arc<Source>, first: u64, len: u32, unused: Vec<u32>) -> Option<Self> {
+        let cells = (0..len).map(|_| OnceLock::new()).collect();
+        unused.iter().all(|&id| id < len).then(|| Self {
+            cells,
+            unused,
+            source: Some((Arc::clone(source), first)),
+        })
+    }
+
+    pub fn len(&self) -> u32 {
+        self.cells.len() as u32
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: u32) -> Result<&T> {
+        match self.cells.get(id as usize).and_then(OnceLock::get) {
+            Some(block) => Ok(block),
+            None => self.load(id),
+        }
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: u32) -> Result<&mut T> {
+        self.get(id)?;
+        Ok(self.cells[id as usize].get_mut().expect("it was just loaded"))
+    }
+
+    #[cold]
+    fn load(&self, id: u32) -> Result<&T> {
+        let (cell, (source, first)) =
+            self.cells.get(id as usize).zip(self.source.as_ref()).ok_or_else(inconsistent)?;
+        let block = source.block(first + u64::from(id), T::read)?;
+        Ok(cell.get_or_init(|| block))
+    }
+
+    /// Reads every block, and lets go of the file.
+    pub fn load_all(&mut self) -> Result<()> {
+        (0..self.len()).try_for_each(|id| self.get(id).map(drop))?;
+        self.source = None;
+        Ok(())
+    }
+
+    pub fn add(&mut self, block: T) -> u32 {
+        let id = self.unused.pop().unwrap_or_else(|| {
+            self.cells.push(OnceLock::new());
+            self.len() - 1
+        });
+        self.cells[id as usize] = block.into();
+        id
+    }
+
+    pub fn free(&mut self, id: u32) {
+        self.cells[id as usize] = T::default().into();
+        self.unused.push(id);
+    }
+}

@@ -1,0 +1,90 @@
+//! Python's `str` and `bytes` as a lexicon's keys, and back.
+
+use crate::errors::raised;
+use crate::strings::text_of;
+use lexloom::{Key, KeyType};
+use lexloom_core::{Batch, Text};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+
+/// The type of key that `object` is, if it is one.
+#[inline]
+pub fn key_type(object: &Bound<PyAny>) -> Option<KeyType> {
+    match object.is_instance_of::<PyString>() {
+        true => Some(KeyType::Text),
+        false => object.is_instance_of::<PyBytes>().then_some(KeyType::Bytes),
+    }
+}
+
+#[inline]
+pub fn typed_text<'a>(object: &'a Bound<PyAny>) -> PyResult<(KeyType, Text<'a>)> {
+    match key_type(object) {
+        Some(key_type) => Ok((key_type, text_of(object)?)),
+        None => Err(PyTypeError::new_err(format!(
+            "expected str or bytes, not {}",
+            object.get_type().name()?
+        ))),
+    }
+}
+
+#[inline]
+pub fn key<'a>(object: &'a Bound<PyAny>, buffer: &'a mut Vec<u8>) -> PyResult<Key<'a>> {
+    let (key_type, text) = typed_text(object)?;
+    Ok(Key { bytes: text.to_utf8(buffer), key_type })
+}
+
+pub fn object<'py>(
+    py: Python<'py>,
+    bytes: &[u8],
+    key_type: Option<KeyType>,
+) -> PyResult<Bound<'py, PyAny>> {
+    if key_type == Some(KeyType::Bytes) {
+        return Ok(PyBytes::new(py, bytes).into_any());
+    }
+    // SAFETY: the pointer and length are a slice's, and the call returns a new reference or sets
+    // an exception.
+    unsafe {
+        let string = pyo3::ffi::PyUnicode_DecodeUTF8(
+            bytes.as_ptr().cast(),
+            bytes.len() as isize,
+            c"surrogatepass".as_ptr(),
+        );
+        Bound::from_owned_ptr_or_err(py, string)
+    }
+}
+
+/// Keys of one type.
+#[derive(Default)]
+pub struct Keys {
+    pub batch: Batch,
+    pub key_type: Option<KeyType>,
+}
+
+impl Keys {
+    #[inline]
+    pub fn push(&mut self, object: &Bound<PyAny>) -> PyResult<()> {
+        let (key_type, text) = typed_text(object)?;
+        if *self.key_type.get_or_insert(key_type) != key_type {
+            return Err(PyTypeError::new_err("str and bytes cannot be mixed"));
+        }
+        self.batch.push_text(text);
+        Ok(())
+    }
+
+    /// Fails unless they are of the type that `lexicon` holds.
+    pub fn suit(&self, lexicon: &lexloom::Lexicon) -> PyResult<()> {
+        self.key_type.map_or(Ok(()), |key_type| lexicon.expect(key_type).map_err(raised))
+    }
+
+    /// Copies what a query found, so that no Python object is made while a lexicon is locked.
+    pub fn found<'a>(lexicon: &lexloom::Lexicon, keys: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut batch = Batch::default();
+        keys.into_iter().for_each(|key| batch.push([key]));
+        Self { batch, key_type: lexicon.key_type() }
+    }
+
+    pub fn objects<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.batch.iter().map(|key| object(py, key, self.key_type)).collect()
+    }
+}

@@ -1,0 +1,408 @@
+//! The native half of `lexloom.Lexicon`.
+
+use crate::calls::interruptible;
+use crate::errors::{raised, value_error};
+use crate::keys::{self, Keys};
+use crate::listing::Listing;
+use lexloom::{Fuzzy, Key, KeyType, Keywords};
+use lexloom_core::{Interrupt, Text};
+use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{RwLockReadGuard, RwLockWriteGuard, TryLockError, TryLockResult};
+use std::time::Duration;
+
+/// Keys taken from Python between two looks for Ctrl-C.
+const BATCH: usize = 1024;
+
+type Pairs<'py> = Vec<(Bound<'py, PyAny>, i64)>;
+
+#[pyclass(module = "lexloom._native", frozen, subclass, mapping)]
+#[derive(Default)]
+pub struct Lexicon {
+    pub shared: Keywords,
+    /// Tells an iterator that what it has read ahead may be stale.
+    pub writes: AtomicU64,
+}
+
+/// Takes a lock without ever blocking on it: its holder may need the interpreter to finish.
+#[inline]
+fn patiently<G>(py: Python, lock: impl Fn() -> TryLockResult<G>) -> PyResult<G> {
+    loop {
+        match lock() {
+            Ok(guard) => return Ok(guard),
+            Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => {
+                py.detach(|| std::thread::sleep(Duration::from_micros(20)))
+            }
+        }
+        py.check_signals()?;
+    }
+}
+
+impl Lexicon {
+    #[inline]
+    pub fn read(&self, py: Python) -> PyResult<RwLockReadGuard<'_, lexloom::Lexicon>> {
+        patiently(py, || self.shared.lock().try_read())
+    }
+
+    #[inline]
+    fn write(&self, py: Python) -> PyResult<RwLockWriteGuard<'_, lexloom::Lexicon>> {
+        let guard = patiently(py, || self.shared.lock().try_write());
+        self.writes.fetch_add(1, Relaxed);
+        guard
+    }
+
+    /// Runs a query about a key of the lexicon's own type.
+    #[inline]
+    fn ask<T>(
+        &self,
+        key: &Bound<PyAny>,
+        query: impl FnOnce(&lexloom::Lexicon, &[u8]) -> lexloom::Result<T>,
+    ) -> PyResult<T> {
+        let mut buffer = Vec::new();
+        let (Key { bytes, key_type }, lexicon) =
+            (keys::key(key, &mut buffer)?, self.read(key.py())?);
+        lexicon.expect(key_type).and_then(|()| query(&lexicon, bytes)).map_err(raised)
+    }
+
+    /// Runs a query that may take long.
+    fn ask_long<T: Send>(
+        &self,
+        py: Python,
+        size: usize,
+        query: impl FnOnce(&lexloom::Lexicon, Interrupt) -> lexloom::Result<T> + Send,
+    ) -> PyResult<T> {
+        let guard = self.read(py)?;
+        let lexicon = &*guard;
+        interruptible(py, size, |stop| query(lexicon, stop))?.map_err(raised)
+    }
+
+    /// As for `dict`, an object that could be no key is merely absent.
+    #[inline]
+    fn value(&self, key: &Bound<PyAny>) -> PyResult<Option<i64>> {
+        if keys::key_type(key).is_none() {
+            Ok(None)
+        } else {
+            self.ask(key, |lexicon, key| lexicon.get(key))
+        }
+    }
+
+    fn look_up(
+        &self,
+        py: Python,
+        keys: &mut Keys,
+        default: i64,
+        values: &mut Vec<i64>,
+    ) -> PyResult<()> {
+        let lexicon = self.read(py)?;
+        keys.suit(&lexicon)?;
+        let from = values.len();
+        values.resize(from + keys.batch.len(), default);
+        lexicon
+            .get_each(
+                keys.batch.len(),
+                |at| keys.batch.get(at),
+                |at, value| values[from + at] = value,
+            )
+            .map_err(raised)?;
+        drop(lexicon);
+        keys.batch.clear();
+        py.check_signals()
+    }
+
+    /// Looks up the rows of a NumPy string array, whose trailing zeros are padding.
+    fn get_rows<'py, T: numpy::Element + Copy + Into<u32>>(
+        &self,
+        rows: PyReadonlyArray2<'py, T>,
+        (key_type, text): (KeyType, fn(&[T]) -> Text),
+        default: i64,
+    ) -> PyResult<Vec<i64>> {
+        let (mut keys, mut values) =
+            (Keys { key_type: Some(key_type), ..Keys::default() }, Vec::new());
+        let width = rows.shape()[1].max(1);
+        for some in rows.as_slice()?.chunks(BATCH * width) {
+            for row in some.chunks(width) {
+                keys.batch.push_text(text(
+                    &row[..row
+                        .iter()
+                        .rposition(|&unit| unit.into() != 0)
+                        .map_or(0, |last| last + 1)],
+                ));
+            }
+            self.look_up(rows.py(), &mut keys, default, &mut values)?;
+        }
+        Ok(values)
+    }
+}
+
+fn copied(lexicon: &lexloom::Lexicon, entries: Vec<(&[u8], i64)>) -> (Keys, Vec<i64>) {
+    (
+        Keys::found(lexicon, entries.iter().map(|entry| entry.0)),
+        entries.iter().map(|entry| entry.1).collect(),
+    )
+}
+
+fn pairs<'py>(py: Python<'py>, (keys, values): (Keys, Vec<i64>)) -> PyResult<Pairs<'py>> {
+    Ok(keys.objects(py)?.into_iter().zip(values).collect())
+}
+
+fn missing(key: &Bound<PyAny>) -> PyErr {
+    PyKeyError::new_err((key.clone().unbind(),))
+}
+
+#[pymethods]
+impl Lexicon {
+    #[new]
+    #[pyo3(signature = (*_args, **_kwargs))]
+    fn new(_args: &Bound<PyTuple>, _kwargs: Option<&Bound<PyDict>>) -> Self {
+        Self::default()
+    }
+
+    fn __len__(&self, py: Python) -> PyResult<usize> {
+        Ok(self.read(py)?.len())
+    }
+
+    fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<i64> {
+        self.value(key)?.ok_or_else(|| missing(key))
+    }
+
+    fn __contains__(&self, key: &Bound<PyAny>) -> PyResult<bool> {
+        Ok(self.value(key)?.is_some())
+    }
+
+    /// The value of `key`, or else `default`.
+    #[pyo3(signature = (key, default=None))]
+    fn get(&self, key: &Bound<PyAny>, default: Option<Py<PyAny>>) -> PyResult<Option<Py<PyAny>>> {
+        self.value(key)?.map_or(Ok(default), |value| value.into_py_any(key.py()).map(Some))
+    }
+
+    fn __setitem__(&self, key: &Bound<PyAny>, value: i64) -> PyResult<()> {
+        let mut buffer = Vec::new();
+        self.write(key.py())?.insert(keys::key(key, &mut buffer)?, value).map(drop).map_err(raised)
+    }
+
+    fn __delitem__(&self, key: &Bound<PyAny>) -> PyResult<()> {
+        keys::key_type(key).ok_or_else(|| missing(key))?;
+        let mut buffer = Vec::new();
+        let (Key { bytes, key_type }, mut lexicon) =
+            (keys::key(key, &mut buffer)?, self.write(key.py())?);
+        lexicon
+            .expect(key_type)
+            .and_then(|()| lexicon.remove(bytes))
+            .map_err(raised)?
+            .map(drop)
+            .ok_or_else(|| missing(key))
+    }
+
+    /// Removes every key.
+    fn clear(&self, py: Python) -> PyResult<()> {
+        self.write(py).map(|mut lexicon| lexicon.clear())
+    }
+
+    /// Adds pairs, and gives each new key without a value the number of keys before it.
+    fn _extend(&self, entries: &Bound<PyAny>) -> PyResult<()> {
+        let (py, mut buffer) = (entries.py(), Vec::new());
+        for entry in entries.try_iter()? {
+            let entry = entry?;
+            if keys::key_type(&entry).is_some() {
+                let mut lexicon = self.write(py)?;
+                let number = lexicon.len() as i64;
+                lexicon.insert_new(keys::key(&entry, &mut buffer)?, number).map_err(raised)?;
+            } else {
+                let [key, value]: [Bound<PyAny>; 2] = entry.extract().or_else(|_| {
+                    let message =
+                        format!("an entry is a key, or a key and a value, not {}", entry.repr()?);
+                    Err(pyo3::exceptions::PyTypeError::new_err(message))
+                })?;
+                self.__setitem__(&key, value.extract()?)?;
+            }
+            py.check_signals()?;
+        }
+        Ok(())
+    }
+
+    fn _get_many<'py>(
+        &self,
+        keys: &Bound<'py, PyAny>,
+        default: i64,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let py = keys.py();
+        let values = if let Ok(list) = keys.cast::<PyList>() {
+            let (mut keys, mut values) = (Keys::default(), Vec::with_capacity(list.len()));
+            for key in list {
+                keys.push(&key)?;
+                if keys.batch.len() == BATCH {
+                    self.look_up(py, &mut keys, default, &mut values)?;
+                }
+            }
+            self.look_up(py, &mut keys, default, &mut values)?;
+            values
+        } else if let Ok(rows) = keys.extract() {
+            self.get_rows(rows, (KeyType::Bytes, |row| Text::Utf8(row)), default)?
+        } else {
+            self.get_rows(keys.extract()?, (KeyType::Text, |row| Text::Ucs4(row)), default)?
+        };
+        Ok(PyArray1::from_vec(py, values))
+    }
+
+    /// Iterates over the keys from `low` to before `high`, or else over those with the prefix `low`.
+    #[pyo3(signature = (part, low=None, high=None, is_prefix=false))]
+    fn _listing(
+        this: &Bound<Self>,
+        part: &str,
+        low: Option<&Bound<PyAny>>,
+        high: Option<&Bound<PyAny>>,
+        is_prefix: bool,
+    ) -> PyResult<Listing> {
+        let bytes = |key: Option<&Bound<PyAny>>| {
+            key.map(|key| this.get().ask(key, |_, key| Ok(key.to_vec()))).transpose()
+        };
+        let (low, high) = (bytes(low)?.unwrap_or_default(), bytes(high)?);
+        let high = if is_prefix { lexloom::Lexicon::after_prefix(&low) } else { high };
+        Listing::new(this, part, low, high)
+    }
+
+    fn __iter__(this: &Bound<Self>) -> PyResult<Listing> {
+        Listing::new(this, "keys", Vec::new(), None)
+    }
+
+    /// Whether any key starts with `prefix`.
+    fn has_prefix(&self, prefix: &Bound<PyAny>) -> PyResult<bool> {
+        self.ask(prefix, |lexicon, prefix| lexicon.has_prefix(prefix))
+    }
+
+    fn _next_chars<'py>(&self, prefix: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.ask(prefix, |lexicon, prefix| Ok(Keys::found(lexicon, lexicon.next_chars(prefix)?)))?
+            .objects(prefix.py())
+    }
+
+    fn _holds_bytes(&self, py: Python) -> PyResult<bool> {
+        Ok(self.read(py)?.key_type() == Some(KeyType::Bytes))
+    }
+
+    /// The distinct names directly under `path`, in order. `sep` is `/` unless given.
+    #[pyo3(signature = (path, sep=None))]
+    fn children<'py>(
+        &self,
+        path: &Bound<'py, PyAny>,
+        sep: Option<&Bound<PyAny>>,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let sep = sep.map_or(Ok(b"/".to_vec()), |sep| self.ask(sep, |_, sep| Ok(sep.to_vec())))?;
+        self.ask(path, |lexicon, path| Ok(Keys::found(lexicon, lexicon.children(path, sep)?)))?
+            .objects(path.py())
+    }
+
+    /// The key and value of all keys that `text` starts with, the shortest first.
+    fn prefixes<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Pairs<'py>> {
+        let head = self.head_of(text)?;
+        pairs(
+            text.py(),
+            self.ask(&head, |lexicon, text| Ok(copied(lexicon, lexicon.prefixes(text)?)))?,
+        )
+    }
+
+    /// The key and value of the longest key that `text` starts with, or `None`.
+    fn longest_prefix<'py>(
+        &self,
+        text: &Bound<'py, PyAny>,
+    ) -> PyResult<Option<(Bound<'py, PyAny>, i64)>> {
+        let head = self.head_of(text)?;
+        let found = self.ask(&head, |lexicon, text| {
+            Ok(copied(lexicon, Vec::from_iter(lexicon.longest_prefix(text)?)))
+        })?;
+        Ok(pairs(text.py(), found)?.pop())
+    }
+
+    /// Key, value and distance of each key within `distance` edits of `query`, the nearest first.
+    #[pyo3(signature = (query, distance=1, transpositions=false))]
+    fn fuzzy<'py>(
+        &self,
+        query: &Bound<'py, PyAny>,
+        distance: i64,
+        transpositions: bool,
+    ) -> PyResult<Vec<(Bound<'py, PyAny>, i64, usize)>> {
+        let (py, mut buffer) = (query.py(), Vec::new());
+        let distance = distance.try_into().map_err(|_| value_error("the distance is negative"))?;
+        let Key { bytes, key_type } = keys::key(query, &mut buffer)?;
+        let found = self.ask_long(
+            py,
+            if distance > 1 { usize::MAX } else { bytes.len() },
+            |lexicon, stop| {
+                lexicon.expect(key_type)?;
+                lexicon.fuzzy_until(bytes, Fuzzy { distance, transpositions }, stop)
+            },
+        )?;
+        found
+            .into_iter()
+            .map(|(key, value, distance)| {
+                Ok((keys::object(py, &key, Some(key_type))?, value, distance))
+            })
+            .collect()
+    }
+
+    /// The key and value of each key that `regex` matches from end to end, in order.
+    fn search<'py>(&self, py: Python<'py>, regex: &str) -> PyResult<Pairs<'py>> {
+        pairs(
+            py,
+            self.ask_long(py, usize::MAX, |lexicon, stop| {
+                Ok(copied(lexicon, lexicon.search_until(regex, stop)?))
+            })?,
+        )
+    }
+
+    /// Start, end and value of the keys in `text`: from the left, the longest at each place.
+    #[pyo3(signature = (text, whole_words=true))]
+    fn find_all<'py>(
+        &self,
+        text: &Bound<'py, PyAny>,
+        whole_words: bool,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let (py, (key_type, text), mut found) = (text.py(), keys::typed_text(text)?, Vec::new());
+        self.ask_long(py, text.len(), |lexicon, stop| {
+            lexicon.expect(key_type)?;
+            lexicon.find_from(text, true, whole_words, &mut found, stop)
+        })?;
+        let list = PyList::empty(py);
+        for some in found.chunks(BATCH) {
+            some.iter().try_for_each(|found| list.append(found))?;
+            py.check_signals()?;
+        }
+        Ok(list)
+    }
+
+    /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        self.ask_long(py, usize::MAX, |lexicon, _| lexicon.save(path))
+    }
+
+    fn _open(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        *self.write(py)? = lexloom::Lexicon::open(path).map_err(raised)?;
+        Ok(())
+    }
+
+    fn _to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.ask_long(py, usize::MAX, |lexicon, _| lexicon.to_bytes())?))
+    }
+
+    fn _from_bytes(&self, py: Python, bytes: &[u8]) -> PyResult<()> {
+        *self.write(py)? =
+            py.detach(|| lexloom::Lexicon::from_bytes(bytes.to_vec())).map_err(raised)?;
+        Ok(())
+    }
+}
+
+impl Lexicon {
+    /// As much of `text` as any key could cover, so that a long text is not converted whole.
+    fn head_of<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let len = keys::typed_text(text)?
+            .1
+            .len()
+            .min(self.read(text.py())?.longest_key().map_err(raised)?);
+        crate::strings::Held::new(text)?.slice(text.py(), 0..len)
+    }
+}

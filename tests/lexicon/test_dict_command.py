@@ -1,0 +1,109 @@
+"""`lexloom dict`, `lexloom sort` and `lexloom lex --keywords`."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+from lexloom import Lexicon
+
+ANIMALS = {"cat": 3, "camel, wild": -6, "żubr": 9}
+
+
+@pytest.fixture
+def build(command, tmp_path):
+    def build(name, text, *options, status=0):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        said = command("dict", "build", name, "-o", "out", *options, status=status, cwd=tmp_path)
+        assert (tmp_path / "out").exists() != bool(status)
+        return said if status else Lexicon.open(tmp_path / "out")
+
+    return build
+
+
+@pytest.mark.parametrize("text", ["b\nc d\na\n", "\ufeffb\r\n\r\nc d \r\nb\r\n \r\na", "b\rc d\ra\r"])
+@pytest.mark.parametrize("name", ["words.txt", "words.csv"])
+def test_word_lists(build, name, text):
+    assert build(name, text) == {"b": 0, "c d": 1, "a": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'cat,3\n"camel, wild",-6\nżubr,9\n'),
+        ("a.CSV", '\ufeffword,id\r\n"cat","3"\r\n,\r\n"camel, wild", -6\r\nżubr,+9\r\ncat,3'),
+        ("a.csv", "sep=;\nword;id;\ncat;3;\ncamel, wild;-6;\nżubr;9;\n"),
+        ("a.tsv", "cat\t3\ncamel, wild\t-6\n\nżubr\t9\n"),
+        ("a.txt", 'word\tid\ncat\t3\n"camel, wild"\t-6\nżubr\t9\n'),
+    ],
+)
+def test_tables(build, name, text):
+    assert build(name, text) == ANIMALS
+
+
+def test_a_tsv_may_hold_bare_quotes(build):
+    assert build("a.tsv", '"\t1\n"a\t2\n') == {'"': 1, '"a': 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "a,1\r\n\r\nb,2.0\r\n", '"2.0" is not a 64-bit integer\n --> a.csv:3:1'),
+        ("a.csv", "a,1x\nb,2\n", '"1x" is not'),
+        ("a.csv", "a,1\nb,2,3\n", "3 cells"),
+        ("a.csv", "Animals\na,1\n", "2 cells"),
+        ("a.csv", '"a,1\nb,2\n', "close every quote"),
+        ("a.csv", "a,1\na,2\n", "the value 1 above, and 2 here"),
+        ("a.txt", "a,1\nb,2\n", "--layout"),
+        ("a.txt", "é".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_bad_files_are_named_and_nothing_is_written(build, name, text, message):
+    assert message in build(name, text, status=1)
+
+
+def test_options(build):
+    assert build("a.txt", b"1,000\n\xff\n", "--layout", "list", "--bytes") == {b"1,000": 0, b"\xff": 1}
+
+
+def test_queries(command, tmp_path):
+    path = tmp_path / "d"
+    Lexicon(ANIMALS).save(path)
+    assert command("dict", "get", path, "żubr", "cat") == "żubr\t9\ncat\t3\n"
+    assert command("dict", "get", path, stdin=b"cat\r\n") == "cat\t3\n"
+    assert 'no key "dog"' in command("dict", "get", path, "dog", status=1)
+    assert command("dict", "list", path, "--prefix", "ca") == "camel, wild\t-6\ncat\t3\n"
+    assert command("dict", "list", path, "--regex", "...r?") == "cat\t3\nżubr\t9\n"
+    assert json.loads(command("dict", "fuzzy", path, "cta", "-t", "-f", "jsonl")) == {"key": "cat", "value": 3, "distance": 1}
+    assert "not a lexicon file" in command("dict", "list", __file__, status=1)
+
+
+@pytest.mark.parametrize("whole_words", [True, False])
+def test_find_streams_like_find_all(command, tmp_path, whole_words):
+    lexicon = Lexicon({key.encode(): value for key, value in ANIMALS.items()})
+    lexicon.save(tmp_path / "d")
+    text = "".join(random.Random(1).choices([*ANIMALS, " ", "é" * 9], k=300_000)).encode()
+    rows = command("dict", "find", tmp_path / "d", *["--inside-words"] * (not whole_words), stdin=text)
+    found = [tuple(map(int, row.split("\t")[1:])) for row in rows.splitlines()]
+    assert found == [(value, start, end) for start, end, value in lexicon.find_all(text, whole_words)]
+
+
+def test_lex_takes_keywords(command, tmp_path):
+    (tmp_path / "k.csv").write_text("New York,70\n")
+    Lexicon({"New York": 70}).save(tmp_path / "k.dict")
+    for name in ["k.csv", "k.dict"]:
+        rows = command("lex", "words", "-k", tmp_path / name, "-f", "tsv", stdin=b"in New York")
+        assert rows.splitlines()[1:] == ["1\tword\t0\t2\tin", "70\tkeyword\t3\t11\tNew York"]
+
+
+@pytest.mark.parametrize("options", [[], ["-u"]])
+def test_sort_gives_the_bytes_of_sort(tmp_path, options):
+    pieces = [b"\n", b"\n", b"\r", b"\0", b"\xff", b"a", b"aaaaaaaaa"]
+    (tmp_path / "a").write_bytes(b"\xef\xbb\xbf" + b"".join(random.Random(1).choices(pieces, k=200_000)) + b"z")
+    (tmp_path / "empty").write_bytes(b"")
+    arguments, settings = ["sort", *options, "a", "empty", "a"], {"cwd": tmp_path, "env": os.environ | {"LC_ALL": "C"}}
+    ours = subprocess.check_output([sys.executable, "-m", "lexloom", *arguments], **settings)
+    assert ours == subprocess.check_output(arguments, **settings)
