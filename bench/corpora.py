@@ -40,6 +40,15 @@ def c_sources(root: Path) -> Iterator[str]:
                 yield decoded(file.read())
 
 
+def source_paths(root: Path) -> Iterator[str]:
+    with tarfile.open(next(root.glob("usr/src/binutils/*.tar.xz"))) as members:
+        yield "\n".join(members.getnames())
+
+
+def polish_words(root: Path) -> Iterator[str]:
+    yield decoded((root / "usr/share/dict/polish").read_bytes())
+
+
 def service_models(root: Path) -> Iterator[str]:
     models = [json.loads(path.read_bytes()) for path in sorted(root.glob("**/*.json"))]
     yield json.dumps(models, ensure_ascii=False, indent=1)
@@ -51,6 +60,8 @@ CORPORA: list[tuple[str, str, Callable[[Path], Iterator[str]]]] = [
     ("english", "dict-gcide", dictionary),
     ("multi", "debian-handbook", handbook("*")),
     ("arabic", "debian-handbook", handbook("ar-MA")),
+    ("words", "wpolish", polish_words),
+    ("paths", "binutils-source", source_paths),
 ]
 
 

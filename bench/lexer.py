@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 from lexloom import Lexer
-from timing import micros, race, rate, row
+from timing import COMMAND, micros, race, rate, row
 
-COMMAND = Path(__file__).parent.parent / "target/release/lexloom"
 WORDS = r"(\s+)|([^\W\d]+)|(\d+)|(.)"
 JSON = r'("[^"\\]*(?:\\.[^"\\]*)*")|(\s+)|(-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)|([a-z]+)|(.)'
 TWENTY_RULES = [

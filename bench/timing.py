@@ -1,7 +1,10 @@
 """Times rivals side by side, and prints a row for them."""
 
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
+
+COMMAND = Path(__file__).parent.parent / "target/release/lexloom"
 
 
 def race(

@@ -2,6 +2,9 @@
 
 mod lexer;
 mod lexer_peers;
+mod lexicon;
+mod lexicon_texts;
+mod maps;
 mod timing;
 
 fn main() {
@@ -9,6 +12,7 @@ fn main() {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["lexer", corpora, ref only @ ..] => lexer::run(corpora.as_ref(), only),
+        ["lexicon", corpora, ref only @ ..] => lexicon::run(corpora.as_ref(), only),
         _ => panic!("usage: lexloom-bench PART CORPORA [ROW…]"),
     }
 }

@@ -2,18 +2,27 @@
 
 use std::time::Instant;
 
-const ROUNDS: usize = 9;
-
 /// A name, and the work to time.
-pub type Rival<'a> = (&'a str, Box<dyn FnMut() + 'a>);
+pub type Rival<'a, T = ()> = (&'a str, Box<dyn FnMut() -> T + 'a>);
+
+/// The rivals, once they have all given the same result.
+pub fn agreeing<T: PartialEq>(mut rivals: Vec<Rival<T>>) -> Vec<Rival<T>> {
+    let ours = rivals[0].1();
+    rivals[1..].iter_mut().for_each(|(name, work)| assert!(work() == ours, "{name} disagrees"));
+    rivals
+}
+
+pub fn race<'a>(rivals: Vec<Rival<'a>>) -> Vec<(&'a str, f64)> {
+    race_for(9, rivals)
+}
 
 /// The least seconds that each takes. They take turns, so that a slow spell hits them all.
-pub fn race<'a>(mut rivals: Vec<Rival<'a>>) -> Vec<(&'a str, f64)> {
+pub fn race_for<'a, T>(rounds: usize, mut rivals: Vec<Rival<'a, T>>) -> Vec<(&'a str, f64)> {
     let mut best: Vec<_> = rivals.iter().map(|rival| (rival.0, f64::MAX)).collect();
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds {
         for ((_, work), (_, best)) in rivals.iter_mut().zip(&mut best) {
             let start = Instant::now();
-            work();
+            std::hint::black_box(work());
             *best = best.min(start.elapsed().as_secs_f64());
         }
     }
@@ -28,8 +37,9 @@ pub fn row(work: &str, times: &[(&str, f64)], target: f64, show: impl Fn(f64) ->
     let peers: Vec<_> =
         peers.iter().map(|&(name, time)| format!("{name} {}", show(time))).collect();
     let verdict = if ratio < target { " **missed**" } else { "" };
+    let target = if target > 0.0 { format!("{target:.2}x") } else { String::new() };
     println!(
-        "| {work} | {} | {} | {ratio:.2}x | {target:.2}x{verdict} |",
+        "| {work} | {} | {} | {ratio:.2}x | {target}{verdict} |",
         show(ours),
         peers.join(", ")
     );

@@ -102,7 +102,9 @@ class Lexer(_native.Lexer):
             flags &= ~flag.value
         if flags:
             raise RuleError(f"{re.RegexFlag(flags)!r} is not supported")
-        return cls._build("alternation", (pattern, letters), None, skip, on_error, actions, keywords, whole_words)
+        return cls._build(
+            "alternation", (pattern, letters), None, skip, on_error, actions, keywords, whole_words
+        )
 
     @classmethod
     def from_file(
@@ -133,7 +135,16 @@ class Lexer(_native.Lexer):
         whole_words: bool = True,
     ) -> Self:
         """One of the lexers that come built in: `words`, `json`, `c` or `xml`."""
-        return cls._build("file", (name, _native.preset(name)), None, skip, on_error, actions, keywords, whole_words)
+        return cls._build(
+            "file",
+            (name, _native.preset(name)),
+            None,
+            skip,
+            on_error,
+            actions,
+            keywords,
+            whole_words,
+        )
 
     # Pickles name this method and hold its arguments, so both must stay as they are.
     @classmethod
@@ -152,7 +163,9 @@ class Lexer(_native.Lexer):
         actions = dict(actions or {})
         live = keywords if isinstance(keywords, Lexicon) else Lexicon(keywords or ())
         named = [(str(name), action) for name, action in actions.items()]
-        self = super().__new__(cls, form, source, policy, skip, on_error, named, (live, whole_words))
+        self = super().__new__(
+            cls, form, source, policy, skip, on_error, named, (live, whole_words)
+        )
         self._recipe = form, source, policy, skip, on_error, actions, live, whole_words
         return self
 

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, MutableMapping, ValuesView
+from collections.abc import (
+    ItemsView,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    MutableMapping,
+    ValuesView,
+)
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -110,7 +118,7 @@ class Lexicon(_native.Lexicon, MutableMapping[Any, int]):
             return self._get_many(list(keys), default)
         if keys.dtype.kind not in "SU" or not keys.nbytes:
             return self._get_many(keys.ravel().tolist(), default).reshape(keys.shape)
-        flat = np.require(keys.ravel(), keys.dtype.newbyteorder("="), "CA")
+        flat = np.require(keys.ravel(), keys.dtype.newbyteorder("="), ["C", "A"])
         rows = flat.view(np.uint8 if keys.dtype.kind == "S" else np.uint32).reshape(keys.size, -1)
         return self._get_many(rows, default).reshape(keys.shape)
 
@@ -168,4 +176,4 @@ def merge_ranges(ranges: ArrayLike) -> NDArray[np.int64]:
         raise ValueError(f"expected n by 2 ranges, not the shape {given.shape}")
     if given.dtype.kind not in "iu" or (given.dtype == np.uint64 and given.max() >= 2**63):
         raise TypeError(f"expected integers that fit int64, not these {given.dtype}")
-    return _native.merge_ranges(np.require(given, np.int64, "CA")).reshape(-1, 2)
+    return _native.merge_ranges(np.require(given, np.int64, ["C", "A"])).reshape(-1, 2)

@@ -150,7 +150,8 @@ def test_actions(action, text, value):
 @pytest.mark.parametrize(
     ("action", "text"),
     [
-        ("integer", "0x"), ("integer", "1" * 5000),
+        ("integer", "0x"),
+        ("integer", "1" * 5000),
         ("integer", "--1"),
         ("float", "1,5"),
         ("unquote", '"'),

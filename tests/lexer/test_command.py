@@ -59,7 +59,9 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
 
 
 def test_the_view_shows_a_line_before_the_next_comes():
-    with subprocess.Popen([*LEX, "words"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*LEX, "words"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
         process.stdin.write(b"word\n")
         process.stdin.flush()
         assert process.stdout.readline() == b"1 0 4 [word]\n"

@@ -7,7 +7,6 @@ import subprocess
 import sys
 
 import pytest
-
 from lexloom import Lexicon
 
 ANIMALS = {"cat": 3, "camel, wild": -6, "żubr": 9}
@@ -24,7 +23,9 @@ def build(command, tmp_path):
     return build
 
 
-@pytest.mark.parametrize("text", ["b\nc d\na\n", "\ufeffb\r\n\r\nc d \r\nb\r\n \r\na", "b\rc d\ra\r"])
+@pytest.mark.parametrize(
+    "text", ["b\nc d\na\n", "\ufeffb\r\n\r\nc d \r\nb\r\n \r\na", "b\rc d\ra\r"]
+)
 @pytest.mark.parametrize("name", ["words.txt", "words.csv"])
 def test_word_lists(build, name, text):
     assert build(name, text) == {"b": 0, "c d": 1, "a": 2}
@@ -66,7 +67,10 @@ def test_bad_files_are_named_and_nothing_is_written(build, name, text, message):
 
 
 def test_options(build):
-    assert build("a.txt", b"1,000\n\xff\n", "--layout", "list", "--bytes") == {b"1,000": 0, b"\xff": 1}
+    assert build("a.txt", b"1,000\n\xff\n", "--layout", "list", "--bytes") == {
+        b"1,000": 0,
+        b"\xff": 1,
+    }
 
 
 def test_queries(command, tmp_path):
@@ -77,7 +81,11 @@ def test_queries(command, tmp_path):
     assert 'no key "dog"' in command("dict", "get", path, "dog", status=1)
     assert command("dict", "list", path, "--prefix", "ca") == "camel, wild\t-6\ncat\t3\n"
     assert command("dict", "list", path, "--regex", "...r?") == "cat\t3\nżubr\t9\n"
-    assert json.loads(command("dict", "fuzzy", path, "cta", "-t", "-f", "jsonl")) == {"key": "cat", "value": 3, "distance": 1}
+    assert json.loads(command("dict", "fuzzy", path, "cta", "-t", "-f", "jsonl")) == {
+        "key": "cat",
+        "value": 3,
+        "distance": 1,
+    }
     assert "not a lexicon file" in command("dict", "list", __file__, status=1)
 
 
@@ -86,9 +94,13 @@ def test_find_streams_like_find_all(command, tmp_path, whole_words):
     lexicon = Lexicon({key.encode(): value for key, value in ANIMALS.items()})
     lexicon.save(tmp_path / "d")
     text = "".join(random.Random(1).choices([*ANIMALS, " ", "é" * 9], k=300_000)).encode()
-    rows = command("dict", "find", tmp_path / "d", *["--inside-words"] * (not whole_words), stdin=text)
+    rows = command(
+        "dict", "find", tmp_path / "d", *["--inside-words"] * (not whole_words), stdin=text
+    )
     found = [tuple(map(int, row.split("\t")[1:])) for row in rows.splitlines()]
-    assert found == [(value, start, end) for start, end, value in lexicon.find_all(text, whole_words)]
+    assert found == [
+        (value, start, end) for start, end, value in lexicon.find_all(text, whole_words)
+    ]
 
 
 def test_lex_takes_keywords(command, tmp_path):
@@ -102,8 +114,13 @@ def test_lex_takes_keywords(command, tmp_path):
 @pytest.mark.parametrize("options", [[], ["-u"]])
 def test_sort_gives_the_bytes_of_sort(tmp_path, options):
     pieces = [b"\n", b"\n", b"\r", b"\0", b"\xff", b"a", b"aaaaaaaaa"]
-    (tmp_path / "a").write_bytes(b"\xef\xbb\xbf" + b"".join(random.Random(1).choices(pieces, k=200_000)) + b"z")
+    (tmp_path / "a").write_bytes(
+        b"\xef\xbb\xbf" + b"".join(random.Random(1).choices(pieces, k=200_000)) + b"z"
+    )
     (tmp_path / "empty").write_bytes(b"")
-    arguments, settings = ["sort", *options, "a", "empty", "a"], {"cwd": tmp_path, "env": os.environ | {"LC_ALL": "C"}}
+    arguments, settings = (
+        ["sort", *options, "a", "empty", "a"],
+        {"cwd": tmp_path, "env": os.environ | {"LC_ALL": "C"}},
+    )
     ours = subprocess.check_output([sys.executable, "-m", "lexloom", *arguments], **settings)
     assert ours == subprocess.check_output(arguments, **settings)

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from lexloom import Lexicon
 
 DATA = Path(__file__).parent / "data"

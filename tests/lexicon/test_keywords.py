@@ -7,7 +7,6 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from lexloom import Lexer, LexError, Lexicon, Rule
 
 WORDS = [Rule("word", r"\w+", kind=10), ("space", r"\s+")]
@@ -66,7 +65,11 @@ def plain_scan(patterns, keywords, whole_words, text):
         kind = -kind
         for key in sorted(filter(None, keywords), key=len):
             is_inside = re.compile(r"(?<=\w)\w").match(text, at + len(key))
-            if text.startswith(key, at) and at + len(key) >= end and not (whole_words and is_inside):
+            if (
+                text.startswith(key, at)
+                and at + len(key) >= end
+                and not (whole_words and is_inside)
+            ):
                 end, kind = at + len(key), keywords[key]
         if kind == -1 and tokens and tokens[-1][0] == -1 and tokens[-1][2] == at:
             at = tokens.pop()[1]

@@ -6,12 +6,11 @@ import re
 from collections.abc import MutableMapping
 from concurrent.futures import ThreadPoolExecutor
 
+import lexloom
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-import lexloom
 from lexloom import Lexicon, RuleError
 
 KEYS = st.text(st.sampled_from("ab\0é東\ud800\uffff😀"), max_size=5)
@@ -126,7 +125,10 @@ def test_cursor():
 
 def test_edits_count_characters():
     lexicon = Lexicon(["قمر", "東京都"])
-    assert (lexicon.fuzzy("قمح", 1), lexicon.fuzzy("東京", 1)) == ([("قمر", 0, 1)], [("東京都", 1, 1)])
+    assert (lexicon.fuzzy("قمح", 1), lexicon.fuzzy("東京", 1)) == (
+        [("قمر", 0, 1)],
+        [("東京都", 1, 1)],
+    )
     assert Lexicon(["é".encode()]).fuzzy(b"e", 2) == [("é".encode(), 0, 2)]
 
 
@@ -137,11 +139,15 @@ def test_a_long_query_at_distance_3():
 
 @given(
     st.lists(st.text(st.sampled_from("abé\n\ud800"), max_size=5), max_size=200),
-    st.sampled_from(["a*", ".*b", "[^a]b?é.*", "(a|ab)+?", r"(.)\1.*", "(?!ab).{2,3}", r"a\b.*", ""]),
+    st.sampled_from(
+        ["a*", ".*b", "[^a]b?é.*", "(a|ab)+?", r"(.)\1.*", "(?!ab).{2,3}", r"a\b.*", ""]
+    ),
 )
 def test_search_equals_fullmatch(keys, pattern):
     lexicon = Lexicon(keys)
-    assert lexicon.search(pattern) == [item for item in lexicon.items() if re.fullmatch(pattern, item[0])]
+    assert lexicon.search(pattern) == [
+        item for item in lexicon.items() if re.fullmatch(pattern, item[0])
+    ]
 
 
 PHRASES = st.lists(st.sampled_from([*"aab é東😀.", "a" * 30]), max_size=4).map("".join)
@@ -159,7 +165,9 @@ def test_find_all_equals_a_regex(keys, pieces, whole_words, is_large):
         assert lexicon.find_all(text, whole_words) == [(*m.span(), lexicon[m[0]]) for m in matches]
         as_bytes = Lexicon((key.encode(), value) for key, value in lexicon.items())
         found = as_bytes.find_all(text.encode(), whole_words)
-        assert [text.encode()[start:end].decode() for start, end, _ in found] == [m[0] for m in matches]
+        assert [text.encode()[start:end].decode() for start, end, _ in found] == [
+            m[0] for m in matches
+        ]
         keys = [*keys[1:], text[:5]]
         lexicon.setdefault(text[:5], -1)
         for key in set(lexicon.keys(prefix="")) - set(keys):

@@ -28,14 +28,14 @@ pub fn fold(a: u64, b: u64) -> u64 {
 #[inline(always)]
 fn words(key: &[u8]) -> (u64, u64) {
     let len = key.len();
-    let quad = |at: usize| {
-        key.get(at..)
-            .and_then(<[u8]>::first_chunk)
-            .map_or(0, |bytes| u64::from(u32::from_le_bytes(*bytes)))
-    };
     if len >= 4 {
         // Four overlapping loads cover any length from 4 to 16.
         let step = len >> 3 << 2;
+        let quad = |at: usize| {
+            // SAFETY: `step` is at most half the length, and 0 below 8, so each load lies in the key.
+            let bytes = unsafe { key.as_ptr().add(at).cast::<[u8; 4]>().read() };
+            u64::from(u32::from_le_bytes(bytes))
+        };
         (quad(0) << 32 | quad(step), quad(len - 4) << 32 | quad(len - 4 - step))
     } else if len > 0 {
         (u64::from(key[0]) << 16 | u64::from(key[len / 2]) << 8 | u64::from(key[len - 1]), 0)
@@ -61,14 +61,32 @@ impl Hasher {
             }
             _ => words(key),
         };
-        fold(fold(a ^ first, b ^ state) ^ key.len() as u64, 0x9E37_79B9_7F4A_7C15)
+        // The second multiplication carries every bit so far into the top ones.
+        (fold(a ^ first, b ^ state) ^ key.len() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 }
 
 /// `a == b`, without a call for short keys.
 #[inline(always)]
 pub fn equal(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && if a.len() <= 16 { words(a) == words(b) } else { a == b }
+    if a.len() != b.len() {
+        return false;
+    }
+    match a.len() {
+        ..=16 => words(a) == words(b),
+        17..=32 => {
+            (a.first_chunk::<16>() == b.first_chunk()) & (a.last_chunk::<16>() == b.last_chunk())
+        }
+        _ => a == b,
+    }
+}
+
+/// A bit for each of `lanes` that is `wanted`.
+#[inline(always)]
+pub fn lanes_equal(lanes: [u8; 16], wanted: u8) -> u32 {
+    use fearless_simd::{Level, dispatch, prelude::*, u8x16};
+    // Every machine has the baseline, so this is inlined, and needs no test at run time.
+    dispatch!(const { Level::baseline() }, simd => u8x16::simd_from(simd, lanes).simd_eq(wanted).to_bitmask() as u32)
 }
 
 /// The length of the longest prefix that `a` and `b` share.

@@ -23,34 +23,14 @@ fn sort_by_bits<T: Copy>(
     into_other: bool,
     key: impl Fn(&T) -> u64 + Copy,
 ) {
-    let (least, most) = items
-        .iter()
-        .map(key)
-        .fold((u64::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
-    if items.len() <= FEW || least == most {
+    let Some(ends) = (items.len() > FEW).then(|| scatter(items, other, key)).flatten() else {
         items.sort_unstable_by_key(key);
         if into_other {
             other.copy_from_slice(items);
         }
         return;
-    }
-    let bin_bits =
-        (items.len().ilog2() + 1).min(MOST_BIN_BITS + u32::from(items.len() < 1 << 14) * 2);
-    let shift = ((most - least).ilog2() + 1).saturating_sub(bin_bits);
-    let bin = |item: &T| ((key(item) - least) >> shift) as usize;
-    let mut ends = vec![0; ((most - least) >> shift) as usize + 1];
-    items.iter().for_each(|item| ends[bin(item)] += 1);
-    let mut start = 0;
-    let mut fullest = 0;
-    for end in &mut ends {
-        fullest = fullest.max(*end);
-        start += std::mem::replace(end, start);
-    }
-    for item in items.iter() {
-        let place = &mut ends[bin(item)];
-        other[*place] = *item;
-        *place += 1;
-    }
+    };
+    let fullest = bins(&ends).map(|bin| bin.len()).max().unwrap_or(0);
     if fullest <= 16 {
         // Each item is now near its place, and one pass is cheaper than a call for each bin.
         insertion_sort(other, key);
@@ -59,13 +39,42 @@ fn sort_by_bits<T: Copy>(
         }
         return;
     }
-    let mut start = 0;
-    for end in ends {
-        if end > start {
-            sort_by_bits(&mut other[start..end], &mut items[start..end], !into_other, key);
-        }
-        start = end;
+    for bin in bins(&ends).filter(|bin| !bin.is_empty()) {
+        sort_by_bits(&mut other[bin.clone()], &mut items[bin], !into_other, key);
     }
+}
+
+/// Copies `items` into bins by the top bits in which their keys differ, and gives the bins' ends.
+/// Gives nothing if all keys are equal.
+fn scatter<T: Copy>(
+    items: &[T],
+    out: &mut [T],
+    key: impl Fn(&T) -> u64 + Copy,
+) -> Option<Vec<usize>> {
+    let (least, most) = items
+        .iter()
+        .map(key)
+        .fold((u64::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
+    let spread = most.checked_sub(least)?.checked_ilog2()? + 1;
+    let bin_bits =
+        (items.len().ilog2() + 1).min(MOST_BIN_BITS + u32::from(items.len() < 1 << 14) * 2);
+    let shift = spread.saturating_sub(bin_bits);
+    let bin = |item: &T| ((key(item) - least) >> shift) as usize;
+    let mut ends = vec![0; ((most - least) >> shift) as usize + 1];
+    items.iter().for_each(|item| ends[bin(item)] += 1);
+    let mut start = 0;
+    ends.iter_mut().for_each(|end| start += std::mem::replace(end, start));
+    for item in items {
+        let place = &mut ends[bin(item)];
+        out[*place] = *item;
+        prefetch(out.as_ptr().wrapping_add(*place + 8));
+        *place += 1;
+    }
+    Some(ends)
+}
+
+fn bins(ends: &[usize]) -> impl Iterator<Item = std::ops::Range<usize>> {
+    ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
 }
 
 fn insertion_sort<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
@@ -84,8 +93,13 @@ pub fn sorted_order<'a>(
     len: usize,
     string: impl Fn(usize) -> &'a [u8],
 ) -> impl ExactSizeIterator<Item = usize> {
-    let mut items = copy_of((0..len).map(|index| (head(string(index)), index)));
-    let mut scratch = copy_of(std::iter::repeat_n((0, 0), len));
+    // Two heads are read at a time, since reaching a string costs more than carrying a word.
+    let item = |index: usize, depth: usize| {
+        let rest = &string(index)[depth..];
+        (head(rest), index, head(rest.get(7..).unwrap_or_default()))
+    };
+    let mut items = copy_of((0..len).map(|index| item(index, 0)));
+    let mut scratch = copy_of(std::iter::repeat_n((0, 0, 0), len));
     // Each round sorts, by their next seven bytes, the groups that have been equal so far.
     let (mut groups, mut depth) = (vec![(0, len)], 0);
     while !groups.is_empty() {
@@ -102,12 +116,16 @@ pub fn sorted_order<'a>(
         depth += 7;
         // One pass over all groups, so that the cache misses overlap.
         let places = || tied.iter().flat_map(|&(start, end)| start..end);
-        let mut ahead = places().skip(12);
-        for at in places() {
-            if let Some(ahead) = ahead.next() {
-                prefetch(string(items[ahead].1)[depth..].as_ptr());
+        if depth % 14 == 7 {
+            places().for_each(|at| items[at].0 = items[at].2);
+        } else {
+            let mut ahead = places().skip(12);
+            for at in places() {
+                if let Some(ahead) = ahead.next() {
+                    prefetch(string(items[ahead].1)[depth..].as_ptr());
+                }
+                items[at] = item(items[at].1, depth);
             }
-            items[at].0 = head(&string(items[at].1)[depth..]);
         }
         groups = tied;
     }
@@ -129,9 +147,14 @@ pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
         let message = format!("range {row}, {:?}, ends before it starts", ranges[row]);
         return Err(Error::new(ErrorKind::Invalid, message));
     }
-    let (mut sorted, mut scratch) =
-        (copy_of(ranges.iter().copied()), copy_of(std::iter::repeat_n([0; 2], ranges.len())));
-    sort_by_bits(&mut sorted, &mut scratch, false, |range| range[0] as u64 ^ 1 << 63);
+    let key = |range: &[i64; 2]| range[0] as u64 ^ 1 << 63;
+    let (mut sorted, mut scratch) = (copy_of(ranges.iter().copied()), Vec::new());
+    let ends = scatter(ranges, &mut sorted, key).unwrap_or_default();
+    for bin in bins(&ends) {
+        // One small scratch space stays in the cache.
+        scratch.resize(bin.len().max(scratch.len()), [0; 2]);
+        sort_by_bits(&mut sorted[bin.clone()], &mut scratch[..bin.len()], false, key);
+    }
     let Some(mut open) = sorted.first().copied() else { return Ok(sorted) };
     let mut len = 0;
     for at in 1..sorted.len() {

@@ -187,18 +187,14 @@ impl Lexicon {
         key: impl Fn(usize) -> &'k [u8],
         mut found: impl FnMut(usize, i64),
     ) -> Result<()> {
-        let (storage, mut hashes) = (self.storage()?, [0; GROUP]);
+        let storage = self.storage()?;
         for first in (0..len).step_by(GROUP) {
-            let hashes = &mut hashes[..GROUP.min(len - first)];
-            for (hash, at) in hashes.iter_mut().zip(first..) {
-                if at + GROUP < len {
-                    prefetch(key(at + GROUP).as_ptr());
-                }
-                *hash = storage.hasher.hash(key(at));
-            }
+            let fetch_ahead =
+                |at: usize, _| prefetch(key((first + at + GROUP).min(len - 1)).as_ptr());
             storage.get_group(
-                hashes,
+                GROUP.min(len - first),
                 |at| key(first + at),
+                fetch_ahead,
                 |at, value| found(first + at, value),
             )?;
         }

@@ -2,6 +2,7 @@
 
 use super::{Ends, poll};
 use crate::{KeyType, Lexicon};
+use lexloom_core::memory::reserve;
 use lexloom_core::{Error, Interrupt, Result, Text};
 use lexloom_scan::{Automaton, Cursor, Input, Spans};
 use std::sync::LazyLock;
@@ -70,6 +71,7 @@ impl Lexicon {
                 break;
             }
             (at, window) = (bounds[len], if len == 0 { 2 * window } else { WINDOW });
+            reserve(found, len);
             matcher.each(
                 text,
                 len,

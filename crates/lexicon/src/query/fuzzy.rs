@@ -7,8 +7,11 @@
 use super::poll;
 use crate::Lexicon;
 use crate::storage::GROUP;
-use lexloom_core::hash::shared_len;
+use lexloom_core::hash::{equal, shared_len};
 use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result};
+
+/// The most keys under a prefix that are compared one by one.
+const FEW: usize = 3;
 
 /// How a fuzzy search counts.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +66,6 @@ impl<'a> Rows<'a> {
     /// Keeps the characters that end within the first `len` bytes.
     fn back_to(&mut self, len: usize) {
         while self.key.pop_if(|(_, end)| *end > len).is_some() {}
-        self.cells.truncate((self.key.len() + 1) * self.width);
     }
 
     /// The bytes of the key's prefix.
@@ -79,21 +81,37 @@ impl<'a> Rows<'a> {
     fn push(&mut self, c: u32, width: usize) -> usize {
         let before = self.key.last().filter(|_| self.fuzzy.transpositions).map(|last| last.0);
         self.key.push((c, self.len() + width));
-        let row = self.key.len();
-        let (mut left, mut least) = (self.fuzzy.distance + 1, usize::MAX);
-        for column in self.columns(row) {
-            left = (left + 1).min(self.get(row - 1, column) + 1);
-            if column > 0 {
-                left = left
-                    .min(self.get(row - 1, column - 1) + usize::from(self.query[column - 1] != c));
-            }
-            if column > 1 && before == Some(self.query[column - 1]) && c == self.query[column - 2] {
+        let (row, too_far) = (self.key.len(), self.fuzzy.distance + 1);
+        let (first, shift) =
+            (self.first_column(row), self.first_column(row) - self.first_column(row - 1));
+        self.cells.resize(self.cells.len().max((row + 1) * self.width), 0);
+        let (above, cells) = self.cells[(row - 1) * self.width..].split_at_mut(self.width);
+        let (mut left, mut least) = (too_far, usize::MAX);
+        let mut diagonal = if shift == 0 { too_far } else { above[0] };
+        for (place, cell) in cells[..self.width].iter_mut().enumerate() {
+            let up = above.get(place + shift).copied().unwrap_or(too_far);
+            let differs = self.query.get((first + place).wrapping_sub(1)) != Some(&c);
+            left = (left.min(up) + 1).min(diagonal + usize::from(differs));
+            (*cell, diagonal, least) = (left, up, least.min(left));
+        }
+        before.map_or(least, |before| self.allow_swaps(before, c))
+    }
+
+    /// Lowers the last row where its two characters, swapped, are two of the query's.
+    fn allow_swaps(&mut self, before: u32, c: u32) -> usize {
+        let (row, mut left, mut least) = (self.key.len(), usize::MAX - 1, usize::MAX);
+        for (place, column) in (row * self.width..).zip(self.columns(row)) {
+            left = self.cells[place].min(left + 1);
+            if column > 1 && self.query[column - 2..column] == [c, before] {
                 left = left.min(self.get(row - 2, column - 2) + 1);
             }
-            self.cells.push(left);
-            least = least.min(left);
+            (self.cells[place], least) = (left, least.min(left));
         }
         least
+    }
+
+    fn last(&self) -> &[usize] {
+        &self.cells[self.key.len() * self.width..][..self.width]
     }
 }
 
@@ -151,24 +169,42 @@ impl Lexicon {
                     continue;
                 }
                 let (row, prefix) = (rows.key.len(), &key[..rows.len()]);
-                for column in rows.columns(row).filter(|&column| rows.get(row, column) == limit) {
-                    candidates.push([prefix, &query[starts[column]..]]);
+                // A few keys are sooner compared than looked up.
+                let end = walk.leaf.end_of_prefix(walk.slot, prefix.len());
+                let few =
+                    (end < walk.leaf.len() && end - walk.slot <= FEW).then_some(walk.slot..end);
+                let mut consider = |swapped: &[u8], rest: &[u8]| match few.clone() {
+                    None => candidates.push([prefix, swapped, rest]),
+                    Some(slots) => {
+                        for (key, value) in walk.leaf.entries(slots) {
+                            let is_it = key.len() == prefix.len() + swapped.len() + rest.len()
+                                && equal(&key[key.len() - rest.len()..], rest)
+                                && key[prefix.len()..].starts_with(swapped);
+                            found.extend(is_it.then(|| (key.to_vec(), value, limit)));
+                        }
+                    }
+                };
+                for (column, _) in
+                    rows.columns(row).zip(rows.last()).filter(|cell| *cell.1 == limit)
+                {
+                    consider(b"", &query[starts[column]..]);
                 }
                 // The last edit may also be a swap that this character begins.
-                let swaps = rows
-                    .columns(row - 1)
-                    .filter(|&column| fuzzy.transpositions && chars.get(column + 1) == Some(&c));
-                for column in swaps.filter(|&column| rows.get(row - 1, column) < limit) {
-                    candidates.push([
-                        prefix,
-                        &query[starts[column]..starts[column + 1]],
-                        &query[starts[column + 2]..],
-                    ]);
+                for column in rows.columns(row - 1).take_while(|_| fuzzy.transpositions) {
+                    if chars.get(column + 1) == Some(&c) && rows.get(row - 1, column) < limit {
+                        consider(
+                            &query[starts[column]..starts[column + 1]],
+                            &query[starts[column + 2]..],
+                        );
+                    }
                 }
-                if candidates.len() >= 4 * GROUP {
+                if candidates.len() >= 2 * GROUP {
                     look_up(&mut candidates, self, limit, &mut found)?;
                 }
-                walk.skip_prefix(prefix.len())?;
+                match end < walk.leaf.len() {
+                    true => walk.slot = end,
+                    false => walk.skip_prefix(prefix.len())?,
+                }
                 continue 'keys;
             }
             let distance = rows.get(rows.key.len(), chars.len());

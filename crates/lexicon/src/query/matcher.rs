@@ -161,9 +161,9 @@ impl Matcher<'_> {
         bound: impl Fn(usize) -> usize,
         mut take: impl FnMut(Verdict) -> usize,
     ) -> Result<()> {
-        let mut next = 0;
+        let (mut next, mut group) =
+            (0, Group { len: 0, tokens: [0; _], values: [0; _], found: 0, unsure: 0 });
         while next < len {
-            let mut group = Group::default();
             let mut from = next;
             next = with_units!(text, units => self.gather(units, next..len, &bound, &mut group));
             self.look_up(text, &bound, &mut group)?;
@@ -193,17 +193,19 @@ impl Matcher<'_> {
         bound: impl Fn(usize) -> usize,
         group: &mut Group,
     ) -> usize {
-        while group.len < GROUP
+        let (mut len, mut unsure) = (0, 0);
+        while len < GROUP
             && let Some(token) = tokens.next()
         {
-            group.tokens[group.len] = token;
-            group.len += usize::from(
+            group.tokens[len] = token;
+            len += usize::from(
                 self.filter.is_none_or(|filter| filter.may_start(units.unit(bound(token)))),
             );
         }
-        for (at, &token) in group.tokens[..group.len].iter().enumerate() {
-            group.unsure |= u32::from(!self.ends.allows_in(units, bound(token + 1))) << at;
+        for (at, &token) in group.tokens[..len].iter().enumerate() {
+            unsure |= u64::from(!self.ends.allows_in(units, bound(token + 1))) << at;
         }
+        (group.len, group.unsure) = (len, unsure);
         tokens.start
     }
 
@@ -217,7 +219,8 @@ impl Matcher<'_> {
     ) -> Result<()> {
         let tokens = &group.tokens[..group.len];
         let (Some(filter), [first, ..], [.., last]) = (self.filter, tokens, tokens) else {
-            group.unsure = ((1u64 << group.len) - 1) as u32;
+            group.found = 0;
+            group.unsure = ((1u128 << group.len) - 1) as u64;
             return Ok(());
         };
         let mut places = [(0, 0); GROUP];
@@ -243,25 +246,25 @@ impl Matcher<'_> {
             }
         };
         let key = |at: usize| &bytes[places[at].0..places[at].1];
-        let mut hashes = [0; GROUP];
-        for (at, hash) in hashes[..group.len].iter_mut().enumerate() {
-            *hash = self.storage.hasher.hash(key(at));
-            group.unsure |= u32::from(filter.may_go_on(*hash, key(at).len())) << at;
-        }
-        self.storage.get_group(&hashes[..group.len], key, |at, value| {
+        let (mut unsure, mut found) = (0, 0);
+        let check = |at: usize, hash| {
+            unsure |= u64::from(filter.may_go_on(hash, places[at].1 - places[at].0)) << at
+        };
+        self.storage.get_group(group.len, key, check, |at, value| {
             group.values[at] = value;
-            group.found |= 1 << at;
-        })
+            found |= 1 << at;
+        })?;
+        (group.unsure, group.found) = (group.unsure | unsure, found);
+        Ok(())
     }
 }
 
 /// Tokens that are looked up together.
-#[derive(Default)]
 struct Group {
     len: usize,
     tokens: [usize; GROUP],
     values: [i64; GROUP],
     /// A bit for each token that is a key, and for each that needs a closer look.
-    found: u32,
-    unsure: u32,
+    found: u64,
+    unsure: u64,
 }

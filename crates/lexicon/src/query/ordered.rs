@@ -30,12 +30,7 @@ impl<'a> Entries<'a> {
 
     fn find_stop(&mut self) {
         let Some(Walk { leaf, .. }) = self.walk else { return };
-        self.stop = match &self.bound {
-            Some(bound) if leaf.len() > 0 && *leaf.key(leaf.len() - 1) >= **bound => {
-                leaf.lower_bound(bound)
-            }
-            _ => leaf.len(),
-        };
+        self.stop = self.bound.as_ref().map_or(leaf.len(), |bound| leaf.lower_bound(bound));
     }
 
     #[inline(never)]
@@ -48,7 +43,8 @@ impl<'a> Entries<'a> {
             return Some(Err(error));
         }
         walk.entry()?;
-        walk.leaf.prefetch();
+        walk.leaf.prefetch_slots();
+        walk.leaf.prefetch_entries();
         self.walk = Some(walk);
         self.find_stop();
         self.next()
@@ -66,6 +62,20 @@ impl<'a> Iterator for Entries<'a> {
                 Some(Ok(walk.leaf.entry(walk.slot - 1)))
             }
             _ => self.next_leaf(),
+        }
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut add: F) -> B {
+        loop {
+            if let Some(Walk { leaf, slot, .. }) = &mut self.walk {
+                total = leaf.entries(*slot..self.stop.max(*slot)).map(Ok).fold(total, &mut add);
+                *slot = self.stop;
+            }
+            match self.next_leaf() {
+                Some(entry) => total = add(total, entry),
+                None => return total,
+            }
         }
     }
 }
@@ -128,7 +138,20 @@ impl Lexicon {
 
     /// The entries whose keys start with `prefix`.
     pub fn with_prefix(&self, prefix: impl AsRef<[u8]>) -> Entries<'_> {
-        Entries::new(self.walk(prefix.as_ref()), Walk::after_prefix(prefix.as_ref()))
+        let (prefix, walk) = (prefix.as_ref(), self.walk(prefix.as_ref()));
+        // Most prefixes end in the leaf where they start, and then need no bound.
+        if let Ok(here) = &walk {
+            let is_present = here.entry().is_some_and(|entry| entry.0.starts_with(prefix));
+            let stop = if is_present {
+                here.leaf.end_of_prefix(here.slot, prefix.len())
+            } else {
+                here.slot
+            };
+            if stop < here.leaf.len() {
+                return Entries { walk: walk.ok(), bound: None, stop, error: None };
+            }
+        }
+        Entries::new(walk, Walk::after_prefix(prefix))
     }
 
     /// The `to` of the [`Self::range`] that holds the keys with this prefix.

@@ -41,8 +41,13 @@ impl<T: Block> Blocks<T> {
     }
 
     #[inline(always)]
+    pub fn loaded(&self, id: u32) -> Option<&T> {
+        self.cells.get(id as usize)?.get()
+    }
+
+    #[inline(always)]
     pub fn get(&self, id: u32) -> Result<&T> {
-        match self.cells.get(id as usize).and_then(OnceLock::get) {
+        match self.loaded(id) {
             Some(block) => Ok(block),
             None => self.load(id),
         }

@@ -7,6 +7,7 @@ use super::blocks::{Block, Blocks};
 use super::file::Fields;
 use super::{inconsistent, leaf};
 use lexloom_core::Result;
+use lexloom_core::hash::lanes_equal;
 use lexloom_core::memory::prefetch;
 
 const SLOTS: usize = 12;
@@ -16,12 +17,13 @@ const MOST_BUCKETS: usize = 256;
 const MAX_DEPTH: u32 = 24;
 
 /// A leaf, and an offset in it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Address(u32);
 
 impl Address {
     const OFFSETS: u32 = leaf::SIZE as u32 / 2;
-    pub const LAST_LEAF: u32 = u32::MAX / Self::OFFSETS;
+    pub const NONE: Self = Self(u32::MAX);
+    pub const LAST_LEAF: u32 = u32::MAX / Self::OFFSETS - 1;
 
     pub fn new(leaf: u32, offset: usize) -> Self {
         Self(leaf * Self::OFFSETS + offset as u32 / 2)
@@ -39,23 +41,29 @@ impl Address {
 }
 
 /// One cache line.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct Bucket {
     /// A byte of each entry's hash, or 0 for an empty slot.
     tags: [u8; SLOTS],
-    /// How many entries found this bucket full and went on to the next.
-    passed: u32,
+    /// How many entries found this bucket full and went on to the next, and a bit of each one's hash.
+    passed: u16,
+    passed_bits: u16,
     addresses: [Address; SLOTS],
 }
 
 #[inline(always)]
 fn tag(hash: u64) -> u8 {
-    (hash as u8).max(1)
+    ((hash >> 12) as u8).max(1)
 }
 
-/// Some of a bucket's slots.
-struct Slots(u64);
+#[inline(always)]
+fn passed_bit(hash: u64) -> u16 {
+    1 << (hash >> 28 & 15)
+}
+
+/// A bit for each of some of a bucket's slots.
+struct Slots(u32);
 
 impl Iterator for Slots {
     type Item = usize;
@@ -69,38 +77,44 @@ impl Iterator for Slots {
 }
 
 impl Slots {
-    /// Any slot if there are none.
+    /// The last slot if there are none.
     #[inline(always)]
     fn first(&self) -> usize {
-        let bit = self.0.trailing_zeros() as usize;
-        (bit / 8 + (bit & 4) * 2).min(SLOTS - 1)
+        (self.0 | 1 << (SLOTS - 1)).trailing_zeros() as usize
     }
 }
 
 impl Bucket {
-    /// Compares all tags at once: slots 0 to 7 set bit 0 of a byte, and 8 to 11 set bit 4.
+    pub const EMPTY: Self =
+        Self { tags: [0; _], passed: 0, passed_bits: 0, addresses: [Address(0); _] };
+
     #[inline(always)]
     fn tagged(&self, tag: u8) -> Slots {
-        const ONES: u64 = u64::MAX / 0xFF;
-        let equal = |tags: u64| {
-            let difference = tags ^ (ONES * u64::from(tag));
-            !(((difference & (0x7F * ONES)) + 0x7F * ONES) | difference) & (0x80 * ONES)
-        };
-        let [a, b, c, d, e, f, g, h, high @ ..] = self.tags;
-        let (low, high) = (u64::from_le_bytes([a, b, c, d, e, f, g, h]), u32::from_le_bytes(high));
-        Slots(equal(low) >> 7 | u64::from(equal(high.into()) as u32) >> 3)
+        let mut line = [0; 16];
+        line[..SLOTS].copy_from_slice(&self.tags);
+        line[SLOTS..].copy_from_slice(
+            [self.passed.to_ne_bytes(), self.passed_bits.to_ne_bytes()].as_flattened(),
+        );
+        Slots(lanes_equal(line, tag) & ((1 << SLOTS) - 1))
     }
 
-    /// The first address here that may be that of `hash`, and whether the index may hold it at all.
+    /// Whether an entry with this hash may have gone on to the next bucket.
     #[inline(always)]
-    pub fn glance(&self, hash: u64) -> (Option<Address>, bool) {
+    fn may_have_passed(&self, hash: u64) -> bool {
+        self.passed_bits & passed_bit(hash) != 0
+    }
+
+    /// The first address here that may be that of `hash`, and whether the index may
+    /// hold that hash at all.
+    #[inline(always)]
+    pub fn glance(&self, hash: u64) -> (Address, bool) {
         let slots = self.tagged(tag(hash));
         let address = std::hint::select_unpredictable(
             slots.0 != 0,
-            Some(self.addresses[slots.first()]),
-            None,
+            self.addresses[slots.first()],
+            Address::NONE,
         );
-        (address, (slots.0 != 0) | (self.passed != 0))
+        (address, (slots.0 != 0) | self.may_have_passed(hash))
     }
 }
 
@@ -120,14 +134,19 @@ impl Default for Segment {
 
 impl Segment {
     fn new(buckets: usize, depth: u32) -> Self {
-        Self { buckets: vec![Bucket::default(); buckets].into(), len: 0, depth }
+        Self { buckets: vec![Bucket::EMPTY; buckets].into(), len: 0, depth }
     }
 
     /// The buckets that `hash` may be in, in order.
     #[inline(always)]
     fn probes(&self, hash: u64) -> impl Iterator<Item = usize> + use<> {
-        let mask = self.buckets.len() - 1;
-        (0..mask + 1).map(move |step| ((hash >> 8) as usize).wrapping_add(step) & mask)
+        let (home, mask) = (self.home(hash), self.buckets.len() - 1);
+        (0..mask + 1).map(move |step| (home + step) & mask)
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        (hash >> 20) as usize & (self.buckets.len() - 1)
     }
 
     /// Gives the first answer of `check`, which is asked about each bucket and slot that may hold `hash`.
@@ -137,18 +156,20 @@ impl Segment {
         hash: u64,
         mut check: impl FnMut(usize, usize, Address) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
-        for at in self.probes(hash) {
+        let mask = self.buckets.len() - 1;
+        let (mut at, mut left) = (self.home(hash), mask);
+        loop {
             let bucket = &self.buckets[at];
             for slot in bucket.tagged(tag(hash)) {
                 if let Some(found) = check(at, slot, bucket.addresses[slot])? {
                     return Ok(Some(found));
                 }
             }
-            if bucket.passed == 0 {
-                break;
+            if !bucket.may_have_passed(hash) || left == 0 {
+                return Ok(None);
             }
+            (at, left) = ((at + 1) & mask, left - 1);
         }
-        Ok(None)
     }
 
     #[inline]
@@ -167,6 +188,7 @@ impl Segment {
                 return;
             }
             bucket.passed = bucket.passed.saturating_add(1);
+            bucket.passed_bits |= passed_bit(hash);
         }
     }
 }
@@ -186,7 +208,7 @@ impl Default for Index {
 impl Index {
     #[inline(always)]
     fn entry(&self, hash: u64) -> usize {
-        ((u128::from(hash) * self.directory.len() as u128) >> 64) as usize
+        (((hash >> 32) * self.directory.len() as u64) >> 32) as usize
     }
 
     #[inline(always)]
@@ -197,8 +219,8 @@ impl Index {
     /// Starts to fetch the first bucket of `hash`.
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) -> Result<&Bucket> {
-        let buckets = &self.segments.get(self.segment_id(hash))?.buckets;
-        let bucket = &buckets[(hash >> 8) as usize & (buckets.len() - 1)];
+        let segment = self.segments.get(self.segment_id(hash))?;
+        let bucket = &segment.buckets[segment.home(hash)];
         prefetch(bucket);
         Ok(bucket)
     }
@@ -276,7 +298,9 @@ impl Index {
         segment.buckets[found].tags[slot] = 0;
         segment.len -= 1;
         for at in segment.probes(hash).take_while(|&at| at != found) {
-            segment.buckets[at].passed -= 1;
+            let bucket = &mut segment.buckets[at];
+            bucket.passed = bucket.passed.saturating_sub(1);
+            bucket.passed_bits = if bucket.passed == 0 { 0 } else { bucket.passed_bits };
         }
         Ok(())
     }
@@ -303,7 +327,7 @@ impl Block for Segment {
         );
         for bucket in &self.buckets {
             out.extend_from_slice(&bucket.tags);
-            out.extend_from_slice(&bucket.passed.to_le_bytes());
+            out.extend([bucket.passed, bucket.passed_bits].map(u16::to_le_bytes).as_flattened());
             out.extend_from_slice(
                 bucket.addresses.map(|address| address.0.to_le_bytes()).as_flattened(),
             );
@@ -318,7 +342,12 @@ impl Block for Segment {
             let addresses = std::array::from_fn(|slot| {
                 Address(u32::from_le_bytes(addresses.as_chunks().0[slot]))
             });
-            Some(Bucket { tags, passed, addresses })
+            Some(Bucket {
+                tags,
+                passed: passed as u16,
+                passed_bits: (passed >> 16) as u16,
+                addresses,
+            })
         };
         let buckets: Box<[Bucket]> = (0..count).map(bucket).collect::<Option<_>>()?;
         let len = buckets.iter().flat_map(|bucket| bucket.tags).filter(|&tag| tag != 0).count();

@@ -1,15 +1,16 @@
 //! A run of neighbouring entries, in one allocation.
 //!
-//! Entries are appended at the front and stay where they are, since the index points at them. Their
-//! offsets, in the order of the keys, lie at the back. An entry is a byte that holds the two
-//! lengths, four more for a long key, the key, and the value in as few bytes as it needs.
+//! Entries are appended at the front and stay where they are, since the index points at them. An
+//! entry is a byte that holds the two lengths, four more for a long key, the key, and the value in as
+//! few bytes as it needs. Slots, in the order of the keys, lie at the back. A slot is an entry's
+//! offset under the six bytes of its key that follow what all keys share, so that a search seldom
+//! reads an entry.
 
 use super::blocks::Block;
 use super::file::{Fields, put_bytes};
 use lexloom_core::hash::{head, shared_len};
 use lexloom_core::memory::prefetch;
 use std::cmp::Ordering;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// The most bytes of entries, unless there is only one.
@@ -18,6 +19,9 @@ pub const SIZE: usize = 4096;
 const LONG: usize = 31;
 /// Room kept after the entries, so that any of their bytes can start an eight-byte load.
 const SLACK: usize = 8;
+
+type Slot = [u8; 8];
+const OFFSET_BITS: u64 = 0xFFFF;
 
 #[derive(Default)]
 pub struct Leaf {
@@ -59,13 +63,42 @@ impl Leaf {
     }
 
     #[inline(always)]
-    fn slots(&self) -> &[[u8; 2]] {
-        self.bytes[self.bytes.len() - 2 * self.len()..].as_chunks().0
+    fn slots(&self) -> &[Slot] {
+        self.bytes[self.first_slot()..].as_chunks().0
+    }
+
+    #[inline(always)]
+    fn first_slot(&self) -> usize {
+        self.bytes.len() - size_of::<Slot>() * self.len()
     }
 
     #[inline(always)]
     pub fn offset(&self, slot: usize) -> usize {
-        u16::from_le_bytes(self.slots()[slot]).into()
+        (u64::from_ne_bytes(self.slots()[slot]) & OFFSET_BITS) as usize
+    }
+
+    /// The part of a slot that comes from its key, which must start as all others do.
+    #[inline(always)]
+    fn head(&self, key: &[u8]) -> u64 {
+        head(&key[self.shared.into()..]) & !OFFSET_BITS
+    }
+
+    /// Writes the slots for entries at these offsets, which are in the order of their keys.
+    fn set_slots(&mut self, offsets: &[u16]) {
+        let key =
+            |leaf: &Self, offset: u16| leaf.layout(offset.into()).map_or(0..0, |layout| layout.key);
+        self.len = offsets.len() as u16;
+        let (Some(&first), Some(&last)) = (offsets.first(), offsets.last()) else { return };
+        self.shared = shared_len(&self.bytes[key(self, first)], &self.bytes[key(self, last)])
+            .min(SIZE) as u16;
+        for (at, &offset) in (self.first_slot()..).step_by(size_of::<Slot>()).zip(offsets) {
+            let slot = self.head(&self.bytes[key(self, offset)]) | u64::from(offset);
+            self.bytes[at..at + size_of::<Slot>()].copy_from_slice(&slot.to_ne_bytes());
+        }
+    }
+
+    fn offsets(&self) -> impl Iterator<Item = u16> {
+        self.slots().iter().map(|&slot| u64::from_ne_bytes(slot) as u16)
     }
 
     #[inline(always)]
@@ -93,6 +126,13 @@ impl Leaf {
     }
 
     #[inline(always)]
+    pub fn entries(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], i64)> {
+        self.slots()[slots]
+            .iter()
+            .filter_map(|&slot| self.entry_at((u64::from_ne_bytes(slot) & OFFSET_BITS) as usize))
+    }
+
+    #[inline(always)]
     pub fn key(&self, slot: usize) -> &[u8] {
         self.entry(slot).0
     }
@@ -102,41 +142,90 @@ impl Leaf {
         prefetch(self.bytes.as_ptr().wrapping_add(offset));
     }
 
-    /// Fetches the whole leaf at once, which is quicker than missing at each step of a search.
+    /// Fetches all slots at once, which is quicker than missing at each step of a search.
     #[inline]
-    pub fn prefetch(&self) {
-        (0..self.bytes.len().min(2 * SIZE))
+    pub fn prefetch_slots(&self) {
+        (self.first_slot()..self.bytes.len())
             .step_by(64)
-            .rev()
             .for_each(|offset| self.prefetch_entry(offset));
+        self.prefetch_entry(0);
+        self.prefetch_entry(self.end as usize);
+    }
+
+    #[inline]
+    pub fn prefetch_entries(&self) {
+        (0..SIZE.min(self.end as usize)).step_by(64).for_each(|offset| self.prefetch_entry(offset));
     }
 
     /// The first slot whose key is not below `key`.
     #[inline]
     pub fn lower_bound(&self, key: &[u8]) -> usize {
-        if self.len == 0 {
-            return 0;
+        match self.against_shared(key) {
+            Ordering::Less => 0,
+            Ordering::Greater => self.len(),
+            Ordering::Equal => {
+                let Range { start, end } = self.tied_with(self.head(key));
+                (start..end.min(start + 32))
+                    .for_each(|slot| self.prefetch_entry(self.offset(slot)));
+                start + self.slots()[start..end].partition_point(|&slot| self.key_in(slot) < key)
+            }
         }
+    }
+
+    /// The first slot after `slot` whose key differs from that one's within `len` bytes.
+    #[inline]
+    pub fn end_of_prefix(&self, slot: usize, len: usize) -> usize {
+        let Some(unshared) = len.checked_sub(self.shared.into()).filter(|&len| len > 0) else {
+            return self.len();
+        };
+        let slots = &self.slots()[slot..];
+        let free_bits = (!0u64 >> (8 * unshared.min(6))) | OFFSET_BITS;
+        let last = u64::from_ne_bytes(slots[0]) | free_bits;
+        let is_inside = |&slot: &Slot| u64::from_ne_bytes(slot) <= last;
+        // Most prefixes have few keys.
+        let near =
+            if slots.get(4).is_some_and(is_inside) { slots } else { &slots[..slots.len().min(4)] };
+        let tied = &slots[..near.partition_point(is_inside)];
+        // A head is padded with zeros, but keys that stop short of the prefix sort before it.
+        if unshared <= 6 || tied.len() == 1 {
+            return slot + tied.len();
+        }
+        let prefix = &self.key_in(slots[0])[..len];
+        slot + tied.partition_point(|&slot| self.key_in(slot).starts_with(prefix))
+    }
+
+    #[inline(always)]
+    fn key_in(&self, slot: Slot) -> &[u8] {
+        self.layout((u64::from_ne_bytes(slot) & OFFSET_BITS) as usize)
+            .map_or(&[], |layout| &self.bytes[layout.key])
+    }
+
+    /// How the start of `key` compares with what all keys here start with.
+    #[inline(always)]
+    fn against_shared(&self, key: &[u8]) -> Ordering {
+        // Any key will do, and the first entry was fetched with the slots. A removed one is empty.
+        let Some(&slot) = self.slots().first() else { return Ordering::Less };
         let shared = usize::from(self.shared);
-        match key[..shared.min(key.len())].cmp(&self.key(0)[..shared]) {
-            Ordering::Less => return 0,
-            Ordering::Greater => return self.len(),
-            Ordering::Equal => {}
-        }
-        let wanted = head(&key[shared..]);
-        self.slots().partition_point(|&offset| {
-            let Some(Layout { key: place, .. }) = self.layout(u16::from_le_bytes(offset).into())
-            else {
-                return false;
-            };
-            let len = (place.end - place.start - shared).min(8);
-            let bytes = self.bytes[place.start + shared..]
-                .first_chunk()
-                .map_or(0, |bytes| u64::from_be_bytes(*bytes));
-            let kept = select_unpredictable(len == 8, !0xFF, !(!0u64 >> (8 * len % 64)));
-            let found = bytes & kept | len as u64;
-            if found == wanted { self.bytes[place] < *key } else { found < wanted }
-        })
+        let first = Some(self.key_in([0; _]))
+            .filter(|key| !key.is_empty())
+            .unwrap_or_else(|| self.key_in(slot));
+        let len = shared_len(key, first);
+        if len >= shared { Ordering::Equal } else { key.get(len).cmp(&first.get(len)) }
+    }
+
+    /// The slots with this head.
+    #[inline(always)]
+    fn tied_with(&self, head: u64) -> Range<usize> {
+        let slots = self.slots();
+        let is_tied = |&slot: &Slot| u64::from_ne_bytes(slot) <= head | OFFSET_BITS;
+        let start = slots.partition_point(|&slot| u64::from_ne_bytes(slot) < head);
+        start
+            ..start
+                + if slots.get(start).is_some_and(is_tied) {
+                    slots[start..].partition_point(is_tied)
+                } else {
+                    0
+                }
     }
 
     /// Adds an entry, and gives its offset, unless the leaf must first be split or repacked.
@@ -147,11 +236,7 @@ impl Leaf {
         if layout.end() > SIZE && self.len > 0 {
             return None;
         }
-        let shared = if self.len == 0 {
-            key.len()
-        } else {
-            shared_len(self.key(0), key).min(self.shared.into())
-        };
+        let keeps_heads = self.against_shared(key).is_eq();
         self.reserve(layout.end(), self.len() + 1);
         self.bytes[offset] = (key.len().min(LONG) << 3 | (layout.value_len - 1)) as u8;
         if key.len() >= LONG {
@@ -160,23 +245,31 @@ impl Leaf {
         self.bytes[layout.key.clone()].copy_from_slice(key);
         self.bytes[layout.key.end..][..8].copy_from_slice(&value.to_le_bytes());
 
-        let first = self.bytes.len() - 2 * self.len();
-        self.bytes.copy_within(first..first + 2 * slot, first - 2);
-        self.bytes[first - 2 + 2 * slot..][..2].copy_from_slice(&(offset as u16).to_le_bytes());
-        self.live += (layout.end() - offset) as u32;
-        (self.end, self.len, self.shared) =
-            (layout.end() as u32, self.len + 1, shared.min(SIZE) as u16);
+        (self.end, self.live) = (layout.end() as u32, self.live + (layout.end() - offset) as u32);
+        if keeps_heads {
+            let (first, new) = (self.first_slot(), (self.head(key) | offset as u64).to_ne_bytes());
+            let before = first..first + size_of::<Slot>() * slot;
+            self.bytes.copy_within(before.clone(), first - size_of::<Slot>());
+            self.bytes[before.end - size_of::<Slot>()..before.end].copy_from_slice(&new);
+            self.len += 1;
+        } else {
+            let mut offsets: Vec<u16> = self.offsets().collect();
+            offsets.insert(slot, offset as u16);
+            self.set_slots(&offsets);
+        }
         Some(offset)
     }
 
     /// Makes room for entries up to `end`, and for `slots` slots.
     #[inline]
     fn reserve(&mut self, end: usize, slots: usize) {
-        let needed = end + SLACK + 2 * slots;
+        let needed = end + SLACK + size_of::<Slot>() * slots;
         if needed > self.bytes.len() {
             let mut bytes = vec![0; capacity_for(needed)].into_boxed_slice();
-            let (kept, first) =
-                (if self.len == 0 { 0 } else { self.end as usize }, bytes.len() - 2 * self.len());
+            let (kept, first) = (
+                if self.len == 0 { 0 } else { self.end as usize },
+                bytes.len() - size_of_val(self.slots()),
+            );
             bytes[..kept].copy_from_slice(&self.bytes[..kept]);
             bytes[first..].copy_from_slice(self.slots().as_flattened());
             self.bytes = bytes;
@@ -197,15 +290,17 @@ impl Leaf {
     /// Removes the entry at `offset`, if there is one.
     #[inline]
     pub fn remove(&mut self, offset: usize) -> Option<()> {
-        let (end, wanted) = (self.layout(offset)?.end(), (offset as u16).to_le_bytes());
-        // A sum, unlike a search, compiles to vector instructions.
-        let place =
-            |(slot, &offset): (usize, &[u8; 2])| if offset == wanted { slot as u16 + 1 } else { 0 };
-        let slot = usize::from(
-            self.slots().iter().enumerate().map(place).fold(0, |a, b| a | b).checked_sub(1)?,
+        let layout = self.layout(offset)?;
+        let key =
+            self.bytes.get(layout.key.clone()).filter(|key| key.len() >= self.shared.into())?;
+        let (head, end) = (self.head(key), layout.end());
+        let wanted = (head | offset as u64).to_ne_bytes();
+        let from = self.slots().partition_point(|&slot| u64::from_ne_bytes(slot) < head);
+        let (first, slot) = (
+            self.first_slot(),
+            from + self.slots()[from..].iter().position(|&slot| slot == wanted)?,
         );
-        let first = self.bytes.len() - 2 * self.len();
-        self.bytes.copy_within(first..first + 2 * slot, first + 2);
+        self.bytes.copy_within(first..first + size_of::<Slot>() * slot, first + size_of::<Slot>());
         // A saved file must not hold what was removed.
         self.bytes[offset..end].fill(0);
         self.live -= (end - offset) as u32;
@@ -214,7 +309,7 @@ impl Leaf {
     }
 
     pub fn is_mostly_air(&self) -> bool {
-        self.bytes.len() > 8 * self.live as usize + 256
+        self.bytes.len() > 8 * (self.live as usize + size_of_val(self.slots())) + 256
     }
 
     /// Where to split a leaf that cannot take `key` at `slot`, unless repacking makes room enough.
@@ -236,17 +331,18 @@ impl Leaf {
             offset..self.layout(offset).map_or(offset, |layout| layout.end())
         };
         let live: usize = slots.clone().map(|slot| place(slot).len()).sum();
-        let mut bytes = vec![0; capacity_for(live + SLACK + 2 * slots.len())].into_boxed_slice();
-        let first = bytes.len() - 2 * slots.len();
-        let (entries, offsets) = bytes.split_at_mut(first);
-        let mut end = 0;
-        for (place, offset) in slots.clone().map(place).zip(offsets.as_chunks_mut().0) {
-            *offset = (end as u16).to_le_bytes();
-            entries[end..end + place.len()].copy_from_slice(&self.bytes[place.clone()]);
-            end += place.len();
+        let capacity = capacity_for(live + SLACK + size_of::<Slot>() * slots.len());
+        let (mut bytes, mut offsets) =
+            (Vec::with_capacity(capacity), Vec::with_capacity(slots.len()));
+        for place in slots.map(place) {
+            offsets.push(bytes.len() as u16);
+            bytes.extend_from_slice(&self.bytes[place]);
         }
-        let shared = shared_len(self.key(slots.start), self.key(slots.end - 1)).min(SIZE) as u16;
-        Self { bytes, end: live as u32, live: live as u32, len: slots.len() as u16, shared }
+        bytes.resize(capacity, 0);
+        let mut leaf =
+            Self { bytes: bytes.into(), end: live as u32, live: live as u32, len: 0, shared: 0 };
+        leaf.set_slots(&offsets);
+        leaf
     }
 }
 
@@ -258,38 +354,29 @@ fn capacity_for(needed: usize) -> usize {
 impl Block for Leaf {
     fn write(&self, out: &mut Vec<u8>) {
         put_bytes(&self.bytes[..if self.len == 0 { 0 } else { self.end as usize }], out);
-        put_bytes(self.slots().as_flattened(), out);
+        put_bytes(&self.offsets().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), out);
     }
 
     fn read(fields: &mut Fields) -> Option<Self> {
-        let (entries, slots) = (fields.bytes()?, fields.bytes()?);
-        let (end, len) = (entries.len() as u32, u16::try_from(slots.len() / 2).ok()?);
-        let mut leaf = Self {
-            bytes: [entries, &[0; SLACK], slots].concat().into(),
-            end,
-            live: 0,
-            len,
-            shared: 0,
-        };
-        let mut places = Vec::with_capacity(leaf.len());
-        for offset in (0..leaf.len()).map(|slot| leaf.offset(slot)) {
-            let layout = leaf.layout(offset)?;
-            let is_sound = offset % 2 == 0
-                && layout.end() <= entries.len()
-                && (layout.end() <= SIZE || (len, offset) == (1, 0));
-            places.push(is_sound.then_some((offset, layout.end()))?);
+        let entries = fields.bytes()?;
+        let offsets: Vec<u16> =
+            fields.bytes()?.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+        let mut bytes = entries.to_vec();
+        bytes.resize(entries.len() + SLACK + size_of::<Slot>() * offsets.len(), 0);
+        let mut leaf = Self { bytes: bytes.into(), end: entries.len() as u32, ..Self::default() };
+
+        let (mut places, mut last) = (Vec::with_capacity(offsets.len()), None);
+        for offset in offsets.iter().map(|&offset| usize::from(offset)) {
+            let layout = leaf.layout(offset).filter(|layout| layout.end() <= entries.len())?;
+            let fits = layout.end() <= SIZE || (offsets.len(), offset) == (1, 0);
+            let key = Some(&entries[layout.key.clone()]);
+            places.push((offset % 2 == 0 && fits && last < key).then_some((offset, layout.end()))?);
+            last = key;
         }
         places.sort_unstable();
-        if !places.windows(2).all(|pair| pair[0].1 <= pair[1].0)
-            || !(0..leaf.len()).map(|slot| leaf.key(slot)).is_sorted_by(|a, b| a < b)
-        {
-            return None;
-        }
+        places.windows(2).all(|pair| pair[0].1 <= pair[1].0).then_some(())?;
         leaf.live = places.iter().map(|(start, end)| (end - start) as u32).sum();
-        leaf.shared = leaf
-            .len()
-            .checked_sub(1)
-            .map_or(0, |last| shared_len(leaf.key(0), leaf.key(last)).min(SIZE) as u16);
+        leaf.set_slots(&offsets);
         Some(leaf)
     }
 }

@@ -12,7 +12,7 @@ pub use walk::Walk;
 
 use blocks::Blocks;
 use branch::Branch;
-use index::{Address, Index};
+use index::{Address, Bucket, Index};
 use lexloom_core::hash::{Hasher, equal, shared_len};
 use lexloom_core::{Error, ErrorKind, Result};
 
@@ -20,7 +20,7 @@ use lexloom_core::{Error, ErrorKind, Result};
 const MAX_HEIGHT: usize = 8;
 
 /// Keys that are looked up together, so that their cache misses overlap.
-pub const GROUP: usize = 32;
+pub const GROUP: usize = 64;
 
 /// Everything in a lexicon but its size and its type of key.
 pub struct Storage {
@@ -80,34 +80,44 @@ impl Storage {
     }
 
     /// Calls `found` with the index and value of each of up to a [`GROUP`] of keys that is present.
+    /// `hashed` hears of each key's hash first.
     #[inline(always)]
     pub fn get_group<'k>(
         &self,
-        hashes: &[u64],
+        len: usize,
         key: impl Fn(usize) -> &'k [u8],
+        mut hashed: impl FnMut(usize, u64),
         mut found: impl FnMut(usize, i64),
     ) -> Result<()> {
         // Most keys are settled by their bucket's first likely entry, or by its having none. Listing
         // the rest without a branch spares a misprediction whenever hits and misses mix.
-        let (mut likely, mut len) = ([(0, None); GROUP], 0);
-        let mut buckets = [None; GROUP];
-        for (bucket, &hash) in buckets.iter_mut().zip(hashes) {
-            *bucket = Some(self.index.prefetch(hash)?);
+        let (mut hashes, mut buckets) = ([0; GROUP], [&Bucket::EMPTY; GROUP]);
+        let hashes = &mut hashes[..len];
+        for (at, (hash, bucket)) in hashes.iter_mut().zip(&mut buckets).enumerate() {
+            *hash = self.hasher.hash(key(at));
+            *bucket = self.index.prefetch(*hash)?;
+            hashed(at, *hash);
         }
-        for (at, (bucket, &hash)) in buckets.iter().flatten().zip(hashes).enumerate() {
+        let (hashes, mut likely, mut len) = (&*hashes, [(0, Address::NONE); GROUP], 0);
+        for (at, (bucket, &hash)) in (0u32..).zip(buckets.iter().zip(hashes)) {
             let (address, may_hold) = bucket.glance(hash);
             likely[len % GROUP] = (at, address);
             len += usize::from(may_hold);
         }
-        for address in likely[..len].iter().filter_map(|likely| likely.1) {
-            self.leaves.get(address.leaf())?.prefetch_entry(address.offset());
+        let mut leaves = [None; GROUP];
+        for (leaf, (_, address)) in leaves.iter_mut().zip(&likely[..len]) {
+            *leaf = self
+                .leaves
+                .loaded(address.leaf())
+                .inspect(|leaf| leaf.prefetch_entry(address.offset()));
         }
-        for &(at, address) in &likely[..len] {
-            let first = address.map_or(Ok(None), |address| self.value_at(address, key(at)))?;
-            if let Some(value) = first
-                .map_or_else(|| self.get_slowly(key(at), hashes[at]), |value| Ok(Some(value)))?
-            {
-                found(at, value);
+        for (leaf, &(at, address)) in leaves.iter().zip(&likely[..len]) {
+            let (at, key) = (at as usize, key(at as usize));
+            match leaf.and_then(|leaf| leaf.entry_at(address.offset())) {
+                Some((stored, value)) if equal(stored, key) => found(at, value),
+                _ => {
+                    self.get_slowly(key, hashes[at])?.into_iter().for_each(|value| found(at, value))
+                }
             }
         }
         Ok(())
@@ -130,7 +140,7 @@ impl Storage {
         self.index.prefetch(hash)?;
         // Descending first lets the leaf and the bucket arrive together.
         let mut place = self.descend(key)?;
-        self.leaves.get(place.1)?.prefetch();
+        self.leaves.get(place.1)?.prefetch_slots();
         let old = self.find(key, hash)?;
         if let Some((address, old)) = old {
             if !replaces || self.leaves.get_mut(address.leaf())?.set_value(address.offset(), value)
@@ -192,6 +202,7 @@ impl Storage {
     /// slot on go to that other leaf.
     fn repack(&mut self, id: u32, split: Option<(usize, u32)>) -> Result<()> {
         let old = std::mem::take(self.leaves.get_mut(id)?);
+        old.prefetch_entries();
         let (at, other) = split.unwrap_or((old.len(), id));
         let mut moves = Vec::with_capacity(old.len());
         for (slots, to) in

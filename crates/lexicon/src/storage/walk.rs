@@ -24,6 +24,7 @@ impl<'a> Walk<'a> {
     fn in_leaf_of(storage: &'a Storage, key: &[u8]) -> Result<Self> {
         let (path, id) = storage.descend(key)?;
         let leaf = storage.leaves.get(id)?;
+        leaf.prefetch_slots();
         Ok(Self { storage, path, leaf, slot: leaf.lower_bound(key) })
     }
 
@@ -51,24 +52,14 @@ impl<'a> Walk<'a> {
     }
 
     /// Moves past the key here and all after it that share its first `len` bytes.
+    #[inline]
     pub fn skip_prefix(&mut self, len: usize) -> Result<()> {
-        let (leaf, prefix) = (self.leaf, &self.leaf.key(self.slot)[..len]);
-        let has_prefix = |slot: usize| leaf.key(slot).starts_with(prefix);
-        if !has_prefix(leaf.len() - 1) {
-            // Most prefixes have few keys, so look near first.
-            let (mut inside, mut step) = (self.slot, 1);
-            while inside + step < leaf.len() && has_prefix(inside + step) {
-                (inside, step) = (inside + step, 2 * step);
-            }
-            let mut outside = (inside + step).min(leaf.len() - 1);
-            while outside - inside > 1 {
-                let middle = inside.midpoint(outside);
-                (inside, outside) =
-                    if has_prefix(middle) { (middle, outside) } else { (inside, middle) };
-            }
-            self.slot = outside;
+        let end = self.leaf.end_of_prefix(self.slot, len);
+        if end < self.leaf.len() {
+            self.slot = end;
             return Ok(());
         }
+        let (leaf, prefix) = (self.leaf, &self.leaf.key(self.slot)[..len]);
         let Some(bound) = Self::after_prefix(prefix) else {
             self.slot = leaf.len();
             return Ok(());

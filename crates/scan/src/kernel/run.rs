@@ -65,7 +65,7 @@ pub fn overlaid(
     (overlay, view): (&dyn Overlay, &View),
     mut take: impl FnMut(&Run),
 ) -> usize {
-    const PIECE: usize = 256;
+    const PIECE: usize = 512;
     let Tags::Coded(codes, table) = run.tags else { return 0 };
     // A keyword may start inside a gap.
     let codes = &codes[..memchr::memchr(code::GAP, codes).unwrap_or(codes.len())];
