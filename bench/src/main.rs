@@ -13,6 +13,8 @@ fn main() {
     match arguments[..] {
         ["lexer", corpora, ref only @ ..] => lexer::run(corpora.as_ref(), only),
         ["lexicon", corpora, ref only @ ..] => lexicon::run(corpora.as_ref(), only),
+        // The rows of this part all go through Python.
+        ["vectorizers", _] => {}
         _ => panic!("usage: lexloom-bench PART CORPORA [ROW…]"),
     }
 }

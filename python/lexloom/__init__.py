@@ -1,10 +1,18 @@
 """A text engine that takes its rules at run time."""
 
+from typing import TYPE_CHECKING, Any
+
 from lexloom._errors import LexError, RuleError
 from lexloom._lexer import Lexer, Rule
 from lexloom._lexicon import Cursor, Lexicon, merge_ranges
 from lexloom._native import Token, Tokens, __version__, get_threads, set_threads, sort
 
+if TYPE_CHECKING:
+    from lexloom._vectorizers import CountVectorizer as CountVectorizer
+    from lexloom._vectorizers import HashingVectorizer as HashingVectorizer
+    from lexloom._vectorizers import TfidfVectorizer as TfidfVectorizer
+
+# The vectorizers need scikit-learn, so `import *` leaves them out.
 __all__ = [
     "Cursor",
     "LexError",
@@ -20,3 +28,14 @@ __all__ = [
     "set_threads",
     "sort",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("CountVectorizer", "HashingVectorizer", "TfidfVectorizer"):
+        raise AttributeError(f"module 'lexloom' has no attribute {name!r}")
+    try:
+        from lexloom import _vectorizers
+    except ModuleNotFoundError as error:
+        error.add_note(f"{name} needs scikit-learn: pip install 'lexloom[sklearn]'")
+        raise
+    return getattr(_vectorizers, name)

@@ -24,3 +24,9 @@ def named(name: str) -> int | None:
         return ord(unicodedata.lookup(name))
     except (KeyError, TypeError):
         return None
+
+
+def fold(text: str, lowercase: bool, decomposes: bool, keeps_only_ascii: bool) -> str:
+    text = text.lower() if lowercase else text
+    is_kept = str.isascii if keeps_only_ascii else lambda c: not unicodedata.combining(c)
+    return "".join(filter(is_kept, unicodedata.normalize("NFKD", text))) if decomposes else text

@@ -37,6 +37,17 @@ class Rule(NamedTuple):
 Rule.__module__ = "lexloom"
 
 
+def flag_letters(flags: int) -> str:
+    """The letters of some flags of `re`."""
+    letters, flags = "", int(flags)
+    for flag, letter in _FLAG_LETTERS.items() if flags else ():
+        letters += letter if flags & flag else ""
+        flags &= ~flag.value
+    if flags:
+        raise RuleError(f"{re.RegexFlag(flags)!r} is not supported")
+    return letters
+
+
 def _names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
@@ -96,12 +107,7 @@ class Lexer(_native.Lexer):
             flags, pattern = flags | pattern.flags, pattern.pattern
         if not isinstance(pattern, str):
             raise TypeError("the pattern must be str, even to scan bytes")
-        letters, flags = "", int(flags)
-        for flag, letter in _FLAG_LETTERS.items() if flags else ():
-            letters += letter if flags & flag else ""
-            flags &= ~flag.value
-        if flags:
-            raise RuleError(f"{re.RegexFlag(flags)!r} is not supported")
+        letters = flag_letters(flags)
         return cls._build(
             "alternation", (pattern, letters), None, skip, on_error, actions, keywords, whole_words
         )
@@ -174,6 +180,10 @@ class Lexer(_native.Lexer):
         """The live keywords. A key's value is its token's kind."""
         keywords: Lexicon = self._recipe[6]
         return keywords
+
+    def __call__(self, text: str) -> list[str]:
+        """The texts of the tokens, so that a lexer serves wherever a tokenizer function does."""
+        return self.scan(text).texts()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._build, self._recipe

@@ -1,4 +1,4 @@
-from collections import Counter
+import collections
 from collections.abc import Iterable, Iterator
 from mmap import mmap
 from os import PathLike
@@ -9,18 +9,24 @@ from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 __all__ = [
+    "Analyzer",
+    "Counter",
     "Lexer",
     "Lexicon",
     "Progress",
     "Token",
     "Tokens",
+    "Vocabulary",
     "__version__",
+    "document_frequencies",
     "get_threads",
     "merge_ranges",
     "preset",
     "run_command",
     "set_threads",
     "sort",
+    "take_batch",
+    "weigh",
 ]
 
 _Text = str | bytes | bytearray | memoryview | mmap
@@ -85,7 +91,7 @@ class Lexer:
         keywords: tuple[Lexicon, bool],
     ) -> Self: ...
     def scan(self, text: _Text) -> Tokens: ...
-    def count(self, text: _Text) -> Counter[str]: ...
+    def count(self, text: _Text) -> collections.Counter[str]: ...
     @property
     def names(self) -> dict[int, str]: ...
 
@@ -134,3 +140,45 @@ class Lexicon:
     def _open(self, path: _Path) -> None: ...
     def _to_bytes(self) -> bytes: ...
     def _from_bytes(self, bytes: bytes) -> None: ...
+
+_Arrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any], int]
+_Places = tuple[NDArray[Any], NDArray[Any]]
+
+def take_batch(documents: Iterator[Any]) -> list[Any]: ...
+def document_frequencies(places: _Places, columns: int) -> NDArray[np.int64]: ...
+def weigh(
+    places: _Places, data: NDArray[Any], sublinear: bool, idf: NDArray[Any] | None, norm: str | None
+) -> None: ...
+
+@final
+class Analyzer:
+    def __new__(
+        cls,
+        lowercase: bool,
+        accents: str | None,
+        unit: Lexer | str | tuple[str, str],
+        ngrams: tuple[int, int],
+        stop_words: Iterable[str],
+    ) -> Self: ...
+
+@final
+class Vocabulary:
+    def __new__(cls, terms: Iterable[str]) -> Self: ...
+    def __len__(self) -> int: ...
+    def keep(self, columns: list[int]) -> None: ...
+    def terms(self) -> list[str]: ...
+
+@final
+class Counter:
+    def __new__(cls, target: Vocabulary | tuple[int, bool] | None) -> Self: ...
+    @property
+    def documents(self) -> int: ...
+    @property
+    def others(self) -> dict[Any, int]: ...
+    def add_texts(self, analyzer: Analyzer, documents: list[Any]) -> bool: ...
+    def add_features(self, rows: Iterable[Iterable[Any]]) -> None: ...
+    def finish(self, form: tuple[str, int]) -> _Arrays: ...
+    def learn(
+        self, least: int, most: int, form: tuple[str, int]
+    ) -> tuple[Vocabulary, _Arrays, int]: ...
+    def place(self, vocabulary: dict[Any, int], grows: bool, form: tuple[str, int]) -> _Arrays: ...

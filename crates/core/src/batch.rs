@@ -1,6 +1,7 @@
 //! Many short texts in one buffer.
 
 use crate::Text;
+use crate::words::Span;
 
 /// Byte strings, end to end.
 #[derive(Clone, Debug)]
@@ -55,6 +56,19 @@ impl Batch {
     pub fn push_text(&mut self, text: Text) {
         text.push_utf8(&mut self.bytes);
         self.bounds.push(self.bytes.len());
+    }
+
+    /// Hands over the strings a few at a time, as spans of a buffer.
+    pub(crate) fn in_pieces(&self, mut take: impl FnMut(&[u8], &[Span])) {
+        let (mut spans, mut base) = (Vec::new(), 0);
+        for (index, pair) in self.bounds.windows(2).enumerate() {
+            spans.push(((pair[0] - base) as u32, (pair[1] - base) as u32));
+            if pair[1] - base > 1 << 16 || index + 1 == self.len() {
+                take(&self.bytes[base..], &spans);
+                spans.clear();
+                base = pair[1];
+            }
+        }
     }
 
     /// Removes all strings.

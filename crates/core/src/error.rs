@@ -105,6 +105,18 @@ impl Error {
         self
     }
 
+    /// Blames something else.
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Says that the text which the error points into starts at this line of its file.
+    pub fn starting_at_line(mut self, line: usize) -> Self {
+        self.0.excerpt.iter_mut().for_each(|excerpt| excerpt.place.line += line - 1);
+        self
+    }
+
     /// Says what would work.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = help.into();

@@ -9,6 +9,7 @@ mod place;
 pub mod sort;
 pub mod text;
 pub mod threads;
+pub mod words;
 
 pub use batch::Batch;
 pub use error::{Error, ErrorKind, Result};

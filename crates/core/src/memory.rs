@@ -11,6 +11,15 @@ pub fn reserve<T>(buffer: &mut Vec<T>, additional: usize) {
     }
 }
 
+/// `len` zeros, in huge pages if they are many. The system supplies them as they are first touched.
+pub fn zeroed<T: Copy + Default>(len: usize) -> Vec<T> {
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
+    let mut buffer = vec![T::default(); len];
+    #[cfg(target_os = "linux")]
+    advise_huge_pages(buffer.as_mut_ptr().cast(), size_of_val(&buffer[..]));
+    buffer
+}
+
 /// Asks the processor to start fetching the memory at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

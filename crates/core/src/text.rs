@@ -5,6 +5,7 @@
 //! Python's `surrogateescape`.
 
 use crate::memory::Upcoming;
+use crate::{Error, ErrorKind, Place, Result};
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -36,6 +37,9 @@ pub trait Units: Copy {
     fn char_at(self, at: usize) -> (u32, usize);
     /// The start of the character that holds the unit `at`.
     fn floor_boundary(self, at: usize) -> usize;
+
+    /// The `N` units from `at` on, if there are that many and all are ASCII.
+    fn ascii<const N: usize>(self, at: usize) -> Option<[u8; N]>;
 
     /// The character that ends at `at`, and its length in units.
     fn char_before(self, at: usize) -> (u32, usize) {
@@ -71,6 +75,13 @@ impl<T: Copy + Into<u32>> Units for Fixed<'_, T> {
     fn floor_boundary(self, at: usize) -> usize {
         at
     }
+
+    #[inline]
+    fn ascii<const N: usize>(self, at: usize) -> Option<[u8; N]> {
+        let units: &[T; N] = self.0[at..].first_chunk()?;
+        (units.iter().fold(0, |all, &unit| all | unit.into()) < 128)
+            .then(|| units.map(|unit| unit.into() as u8))
+    }
 }
 
 fn is_continuation(byte: u8) -> bool {
@@ -78,6 +89,11 @@ fn is_continuation(byte: u8) -> bool {
 }
 
 impl Units for Utf8<'_> {
+    #[inline]
+    fn ascii<const N: usize>(self, at: usize) -> Option<[u8; N]> {
+        Fixed(self.0).ascii(at)
+    }
+
     #[inline]
     fn end(self) -> usize {
         self.0.len()
@@ -275,6 +291,17 @@ pub fn first_char(bytes: &[u8]) -> (u32, usize) {
         }
         _ => Utf8(bytes).char_at(0),
     }
+}
+
+/// `bytes`, which start at `origin`, as text; or else an error that points at the first bad byte.
+#[inline]
+pub fn utf8(bytes: &[u8], origin: Place) -> Result<&str> {
+    str::from_utf8(bytes).map_err(|error| {
+        let at = error.valid_up_to();
+        let error =
+            Error::new(ErrorKind::Invalid, "this is not UTF-8").with_help("save the file as UTF-8");
+        error.at(Text::Utf8(bytes), origin, at..at + 1)
+    })
 }
 
 /// The byte that `c` stands for, if `c` came from bytes that are not UTF-8.

@@ -39,6 +39,27 @@ pub fn with_helpers<R>(helpers: usize, help: impl Fn() + Sync, lead: impl FnOnce
     })
 }
 
+/// Does all `jobs` on up to one thread for each of `states`, which is that thread's own.
+pub fn share_out<J, S: Send>(
+    jobs: impl Iterator<Item = J> + Send,
+    states: &mut [S],
+    work: impl Fn(&mut S, J) + Sync,
+) {
+    let Some((own, others)) = states.split_first_mut() else { return };
+    if others.is_empty() {
+        return jobs.for_each(|job| work(own, job));
+    }
+    let (helpers, jobs, others) = (others.len(), Mutex::new(jobs), Mutex::new(others.iter_mut()));
+    let run = |state: &mut S| {
+        std::iter::from_fn(|| jobs.lock().ok()?.next()).for_each(|job| work(state, job))
+    };
+    let help = || {
+        let state = others.lock().ok().and_then(|mut others| others.next());
+        state.into_iter().for_each(run);
+    };
+    with_helpers(helpers, help, || run(own));
+}
+
 fn pool(size: usize) -> Option<Arc<ThreadPool>> {
     static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
     // Never wait: after a `fork`, whoever held the lock no longer exists.

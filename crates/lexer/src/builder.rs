@@ -4,7 +4,8 @@ use crate::lexer::{Kind, Label};
 use crate::rule::{MAIN_MODE, ModeSwitch};
 use crate::{Action, Flags, Keywords, Lexer, OnError, Policy, Rule, preset_rules, rule_file};
 use hashbrown::HashMap;
-use lexloom_core::{Error, ErrorKind, Place, Result, Text};
+use lexloom_core::text::utf8;
+use lexloom_core::{Error, ErrorKind, Place, Result};
 use lexloom_scan::{Alternation, Automaton, Definitions, Effect, GroupError};
 use lexloom_scan::{Pattern, PatternError, PythonChars, Rules, Switch};
 use std::ops::Range;
@@ -100,13 +101,8 @@ impl Builder {
     pub fn from_rule_text(name: &str, text: &(impl AsRef<[u8]> + ?Sized)) -> Result<Self> {
         let bytes = text.as_ref();
         let bytes = bytes.strip_prefix(lexloom_core::text::BYTE_ORDER_MARK).unwrap_or(bytes);
-        let text = str::from_utf8(bytes).map_err(|error| {
-            let at = error.valid_up_to();
-            let error = Error::new(ErrorKind::Rule, "this is not UTF-8").in_file(name);
-            error
-                .at(Text::Utf8(bytes), Place::START, at..at + 1)
-                .with_help("save the file as UTF-8")
-        })?;
+        let text = utf8(bytes, Place::START)
+            .map_err(|error| error.with_kind(ErrorKind::Rule).in_file(name))?;
         rule_file::read(File { name: name.into(), text: text.into() })
     }
 

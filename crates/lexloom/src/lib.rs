@@ -14,16 +14,21 @@ pub mod cli;
 
 pub use lexloom_core::sort::{merge_ranges, sort};
 pub use lexloom_core::threads::{set_threads, threads};
-pub use lexloom_core::{Error, ErrorKind, Place, Result};
+pub use lexloom_core::{Batch, Error, ErrorKind, Place, Result};
 pub use lexloom_lexer::{
-    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Keywords, Kind, Lexer, OnError, Policy,
-    Rule, Source, Stream, Token, Tokens, Value, preset_rules,
+    Action, Builder as LexerBuilder, Columns, ERROR_KIND, Flags, Keywords, Kind, Lexer, OnError,
+    Policy, Rule, Source, Stream, Token, Tokens, Value, preset_rules,
 };
 pub use lexloom_lexicon::{Cursor, Entries, Found, Fuzzy, Key, KeyType, Lexicon};
+pub use lexloom_vectorize::{
+    Accents, Analysis, Analyzer, Counter, Folding, Matrix, Norm, Number, Rows, Target, Unit,
+    Vocabulary, Weighting,
+};
 
 /// The manual's Rust examples run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/lexer.md")]
 #[doc = include_str!("../../../docs/lexicon.md")]
+#[doc = include_str!("../../../docs/vectorizers.md")]
 struct Manual;

@@ -1,12 +1,20 @@
 //! The running Python's own facts about characters, whatever its Unicode version.
 
-use lexloom_scan::{Interpreter, PythonChars};
+use lexloom_scan::{Flags, Interpreter, PythonChars};
+use lexloom_vectorize::{Accents, Folding, Unicode};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 
 pub static CHARS: PythonChars = PythonChars::new(Some(&Running));
 
-struct Running;
+pub struct Running;
+
+/// The flags of `re` that have these letters.
+pub fn flags(letters: &str) -> Flags {
+    let mut flags = Flags { ascii: letters.contains('a'), ..Flags::default() };
+    letters.chars().for_each(|letter| _ = flags.set(letter, true));
+    flags
+}
 
 /// Calls a function of `lexloom._chars`. What it raises is left pending for the pattern's caller.
 fn ask<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
@@ -37,5 +45,14 @@ impl Interpreter for Running {
 
     fn named(&self, name: &str) -> Option<u32> {
         ask("named", (name.to_owned(),))?
+    }
+}
+
+impl Unicode for Running {
+    fn fold(&self, text: &str, Folding { lowercase, accents }: Folding) -> Option<String> {
+        ask(
+            "fold",
+            (text.to_owned(), lowercase, accents != Accents::Keep, accents == Accents::Ascii),
+        )
     }
 }

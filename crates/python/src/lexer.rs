@@ -2,12 +2,12 @@
 
 use crate::calls::interruptible;
 use crate::errors::{RuleError, raised, value_error};
-use crate::interpreter::CHARS;
+use crate::interpreter::{CHARS, flags};
 use crate::lexicon::Lexicon;
 use crate::strings::Held;
 use crate::tokens::Tokens;
 use lexloom::{Action, Columns, Error, Kind, LexerBuilder, Place, Rule};
-use lexloom_lexer::{Flags, on_error_named, policy_named};
+use lexloom_lexer::{on_error_named, policy_named};
 use lexloom_scan::{Caller, Counts};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -16,6 +16,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The fields of `lexloom.Rule`, with its modes as a list.
 #[derive(FromPyObject)]
@@ -32,7 +33,7 @@ struct RuleFields<'py>(
 
 #[pyclass(module = "lexloom._native", frozen, subclass)]
 pub struct Lexer {
-    pub inner: lexloom::Lexer,
+    pub inner: Arc<lexloom::Lexer>,
     /// For each rule, its action if that is Python's. Empty if none is.
     callables: Vec<Option<Py<PyAny>>>,
     /// Each rule's name, then those of keywords and error tokens.
@@ -87,9 +88,7 @@ fn start(
         }
         "alternation" => {
             let (pattern, letters): (String, String) = source.extract()?;
-            let mut flags = Flags { ascii: letters.contains('a'), ..Flags::default() };
-            letters.chars().for_each(|letter| _ = flags.set(letter, true));
-            let builder = LexerBuilder::from_python(&pattern, flags, &CHARS);
+            let builder = LexerBuilder::from_python(&pattern, flags(&letters), &CHARS);
             PyErr::take(source.py()).map_or(Ok(builder), Err)?
         }
         _ => {
@@ -144,7 +143,7 @@ impl Lexer {
         let names = (0..rules.end + 2)
             .map(|rule| PyString::new(source.py(), inner.name(rule)).unbind())
             .collect();
-        Ok(Self { inner, callables, names })
+        Ok(Self { inner: inner.into(), callables, names })
     }
 
     /// The tokens of `text`. Offsets count characters in `str` and bytes in `bytes`.
@@ -191,6 +190,10 @@ impl Lexer {
 }
 
 impl Lexer {
+    pub fn has_callables(&self) -> bool {
+        !self.callables.is_empty()
+    }
+
     pub fn name(&self, tag: u32) -> &Py<PyString> {
         &self.names[self.inner.namesake(tag)]
     }

@@ -12,6 +12,7 @@ mod sorting;
 mod strings;
 mod token;
 mod tokens;
+mod vectorize;
 
 use pyo3::prelude::*;
 
@@ -23,6 +24,9 @@ mod _native {
     use lexer::{Lexer, Progress};
     #[pymodule_export]
     use {lexicon::Lexicon, sorting::merge_ranges, sorting::sort, token::Token, tokens::Tokens};
+
+    #[pymodule_export]
+    use vectorize::{Analyzer, Counter, Vocabulary, document_frequencies, take_batch, weigh};
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {

@@ -96,7 +96,7 @@ impl Lex {
 }
 
 /// A preset, or else a rule file.
-fn lexer_named(rules: &Path) -> Result<LexerBuilder> {
+pub fn lexer_named(rules: &Path) -> Result<LexerBuilder> {
     LexerBuilder::preset(&rules.to_string_lossy()).or_else(|no_preset| {
         LexerBuilder::from_file(rules).map_err(|error| match error.kind() {
             ErrorKind::Io(_) => error.with_help(no_preset.message()),

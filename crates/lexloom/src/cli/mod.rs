@@ -1,9 +1,11 @@
 //! The command line, as a function, so that the Python package can offer it too.
 
+mod count;
 mod dict;
 mod escape;
 mod input;
 mod lex;
+mod npz;
 mod output;
 mod sort;
 mod token_formats;
@@ -31,6 +33,7 @@ enum Command {
     Lex(lex::Lex),
     Dict(dict::Dict),
     Sort(sort::Sort),
+    Count(count::Count),
 }
 
 /// Runs a command line, given with the program's name first, and returns its exit status: 0 for
@@ -47,6 +50,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let result = match arguments.command {
         Command::Lex(command) => command.run(),
         Command::Dict(command) => command.run(),
+        Command::Count(command) => command.run(),
         Command::Sort(command) => command.run(),
     };
     result.map_or_else(|error| report(&error), |()| 0)

@@ -47,11 +47,8 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, layout: Option<Layout>) -> Result<()> {
-        if let (KeyType::Text, Err(error)) = (self.key_type, str::from_utf8(self.text)) {
-            let at = error.valid_up_to();
-            return Err(self
-                .error("this is not UTF-8", at..at + 1)
-                .with_help("save the file as UTF-8, or pass --bytes"));
+        if self.key_type == KeyType::Text {
+            lexloom_core::text::utf8(self.text, Place::START)?;
         }
         match layout.map_or_else(|| self.layout(), Ok)? {
             Layout::List => self.lines().try_for_each(|(at, key)| self.add(key, None, at)),

@@ -79,6 +79,19 @@ pub struct Rules {
     pub unmatched: Unmatched,
 }
 
+impl Rules {
+    pub(crate) fn of_one(pattern: Pattern) -> Self {
+        let (policy, unmatched) = Default::default();
+        Self {
+            patterns: vec![pattern],
+            modes: vec![vec![0]],
+            effects: vec![Effect::default()],
+            policy,
+            unmatched,
+        }
+    }
+}
+
 /// Sizes that never change a result. Tests shrink them to reach every path with small inputs.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {
@@ -138,16 +151,18 @@ impl Automaton {
         Self::with_tuning(rules, Tuning::default())
     }
 
-    pub(crate) fn of_one(pattern: Pattern) -> Result<Self, TooLarge> {
-        let (policy, unmatched) = Default::default();
-        let (patterns, modes, effects) = (vec![pattern], vec![vec![0]], vec![Effect::default()]);
-        Self::new(Rules { patterns, modes, effects, policy, unmatched })
+    /// An automaton that finds the matches of `pattern` as Python does, on the caller's thread alone.
+    pub fn finding(pattern: Pattern) -> Result<Self, TooLarge> {
+        let rules =
+            Rules { policy: Policy::First, unmatched: Unmatched::Skip, ..Rules::of_one(pattern) };
+        Self::with_tuning(rules, Tuning { threads: Some(1), ..Tuning::default() })
     }
 
     /// An automaton for a pattern that the program itself spells out, and that matches everywhere.
     pub fn splitting(pattern: &str) -> Self {
         let pattern = Pattern::parse(pattern, Default::default(), &Default::default(), 0);
-        Self::of_one(pattern.expect("the pattern is the program's own")).expect("it is small")
+        Self::new(Rules::of_one(pattern.expect("the pattern is the program's own")))
+            .expect("it is small")
     }
 
     /// Like [`Self::new`], with other sizes.

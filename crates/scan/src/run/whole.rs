@@ -2,7 +2,7 @@
 
 use super::exact::Exact;
 use super::{Fault, Halt, Meter, View};
-use crate::{Automaton, Pattern, PatternError, UNMATCHED};
+use crate::{Automaton, Pattern, PatternError, Rules, UNMATCHED};
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text};
 
 /// How a text fits a pattern.
@@ -25,7 +25,7 @@ pub struct WholeMatcher {
 impl WholeMatcher {
     /// Reads a pattern in Lexloom's own dialect. It may match the empty string.
     pub fn new(source: &str) -> Result<Self, PatternError> {
-        let automaton = Automaton::of_one(Pattern::parse_whole(source)?)
+        let automaton = Automaton::new(Rules::of_one(Pattern::parse_whole(source)?))
             .map_err(|error| PatternError { message: error.to_string(), span: 0..source.len() })?;
         Ok(Self { automaton, exact: Exact::default() })
     }

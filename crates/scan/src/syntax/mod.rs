@@ -1,6 +1,7 @@
 //! The one pattern front end: every dialect is read into the same [`Node`] tree.
 
 mod charset;
+mod findall;
 mod lower;
 mod native;
 mod node;

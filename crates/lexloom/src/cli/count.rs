@@ -1,0 +1,203 @@
+//! `lexloom count`.
+
+use super::input::Input;
+use super::lex::lexer_named;
+use super::npz::{self, Dtype};
+use super::{escape, word_lists};
+use crate::{
+    Accents, Analysis, Analyzer, Counter, Error, ErrorKind, Folding, Norm, Number, Place, Result,
+    Rows, Target, Unit, Vocabulary, Weighting,
+};
+use indicatif::{ProgressBar, ProgressStyle};
+use lexloom_core::files::write_atomically;
+use lexloom_core::{Batch, Text};
+use std::io::{BufRead, BufReader, Read};
+use std::path::PathBuf;
+
+/// Bytes of documents that are counted at a time.
+const BATCH: usize = 4 << 20;
+
+/// Count the words of documents into a SciPy matrix
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  lexloom count *.txt -o counts.npz
+  lexloom count --lines reviews.txt --ngrams 1-2 --min-df 2 --tfidf -o weights.npz")]
+pub struct Count {
+    /// UTF-8 files, each one document; - or none at all for standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The matrix to write, with a row for each document
+    #[arg(short, long, value_name = "OUT.npz")]
+    output: PathBuf,
+    /// Where to write the term of each column [default: OUT.vocab.txt]
+    #[arg(long, value_name = "FILE")]
+    vocabulary: Option<PathBuf>,
+    /// Take each line, even an empty one, as a document
+    #[arg(short, long)]
+    lines: bool,
+    /// The lexer: a preset or a rule file
+    #[arg(long, default_value = "words")]
+    rules: PathBuf,
+    /// Count the matches of this pattern, in Python's syntax, instead
+    #[arg(long, conflicts_with = "rules")]
+    pattern: Option<String>,
+    /// How many tokens a term has, as N or N-M
+    #[arg(long, default_value = "1", value_parser = lengths)]
+    ngrams: (usize, usize),
+    /// Do not put the text in lower case
+    #[arg(long)]
+    keep_case: bool,
+    /// Remove accents and other combining marks
+    #[arg(long)]
+    strip_accents: bool,
+    /// A list of tokens to leave out
+    #[arg(long, value_name = "FILE")]
+    stop_words: Option<PathBuf>,
+    /// Keep only terms that are in at least this many documents
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min_df: u64,
+    /// Keep only terms that are in at most this many documents
+    #[arg(long, value_name = "N")]
+    max_df: Option<u64>,
+    /// Write TF-IDF weights, with scikit-learn's defaults, in place of counts
+    #[arg(long)]
+    tfidf: bool,
+}
+
+fn lengths(given: &str) -> Result<(usize, usize), std::num::ParseIntError> {
+    let (least, most) = given.split_once('-').unwrap_or((given, given));
+    Ok((least.parse()?, most.parse()?))
+}
+
+impl Count {
+    pub fn run(self) -> Result<()> {
+        let counter = self.count(&Analyzer::new(self.analysis()?)?)?;
+        let (vocabulary, rows, terms) =
+            counter.learn(self.min_df..=self.max_df.unwrap_or(u64::MAX));
+        if vocabulary.terms().is_empty() {
+            let why = if terms == 0 {
+                "the documents have no terms"
+            } else {
+                "no term is left by --min-df and --max-df"
+            };
+            return Err(Error::new(ErrorKind::Invalid, why));
+        }
+        match rows.stored() <= i32::MAX as usize {
+            true => self.save::<i32>(rows, &vocabulary),
+            false => self.save::<i64>(rows, &vocabulary),
+        }
+    }
+
+    fn analysis(&self) -> Result<Analysis> {
+        let mut stop_words = Batch::default();
+        if let Some(path) = &self.stop_words {
+            word_lists::lexicon_at(path)?
+                .iter()
+                .try_for_each(|entry| entry.map(|(word, _)| stop_words.push([word])))?;
+        }
+        let unit = match &self.pattern {
+            Some(pattern) => Unit::Matches(pattern.clone(), Default::default()),
+            None => Unit::Tokens(lexer_named(&self.rules)?.build()?.into()),
+        };
+        let accents = if self.strip_accents { Accents::Unicode } else { Accents::Keep };
+        let folding = Folding { lowercase: !self.keep_case, accents };
+        Ok(Analysis { folding, unit, ngrams: self.ngrams.0..=self.ngrams.1, stop_words })
+    }
+
+    fn count(&self, analyzer: &Analyzer) -> Result<Counter> {
+        let size =
+            self.files.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum();
+        let style =
+            ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {bytes_per_sec}");
+        let progress = ProgressBar::new(size).with_style(style.expect("the template is valid"));
+        let inputs = Input::all(&self.files);
+        let mut pending = Pending {
+            analyzer,
+            counter: Counter::new(Target::Learnt),
+            documents: Batch::default(),
+            places: Vec::new(),
+        };
+        for input in &inputs {
+            let (mut reader, mut document) =
+                (BufReader::with_capacity(1 << 16, progress.wrap_read(input.open()?)), Vec::new());
+            for line in 1.. {
+                document.clear();
+                let read = if self.lines {
+                    reader.read_until(b'\n', &mut document)
+                } else {
+                    reader.read_to_end(&mut document)
+                };
+                if read.map_err(|error| input.blame(error))? == 0 && (self.lines || line > 1) {
+                    break;
+                }
+                let text = document
+                    .strip_suffix(b"\r\n")
+                    .or(document.strip_suffix(b"\n"))
+                    .filter(|_| self.lines);
+                pending.add(text.unwrap_or(&document), input, Place { line, ..Place::START })?;
+            }
+        }
+        pending.flush()?;
+        progress.finish_and_clear();
+        Ok(pending.counter)
+    }
+
+    fn save<I: Number + Dtype>(&self, rows: Rows, vocabulary: &Vocabulary) -> Result<()> {
+        let mut terms = Vec::new();
+        for term in vocabulary.terms().iter() {
+            escape::plain(term, &mut terms);
+            terms.push(b'\n');
+        }
+        let beside =
+            self.vocabulary.clone().unwrap_or_else(|| self.output.with_extension("vocab.txt"));
+        // The matrix is written inside the vocabulary's draft, so that neither replaces an old
+        // file unless both could be written.
+        write_atomically(&beside, |out| {
+            out.write_all(&terms).and_then(|()| out.flush())?;
+            write_atomically(&self.output, |out| {
+                if !self.tfidf {
+                    return npz::write(&rows.into_matrix::<I, i64>(), out);
+                }
+                let mut matrix = rows.into_matrix::<I, f64>();
+                let idf = matrix.idf();
+                matrix.weigh(Weighting { sublinear: false, idf: Some(&idf), norm: Some(Norm::L2) });
+                npz::write(&matrix, out)
+            })
+        })
+    }
+}
+
+/// Documents that wait to be counted, with where each came from.
+struct Pending<'a> {
+    analyzer: &'a Analyzer,
+    counter: Counter,
+    documents: Batch,
+    places: Vec<(&'a Input<'a>, Place)>,
+}
+
+impl<'a> Pending<'a> {
+    fn add(&mut self, document: &[u8], input: &'a Input, place: Place) -> Result<()> {
+        lexloom_core::text::utf8(document, place).map_err(|error| input.blame(error))?;
+        self.documents.push([document]);
+        self.places.push((input, place));
+        if self.documents.size() + 32 * self.places.len() < BATCH { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let texts: Vec<_> = self.documents.iter().map(Text::Utf8).collect();
+        if let Err(error) = self.counter.add_texts(self.analyzer, &texts) {
+            let alone =
+                |text: &Text| Counter::new(Target::Learnt).add_texts(self.analyzer, &[*text]).err();
+            let mut failures = texts
+                .iter()
+                .zip(&self.places)
+                .filter_map(|(text, place)| Some((alone(text)?, place)));
+            return Err(failures.next().map_or(error, |(error, (input, place))| {
+                input.blame(error.starting_at_line(place.line))
+            }));
+        }
+        self.documents.clear();
+        self.places.clear();
+        Ok(())
+    }
+}

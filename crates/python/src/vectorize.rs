@@ -1,0 +1,365 @@
+//! The native half of the vectorizers.
+
+use crate::errors::{raised, value_error};
+use crate::interpreter::{self, CHARS};
+use crate::keys;
+use crate::lexer::Lexer;
+use crate::strings::text_of;
+use lexloom::KeyType;
+use lexloom_core::Batch;
+use lexloom_vectorize::{
+    self as native, Accents, Analysis, Characters, Folding, Norm, Number, Rows, Target, Unit,
+    Weighting,
+};
+use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple};
+use std::sync::Arc;
+
+static CHARACTERS: Characters = Characters::new(&CHARS, &interpreter::Running);
+
+/// The characters, or the features, that are taken from Python before they are counted.
+const BATCH: usize = 4 << 20;
+/// Less work than this keeps the interpreter.
+const SMALL: usize = 1 << 12;
+/// Starts the stand-in for a feature that is no `str`. It is no byte of UTF-8.
+const OTHER: u8 = 0xFF;
+
+fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> T {
+    if size < SMALL { work() } else { py.detach(work) }
+}
+
+fn batch_of(strings: &Bound<PyAny>) -> PyResult<Batch> {
+    let mut batch = Batch::default();
+    for string in strings.try_iter()? {
+        batch.push_text(text_of(string?.cast::<PyString>()?)?);
+    }
+    Ok(batch)
+}
+
+/// The next documents, up to a few million characters.
+#[pyfunction]
+pub fn take_batch<'py>(documents: Bound<'py, PyIterator>) -> PyResult<Bound<'py, PyList>> {
+    let (batch, mut size) = (PyList::empty(documents.py()), 0);
+    for document in documents {
+        let document = document?;
+        size += 32
+            + keys::key_type(&document)
+                .map_or(Ok(1000), |_| text_of(&document).map(|text| text.len()))?;
+        batch.append(document)?;
+        if size >= BATCH {
+            break;
+        }
+    }
+    Ok(batch)
+}
+
+#[pyclass(module = "lexloom._native", frozen)]
+pub struct Analyzer(native::Analyzer);
+
+#[pymethods]
+impl Analyzer {
+    /// `unit` is a lexer, `"char"`, `"char_wb"`, or a pattern with its flags.
+    #[new]
+    fn new(
+        lowercase: bool,
+        accents: Option<&str>,
+        unit: &Bound<PyAny>,
+        ngrams: (usize, usize),
+        stop_words: &Bound<PyAny>,
+    ) -> PyResult<Self> {
+        let accents = accents.map_or(Accents::Keep, |name| {
+            if name == "ascii" { Accents::Ascii } else { Accents::Unicode }
+        });
+        let unit = match (unit.cast::<Lexer>(), unit.extract::<&str>()) {
+            (Ok(lexer), _) if lexer.get().has_callables() => {
+                return Err(value_error("the lexer has Python actions"));
+            }
+            (Ok(lexer), _) => Unit::Tokens(Arc::clone(&lexer.get().inner)),
+            (_, Ok("char")) => Unit::Chars,
+            (_, Ok(_)) => Unit::CharsInWords,
+            _ => unit.extract().map(|(pattern, letters): (String, String)| {
+                Unit::Matches(pattern, interpreter::flags(&letters))
+            })?,
+        };
+        let (py, folding) = (stop_words.py(), Folding { lowercase, accents });
+        let analysis = Analysis {
+            folding,
+            unit,
+            ngrams: ngrams.0..=ngrams.1,
+            stop_words: batch_of(stop_words)?,
+        };
+        let analyzer = native::Analyzer::with_characters(analysis, &CHARACTERS);
+        PyErr::take(py).map_or_else(|| analyzer.map(Self).map_err(raised), Err)
+    }
+}
+
+/// Terms in the order of their columns.
+#[pyclass(module = "lexloom._native")]
+pub struct Vocabulary(Arc<native::Vocabulary>);
+
+#[pymethods]
+impl Vocabulary {
+    #[new]
+    fn new(terms: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(Self(native::Vocabulary::new(batch_of(terms)?).into()))
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.terms().len()
+    }
+
+    /// Drops all other columns.
+    fn keep(&mut self, columns: Vec<usize>) {
+        let mut terms = Batch::default();
+        columns.into_iter().for_each(|column| terms.push([self.0.terms().get(column)]));
+        self.0 = native::Vocabulary::new(terms).into();
+    }
+
+    fn terms<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text))).collect()
+    }
+}
+
+#[pyclass(module = "lexloom._native")]
+pub struct Counter {
+    inner: Option<native::Counter>,
+    is_hashing: bool,
+    /// The number of each feature that is no `str`, in order.
+    #[pyo3(get)]
+    others: Py<PyDict>,
+}
+
+/// `data`, `indices` and `indptr`, and the number of columns.
+type Arrays<'py> = Bound<'py, PyTuple>;
+
+fn arrays<'py>(
+    py: Python<'py>,
+    rows: Rows,
+    (dtype, most_narrow): (char, usize),
+) -> PyResult<Arrays<'py>> {
+    fn typed<I: Number + Element, V: Number + Element>(py: Python, rows: Rows) -> PyResult<Arrays> {
+        let matrix = detached(py, rows.stored(), || rows.into_matrix::<I, V>());
+        let (indices, indptr) =
+            (PyArray1::from_vec(py, matrix.indices), PyArray1::from_vec(py, matrix.indptr));
+        (PyArray1::from_vec(py, matrix.data), indices, indptr, matrix.columns).into_pyobject(py)
+    }
+    match (dtype, rows.stored() <= most_narrow) {
+        ('d', true) => typed::<i32, f64>(py, rows),
+        ('d', false) => typed::<i64, f64>(py, rows),
+        ('f', true) => typed::<i32, f32>(py, rows),
+        ('f', false) => typed::<i64, f32>(py, rows),
+        (_, true) => typed::<i32, i64>(py, rows),
+        (_, false) => typed::<i64, i64>(py, rows),
+    }
+}
+
+impl Counter {
+    fn counter(&mut self) -> PyResult<&mut native::Counter> {
+        self.inner.as_mut().ok_or_else(|| value_error("the counter is finished"))
+    }
+
+    fn finished(&mut self) -> PyResult<native::Counter> {
+        self.inner.take().ok_or_else(|| value_error("the counter is finished"))
+    }
+
+    fn push_feature(&self, feature: &Bound<PyAny>, batch: &mut Batch) -> PyResult<()> {
+        match (feature.cast::<PyString>(), self.is_hashing) {
+            (Ok(text), true) => batch.push([text.to_str()?.as_bytes()]),
+            (Ok(_), false) => batch.push_text(text_of(feature)?),
+            (_, true) => batch.push([feature
+                .cast::<PyBytes>()
+                .map_err(|_| PyTypeError::new_err("feature names must be strings"))?
+                .as_bytes()]),
+            (_, false) => {
+                let others = self.others.bind(feature.py());
+                let number: usize =
+                    others.call_method1("setdefault", (feature, others.len()))?.extract()?;
+                batch.push([&[OTHER], &number.to_le_bytes()]);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[pymethods]
+impl Counter {
+    /// `target` is `None` to learn the columns, a vocabulary, or a number of columns and a sign.
+    #[new]
+    fn new(target: &Bound<PyAny>) -> PyResult<Self> {
+        let others = PyDict::new(target.py()).unbind();
+        let target = match target.cast::<Vocabulary>() {
+            Ok(vocabulary) => Target::Fixed(Arc::clone(&vocabulary.borrow().0)),
+            Err(_) if target.is_none() => Target::Learnt,
+            Err(_) => {
+                target.extract().map(|(columns, signed)| Target::Hashed { columns, signed })?
+            }
+        };
+        Ok(Self {
+            is_hashing: matches!(target, Target::Hashed { .. }),
+            inner: Some(native::Counter::new(target)),
+            others,
+        })
+    }
+
+    #[getter]
+    fn documents(&mut self) -> PyResult<usize> {
+        Ok(self.counter()?.documents())
+    }
+
+    /// Adds a row for each document, unless one is no `str`; says whether it did.
+    fn add_texts(&mut self, analyzer: &Analyzer, documents: &Bound<PyList>) -> PyResult<bool> {
+        let (py, documents, counter) = (documents.py(), documents.to_tuple(), self.counter()?);
+        if !documents.as_slice().iter().all(|document| document.is_instance_of::<PyString>()) {
+            return Ok(false);
+        }
+        let texts = documents.as_slice().iter().map(text_of).collect::<PyResult<Vec<_>>>()?;
+        // Only a small batch is sure to stay on this thread, and others may need the interpreter.
+        let outcome = detached(py, texts.iter().map(|text| text.len() + 1).sum(), || {
+            counter.add_texts(&analyzer.0, &texts)
+        });
+        PyErr::take(py).map_or_else(|| outcome.map(|()| true).map_err(raised), Err)
+    }
+
+    /// Adds a row for each iterable of features.
+    fn add_features(&mut self, rows: &Bound<PyAny>) -> PyResult<()> {
+        let (py, mut batch, mut bounds) = (rows.py(), Batch::default(), vec![0]);
+        let mut rows = rows.try_iter()?.peekable();
+        while let Some(row) = rows.next() {
+            row?.try_iter()?.try_for_each(|feature| self.push_feature(&feature?, &mut batch))?;
+            bounds.push(batch.len());
+            if batch.size() >= BATCH || rows.peek().is_none() {
+                let counter = self.counter()?;
+                detached(py, batch.size(), || counter.add_features(&batch, &bounds))
+                    .map_err(raised)?;
+                batch.clear();
+                bounds.truncate(1);
+            }
+        }
+        Ok(())
+    }
+
+    /// The matrix over fixed or hashed columns.
+    fn finish<'py>(&mut self, py: Python<'py>, form: (char, usize)) -> PyResult<Arrays<'py>> {
+        arrays(py, self.finished()?.into_rows(), form)
+    }
+
+    /// The terms in so many documents, their matrix, and how many terms there were in all.
+    fn learn<'py>(
+        &mut self,
+        py: Python<'py>,
+        least: u64,
+        most: u64,
+        form: (char, usize),
+    ) -> PyResult<(Vocabulary, Arrays<'py>, usize)> {
+        let counter = self.finished()?;
+        let (vocabulary, rows, terms) = py.detach(|| counter.learn(least..=most));
+        Ok((Vocabulary(vocabulary.into()), arrays(py, rows, form)?, terms))
+    }
+
+    /// The matrix over the columns that `vocabulary` gives. If it `grows`, new terms are added to it.
+    fn place<'py>(
+        &mut self,
+        vocabulary: &Bound<'py, PyDict>,
+        grows: bool,
+        form: (char, usize),
+    ) -> PyResult<Arrays<'py>> {
+        let (py, others) = (vocabulary.py(), self.others.bind(vocabulary.py()).keys());
+        let column = |term: &[u8]| {
+            let term = match term {
+                [OTHER, number @ ..] => {
+                    others.get_item(usize::from_le_bytes(number.try_into()?))?
+                }
+                _ => keys::object(py, term, Some(KeyType::Text))?,
+            };
+            if grows {
+                vocabulary.set_item(&term, vocabulary.len())?;
+            }
+            let Some(column) = vocabulary.get_item(&term)? else { return Ok(u32::MAX) };
+            let valid =
+                column.extract().ok().filter(|&column: &u32| (column as usize) < vocabulary.len());
+            valid.ok_or_else(|| {
+                value_error(format!(
+                    "the vocabulary has {} terms, but gives {term:?} the column {column:?}",
+                    vocabulary.len()
+                ))
+            })
+        };
+        let rows = self.finished()?.place(|terms| {
+            Ok::<_, PyErr>((terms.iter().map(column).collect::<PyResult<_>>()?, vocabulary.len()))
+        })?;
+        arrays(py, rows, form)
+    }
+}
+
+#[derive(FromPyObject)]
+pub enum Indices<'py> {
+    Narrow(PyReadonlyArray1<'py, i32>, PyReadonlyArray1<'py, i32>),
+    Wide(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>),
+}
+
+/// How many entries each column has, given `indptr` and `indices`.
+#[pyfunction]
+pub fn document_frequencies<'py>(
+    py: Python<'py>,
+    places: Indices,
+    columns: usize,
+) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    fn count(py: Python, indices: &[impl Number], columns: usize) -> Vec<i64> {
+        detached(py, indices.len(), || native::document_frequencies(indices, columns))
+    }
+    Ok(PyArray1::from_vec(
+        py,
+        match places {
+            Indices::Narrow(_, indices) => count(py, indices.as_slice()?, columns),
+            Indices::Wide(_, indices) => count(py, indices.as_slice()?, columns),
+        },
+    ))
+}
+
+/// Turns the counts in `data` into weights. `idf` has the same type, and a factor for each column.
+#[pyfunction]
+pub fn weigh(
+    places: Indices,
+    data: &Bound<PyAny>,
+    sublinear: bool,
+    idf: &Bound<PyAny>,
+    norm: Option<&str>,
+) -> PyResult<()> {
+    fn typed<V: Number + Element>(
+        places: Indices,
+        mut data: PyReadwriteArray1<V>,
+        sublinear: bool,
+        idf: &Bound<PyAny>,
+        norm: Option<Norm>,
+    ) -> PyResult<()> {
+        let (py, data, idf) =
+            (idf.py(), data.as_slice_mut()?, idf.extract::<Option<PyReadonlyArray1<V>>>()?);
+        let weighting =
+            Weighting { sublinear, idf: idf.as_ref().map(|idf| idf.as_slice()).transpose()?, norm };
+        fn apply<I: Number, V: Number>(
+            py: Python,
+            weighting: Weighting<V>,
+            indptr: &[I],
+            indices: &[I],
+            data: &mut [V],
+        ) {
+            detached(py, data.len(), || weighting.apply(indptr, indices, data));
+        }
+        match places {
+            Indices::Narrow(indptr, indices) => {
+                apply(py, weighting, indptr.as_slice()?, indices.as_slice()?, data)
+            }
+            Indices::Wide(indptr, indices) => {
+                apply(py, weighting, indptr.as_slice()?, indices.as_slice()?, data)
+            }
+        }
+        Ok(())
+    }
+    let norm = norm.map(|name| if name == "l1" { Norm::L1 } else { Norm::L2 });
+    match data.extract() {
+        Ok(data) => typed::<f64>(places, data, sublinear, idf, norm),
+        Err(_) => typed::<f32>(places, data.extract()?, sublinear, idf, norm),
+    }
+}

@@ -1,0 +1,268 @@
+//! Documents → rows of counts, a batch at a time, on all threads.
+
+use crate::features::Features;
+use crate::murmur::murmur3;
+use crate::rows::{Chunk, Sorter};
+use crate::{Analyzer, Rows, Vocabulary};
+use lexloom_core::memory::prefetch;
+use lexloom_core::sort::sorted_order;
+use lexloom_core::threads::{share_out, threads};
+use lexloom_core::words::{ABSENT, WordTable};
+use lexloom_core::{Batch, Error, ErrorKind, Result, Text};
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+/// The units of text that a thread takes at a time: few enough that their features stay cached.
+const CHUNK: usize = 40_000;
+
+/// What a feature's column is.
+#[derive(Clone)]
+pub enum Target {
+    /// It is learnt from the documents; see [`Counter::learn`].
+    Learnt,
+    /// Its place in this vocabulary. Other features are dropped.
+    Fixed(Arc<Vocabulary>),
+    /// Its hash, among this many columns. With `signed`, the hash also decides whether it adds or subtracts.
+    Hashed {
+        /// The number of columns, from 1.
+        columns: u32,
+        /// Whether half of all features count as −1.
+        signed: bool,
+    },
+}
+
+/// What one thread keeps from chunk to chunk.
+#[derive(Default)]
+struct Worker {
+    index: usize,
+    features: Features,
+    numbers: Vec<u32>,
+    sorter: Sorter,
+    table: WordTable,
+    /// For each word: where its latest entry is among all of this thread's, and its documents.
+    seen: Vec<(u32, u32)>,
+    entries: u32,
+}
+
+/// Counts the features of documents.
+pub struct Counter {
+    target: Target,
+    workers: Vec<Worker>,
+    chunks: Vec<Chunk>,
+}
+
+impl Counter {
+    /// A counter with no documents yet.
+    pub fn new(target: Target) -> Self {
+        Self { target, workers: Vec::new(), chunks: Vec::new() }
+    }
+
+    /// The number of documents so far.
+    pub fn documents(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.ends.len()).sum()
+    }
+
+    /// Adds a row for each of `documents`.
+    pub fn add(&mut self, analyzer: &Analyzer, documents: &[impl AsRef<str>]) -> Result<()> {
+        self.add_texts(
+            analyzer,
+            &documents.iter().map(|document| document.as_ref().into()).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The same for texts in any form.
+    pub fn add_texts(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
+        self.count(documents.iter().map(|document| document.len()), |features, range| {
+            features.analyze(analyzer, &documents[range])
+        })
+    }
+
+    /// Adds rows of features that were made elsewhere. Row `i` has those from `bounds[i]` up to the next.
+    pub fn add_features(&mut self, all: &Batch, bounds: &[usize]) -> Result<()> {
+        let row = |pair: &[usize]| (pair[0]..pair[1]).map(|feature| all.get(feature));
+        let sizes = bounds.windows(2).map(|pair| 4 * (pair[1] - pair[0]));
+        self.count(sizes, |features, rows| {
+            features.copy(bounds[rows.start..=rows.end].windows(2).map(row))
+        })
+    }
+
+    fn count(
+        &mut self,
+        sizes: impl Iterator<Item = usize>,
+        fill: impl Fn(&mut Features, Range<usize>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (mut jobs, mut size) = (Vec::<(Range<usize>, Result<Chunk>)>::new(), CHUNK);
+        for (document, len) in sizes.enumerate() {
+            if size >= CHUNK {
+                jobs.push((document..document, Ok(Chunk::default())));
+                size = 0;
+            }
+            jobs.last_mut().into_iter().for_each(|job| job.0.end += 1);
+            size += len + 1;
+        }
+        let threads = threads().min(jobs.len());
+        self.workers.extend(
+            (self.workers.len()..threads).map(|index| Worker { index, ..Worker::default() }),
+        );
+        let target = &self.target;
+        share_out(jobs.iter_mut(), &mut self.workers[..threads], |worker, (range, chunk)| {
+            *chunk = fill(&mut worker.features, range.clone()).and_then(|()| worker.count(target));
+        });
+        jobs.into_iter().try_for_each(|job| job.1.map(|chunk| self.chunks.push(chunk)))
+    }
+
+    /// The rows. With fixed or hashed columns, each is in the order of its columns.
+    pub fn into_rows(self) -> Rows {
+        let columns = match &self.target {
+            Target::Learnt => return self.learn(0..=u64::MAX).1,
+            Target::Fixed(vocabulary) => vocabulary.terms().len(),
+            Target::Hashed { columns, .. } => *columns as usize,
+        };
+        Rows { chunks: self.chunks, columns }
+    }
+
+    /// The terms whose number of documents is within `documents`, in order; the rows over those
+    /// terms; and how many terms there were in all.
+    pub fn learn(self, documents: RangeInclusive<u64>) -> (Vocabulary, Rows, usize) {
+        let (terms, frequencies, numberings) = merge(self.workers);
+        let kept: Vec<usize> =
+            (0..terms.len()).filter(|&term| documents.contains(&frequencies[term])).collect();
+        let order: Vec<usize> =
+            sorted_order(kept.len(), |at| terms.get(kept[at])).map(|at| kept[at]).collect();
+        let (mut columns, mut sorted) = (vec![ABSENT; terms.len()], Batch::default());
+        for (column, &term) in order.iter().enumerate() {
+            order.get(column + 8).inspect(|&&ahead| prefetch(terms.get(ahead).as_ptr()));
+            columns[term] = column as u32;
+            sorted.push([terms.get(term)]);
+        }
+        let rows = renumbered(self.chunks, numberings, &columns, sorted.len(), false);
+        (Vocabulary::new(sorted), rows, terms.len())
+    }
+
+    /// The rows of a counter that learnt its columns, over columns that `place` chooses instead: it
+    /// is given all terms, and gives each one's column or `u32::MAX`, and the number of columns.
+    pub fn place<E>(
+        self,
+        place: impl FnOnce(&Batch) -> Result<(Vec<u32>, usize), E>,
+    ) -> Result<Rows, E> {
+        let (terms, _, numberings) = merge(self.workers);
+        let (columns, width) = place(&terms)?;
+        Ok(renumbered(self.chunks, numberings, &columns, width, true))
+    }
+}
+
+/// All threads' terms, the documents of each, and each thread's numbers among them.
+fn merge(workers: Vec<Worker>) -> (Batch, Vec<u64>, Vec<Vec<u32>>) {
+    let mut workers = workers.into_iter().map(|worker| (worker.table, worker.seen));
+    let (mut table, seen) = workers.next().unwrap_or_default();
+    let mut frequencies: Vec<u64> = seen.into_iter().map(|seen| seen.1.into()).collect();
+    let mut numberings = vec![(0..frequencies.len() as u32).collect()];
+    for (words, seen) in workers.map(|(table, seen)| (table.into_words(), seen)).collect::<Vec<_>>()
+    {
+        let numbers = table.number_all(&words);
+        frequencies.resize(table.words().len(), 0);
+        numbers
+            .iter()
+            .zip(seen)
+            .for_each(|(&number, seen)| frequencies[number as usize] += u64::from(seen.1));
+        numberings.push(numbers);
+    }
+    (table.into_words(), frequencies, numberings)
+}
+
+fn renumbered(
+    mut chunks: Vec<Chunk>,
+    mut numberings: Vec<Vec<u32>>,
+    columns: &[u32],
+    width: usize,
+    sorts: bool,
+) -> Rows {
+    numberings.iter_mut().flatten().for_each(|number| *number = columns[*number as usize]);
+    let mut sorters: Vec<_> = (0..threads().min(chunks.len())).map(|_| Sorter::default()).collect();
+    share_out(chunks.iter_mut(), &mut sorters, |sorter, chunk| {
+        let numbering = &numberings[chunk.worker];
+        chunk.renumber(|number| numbering[number as usize]);
+        if sorts {
+            sorter.sort(chunk, width);
+        }
+    });
+    Rows { chunks, columns: width }
+}
+
+impl Worker {
+    fn count(&mut self, target: &Target) -> Result<Chunk> {
+        let Features { buffer, spans, ends, may_hold_surrogates, .. } = &mut self.features;
+        let mut chunk = Chunk {
+            worker: self.index,
+            entries: Vec::new(),
+            ends: ends.iter().map(|&end| end as u32).collect(),
+        };
+        self.numbers.clear();
+        match *target {
+            Target::Learnt => {
+                self.table.number(buffer, spans, &mut self.numbers);
+                self.tally(&mut chunk);
+            }
+            Target::Fixed(ref vocabulary) => {
+                vocabulary.table().look_up(buffer, spans, &mut self.numbers);
+                chunk.entries.extend(self.numbers.iter().map(|&number| (number, 1)));
+                chunk.renumber(|number| number);
+                self.sorter.sort(&mut chunk, vocabulary.terms().len());
+            }
+            Target::Hashed { columns, signed } => {
+                let is_text = |&(start, end): &(u32, u32)| {
+                    str::from_utf8(&buffer[start as usize..end as usize]).is_ok()
+                };
+                if *may_hold_surrogates && !spans.iter().all(is_text) {
+                    return Err(Error::new(
+                        ErrorKind::Invalid,
+                        "a feature to hash holds a lone surrogate",
+                    ));
+                }
+                buffer.extend_from_slice(&[0; 12]);
+                let (mask, columns) =
+                    (columns.is_power_of_two().then(|| columns - 1), columns.max(1));
+                chunk.entries.extend(spans.iter().map(|&(start, end)| {
+                    let hash = murmur3(&buffer[start as usize..], (end - start) as usize);
+                    let column = mask.map_or_else(
+                        || hash.unsigned_abs() % columns,
+                        |mask| hash.unsigned_abs() & mask,
+                    );
+                    (column, if signed { hash >> 31 | 1 } else { 1 })
+                }));
+                self.sorter.sort(&mut chunk, columns as usize);
+            }
+        }
+        Ok(chunk)
+    }
+
+    /// Makes one entry of each word in each row, without a branch on whether it is new there.
+    fn tally(&mut self, chunk: &mut Chunk) {
+        self.seen.resize(self.table.words().len(), (0, 0));
+        if self.entries >= 1 << 31 {
+            self.seen.iter_mut().for_each(|seen| seen.0 = 0);
+            self.entries = 0;
+        }
+        let (base, mut entries) = (self.entries + 1, vec![(0, 0); self.numbers.len()]);
+        let (mut from, mut len) = (0, 0);
+        for end in &mut chunk.ends {
+            let row = base + len;
+            for at in from..*end as usize {
+                self.numbers
+                    .get(at + 24)
+                    .inspect(|&&ahead| prefetch(self.seen.as_ptr().wrapping_add(ahead as usize)));
+                let number = self.numbers[at];
+                let (place, documents) = &mut self.seen[number as usize];
+                let is_new = *place < row;
+                *place = std::hint::select_unpredictable(is_new, base + len, *place);
+                *documents += u32::from(is_new);
+                len += u32::from(is_new);
+                let entry = &mut entries[(*place - base) as usize];
+                *entry = (number, entry.1 + 1);
+            }
+            from = std::mem::replace(end, len) as usize;
+        }
+        self.entries += len;
+        chunk.entries = entries[..len as usize].to_vec();
+    }
+}

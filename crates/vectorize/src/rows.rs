@@ -1,0 +1,146 @@
+//! Counted rows, still in the pieces that the threads made.
+
+use crate::{Matrix, Number};
+use lexloom_core::memory::zeroed;
+use lexloom_core::threads::{share_out, threads};
+use lexloom_core::words::ABSENT;
+
+/// Some rows, as columns with their counts.
+#[derive(Default)]
+pub(crate) struct Chunk {
+    /// Whose numbering the columns are in, while they are being learnt.
+    pub worker: usize,
+    pub entries: Vec<(u32, i32)>,
+    pub ends: Vec<u32>,
+}
+
+impl Chunk {
+    /// Changes each column, and drops the entries that this makes [`ABSENT`].
+    #[inline]
+    pub fn renumber(&mut self, column: impl Fn(u32) -> u32) {
+        self.entries.iter_mut().for_each(|entry| entry.0 = column(entry.0));
+        if self.entries.iter().fold(false, |any, entry| any | (entry.0 == ABSENT)) {
+            let (mut from, mut len) = (0, 0);
+            for end in &mut self.ends {
+                for at in from..*end as usize {
+                    self.entries[len] = self.entries[at];
+                    len += usize::from(self.entries[len].0 != ABSENT);
+                }
+                from = std::mem::replace(end, len as u32) as usize;
+            }
+            self.entries.truncate(len);
+        }
+    }
+}
+
+/// Scratch space to sort a chunk's rows. All rows are sorted at once by the digits of their
+/// columns and then dealt out again, which has no branch to mispredict, however short they are.
+#[derive(Default)]
+pub(crate) struct Sorter {
+    /// Column, count and row.
+    items: [Vec<(u32, i32, u32)>; 2],
+    places: Vec<u32>,
+}
+
+impl Sorter {
+    /// Puts each row in the order of its columns, and adds up the entries of each column.
+    pub fn sort(&mut self, chunk: &mut Chunk, width: usize) {
+        let starts = || [0].into_iter().chain(chunk.ends.iter().map(|&end| end as usize));
+        let rows = starts().zip(starts().skip(1));
+        if chunk.entries.len() < 512 {
+            rows.for_each(|(start, end)| chunk.entries[start..end].sort_unstable());
+        } else {
+            let Self { items: [items, other], places } = self;
+            items.clear();
+            for (row, (start, end)) in (0..).zip(rows) {
+                items.extend(
+                    chunk.entries[start..end].iter().map(|&(column, count)| (column, count, row)),
+                );
+            }
+            other.resize(items.len(), (0, 0, 0));
+            let bits = width.next_power_of_two().ilog2().max(1);
+            let step = bits.div_ceil(bits.div_ceil(11));
+            for shift in (0..bits).step_by(step as usize) {
+                let digit = |item: &(u32, i32, u32)| (item.0 >> shift & ((1 << step) - 1)) as usize;
+                places.clear();
+                places.resize(1 << step, 0);
+                items.iter().for_each(|item| places[digit(item)] += 1);
+                places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
+                for item in items.iter() {
+                    let place = &mut places[digit(item)];
+                    other[*place as usize] = *item;
+                    *place += 1;
+                }
+                std::mem::swap(items, other);
+            }
+            places.clear();
+            places.extend(starts().map(|start| start as u32));
+            for &(column, count, row) in items.iter() {
+                let place = &mut places[row as usize];
+                chunk.entries[*place as usize] = (column, count);
+                *place += 1;
+            }
+        }
+        add_up(chunk);
+    }
+}
+
+fn add_up(Chunk { entries, ends, .. }: &mut Chunk) {
+    let (mut from, mut len) = (0, 0);
+    for end in ends {
+        let mut last = (ABSENT, 0);
+        for at in from..*end as usize {
+            let (column, count) = entries[at];
+            let is_new = column != last.0;
+            last = (column, count + std::hint::select_unpredictable(is_new, 0, last.1));
+            len += usize::from(is_new);
+            entries[len - 1] = last;
+        }
+        from = std::mem::replace(end, len as u32) as usize;
+    }
+    entries.truncate(len);
+    entries.shrink_to_fit();
+}
+
+/// The counts of all documents.
+pub struct Rows {
+    pub(crate) chunks: Vec<Chunk>,
+    pub(crate) columns: usize,
+}
+
+impl Rows {
+    /// The entries that the matrix will store. Above 2³¹ − 1, its indices need 64 bits.
+    pub fn stored(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.entries.len()).sum()
+    }
+
+    /// Joins the pieces, with indices of type `I` and counts of type `V`.
+    pub fn into_matrix<I: Number, V: Number>(self) -> Matrix<I, V> {
+        let (mut indices, mut data, mut indptr) =
+            (zeroed(self.stored()), zeroed(self.stored()), vec![I::default()]);
+        let (mut free_indices, mut free_data, mut base) = (&mut indices[..], &mut data[..], 0);
+        let mut jobs = Vec::new();
+        for Chunk { entries, ends, .. } in self.chunks {
+            indptr.extend(ends.into_iter().map(|end| I::from_integer(base + i64::from(end))));
+            base += entries.len() as i64;
+            let room = free_indices
+                .split_off_mut(..entries.len())
+                .zip(free_data.split_off_mut(..entries.len()));
+            jobs.extend(room.map(|room| (entries, room)));
+        }
+        // Neighbouring jobs share huge pages, which two threads should not fault in at once.
+        let threads = threads().min(jobs.len());
+        let run = jobs.len().div_ceil(4 * threads.max(1)).max(1);
+        share_out(jobs.chunks_mut(run), &mut vec![(); threads], |(), jobs| {
+            for (entries, (indices, data)) in jobs {
+                for ((index, value), (column, count)) in
+                    indices.iter_mut().zip(data.iter_mut()).zip(std::mem::take(entries))
+                {
+                    (*index, *value) =
+                        (I::from_integer(column.into()), V::from_integer(count.into()));
+                }
+            }
+        });
+        Matrix { indptr, indices, data, columns: self.columns }
+    }
+}

@@ -1,0 +1,33 @@
+//! The term of each column.
+
+use lexloom_core::Batch;
+use lexloom_core::words::WordTable;
+use std::sync::OnceLock;
+
+/// Distinct terms, as UTF-8, in the order of their columns.
+pub struct Vocabulary {
+    terms: Batch,
+    /// Only counting into these columns needs it.
+    table: OnceLock<WordTable>,
+}
+
+impl Vocabulary {
+    /// The terms must be distinct.
+    pub fn new(terms: Batch) -> Self {
+        Self { terms, table: OnceLock::new() }
+    }
+
+    /// The terms.
+    pub fn terms(&self) -> &Batch {
+        &self.terms
+    }
+
+    pub(crate) fn table(&self) -> &WordTable {
+        self.table.get_or_init(|| {
+            let mut table = WordTable::default();
+            table.reserve(self.terms.len());
+            table.number_all(&self.terms);
+            table
+        })
+    }
+}

@@ -1,0 +1,106 @@
+"""Feeds documents to a native counter, running in Python only the steps that are Python's own.
+
+scikit-learn's `build_analyzer` returns its steps as the keywords of a partial function. Each one
+that is still scikit-learn's own is run natively, so every parameter and override is honoured.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
+from typing import Any
+
+from sklearn.feature_extraction import text
+
+from lexloom import _native
+from lexloom._lexer import Lexer, flag_letters
+
+_MIXIN = text._VectorizerMixin
+_UNITS = {
+    _MIXIN._word_ngrams: "word",
+    _MIXIN._char_ngrams: "char",
+    _MIXIN._char_wb_ngrams: "char_wb",
+}
+_ACCENTS = [
+    (None, None),
+    (text.strip_accents_ascii, "ascii"),
+    (text.strip_accents_unicode, "unicode"),
+]
+
+
+def _steps(step: Any, function: Callable[..., Any]) -> dict[str, Any] | None:
+    """The keywords of `step`, if it is `function` with nothing but keywords bound."""
+    is_known = type(step) is partial and step.func is function and not step.args
+    return step.keywords if is_known else None
+
+
+def _folding(preprocessor: Any) -> tuple[bool, str | None] | None:
+    if (settings := _steps(preprocessor, text._preprocess)) is not None:
+        for function, name in _ACCENTS:
+            if settings.get("accent_function") is function:
+                return bool(settings.get("lower")), name
+    return None
+
+
+def _unit(steps: dict[str, Any]) -> Lexer | re.Pattern[str] | str | None:
+    ngrams, tokenizer = steps.get("ngrams"), steps.get("tokenizer")
+    unit = _UNITS.get(getattr(ngrams, "__func__", None))
+    if unit is None or "analyzer" in steps:
+        return None
+    if unit != "word":
+        is_plain = (
+            tokenizer is None and steps["ngrams"].__self__._white_spaces is _MIXIN._white_spaces
+        )
+        return unit if is_plain else None
+    if type(tokenizer) is Lexer:
+        return tokenizer
+    pattern = getattr(tokenizer, "__self__", None)
+    return pattern if isinstance(pattern, re.Pattern) and tokenizer == pattern.findall else None
+
+
+def _compile(folding: Any, unit: Any, ngrams: Any, stop_words: Any) -> _native.Analyzer | None:
+    try:
+        if isinstance(unit, re.Pattern):
+            unit = unit.pattern, flag_letters(unit.flags)
+        return _native.Analyzer(folding[0], folding[1], unit, ngrams, stop_words)
+    except (ValueError, TypeError, OverflowError):
+        # What the engine cannot do exactly, such as a pattern that matches the empty string.
+        return None
+
+
+_compile_once = lru_cache(32, typed=True)(_compile)
+
+
+def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) -> None:
+    """Adds a row to `counter` for each document, as `vectorizer` analyzes it."""
+    analyze = vectorizer.build_analyzer()
+    steps = _steps(analyze, text._analyze) or {}
+    unit, folding, stop_words = (
+        _unit(steps),
+        _folding(steps.get("preprocessor")),
+        steps.get("stop_words"),
+    )
+    analyzer = None
+    if unit is not None and isinstance(stop_words, frozenset | set | list | tuple | None):
+        # A cache would keep a lexer, and all its keywords, alive.
+        build = _compile if isinstance(unit, Lexer) else _compile_once
+        ngrams = tuple(steps["ngrams"].__self__.ngram_range)
+        analyzer = build(folding or (False, None), unit, ngrams, frozenset(stop_words or ()))
+    if analyzer is None:
+        return counter.add_features(map(analyze, documents))
+
+    decode, preprocess = steps.get("decoder"), None if folding else steps.get("preprocessor")
+    # The usual decoder leaves a `str` as it is, and so is called only for other documents.
+    is_usual = (
+        getattr(decode, "__func__", None) is _MIXIN.decode
+        and steps["decoder"].__self__.input == "content"
+    )
+    if decode and (preprocess or not is_usual):
+        documents, decode = map(decode, documents), None
+    remaining = map(preprocess, documents) if preprocess else iter(documents)
+    while batch := _native.take_batch(remaining):
+        if counter.add_texts(analyzer, batch):
+            continue
+        batch = list(map(decode, batch)) if decode else batch
+        if not counter.add_texts(analyzer, batch):
+            done = {"decoder": None, "preprocessor": None} if preprocess else {"decoder": None}
+            counter.add_features(map(partial(analyze, **done), batch))

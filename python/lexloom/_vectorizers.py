@@ -1,0 +1,299 @@
+"""scikit-learn's text vectorizers with their inner loops replaced.
+
+Parameters, checks, warnings and errors are inherited, and so are those of the installed version.
+"""
+
+import copy
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import sparse
+from sklearn import get_config
+from sklearn.feature_extraction import text
+from sklearn.preprocessing import normalize
+
+from lexloom import _native
+from lexloom._analysis import feed
+from lexloom._native import Counter, Vocabulary
+
+# The most stored entries that 32-bit indices can number.
+_MOST_NARROW = 2**31 - 1
+_FLOATS = "fd"
+
+# For a `vocabulary_` that users may edit: a copy of it, and the same as a native table.
+_TABLES: WeakKeyDictionary[Any, tuple[dict[Any, int], Vocabulary | None]] = WeakKeyDictionary()
+
+
+@cache
+def _blank(interface: str | None) -> Any:
+    return (sparse.csr_array if interface == "sparray" else sparse.csr_matrix)((1, 1))
+
+
+def _matrix(arrays: tuple[Any, Any, Any, int], dtype: np.dtype[Any]) -> Any:
+    """Wraps the arrays. SciPy's constructor would check them, which takes longer than a short text."""
+    data, indices, indptr, columns = arrays
+    blank = _blank(get_config().get("sparse_interface"))
+    matrix = object.__new__(type(blank))
+    vars(matrix).update(vars(blank), _shape=(len(indptr) - 1, columns))
+    matrix.data, matrix.indices, matrix.indptr = data.astype(dtype, copy=False), indices, indptr
+    return matrix
+
+
+def _dtype(vectorizer: Any) -> np.dtype[Any]:
+    return np.dtype(np.intc if vectorizer.dtype is None else vectorizer.dtype)
+
+
+def _iterate(documents: Iterable[Any]) -> Iterator[Any]:
+    """Arrays and series give up their documents far sooner by the slice than one at a time."""
+    column: Any = documents
+    if len(getattr(column, "shape", ())) != 1 or not (
+        hasattr(column, "to_list") or type(column) is np.ndarray
+    ):
+        return iter(documents)
+    rows = getattr(column, "iloc", column)
+    slices = (rows[start : start + 1024] for start in range(0, len(column), 1024))
+    return chain.from_iterable(
+        part.tolist() if type(part) is np.ndarray else part.to_list() for part in slices
+    )
+
+
+class _Converting:
+    _original: ClassVar[type]
+
+    @classmethod
+    def from_sklearn(cls, vectorizer: Any) -> Self:
+        """A copy of scikit-learn's vectorizer, fitted or not, that runs on Lexloom."""
+        if type(vectorizer) is not cls._original:
+            raise TypeError(
+                f"expected scikit-learn's own {cls._original.__name__}, not {type(vectorizer)}"
+            )
+        converted = cls.__new__(cls)
+        vars(converted).update(copy.deepcopy(vars(vectorizer)))
+        return converted
+
+    def to_sklearn(self) -> Any:
+        """A copy that is scikit-learn's own class."""
+        if type(self).__module__ != "lexloom":
+            raise TypeError(f"what {type(self).__name__} overrides would be lost")
+        converted: Any = object.__new__(self._original)
+        vars(converted).update(vars(copy.deepcopy(self)))
+        return converted
+
+
+class CountVectorizer(_Converting, text.CountVectorizer):
+    """`sklearn.feature_extraction.text.CountVectorizer`, on Lexloom's engine."""
+
+    __module__ = "lexloom"
+    _original: ClassVar[type] = text.CountVectorizer
+
+    @property
+    def vocabulary_(self) -> Any:
+        """Each term's column. The `dict` is made when it is first read, and may then be edited."""
+        if "vocabulary_" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute 'vocabulary_'")
+        if type(table := vars(self)["vocabulary_"]) is Vocabulary:
+            vars(self)["vocabulary_"] = terms = dict(
+                zip(table.terms(), range(len(table)), strict=True)
+            )
+            _TABLES[self] = terms.copy(), table
+        return vars(self)["vocabulary_"]
+
+    @vocabulary_.setter
+    def vocabulary_(self, vocabulary: Any) -> None:
+        vars(self)["vocabulary_"] = vocabulary
+
+    @vocabulary_.deleter
+    def vocabulary_(self) -> None:
+        if vars(self).pop("vocabulary_", self) is self:
+            raise AttributeError("vocabulary_")
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Pickles hold a plain `dict`, as scikit-learn's do.
+        hasattr(self, "vocabulary_")
+        return dict(super().__getstate__())
+
+    def _check_vocabulary(self) -> None:
+        if type(vars(self).get("vocabulary_")) is not Vocabulary:
+            super()._check_vocabulary()
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The term of each column."""
+        if type(table := vars(self).get("vocabulary_")) is Vocabulary:
+            return np.array(table.terms(), dtype=object)
+        return super().get_feature_names_out(input_features)
+
+    def _count_vocab(self, raw_documents: Iterable[Any], fixed_vocab: bool) -> tuple[Any, Any]:
+        documents, dtype = _iterate(raw_documents), _dtype(self)
+        form = dtype.char, _MOST_NARROW
+        if not fixed_vocab:
+            return self._learn(documents, dtype)
+        vocabulary = table = vars(self)["vocabulary_"]
+        if type(vocabulary) is dict:
+            head = _native.take_batch(documents)
+            table, documents = self._table(vocabulary, head), chain(head, documents)
+        elif type(vocabulary) is not Vocabulary:
+            # Another mapping may invent columns as it is asked.
+            return super()._count_vocab(documents, fixed_vocab)
+        feed(counter := Counter(table), self, documents)
+        arrays = counter.finish(form) if table else counter.place(vocabulary, False, form)
+        return vocabulary, _matrix(arrays, dtype)
+
+    def _table(self, vocabulary: dict[Any, int], head: list[Any]) -> Vocabulary | None:
+        """A native table of the `dict` as it is now, unless looking the terms up there is quicker."""
+        sample = [len(document) for document in head[:1000] if isinstance(document, str | bytes)]
+        if sum(sample) * max(1, len(head) / 1000) < 2 * min(len(vocabulary), 2**20):
+            return None
+        known, table = _TABLES.get(self, (None, None))
+        if known != vocabulary:
+            terms = {column: term for term, column in vocabulary.items() if isinstance(term, str)}
+            is_whole = terms.keys() == set(range(len(vocabulary)))
+            table = Vocabulary(map(terms.__getitem__, range(len(terms)))) if is_whole else None
+            _TABLES[self] = vocabulary.copy(), table
+        return table
+
+    def _learn(self, documents: Iterator[Any], dtype: np.dtype[Any]) -> tuple[Any, Any]:
+        """Counts, sorts, and prunes by document frequency, all at once."""
+        feed(counter := Counter(None), self, documents)
+        form = dtype.char, _MOST_NARROW
+        is_overridden = any(
+            getattr(type(self), name) is not getattr(CountVectorizer, name)
+            for name in ["_sort_features", "_limit_features"]
+        )
+        if counter.others or (is_overridden and counter.documents):
+            # Python must order features that are not text; scikit-learn goes on from here.
+            terms: dict[Any, int] = {}
+            arrays = counter.place(terms, True, form)
+            return (terms, _matrix(arrays, dtype)) if terms else super()._count_vocab([], False)
+        least, most = (
+            limit if isinstance(limit, Integral) else limit * counter.documents
+            for limit in (self.min_df, self.max_df)
+        )
+        table, arrays, found = counter.learn(
+            min(math.ceil(least), 2**63), min(math.floor(most), 2**63), form
+        )
+        if not found:
+            return super()._count_vocab([], False)
+        return table, _matrix(arrays, dtype)
+
+    def _sort_features(self, X: Any, vocabulary: Any) -> Any:
+        return X if type(vocabulary) is Vocabulary else super()._sort_features(X, vocabulary)
+
+    def _limit_features(
+        self, X: Any, vocabulary: Any, high: Any = None, low: Any = None, limit: Any = None
+    ) -> Any:
+        if type(vocabulary) is not Vocabulary:
+            return super()._limit_features(X, vocabulary, high, low, limit)
+        if not X.shape[1]:
+            return super()._limit_features(X, {}, high, low, limit)
+        if limit is None or X.shape[1] <= limit:
+            return X
+        # The same call as scikit-learn's on the same numbers, since NumPy alone knows its ties.
+        kept = np.sort((-np.asarray(X.sum(axis=0)).ravel()).argsort()[:limit])
+        vocabulary.keep(kept.tolist())
+        return X[:, kept]
+
+
+class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
+    """`sklearn.feature_extraction.text.TfidfVectorizer`, on Lexloom's engine."""
+
+    __module__ = "lexloom"
+    _original: ClassVar[type] = text.TfidfVectorizer
+
+    def fit(self, raw_documents: Iterable[Any], y: Any = None) -> Self:
+        """Learns the vocabulary and the inverse document frequencies."""
+        self._warn_for_unused_params()
+        self._fit(raw_documents)
+        return self
+
+    def fit_transform(self, raw_documents: Iterable[Any], y: Any = None) -> Any:
+        """Does as `fit`, and gives the documents' weights."""
+        return self._weigh(self._fit(raw_documents))
+
+    def transform(self, raw_documents: Iterable[Any]) -> Any:
+        """The documents' weights."""
+        if "_tfidf" not in vars(self) or "vocabulary_" not in vars(self):
+            return super().transform(raw_documents)
+        return self._weigh(super(text.TfidfVectorizer, self).transform(raw_documents))
+
+    def _fit(self, raw_documents: Iterable[Any]) -> Any:
+        self._check_params()
+        X = super(text.TfidfVectorizer, self).fit_transform(raw_documents)
+        settings = {
+            name: getattr(self, name) for name in ["norm", "use_idf", "smooth_idf", "sublinear_tf"]
+        }
+        self._tfidf = weights = text.TfidfTransformer(**settings)
+        if not _has_floats(X):
+            weights.fit(X)
+            return X
+        weights.n_features_in_ = X.shape[1]
+        if self.use_idf:
+            extra = int(self.smooth_idf)
+            documents = _native.document_frequencies((X.indptr, X.indices), X.shape[1])
+            weights.idf_ = np.log((X.shape[0] + extra) / (documents + extra).astype(X.dtype)) + 1
+        return X
+
+    def _weigh(self, X: Any) -> Any:
+        weights = self._tfidf
+        idf = getattr(weights, "idf_", None)
+        is_plain = (
+            _has_floats(X)
+            and type(weights) is text.TfidfTransformer
+            and weights.norm in ("l1", "l2", None)
+            and getattr(weights, "n_features_in_", None) == X.shape[1]
+            and (
+                idf is None
+                or (
+                    type(idf) is np.ndarray
+                    and (idf.dtype, idf.shape) == (X.dtype, X.shape[1:])
+                    and idf.flags.carray
+                )
+            )
+        )
+        if not is_plain:
+            return weights.transform(X, copy=False)
+        _native.weigh((X.indptr, X.indices), X.data, bool(weights.sublinear_tf), idf, weights.norm)
+        return X
+
+
+def _has_floats(X: Any) -> bool:
+    return getattr(X, "format", None) == "csr" and X.data.dtype.char in _FLOATS and X.shape[0] > 0
+
+
+class HashingVectorizer(_Converting, text.HashingVectorizer, auto_wrap_output_keys=None):
+    """`sklearn.feature_extraction.text.HashingVectorizer`, on Lexloom's engine."""
+
+    __module__ = "lexloom"
+    _original: ClassVar[type] = text.HashingVectorizer
+
+    def transform(self, X: Iterable[Any]) -> Any:
+        """The documents' hashed counts."""
+        dtype = np.dtype(self.dtype)
+        is_plain = (
+            not isinstance(X, str)
+            and type(self)._get_hasher is text.HashingVectorizer._get_hasher
+            and isinstance(self.n_features, Integral)
+            and 0 < int(self.n_features) < 2**31
+            # Other types have their own ways to add up signed counts.
+            and (dtype.char in _FLOATS or dtype.kind == "i")
+        )
+        if not is_plain:
+            return super().transform(X)
+        self._validate_ngram_range()
+        documents = _iterate(X)
+        if not (head := list(islice(documents, 1))):
+            return super().transform([])
+        counter = Counter((int(self.n_features), bool(self.alternate_sign)))
+        feed(counter, self, chain(head, documents))
+        matrix = _matrix(counter.finish((dtype.char, _MOST_NARROW)), dtype)
+        if self.binary:
+            matrix.data.fill(1)
+        if self.norm in ("l1", "l2") and _has_floats(matrix):
+            _native.weigh((matrix.indptr, matrix.indices), matrix.data, False, None, self.norm)
+            return matrix
+        return matrix if self.norm is None else normalize(matrix, norm=self.norm, copy=False)
