@@ -14,6 +14,7 @@ from sklearn.feature_extraction import text
 from lexloom import _native
 from lexloom._lexer import Lexer, flag_letters
 
+_COLLECTIONS = frozenset, set, list, tuple, type(None)
 _MIXIN = text._VectorizerMixin
 _UNITS = {
     _MIXIN._word_ngrams: "word",
@@ -80,7 +81,7 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
         steps.get("stop_words"),
     )
     analyzer = None
-    if unit is not None and isinstance(stop_words, frozenset | set | list | tuple | None):
+    if unit is not None and isinstance(stop_words, _COLLECTIONS):
         # A cache would keep a lexer, and all its keywords, alive.
         build = _compile if isinstance(unit, Lexer) else _compile_once
         ngrams = tuple(steps["ngrams"].__self__.ngram_range)
@@ -96,6 +97,13 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
     )
     if decode and (preprocess or not is_usual):
         documents, decode = map(decode, documents), None
+    if (
+        type(documents) is list
+        and len(documents) == 1
+        and not preprocess
+        and counter.add_texts(analyzer, documents)
+    ):
+        return
     remaining = map(preprocess, documents) if preprocess else iter(documents)
     while batch := _native.take_batch(remaining):
         if counter.add_texts(analyzer, batch):

@@ -5,7 +5,7 @@ Parameters, checks, warnings and errors are inherited, and so are those of the i
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from itertools import chain, islice
 from numbers import Integral
@@ -49,13 +49,13 @@ def _dtype(vectorizer: Any) -> np.dtype[Any]:
     return np.dtype(np.intc if vectorizer.dtype is None else vectorizer.dtype)
 
 
-def _iterate(documents: Iterable[Any]) -> Iterator[Any]:
+def _sliced(documents: Iterable[Any]) -> Iterable[Any]:
     """Arrays and series give up their documents far sooner by the slice than one at a time."""
     column: Any = documents
     if len(getattr(column, "shape", ())) != 1 or not (
         hasattr(column, "to_list") or type(column) is np.ndarray
     ):
-        return iter(documents)
+        return documents
     rows = getattr(column, "iloc", column)
     slices = (rows[start : start + 1024] for start in range(0, len(column), 1024))
     return chain.from_iterable(
@@ -129,13 +129,13 @@ class CountVectorizer(_Converting, text.CountVectorizer):
         return super().get_feature_names_out(input_features)
 
     def _count_vocab(self, raw_documents: Iterable[Any], fixed_vocab: bool) -> tuple[Any, Any]:
-        documents, dtype = _iterate(raw_documents), _dtype(self)
+        documents, dtype = _sliced(raw_documents), _dtype(self)
         form = dtype.char, _MOST_NARROW
         if not fixed_vocab:
             return self._learn(documents, dtype)
         vocabulary = table = vars(self)["vocabulary_"]
         if type(vocabulary) is dict:
-            head = _native.take_batch(documents)
+            head = _native.take_batch(documents := iter(documents))
             table, documents = self._table(vocabulary, head), chain(head, documents)
         elif type(vocabulary) is not Vocabulary:
             # Another mapping may invent columns as it is asked.
@@ -157,7 +157,7 @@ class CountVectorizer(_Converting, text.CountVectorizer):
             _TABLES[self] = vocabulary.copy(), table
         return table
 
-    def _learn(self, documents: Iterator[Any], dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    def _learn(self, documents: Iterable[Any], dtype: np.dtype[Any]) -> tuple[Any, Any]:
         """Counts, sorts, and prunes by document frequency, all at once."""
         feed(counter := Counter(None), self, documents)
         form = dtype.char, _MOST_NARROW
@@ -285,7 +285,7 @@ class HashingVectorizer(_Converting, text.HashingVectorizer, auto_wrap_output_ke
         if not is_plain:
             return super().transform(X)
         self._validate_ngram_range()
-        documents = _iterate(X)
+        documents = iter(_sliced(X))
         if not (head := list(islice(documents, 1))):
             return super().transform([])
         counter = Counter((int(self.n_features), bool(self.alternate_sign)))

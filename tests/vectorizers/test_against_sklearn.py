@@ -105,7 +105,7 @@ OPTIONS = {
     | NORMS
     | {"n_features": st.sampled_from([1, 7, 64, 2**31 - 2]), "alternate_sign": st.booleans()},
 }
-PIECES = [*"aab  AÉΣΣİ.'#\n\t\x1c\0\u0301\u00ad\ud800東😀ﬁ½", "aa ", "the ", "b" * 19]
+PIECES = [*"aab  AÉΣΣİ.'#\n\t\x1c\0\1\u0301\u00ad\ud800東😀ﬁ½", "aa ", "the ", "b" * 19]
 DOCUMENTS = st.lists(
     st.lists(st.sampled_from(PIECES), max_size=20).map("".join) | st.text(), max_size=8
 )

@@ -51,6 +51,19 @@ impl Batch {
         self.bounds.push(self.bytes.len());
     }
 
+    /// Adds a span of `buffer`.
+    #[inline(always)]
+    pub fn push_span(&mut self, buffer: &[u8], span: Span) {
+        append_span(buffer, span, &mut self.bytes);
+        self.bounds.push(self.bytes.len());
+    }
+
+    /// Adds all strings of another batch.
+    pub fn append(&mut self, other: &Self) {
+        self.bounds.extend(other.bounds[1..].iter().map(|bound| self.bytes.len() + bound));
+        self.bytes.extend_from_slice(&other.bytes);
+    }
+
     /// Adds a text, as UTF-8.
     #[inline]
     pub fn push_text(&mut self, text: Text) {
@@ -59,11 +72,15 @@ impl Batch {
     }
 
     /// Hands over the strings a few at a time, as spans of a buffer.
-    pub(crate) fn in_pieces(&self, mut take: impl FnMut(&[u8], &[Span])) {
-        let (mut spans, mut base) = (Vec::new(), 0);
-        for (index, pair) in self.bounds.windows(2).enumerate() {
+    pub(crate) fn in_pieces(
+        &self,
+        strings: std::ops::Range<usize>,
+        mut take: impl FnMut(&[u8], &[Span]),
+    ) {
+        let (mut spans, mut base) = (Vec::new(), self.bounds[strings.start]);
+        for (index, pair) in self.bounds[strings.start..=strings.end].windows(2).enumerate() {
             spans.push(((pair[0] - base) as u32, (pair[1] - base) as u32));
-            if pair[1] - base > 1 << 16 || index + 1 == self.len() {
+            if pair[1] - base > 1 << 16 || index + 1 == strings.len() {
                 take(&self.bytes[base..], &spans);
                 spans.clear();
                 base = pair[1];
@@ -75,5 +92,18 @@ impl Batch {
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.bounds.truncate(1);
+    }
+}
+
+/// Appends a span of `buffer` to `out`. A short one is copied at a fixed length, which needs no call.
+#[inline(always)]
+pub fn append_span(buffer: &[u8], (start, end): Span, out: &mut Vec<u8>) {
+    let (rest, len) = (&buffer[start as usize..], (end - start) as usize);
+    match rest.first_chunk::<24>().filter(|_| len <= 24) {
+        Some(bytes) => {
+            out.extend_from_slice(bytes);
+            out.truncate(out.len() - 24 + len);
+        }
+        None => out.extend_from_slice(&rest[..len]),
     }
 }

@@ -11,7 +11,7 @@ pub mod text;
 pub mod threads;
 pub mod words;
 
-pub use batch::Batch;
+pub use batch::{Batch, append_span};
 pub use error::{Error, ErrorKind, Result};
 pub use place::{LineIndex, Place};
 pub use text::Text;

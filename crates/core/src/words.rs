@@ -6,6 +6,7 @@
 use crate::Batch;
 use crate::hash::{Hasher, fold};
 use crate::memory::{prefetch, zeroed};
+use crate::threads::{share_out, threads};
 
 /// Where a word starts and ends in a buffer.
 pub type Span = (u32, u32);
@@ -17,7 +18,9 @@ pub const ABSENT: u32 = u32::MAX;
 
 /// The longest word that a slot holds.
 const INLINE: usize = 19;
-const GROUP: usize = 128;
+const GROUP: usize = 256;
+/// The last part of the key of a longer word.
+const LONG: u64 = 0xFF << 24;
 
 /// Bytes 0 to 18 of a word, its length plus one, and in the top 32 bits its number. A longer word
 /// has its hash and the length 255. An empty slot is zero.
@@ -32,6 +35,19 @@ static MASKS: [Slot; INLINE + 1] = {
     }
     masks
 };
+
+/// Words that are looked up together: each one's key and first slot.
+struct Group {
+    keys: [(Slot, usize); GROUP],
+    unsettled: [u16; GROUP],
+}
+
+impl Group {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { keys: [([0; 3], 0); _], unsettled: [0; _] }
+    }
+}
 
 /// Numbers words from 0, as they first appear.
 pub struct WordTable {
@@ -85,7 +101,7 @@ impl WordTable {
     #[inline(never)]
     fn rare_key(&self, word: &[u8]) -> Slot {
         if word.len() > INLINE {
-            return [self.hasher.hash(word), 0, 0xFF << 24];
+            return [self.hasher.hash(word), 0, LONG];
         }
         let mut padded = [0; PADDING];
         padded[..word.len()].copy_from_slice(word);
@@ -101,15 +117,34 @@ impl WordTable {
         ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize
     }
 
+    /// Appends a number for each of up to a [`GROUP`] of words, without a branch that depends on
+    /// the word. Gives how many of `group.unsettled` say where that number is not yet right.
     #[inline(always)]
-    fn prepare(&self, buffer: &[u8], spans: &[Span], keys: &mut [(Slot, usize); GROUP]) {
-        for (&span, cell) in spans.iter().zip(keys) {
+    fn glance(
+        &self,
+        buffer: &[u8],
+        spans: &[Span],
+        group: &mut Group,
+        numbers: &mut Vec<u32>,
+    ) -> usize {
+        for (&span, cell) in spans.iter().zip(&mut group.keys) {
             let key = self.key(buffer, span);
             *cell = (key, self.home(&key));
             let slot = self.slots.as_ptr().wrapping_add(cell.1);
             prefetch(slot);
-            prefetch(slot.cast::<u8>().wrapping_add(2 * size_of::<Slot>() - 1));
+            prefetch(slot.cast::<u8>().wrapping_add(size_of::<Slot>() - 1));
         }
+        let mut unsettled = 0;
+        numbers.extend(group.keys[..spans.len()].iter().zip(0..).map(|((key, home), at)| {
+            let slot = &self.slots[*home];
+            group.unsettled[unsettled % GROUP] = at;
+            unsettled += usize::from(!is_same(slot, key) | (key[2] == LONG));
+            (slot[2] >> 32) as u32
+        }));
+        for &at in &group.unsettled[..unsettled] {
+            prefetch(self.slots.as_ptr().wrapping_add(group.keys[usize::from(at)].1 + 2));
+        }
+        unsettled
     }
 
     /// The word's number, or else the empty slot where it belongs.
@@ -133,46 +168,59 @@ impl WordTable {
 
     /// Appends the number of each word, or [`ABSENT`].
     pub fn look_up(&self, buffer: &[u8], spans: &[Span], numbers: &mut Vec<u32>) {
-        let mut keys = [([0; 3], 0); GROUP];
+        let mut group = Group::new();
         for spans in spans.chunks(GROUP) {
-            self.prepare(buffer, spans, &mut keys);
-            numbers.extend(
-                spans
-                    .iter()
-                    .zip(&keys)
-                    .map(|(&span, &key)| self.find(buffer, span, key).unwrap_or(ABSENT)),
-            );
+            let (first, unsettled) =
+                (numbers.len(), self.glance(buffer, spans, &mut group, numbers));
+            for at in group.unsettled[..unsettled].iter().map(|&at| usize::from(at)) {
+                numbers[first + at] =
+                    self.find(buffer, spans[at], group.keys[at]).unwrap_or(ABSENT);
+            }
         }
     }
 
     /// Appends the number of each word, giving new words the next ones.
     pub fn number(&mut self, buffer: &[u8], spans: &[Span], numbers: &mut Vec<u32>) {
-        let mut keys = [([0; 3], 0); GROUP];
+        let mut group = Group::new();
         for spans in spans.chunks(GROUP) {
             self.reserve(spans.len());
-            self.prepare(buffer, spans, &mut keys);
-            numbers.extend(spans.iter().zip(&keys).map(|(&span, &key)| {
-                self.find(buffer, span, key).unwrap_or_else(|at| {
-                    let (number, [a, b, c]) = (self.words.len() as u32, key.0);
-                    self.slots[at] = [a, b, c | u64::from(number) << 32];
-                    self.words.push([word(buffer, span)]);
-                    number
-                })
-            }));
+            let (first, unsettled) =
+                (numbers.len(), self.glance(buffer, spans, &mut group, numbers));
+            for at in group.unsettled[..unsettled].iter().map(|&at| usize::from(at)) {
+                numbers[first + at] =
+                    self.find(buffer, spans[at], group.keys[at]).unwrap_or_else(|empty| {
+                        let (number, [a, b, c]) = (self.words.len() as u32, group.keys[at].0);
+                        self.slots[empty] = [a, b, c | u64::from(number) << 32];
+                        self.words.push_span(buffer, spans[at]);
+                        number
+                    });
+            }
         }
     }
 
     /// The same for whole batches, whose size no [`Span`] could hold.
     pub fn number_all(&mut self, words: &Batch) -> Vec<u32> {
         let mut numbers = Vec::with_capacity(words.len());
-        words.in_pieces(|buffer, spans| self.number(buffer, spans, &mut numbers));
+        words.in_pieces(0..words.len(), |buffer, spans| self.number(buffer, spans, &mut numbers));
         numbers
     }
 
-    /// The same as [`Self::look_up`] for whole batches.
+    /// The same as [`Self::look_up`] for whole batches, on all threads.
     pub fn look_up_all(&self, words: &Batch) -> Vec<u32> {
-        let mut numbers = Vec::with_capacity(words.len());
-        words.in_pieces(|buffer, spans| self.look_up(buffer, spans, &mut numbers));
+        const JOB: usize = 1 << 13;
+        let mut numbers = vec![0; words.len()];
+        let mut scratch = vec![Vec::new(); threads().min(words.len().div_ceil(JOB))];
+        share_out(
+            numbers.chunks_mut(JOB).zip((0..).step_by(JOB)),
+            &mut scratch,
+            |found, (numbers, first)| {
+                found.clear();
+                words.in_pieces(first..first + numbers.len(), |buffer, spans| {
+                    self.look_up(buffer, spans, found)
+                });
+                numbers.copy_from_slice(found);
+            },
+        );
         numbers
     }
 
@@ -181,7 +229,7 @@ impl WordTable {
     pub fn reserve(&mut self, more: usize) {
         let len = self.words.len() + more;
         assert!(len < ABSENT as usize, "more than four billion distinct words");
-        let needed = if len < 1 << 15 { 4 * len } else { (len + len / 2).max(1 << 17) };
+        let needed = (4 * len).min(1 << 19).max(len + len / 2);
         if needed > self.slots.len() {
             let old = std::mem::replace(&mut self.slots, zeroed(needed.next_power_of_two()));
             for slot in old.into_iter().filter(|slot| slot[2] != 0) {

@@ -287,7 +287,7 @@ impl Counter {
             })
         };
         let rows = self.finished()?.place(|terms| {
-            Ok::<_, PyErr>((terms.iter().map(column).collect::<PyResult<_>>()?, vocabulary.len()))
+            Ok::<_, PyErr>((terms.map(column).collect::<PyResult<_>>()?, vocabulary.len()))
         })?;
         arrays(py, rows, form)
     }

@@ -2,7 +2,7 @@
 
 use crate::fold::BuiltIn;
 use crate::{Accents, Characters, Folding};
-use lexloom_core::text::{Units, Utf8, first_char};
+use lexloom_core::text::first_char;
 use lexloom_core::words::{Span, WordTable};
 use lexloom_core::{Batch, Error, ErrorKind, Place, Result, Text};
 use lexloom_lexer::{Columns, Lexer, Progress};
@@ -10,8 +10,8 @@ use lexloom_scan::{Automaton, Cursor, Fault, Flags, Pattern, PythonChars, Spans}
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-/// Stands between documents that are scanned together. It is no byte of UTF-8.
-pub(crate) const SEPARATOR: u8 = 0xFF;
+/// Stands between documents that are scanned together. Those that hold it are scanned alone.
+pub(crate) const SEPARATOR: u8 = 0x01;
 
 /// What n-grams are made of.
 #[derive(Clone, Debug)]
@@ -97,8 +97,7 @@ impl Analyzer {
                 Automaton::finding(pattern)
                     .map_err(|error| refuse(error.to_string(), 0..source.len()))
             };
-            let joined =
-                pattern.with_edges_at(Utf8(&[SEPARATOR]).char_at(0).0).map(finder).transpose()?;
+            let joined = pattern.with_edges_at(SEPARATOR.into()).map(finder).transpose()?;
             Ok::<_, Error>(Splitter::Pattern(Box::new((finder(pattern)?, joined))))
         };
         let splitter = match &analysis.unit {
@@ -127,6 +126,7 @@ impl Analyzer {
     ) -> Result<()> {
         if let Splitter::Pattern(automata) = &self.splitter
             && let (Some(joined), false) = (&automata.1, has_surrogate)
+            && memchr::memchr_iter(SEPARATOR, text).count() == documents.len()
         {
             find(joined, Text::Utf8(text), &mut scratch.spans)?;
             tokens.extend(pairs(&scratch.spans).map(|(start, end)| (start as u32, end as u32)));

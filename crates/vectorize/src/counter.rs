@@ -3,11 +3,11 @@
 use crate::features::Features;
 use crate::murmur::murmur3;
 use crate::rows::{Chunk, Sorter};
+use crate::terms::Terms;
 use crate::{Analyzer, Rows, Vocabulary};
 use lexloom_core::memory::prefetch;
-use lexloom_core::sort::sorted_order;
 use lexloom_core::threads::{share_out, threads};
-use lexloom_core::words::{ABSENT, WordTable};
+use lexloom_core::words::WordTable;
 use lexloom_core::{Batch, Error, ErrorKind, Result, Text};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -124,50 +124,28 @@ impl Counter {
     /// The terms whose number of documents is within `documents`, in order; the rows over those
     /// terms; and how many terms there were in all.
     pub fn learn(self, documents: RangeInclusive<u64>) -> (Vocabulary, Rows, usize) {
-        let (terms, frequencies, numberings) = merge(self.workers);
-        let kept: Vec<usize> =
-            (0..terms.len()).filter(|&term| documents.contains(&frequencies[term])).collect();
-        let order: Vec<usize> =
-            sorted_order(kept.len(), |at| terms.get(kept[at])).map(|at| kept[at]).collect();
-        let (mut columns, mut sorted) = (vec![ABSENT; terms.len()], Batch::default());
-        for (column, &term) in order.iter().enumerate() {
-            order.get(column + 8).inspect(|&&ahead| prefetch(terms.get(ahead).as_ptr()));
-            columns[term] = column as u32;
-            sorted.push([terms.get(term)]);
-        }
-        let rows = renumbered(self.chunks, numberings, &columns, sorted.len(), false);
-        (Vocabulary::new(sorted), rows, terms.len())
+        let terms =
+            Terms::merge(self.workers.into_iter().map(|worker| (worker.table, worker.seen)));
+        let (sorted, columns) = terms.sort(|frequency| documents.contains(&frequency));
+        let (found, width) = (terms.len(), sorted.len());
+        (
+            Vocabulary::new(sorted),
+            renumbered(self.chunks, terms.numberings, &columns, width, false),
+            found,
+        )
     }
 
     /// The rows of a counter that learnt its columns, over columns that `place` chooses instead: it
     /// is given all terms, and gives each one's column or `u32::MAX`, and the number of columns.
     pub fn place<E>(
         self,
-        place: impl FnOnce(&Batch) -> Result<(Vec<u32>, usize), E>,
+        place: impl FnOnce(&mut dyn Iterator<Item = &[u8]>) -> Result<(Vec<u32>, usize), E>,
     ) -> Result<Rows, E> {
-        let (terms, _, numberings) = merge(self.workers);
-        let (columns, width) = place(&terms)?;
-        Ok(renumbered(self.chunks, numberings, &columns, width, true))
+        let terms =
+            Terms::merge(self.workers.into_iter().map(|worker| (worker.table, worker.seen)));
+        let (columns, width) = place(&mut (0..terms.len()).map(|term| terms.get(term)))?;
+        Ok(renumbered(self.chunks, terms.numberings, &columns, width, true))
     }
-}
-
-/// All threads' terms, the documents of each, and each thread's numbers among them.
-fn merge(workers: Vec<Worker>) -> (Batch, Vec<u64>, Vec<Vec<u32>>) {
-    let mut workers = workers.into_iter().map(|worker| (worker.table, worker.seen));
-    let (mut table, seen) = workers.next().unwrap_or_default();
-    let mut frequencies: Vec<u64> = seen.into_iter().map(|seen| seen.1.into()).collect();
-    let mut numberings = vec![(0..frequencies.len() as u32).collect()];
-    for (words, seen) in workers.map(|(table, seen)| (table.into_words(), seen)).collect::<Vec<_>>()
-    {
-        let numbers = table.number_all(&words);
-        frequencies.resize(table.words().len(), 0);
-        numbers
-            .iter()
-            .zip(seen)
-            .for_each(|(&number, seen)| frequencies[number as usize] += u64::from(seen.1));
-        numberings.push(numbers);
-    }
-    (table.into_words(), frequencies, numberings)
 }
 
 fn renumbered(

@@ -179,16 +179,8 @@ impl Features {
     }
 
     #[inline(always)]
-    fn append(&mut self, text: &[u8], (start, end): Span) {
-        let (rest, len) = (&text[start as usize..], (end - start) as usize);
-        match rest.first_chunk::<16>().filter(|_| len <= 16) {
-            // A copy of a fixed length needs no call.
-            Some(bytes) => {
-                self.buffer.extend_from_slice(bytes);
-                self.buffer.truncate(self.buffer.len() - 16 + len);
-            }
-            None => self.buffer.extend_from_slice(&rest[..len]),
-        }
+    fn append(&mut self, text: &[u8], span: Span) {
+        lexloom_core::append_span(text, span, &mut self.buffer);
     }
 
     #[inline(always)]

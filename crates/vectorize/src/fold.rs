@@ -75,18 +75,22 @@ pub struct Folds {
     casings: Pages<[Casing]>,
 }
 
+fn cells<T: ?Sized>(pages: &Pages<T>) -> &[OnceLock<Box<T>>] {
+    pages.get_or_init(|| (0..0x11_0000 / PAGE).map(|_| OnceLock::new()).collect())
+}
+
 /// Makes the page outside the cell, since asking Python can let in another thread that wants it.
-#[inline]
+#[inline(always)]
 fn page<T: ?Sized>(
-    pages: &Pages<T>,
+    cells: &[OnceLock<Box<T>>],
     c: u32,
     make: impl FnOnce(u32) -> Result<Box<T>>,
 ) -> Result<&T> {
-    let cell = &pages.get_or_init(|| (0..0x11_0000 / PAGE).map(|_| OnceLock::new()).collect())
-        [(c / PAGE) as usize];
-    cell.get()
-        .map_or_else(|| make(c / PAGE * PAGE).map(|page| cell.get_or_init(|| page)), Ok)
-        .map(|page| &**page)
+    let cell = &cells[(c / PAGE) as usize];
+    match cell.get() {
+        Some(page) => Ok(page),
+        None => make(c / PAGE * PAGE).map(|page| &**cell.get_or_init(|| page)),
+    }
 }
 
 impl Folds {
@@ -145,7 +149,7 @@ impl Folds {
             };
             Ok(alone.into_iter().zip(after_letter).map(casing).collect())
         };
-        Ok(page(&self.casings, c, make)?[(c % PAGE) as usize])
+        Ok(page(cells(&self.casings), c, make)?[(c % PAGE) as usize])
     }
 
     /// Whether the first of `chars` that is not ignored has case.
@@ -161,7 +165,7 @@ impl Folds {
     #[inline]
     pub fn fold(&self, text: Text, folding: Folding, out: &mut Vec<u8>) -> Result<bool> {
         if let Text::Utf8(bytes) | Text::Latin1(bytes) = text
-            && bytes.is_ascii()
+            && bytes.iter().fold(0, |all, byte| all | byte) < 128
         {
             let lower = 0x20 * u8::from(folding.lowercase);
             out.extend(
@@ -182,7 +186,8 @@ impl Folds {
         out: &mut Vec<u8>,
     ) -> Result<bool> {
         const RUN: usize = 16;
-        let pages = &self.tables[folding.accents as usize * 2 + usize::from(folding.lowercase)];
+        let pages =
+            cells(&self.tables[folding.accents as usize * 2 + usize::from(folding.lowercase)]);
         let page = |c| page(pages, c, |first| self.make_page(first, folding));
         let (mut at, mut has_surrogate, lower) = (0, false, 0x20 * u8::from(folding.lowercase));
         while at < units.end() {

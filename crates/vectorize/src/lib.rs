@@ -10,6 +10,7 @@ mod fold;
 mod matrix;
 mod murmur;
 mod rows;
+mod terms;
 mod vocabulary;
 
 pub use analyzer::{Analysis, Analyzer, Unit};

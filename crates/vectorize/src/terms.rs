@@ -1,0 +1,117 @@
+//! The threads' word tables → one sorted list of terms.
+
+use lexloom_core::Batch;
+use lexloom_core::hash::head;
+use lexloom_core::memory::prefetch;
+use lexloom_core::sort::sorted_order;
+use lexloom_core::threads::{share_out, threads};
+use lexloom_core::words::{ABSENT, WordTable};
+
+/// The distinct words of all threads.
+#[derive(Default)]
+pub struct Terms {
+    first: Batch,
+    /// The last thread's words, and which of them no other has. They are not copied.
+    last: Batch,
+    only_last: Vec<u32>,
+    /// How many documents have each term.
+    frequencies: Vec<u64>,
+    /// For each thread, the term of each of its words.
+    pub numberings: Vec<Vec<u32>>,
+}
+
+impl Terms {
+    /// Each thread gives its table, and a pair for each word whose second is its documents.
+    pub fn merge(mut tables: impl ExactSizeIterator<Item = (WordTable, Vec<(u32, u32)>)>) -> Self {
+        let (mut table, seen) = tables.next().unwrap_or_default();
+        let mut terms = Self::default();
+        terms.add((0..seen.len() as u32).collect(), &seen, seen.len());
+        while let Some((words, seen)) =
+            tables.next().map(|(table, seen)| (table.into_words(), seen))
+        {
+            let mut numbers =
+                if tables.len() > 0 { table.number_all(&words) } else { table.look_up_all(&words) };
+            let known = table.words().len();
+            for (word, number) in (0..).zip(&mut numbers).filter(|pair| *pair.1 == ABSENT) {
+                *number = (known + terms.only_last.len()) as u32;
+                terms.only_last.push(word);
+            }
+            terms.add(numbers, &seen, known + terms.only_last.len());
+            terms.last = words;
+        }
+        Self { first: table.into_words(), ..terms }
+    }
+
+    fn add(&mut self, numbers: Vec<u32>, seen: &[(u32, u32)], terms: usize) {
+        self.frequencies.resize(terms, 0);
+        numbers
+            .iter()
+            .zip(seen)
+            .for_each(|(&number, seen)| self.frequencies[number as usize] += u64::from(seen.1));
+        self.numberings.push(numbers);
+    }
+
+    pub fn len(&self) -> usize {
+        self.frequencies.len()
+    }
+
+    #[inline]
+    pub fn get(&self, term: usize) -> &[u8] {
+        match term.checked_sub(self.first.len()) {
+            None => self.first.get(term),
+            Some(rest) => self.last.get(self.only_last[rest] as usize),
+        }
+    }
+
+    /// The terms whose frequency passes `is_kept`, in order, and each term's place among them.
+    pub fn sort(&self, is_kept: impl Fn(u64) -> bool + Sync) -> (Batch, Vec<u32>) {
+        let kept: Vec<u32> = (0..)
+            .zip(&self.frequencies)
+            .filter(|pair| is_kept(*pair.1))
+            .map(|pair| pair.0)
+            .collect();
+        let head_of = |&term: &u32| head(self.get(term as usize));
+        // Each thread sorts the terms between two pivots, which a sample supplies.
+        let parts = threads().min(1 + kept.len() / 4096);
+        let mut sample: Vec<u64> =
+            kept.iter().step_by(1 + kept.len() / 1024).map(head_of).collect();
+        sample.sort_unstable();
+        let pivot = |part: usize| {
+            if part == 0 {
+                0
+            } else {
+                sample.get(part * sample.len() / parts).copied().unwrap_or(u64::MAX)
+            }
+        };
+        let mut sorted = vec![(Batch::default(), Vec::new()); parts];
+        share_out(
+            sorted.iter_mut().enumerate(),
+            &mut vec![(); parts],
+            |(), (part, (batch, order))| {
+                let (range, mut own, mut len) =
+                    (pivot(part)..pivot(part + 1), vec![0; kept.len()], 0);
+                for term in &kept {
+                    own[len] = *term;
+                    len += usize::from(range.contains(&head_of(term)));
+                }
+                let strings: Vec<&[u8]> =
+                    own[..len].iter().map(|&term| self.get(term as usize)).collect();
+                let places: Vec<usize> = sorted_order(len, |at| strings[at]).collect();
+                for (done, &at) in places.iter().enumerate() {
+                    places.get(done + 16).inspect(|&&ahead| prefetch(&strings[ahead]));
+                    places.get(done + 8).inspect(|&&ahead| prefetch(strings[ahead].as_ptr()));
+                    batch.push([strings[at]]);
+                    order.push(own[at]);
+                }
+            },
+        );
+        let (mut all, mut columns) = (Batch::default(), vec![ABSENT; self.len()]);
+        for (batch, order) in sorted {
+            (all.len() as u32..)
+                .zip(order)
+                .for_each(|(column, term)| columns[term as usize] = column);
+            all.append(&batch);
+        }
+        (all, columns)
+    }
+}
