@@ -7,10 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import lexloom
 from sklearn.feature_extraction import text
 from timing import micros, race, rate, row
-
-import lexloom
 
 SIZE = 20_000_000
 OTHER = {

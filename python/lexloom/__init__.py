@@ -1,7 +1,9 @@
 """A text engine that takes its rules at run time."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
+from lexloom import _native
 from lexloom._errors import LexError, RuleError
 from lexloom._lexer import Lexer, Rule
 from lexloom._lexicon import Cursor, Lexicon, merge_ranges
@@ -28,6 +30,13 @@ __all__ = [
     "set_threads",
     "sort",
 ]
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_native.before_fork,
+        after_in_parent=lambda: _native.after_fork(False),
+        after_in_child=lambda: _native.after_fork(True),
+    )
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ that is still scikit-learn's own is run natively, so every parameter and overrid
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -71,6 +71,11 @@ def _compile(folding: Any, unit: Any, ngrams: Any, stop_words: Any) -> _native.A
 _compile_once = lru_cache(32, typed=True)(_compile)
 
 
+def _each(step: Callable[[Any], Any], documents: Iterable[Any]) -> Iterator[Any]:
+    """Like `map`, which would take a `StopIteration` from `step` for the end of the documents."""
+    return (step(document) for document in documents)
+
+
 def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) -> None:
     """Adds a row to `counter` for each document, as `vectorizer` analyzes it."""
     analyze = vectorizer.build_analyzer()
@@ -87,7 +92,7 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
         ngrams = tuple(steps["ngrams"].__self__.ngram_range)
         analyzer = build(folding or (False, None), unit, ngrams, frozenset(stop_words or ()))
     if analyzer is None:
-        return counter.add_features(map(analyze, documents))
+        return counter.add_features(_each(analyze, documents))
 
     decode, preprocess = steps.get("decoder"), None if folding else steps.get("preprocessor")
     # The usual decoder leaves a `str` as it is, and so is called only for other documents.
@@ -96,7 +101,7 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
         and steps["decoder"].__self__.input == "content"
     )
     if decode and (preprocess or not is_usual):
-        documents, decode = map(decode, documents), None
+        documents, decode = _each(decode, documents), None
     if (
         type(documents) is list
         and len(documents) == 1
@@ -104,11 +109,11 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
         and counter.add_texts(analyzer, documents)
     ):
         return
-    remaining = map(preprocess, documents) if preprocess else iter(documents)
+    remaining = _each(preprocess, documents) if preprocess else iter(documents)
     while batch := _native.take_batch(remaining):
         if counter.add_texts(analyzer, batch):
             continue
-        batch = list(map(decode, batch)) if decode else batch
+        batch = list(_each(decode, batch)) if decode else batch
         if not counter.add_texts(analyzer, batch):
             done = {"decoder": None, "preprocessor": None} if preprocess else {"decoder": None}
-            counter.add_features(map(partial(analyze, **done), batch))
+            counter.add_features(_each(partial(analyze, **done), batch))

@@ -167,6 +167,8 @@ class Lexer(_native.Lexer):
     ) -> Self:
         skip = None if skip is None else [str(name) for name in _names(skip)]
         actions = dict(actions or {})
+        if keywords is not None and not isinstance(keywords, Mapping):
+            raise TypeError("keywords must be a mapping from each to its kind")
         live = keywords if isinstance(keywords, Lexicon) else Lexicon(keywords or ())
         named = [(str(name), action) for name, action in actions.items()]
         self = super().__new__(

@@ -10,7 +10,6 @@ from functools import cache
 from itertools import chain, islice
 from numbers import Integral
 from typing import Any, ClassVar, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -26,9 +25,6 @@ from lexloom._native import Counter, Vocabulary
 _MOST_NARROW = 2**31 - 1
 _FLOATS = "fd"
 
-# For a `vocabulary_` that users may edit: a copy of it, and the same as a native table.
-_TABLES: WeakKeyDictionary[Any, tuple[dict[Any, int], Vocabulary | None]] = WeakKeyDictionary()
-
 
 @cache
 def _blank(interface: str | None) -> Any:
@@ -36,17 +32,28 @@ def _blank(interface: str | None) -> Any:
 
 
 def _matrix(arrays: tuple[Any, Any, Any, int], dtype: np.dtype[Any]) -> Any:
-    """Wraps the arrays. SciPy's constructor would check them, which takes longer than a short text."""
+    """Wraps the arrays without SciPy's checks, which take longer than a short text does."""
     data, indices, indptr, columns = arrays
     blank = _blank(get_config().get("sparse_interface"))
+    if dtype is not data.dtype:
+        return type(blank)((data, indices, indptr), (len(indptr) - 1, columns), dtype)
     matrix = object.__new__(type(blank))
     vars(matrix).update(vars(blank), _shape=(len(indptr) - 1, columns))
-    matrix.data, matrix.indices, matrix.indptr = data.astype(dtype, copy=False), indices, indptr
+    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
     return matrix
 
 
 def _dtype(vectorizer: Any) -> np.dtype[Any]:
     return np.dtype(np.intc if vectorizer.dtype is None else vectorizer.dtype)
+
+
+def _in_documents(frequency: Any, documents: int) -> Any:
+    """`min_df` or `max_df` as a number of documents."""
+    return (
+        min(int(frequency), documents + 1)
+        if isinstance(frequency, Integral)
+        else frequency * documents
+    )
 
 
 def _sliced(documents: Iterable[Any]) -> Iterable[Any]:
@@ -91,40 +98,42 @@ class CountVectorizer(_Converting, text.CountVectorizer):
 
     __module__ = "lexloom"
     _original: ClassVar[type] = text.CountVectorizer
+    # For a `vocabulary_` that users may edit: a copy of it, and the same as a native table.
+    _known: tuple[dict[Any, int] | None, Vocabulary | None] = None, None
 
     @property
     def vocabulary_(self) -> Any:
         """Each term's column. The `dict` is made when it is first read, and may then be edited."""
-        if "vocabulary_" not in vars(self):
+        if "vocabulary_" not in self.__dict__:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute 'vocabulary_'")
-        if type(table := vars(self)["vocabulary_"]) is Vocabulary:
-            vars(self)["vocabulary_"] = terms = dict(
+        if type(table := self.__dict__["vocabulary_"]) is Vocabulary:
+            self.__dict__["vocabulary_"] = terms = dict(
                 zip(table.terms(), range(len(table)), strict=True)
             )
-            _TABLES[self] = terms.copy(), table
-        return vars(self)["vocabulary_"]
+            self._known = terms.copy(), table
+        return self.__dict__["vocabulary_"]
 
     @vocabulary_.setter
     def vocabulary_(self, vocabulary: Any) -> None:
-        vars(self)["vocabulary_"] = vocabulary
+        self.__dict__["vocabulary_"] = vocabulary
 
     @vocabulary_.deleter
     def vocabulary_(self) -> None:
-        if vars(self).pop("vocabulary_", self) is self:
+        if self.__dict__.pop("vocabulary_", self) is self:
             raise AttributeError("vocabulary_")
 
     def __getstate__(self) -> dict[str, Any]:
         # Pickles hold a plain `dict`, as scikit-learn's do.
         hasattr(self, "vocabulary_")
-        return dict(super().__getstate__())
+        return {name: value for name, value in super().__getstate__().items() if name != "_known"}
 
     def _check_vocabulary(self) -> None:
-        if type(vars(self).get("vocabulary_")) is not Vocabulary:
+        if type(self.__dict__.get("vocabulary_")) is not Vocabulary:
             super()._check_vocabulary()
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The term of each column."""
-        if type(table := vars(self).get("vocabulary_")) is Vocabulary:
+        if type(table := self.__dict__.get("vocabulary_")) is Vocabulary:
             return np.array(table.terms(), dtype=object)
         return super().get_feature_names_out(input_features)
 
@@ -133,7 +142,7 @@ class CountVectorizer(_Converting, text.CountVectorizer):
         form = dtype.char, _MOST_NARROW
         if not fixed_vocab:
             return self._learn(documents, dtype)
-        vocabulary = table = vars(self)["vocabulary_"]
+        vocabulary = table = self.__dict__["vocabulary_"]
         if type(vocabulary) is dict:
             head = _native.take_batch(documents := iter(documents))
             table, documents = self._table(vocabulary, head), chain(head, documents)
@@ -145,16 +154,16 @@ class CountVectorizer(_Converting, text.CountVectorizer):
         return vocabulary, _matrix(arrays, dtype)
 
     def _table(self, vocabulary: dict[Any, int], head: list[Any]) -> Vocabulary | None:
-        """A native table of the `dict` as it is now, unless looking the terms up there is quicker."""
+        """A native table of the `dict` as it is now, unless asking the `dict` is quicker."""
         sample = [len(document) for document in head[:1000] if isinstance(document, str | bytes)]
         if sum(sample) * max(1, len(head) / 1000) < 2 * min(len(vocabulary), 2**20):
             return None
-        known, table = _TABLES.get(self, (None, None))
+        known, table = self._known
         if known != vocabulary:
             terms = {column: term for term, column in vocabulary.items() if isinstance(term, str)}
             is_whole = terms.keys() == set(range(len(vocabulary)))
             table = Vocabulary(map(terms.__getitem__, range(len(terms)))) if is_whole else None
-            _TABLES[self] = vocabulary.copy(), table
+            self._known = vocabulary.copy(), table
         return table
 
     def _learn(self, documents: Iterable[Any], dtype: np.dtype[Any]) -> tuple[Any, Any]:
@@ -163,20 +172,15 @@ class CountVectorizer(_Converting, text.CountVectorizer):
         form = dtype.char, _MOST_NARROW
         is_overridden = any(
             getattr(type(self), name) is not getattr(CountVectorizer, name)
-            for name in ["_sort_features", "_limit_features"]
+            for name in ["_count_vocab", "_sort_features", "_limit_features"]
         )
         if counter.others or (is_overridden and counter.documents):
             # Python must order features that are not text; scikit-learn goes on from here.
             terms: dict[Any, int] = {}
             arrays = counter.place(terms, True, form)
             return (terms, _matrix(arrays, dtype)) if terms else super()._count_vocab([], False)
-        least, most = (
-            limit if isinstance(limit, Integral) else limit * counter.documents
-            for limit in (self.min_df, self.max_df)
-        )
-        table, arrays, found = counter.learn(
-            min(math.ceil(least), 2**63), min(math.floor(most), 2**63), form
-        )
+        least, most = (_in_documents(df, counter.documents) for df in (self.min_df, self.max_df))
+        table, arrays, found = counter.learn(math.ceil(least), math.floor(most), form)
         if not found:
             return super()._count_vocab([], False)
         return table, _matrix(arrays, dtype)
@@ -207,7 +211,6 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
 
     def fit(self, raw_documents: Iterable[Any], y: Any = None) -> Self:
         """Learns the vocabulary and the inverse document frequencies."""
-        self._warn_for_unused_params()
         self._fit(raw_documents)
         return self
 
@@ -217,7 +220,7 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
         """The documents' weights."""
-        if "_tfidf" not in vars(self) or "vocabulary_" not in vars(self):
+        if "_tfidf" not in self.__dict__ or "vocabulary_" not in self.__dict__:
             return super().transform(raw_documents)
         return self._weigh(super(text.TfidfVectorizer, self).transform(raw_documents))
 
@@ -265,7 +268,7 @@ def _has_floats(X: Any) -> bool:
     return getattr(X, "format", None) == "csr" and X.data.dtype.char in _FLOATS and X.shape[0] > 0
 
 
-class HashingVectorizer(_Converting, text.HashingVectorizer, auto_wrap_output_keys=None):
+class HashingVectorizer(_Converting, text.HashingVectorizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """`sklearn.feature_extraction.text.HashingVectorizer`, on Lexloom's engine."""
 
     __module__ = "lexloom"
@@ -281,6 +284,7 @@ class HashingVectorizer(_Converting, text.HashingVectorizer, auto_wrap_output_ke
             and 0 < int(self.n_features) < 2**31
             # Other types have their own ways to add up signed counts.
             and (dtype.char in _FLOATS or dtype.kind == "i")
+            and dtype.isnative
         )
         if not is_plain:
             return super().transform(X)

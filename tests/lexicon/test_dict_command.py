@@ -37,6 +37,7 @@ def test_word_lists(build, name, text):
         ("a.csv", 'cat,3\n"camel, wild",-6\nżubr,9\n'),
         ("a.CSV", '\ufeffword,id\r\n"cat","3"\r\n,\r\n"camel, wild", -6\r\nżubr,+9\r\ncat,3'),
         ("a.csv", "sep=;\nword;id;\ncat;3;\ncamel, wild;-6;\nżubr;9;\n"),
+        ("a.csv", 'sep=|\ncat\u00a0| "3"\ncamel, wild|-6\nżubr|9\n'),
         ("a.tsv", "cat\t3\ncamel, wild\t-6\n\nżubr\t9\n"),
         ("a.txt", 'word\tid\ncat\t3\n"camel, wild"\t-6\nżubr\t9\n'),
     ],
@@ -55,6 +56,12 @@ def test_a_tsv_may_hold_bare_quotes(build):
         ("a.csv", "a,1\r\n\r\nb,2.0\r\n", '"2.0" is not a 64-bit integer\n --> a.csv:3:1'),
         ("a.csv", "a,1x\nb,2\n", '"1x" is not'),
         ("a.csv", "a,1\nb,2,3\n", "3 cells"),
+        ("a.csv", "a,NaN\nb,2\n", '"NaN" is not'),
+        ("a.csv", "a;1,234\nb;2,500\n", '"1,234" is not'),
+        ("a.csv", "a;3.5\nb;4.0\n", '"3.5" is not'),
+        ("a.csv", "word;id;tag\na;3;noun\n", "3 cells"),
+        ("a.csv", '"a,3\nb,4\n"c",5\n', "several lines"),
+        ("a.csv", ",5\n", "no key"),
         ("a.csv", "Animals\na,1\n", "2 cells"),
         ("a.csv", '"a,1\nb,2\n', "close every quote"),
         ("a.csv", "a,1\na,2\n", "the value 1 above, and 2 here"),
@@ -64,6 +71,13 @@ def test_a_tsv_may_hold_bare_quotes(build):
 )
 def test_bad_files_are_named_and_nothing_is_written(build, name, text, message):
     assert message in build(name, text, status=1)
+
+
+def test_an_input_is_never_overwritten(command, tmp_path):
+    (tmp_path / "a").write_text("word\n")
+    for task in [("dict", "build"), ("count",)]:
+        assert "would be overwritten" in command(*task, "a", "-o", "./a", status=1, cwd=tmp_path)
+    assert "no kinds" in command("lex", "words", "-k", "a", status=1, cwd=tmp_path)
 
 
 def test_options(build):

@@ -46,6 +46,15 @@ def test_an_opened_file_is_changed_and_saved_over_itself(tmp_path):
     assert (path.stat().st_mode & 0o777, sorted(os.listdir(tmp_path))) == (0o640, ["d", "link"])
 
 
+def test_removed_keys_leave_no_trace_in_a_file(tmp_path):
+    lexicon = Lexicon(f"secret {n:05}" for n in range(20_000))
+    for key in list(lexicon)[100:-1]:
+        del lexicon[key]
+    lexicon.save(tmp_path / "d")
+    data = (tmp_path / "d").read_bytes()
+    assert (data.count(b"secret"), len(data) < 5000) == (101, True)
+
+
 def read_everything(path):
     lexicon = Lexicon.open(path)
     assert list(lexicon.items()) == sorted(sample().items())

@@ -1,6 +1,7 @@
 """`Lexicon` as a mapping, and its queries."""
 
 import copy
+import os
 import pickle
 import re
 from collections.abc import MutableMapping
@@ -192,6 +193,38 @@ def test_threads_share_one_lexicon():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
     assert len(lexicon) == 2401
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_busy_reader_keeps_out_neither_writers_nor_forked_children(python):
+    program = """
+import os, signal, threading, lexloom
+lexicon = lexloom.Lexicon(map(str, range(100_000)))
+def read():
+    while True:
+        lexicon.search(".*x")
+threading.Thread(target=read, daemon=True).start()
+for n in range(5):
+    signal.alarm(60)
+    lexicon["parent"] = n
+    if os.fork() == 0:
+        signal.alarm(60)
+        lexicon["child"] = n
+        os._exit(len(lexicon.search("child")) != 1)
+    assert os.wait()[1] == 0
+print("done", flush=True)
+os._exit(0)
+"""
+    assert python(program) == "done"
+
+
+def test_matching_while_the_filter_is_half_built():
+    lexicon = Lexicon(f"k{n} x" for n in range(20_000))
+    for n in range(6000):
+        lexicon[f"a{n} y"] = -n
+        del lexicon[f"k{n} x"]
+        found = lexicon.find_all(f"a{n} y, k{n} x, k{n + 1} x, a{n // 2} y")
+        assert [value for _, _, value in found] == [-n, n + 1, -(n // 2)]
 
 
 @given(st.lists(KEYS, max_size=300))

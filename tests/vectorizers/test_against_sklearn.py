@@ -9,19 +9,18 @@ import warnings
 import weakref
 from collections import defaultdict
 
+import lexloom
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lexloom import CountVectorizer, HashingVectorizer, Lexer, TfidfVectorizer
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction import text
-
-import lexloom
-from lexloom import CountVectorizer, HashingVectorizer, Lexer, TfidfVectorizer
 
 NAMES = ["CountVectorizer", "TfidfVectorizer", "HashingVectorizer"]
 HARD = ["किताब पढ़ो", "İSTANBUL", "ΟΔΟΣ ΣΑΣ Α.Σ' Σ", "x² ½ a_b", "ab\ud800cd \udcff", ""]
@@ -85,7 +84,7 @@ SHARED = {
     "strip_accents": st.sampled_from(["ascii", "unicode", str.swapcase]),
     "stop_words": st.sampled_from(["english", ["aa", "é", "A b"]]),
     "binary": st.booleans(),
-    "dtype": st.sampled_from([np.float64, np.float32, np.int64, np.int8, bool]),
+    "dtype": st.sampled_from([np.float64, np.float32, np.int64, np.int8, bool, np.float16]),
     "preprocessor": st.sampled_from([None, None, str.upper]),
     "tokenizer": st.sampled_from([None, None, None, str.split]),
 }
@@ -209,6 +208,44 @@ def test_files(tmp_path):
         "aa": 0,
         "bb": 1,
     }
+
+
+@pytest.mark.parametrize("options", [{}, {"vocabulary": ["cat", "dog"]}])
+def test_each_document_is_used_before_the_next_is_taken(options):
+    def records():
+        record = {}
+        for record["text"] in ["cat", "dog"]:
+            yield record
+
+    vectorizer = CountVectorizer(preprocessor=lambda record: record["text"], **options)
+    assert vectorizer.fit_transform(records()).toarray().tolist() == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("step", ["preprocessor", "tokenizer", "analyzer"])
+def test_a_stop_iteration_loses_no_rows(step):
+    vectorizer = CountVectorizer(**{step: lambda document: next(iter(document.split()))})
+    with (
+        pytest.raises(RuntimeError, match="StopIteration"),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        vectorizer.fit(["aa", "", "bb"])
+
+
+def test_odd_subclasses():
+    class Shouting(str):
+        def lower(self):
+            return self.upper()
+
+    class Unhashable(CountVectorizer):
+        __hash__ = None
+
+        def _count_vocab(self, documents, fixed):
+            vocabulary, matrix = super()._count_vocab(documents, fixed)
+            self.seen = sorted(vocabulary)
+            return vocabulary, matrix
+
+    vectorizer = Unhashable().fit([Shouting("aa"), np.str_("BB")])
+    assert vectorizer.seen == sorted(vectorizer.vocabulary_) == ["AA", "bb"]
 
 
 def test_a_generator_is_never_all_held():
@@ -346,5 +383,6 @@ def test_the_command_names_the_place_and_writes_nothing(command, tmp_path):
 
     assert "not UTF-8\n --> <stdin>:2:2" in fails(b"a\nb\xff\n")
     assert "<stdin>:3:3" in fails(b"1\n2\n3 ?\n", "--rules", "json")
+    assert "file of their own" in fails(b"a", "--vocabulary", "./out.npz")
     assert "no terms" in fails(b"\n")
     assert list(tmp_path.iterdir()) == []

@@ -1,11 +1,7 @@
-"""scikit-learn's own tests of its text module, from the installed wheel, on our classes."""
-
-import sklearn.feature_extraction.text as text
+"""All of scikit-learn's tests of its text module, from the installed wheel, on our classes."""
 
 import lexloom
-
-# Test name → why it cannot apply to a subclass with other inner loops.
-CANNOT_APPLY = {}
+import sklearn.feature_extraction.text as text
 
 
 def load():
@@ -18,8 +14,7 @@ def load():
     finally:
         vars(text).update(theirs)
     assert suite.CountVectorizer is lexloom.CountVectorizer
-    tests = {name: test for name, test in vars(suite).items() if name.startswith("test_")}
-    return {name: test for name, test in tests.items() if name not in CANNOT_APPLY}
+    return {name: test for name, test in vars(suite).items() if name.startswith("test_")}
 
 
 globals().update(load())

@@ -17,6 +17,8 @@ pub fn write_atomically(
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return Err(std::io::Error::other("this is not a plain file").into());
         }
+        // A missing folder is named here, without the name of the draft.
+        target.parent().map(fs::metadata).transpose()?;
         let mut builder = tempfile::Builder::new();
         // As for any new file; the default is for the owner alone.
         #[cfg(unix)]

@@ -52,6 +52,7 @@ pub struct Lexicon {
     len: usize,
     key_type: Option<KeyType>,
     key_changes: u64,
+    has_removed: bool,
     pub(crate) prefixes: Prefixes,
 }
 
@@ -99,14 +100,26 @@ impl Lexicon {
 
     /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |out| self.storage()?.write(self.key_type, self.len, out))
+        write_atomically(path.as_ref(), |out| self.write(out))
     }
 
     /// What [`Self::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.storage()?.write(self.key_type, self.len, &mut bytes)?;
+        self.write(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn write(&self, out: &mut dyn std::io::Write) -> Result<()> {
+        if !self.has_removed {
+            return self.storage()?.write(self.key_type, self.len, out);
+        }
+        // Removed keys leave room behind, and their beginnings in the tree. Neither is saved.
+        let mut fresh = Storage::default();
+        self.iter().try_for_each(|entry| {
+            entry.and_then(|(key, value)| fresh.insert(key, value, false)).map(drop)
+        })?;
+        fresh.write(self.key_type, self.len, out)
     }
 
     #[inline(always)]
@@ -254,7 +267,10 @@ impl Lexicon {
         let old = self.change(|storage| storage.remove(key.as_ref()))?;
         match old {
             Some(_) if self.len <= 1 => self.clear(),
-            Some(_) => (self.len, self.key_changes) = (self.len - 1, self.key_changes + 1),
+            Some(_) => {
+                (self.len, self.key_changes, self.has_removed) =
+                    (self.len - 1, self.key_changes + 1, true)
+            }
             None => {}
         }
         Ok(old)

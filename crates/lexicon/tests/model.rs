@@ -174,14 +174,3 @@ fn a_tree_of_three_levels_grows_and_shrinks() {
     }
     check_all(&lexicon, &model);
 }
-
-#[test]
-fn removed_space_is_reused() {
-    let (mut lexicon, mut sizes) = (Lexicon::new(), Vec::new());
-    for n in 0..400_000 {
-        lexicon.insert(&format!("key {n:06}"), 1).unwrap();
-        lexicon.remove(format!("key {:06}", n - 10_000)).unwrap();
-        sizes.extend((n % 100_000 == 50_000).then(|| lexicon.to_bytes().unwrap().len()));
-    }
-    assert!(sizes[3] < sizes[0] * 11 / 10, "{sizes:?}");
-}

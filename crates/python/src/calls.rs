@@ -2,12 +2,62 @@
 
 use lexloom_core::Interrupt;
 use pyo3::prelude::*;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 /// Less work than this is done sooner than the interpreter could be taken back.
 const SMALL: usize = 1 << 14;
 /// Taking the interpreter to look for signals can mean a wait, so it is done only this often.
 const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
+
+/// Calls that run without the interpreter, and forks that are under way. A child must not start
+/// with a lock that a thread of its parent holds, so each kind waits for the other.
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+static FORKING: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts as one until it is dropped.
+pub struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    pub fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, SeqCst);
+        Self(count)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Lets other threads run for a moment.
+pub fn pause(py: Python) -> PyResult<()> {
+    py.detach(|| std::thread::sleep(Duration::from_micros(20)));
+    py.check_signals()
+}
+
+/// Waits until `count` is zero, and no fork is under way.
+pub fn give_way(py: Python, count: Option<&AtomicUsize>) -> PyResult<()> {
+    while count.into_iter().chain([&FORKING]).any(|count| count.load(SeqCst) > 0) {
+        pause(py)?;
+    }
+    Ok(())
+}
+
+#[pyfunction]
+pub fn before_fork(py: Python) -> PyResult<()> {
+    FORKING.fetch_add(1, SeqCst);
+    while RUNNING.load(SeqCst) > 0 {
+        pause(py)?;
+    }
+    Ok(())
+}
+
+#[pyfunction]
+pub fn after_fork(is_child: bool) {
+    if is_child { FORKING.store(0, SeqCst) } else { _ = FORKING.fetch_sub(1, SeqCst) }
+}
 
 /// Runs `work` on about `size` units. Fails with whatever a signal handler raised meanwhile.
 #[inline]
@@ -27,5 +77,10 @@ pub fn interruptible<T: Send>(
         });
         raised.map_or(Ok(result), Err)
     };
-    if size < SMALL { run() } else { py.detach(run) }
+    if size < SMALL {
+        return run();
+    }
+    give_way(py, None)?;
+    let _running = Counted::new(&RUNNING);
+    py.detach(run)
 }

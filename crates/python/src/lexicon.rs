@@ -1,6 +1,6 @@
 //! The native half of `lexloom.Lexicon`.
 
-use crate::calls::interruptible;
+use crate::calls::{Counted, give_way, interruptible, pause};
 use crate::errors::{raised, value_error};
 use crate::keys::{self, Keys};
 use crate::listing::Listing;
@@ -12,9 +12,8 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{RwLockReadGuard, RwLockWriteGuard, TryLockError, TryLockResult};
-use std::time::Duration;
 
 /// Keys taken from Python between two looks for Ctrl-C.
 const BATCH: usize = 1024;
@@ -27,6 +26,8 @@ pub struct Lexicon {
     pub shared: Keywords,
     /// Tells an iterator that what it has read ahead may be stale.
     pub writes: AtomicU64,
+    /// Long queries let these go first, or one reader in a loop would keep them out for ever.
+    waiting_writers: AtomicUsize,
 }
 
 /// Takes a lock without ever blocking on it: its holder may need the interpreter to finish.
@@ -36,11 +37,8 @@ fn patiently<G>(py: Python, lock: impl Fn() -> TryLockResult<G>) -> PyResult<G> 
         match lock() {
             Ok(guard) => return Ok(guard),
             Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => {
-                py.detach(|| std::thread::sleep(Duration::from_micros(20)))
-            }
+            Err(TryLockError::WouldBlock) => pause(py)?,
         }
-        py.check_signals()?;
     }
 }
 
@@ -52,6 +50,7 @@ impl Lexicon {
 
     #[inline]
     fn write(&self, py: Python) -> PyResult<RwLockWriteGuard<'_, lexloom::Lexicon>> {
+        let _waiting = Counted::new(&self.waiting_writers);
         let guard = patiently(py, || self.shared.lock().try_write());
         self.writes.fetch_add(1, Relaxed);
         guard
@@ -77,6 +76,7 @@ impl Lexicon {
         size: usize,
         query: impl FnOnce(&lexloom::Lexicon, Interrupt) -> lexloom::Result<T> + Send,
     ) -> PyResult<T> {
+        give_way(py, Some(&self.waiting_writers))?;
         let guard = self.read(py)?;
         let lexicon = &*guard;
         interruptible(py, size, |stop| query(lexicon, stop))?.map_err(raised)

@@ -28,6 +28,9 @@ mod _native {
     #[pymodule_export]
     use vectorize::{Analyzer, Counter, Vocabulary, document_frequencies, take_batch, weigh};
 
+    #[pymodule_export]
+    use calls::{after_fork, before_fork};
+
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         module.add("__version__", env!("CARGO_PKG_VERSION"))

@@ -54,6 +54,7 @@ impl Listing {
 
     fn read_ahead(&mut self, py: Python) -> PyResult<()> {
         let Some(source) = self.lexicon.as_ref().map(Py::get) else { return Ok(()) };
+        py.check_signals()?;
         let (lexicon, writes) = (source.read(py)?, source.writes.load(Relaxed));
         if lexicon.key_changes() != self.key_changes {
             return Err(PyRuntimeError::new_err("the lexicon's keys changed during iteration"));

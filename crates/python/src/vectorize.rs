@@ -14,7 +14,7 @@ use lexloom_vectorize::{
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple, PyType};
 use std::sync::Arc;
 
 static CHARACTERS: Characters = Characters::new(&CHARS, &interpreter::Running);
@@ -30,6 +30,16 @@ fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -
     if size < SMALL { work() } else { py.detach(work) }
 }
 
+/// Whether it is a `str` that has not changed what lower case means.
+fn is_plain_text(document: &Bound<PyAny>) -> bool {
+    let lower = |class: Bound<PyType>| {
+        class.getattr(pyo3::intern!(document.py(), "lower")).ok().map(|method| method.as_ptr())
+    };
+    document.is_exact_instance_of::<PyString>()
+        || (document.is_instance_of::<PyString>()
+            && lower(document.get_type()) == lower(document.py().get_type::<PyString>()))
+}
+
 fn batch_of(strings: &Bound<PyAny>) -> PyResult<Batch> {
     let mut batch = Batch::default();
     for string in strings.try_iter()? {
@@ -38,15 +48,15 @@ fn batch_of(strings: &Bound<PyAny>) -> PyResult<Batch> {
     Ok(batch)
 }
 
-/// The next documents, up to a few million characters.
+/// The next documents, up to a few million characters. Anything but text ends the batch, since it
+/// may change or close when the next is taken.
 #[pyfunction]
 pub fn take_batch<'py>(documents: Bound<'py, PyIterator>) -> PyResult<Bound<'py, PyList>> {
     let (batch, mut size) = (PyList::empty(documents.py()), 0);
     for document in documents {
         let document = document?;
-        size += 32
-            + keys::key_type(&document)
-                .map_or(Ok(1000), |_| text_of(&document).map(|text| text.len()))?;
+        size += keys::key_type(&document)
+            .map_or(Ok(BATCH), |_| text_of(&document).map(|text| 32 + text.len()))?;
         batch.append(document)?;
         if size >= BATCH {
             break;
@@ -211,7 +221,7 @@ impl Counter {
     /// Adds a row for each document, unless one is no `str`; says whether it did.
     fn add_texts(&mut self, analyzer: &Analyzer, documents: &Bound<PyList>) -> PyResult<bool> {
         let (py, documents, counter) = (documents.py(), documents.to_tuple(), self.counter()?);
-        if !documents.as_slice().iter().all(|document| document.is_instance_of::<PyString>()) {
+        if !documents.as_slice().iter().all(|document| is_plain_text(document)) {
             return Ok(false);
         }
         let texts = documents.as_slice().iter().map(text_of).collect::<PyResult<Vec<_>>>()?;

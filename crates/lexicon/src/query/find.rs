@@ -1,6 +1,6 @@
 //! All keys that occur in a text.
 
-use super::{Ends, poll};
+use super::Ends;
 use crate::{KeyType, Lexicon};
 use lexloom_core::memory::reserve;
 use lexloom_core::{Error, Interrupt, Result, Text};
@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 
 /// Units scanned at a time: few enough that their words stay in the cache.
 const WINDOW: usize = 1 << 15;
+
+const STRETCH: usize = 1 << 9;
 
 /// Where a key starts and ends in a text, and its value.
 pub type Found = (usize, usize, i64);
@@ -40,18 +42,28 @@ impl Lexicon {
             (false, Some(KeyType::Bytes)) => Ends::Units,
             (false, _) => Ends::Chars,
         };
-        let mut matcher = self.matcher(ends, text.len() / 6)?;
-        let limit =
-            if is_complete { text.len() } else { text.len().saturating_sub(matcher.reach()) };
-        let (mut at, mut count) = (0, 0);
+        let limit = if is_complete {
+            text.len()
+        } else {
+            text.len().saturating_sub(self.matcher(ends, 0)?.reach())
+        };
+        let mut at = 0;
         while !whole_words && at < limit {
-            let next = at + if ends == Ends::Units { 1 } else { text.char_at(at).1 };
-            let best = matcher.longest(text, at..next)?;
-            found.extend(best.map(|(end, value)| (at, end, value)));
-            at = best.map_or(next, |best| best.0);
-            poll(&mut count, interrupt)?;
+            let end = limit.min(at + STRETCH);
+            let mut matcher = self.matcher(ends, end - at)?;
+            while at < end {
+                let next = at + if ends == Ends::Units { 1 } else { text.char_at(at).1 };
+                let best = matcher.longest(text, at..next)?;
+                found.extend(best.map(|(end, value)| (at, end, value)));
+                at = best.map_or(next, |best| best.0);
+            }
+            if interrupt() {
+                return Err(Error::interrupted());
+            }
         }
-        let (mut words, mut window) = (Spans::default(), WINDOW);
+        // A search can take as long as a key, so with long keys there are fewer between two looks.
+        let least = if self.longest_key()? > 1000 { STRETCH } else { WINDOW };
+        let (mut words, mut window) = (Spans::default(), least);
         while at < limit {
             let end = text.len().min(at + window);
             let input = Input {
@@ -70,9 +82,9 @@ impl Lexicon {
             if len == 0 && end == text.len() {
                 break;
             }
-            (at, window) = (bounds[len], if len == 0 { 2 * window } else { WINDOW });
+            (at, window) = (bounds[len], if len == 0 { 2 * window } else { least });
             reserve(found, len);
-            matcher.each(
+            self.matcher(ends, len)?.each(
                 text,
                 len,
                 |word| bounds[word],

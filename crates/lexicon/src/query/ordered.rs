@@ -30,7 +30,12 @@ impl<'a> Entries<'a> {
 
     fn find_stop(&mut self) {
         let Some(Walk { leaf, .. }) = self.walk else { return };
-        self.stop = self.bound.as_ref().map_or(leaf.len(), |bound| leaf.lower_bound(bound));
+        let is_inside = |bound: &&Vec<u8>| leaf.len() > 0 && *leaf.key(leaf.len() - 1) >= ***bound;
+        self.stop = self
+            .bound
+            .as_ref()
+            .filter(is_inside)
+            .map_or(leaf.len(), |bound| leaf.lower_bound(bound));
     }
 
     #[inline(never)]
@@ -43,8 +48,7 @@ impl<'a> Entries<'a> {
             return Some(Err(error));
         }
         walk.entry()?;
-        walk.leaf.prefetch_slots();
-        walk.leaf.prefetch_entries();
+        walk.prefetch();
         self.walk = Some(walk);
         self.find_stop();
         self.next()

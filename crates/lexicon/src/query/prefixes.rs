@@ -1,14 +1,14 @@
 //! A filter that says, from a word's hash, that no key goes on past that word.
 //!
 //! It lets a text be matched by the hash index alone. Lexicons that never meet a text do not pay
-//! for it: it is built once matching without it has cost as much, and from then on kept up to date.
+//! for it, and no query pays for all of it: each that had to do without adds as many keys as its
+//! own time is worth. Once whole, it is kept up to date.
 
 use super::Ends;
 use crate::Lexicon;
 use lexloom_core::hash::{Hasher, shared_len};
 use lexloom_core::{Result, Text};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 pub struct Filter {
     ends: Ends,
@@ -24,20 +24,15 @@ impl Filter {
     /// The longest prefixes that it holds, in bytes.
     pub const REACH: usize = 48;
 
-    fn new(lexicon: &Lexicon, ends: Ends) -> Result<Self> {
-        let hasher = &lexicon.storage()?.hasher;
-        let (mut hashes, mut firsts, mut last) = (Vec::new(), [false; 129], &b""[..]);
-        for entry in lexicon.iter() {
-            let key = entry?.0;
-            // Whether a prefix stops at an end depends on the next character too.
-            let known = shared_len(std::mem::replace(&mut last, key), key).saturating_sub(4);
-            key.first().into_iter().for_each(|&first| firsts[usize::from(first.min(128))] = true);
-            hashes.extend(Self::prefixes(key, known, ends).map(|prefix| hasher.hash(prefix)));
-        }
-        let words = vec![0; (hashes.len() / 2).next_power_of_two().max(64)].into_boxed_slice();
-        let mut filter = Self { ends, room: 8 * words.len(), words, firsts };
-        hashes.into_iter().for_each(|hash| filter.set(hash));
-        Ok(filter)
+    fn new(ends: Ends, words: usize) -> Self {
+        Self { ends, room: 6 * words, words: vec![0; words].into(), firsts: [false; _] }
+    }
+
+    /// Notes `key`, of which the prefixes below `known` bytes have been noted already.
+    #[inline]
+    fn add(&mut self, hasher: &Hasher, key: &[u8], known: usize) {
+        key.first().into_iter().for_each(|&first| self.firsts[usize::from(first.min(128))] = true);
+        Self::prefixes(key, known, self.ends).for_each(|prefix| self.set(hasher.hash(prefix)));
     }
 
     fn prefixes(key: &[u8], from: usize, ends: Ends) -> impl Iterator<Item = &[u8]> {
@@ -73,32 +68,67 @@ impl Filter {
     }
 }
 
-/// The filters for whole words and for any end.
-#[derive(Default)]
-pub struct Prefixes {
-    filters: [OnceLock<Filter>; 2],
-    /// Searches of the tree that a filter would have spared.
-    searches: AtomicUsize,
+/// A filter that holds the keys below `next`, and all that were added since it was begun.
+struct Draft {
+    filter: Filter,
+    next: Vec<u8>,
+    /// How many more keys the queries so far have paid for.
+    credit: usize,
 }
 
+impl Draft {
+    fn new(ends: Ends, words: usize) -> Self {
+        Self { filter: Filter::new(ends, words), next: Vec::new(), credit: 0 }
+    }
+
+    /// Spends its credit, and says whether that made the filter whole.
+    fn go_on(&mut self, lexicon: &Lexicon) -> Result<bool> {
+        let hasher = &lexicon.storage()?.hasher;
+        let (mut entries, mut last) = (lexicon.range(&self.next, None::<&str>), &b""[..]);
+        while let Some((key, _)) = entries.next().transpose()? {
+            if self.credit == 0 {
+                self.next = key.into();
+                return Ok(false);
+            }
+            self.credit -= 1;
+            // Whether a prefix stops at an end depends on the next character too.
+            self.filter.add(
+                hasher,
+                key,
+                shared_len(std::mem::replace(&mut last, key), key).saturating_sub(4),
+            );
+            if self.filter.room == 0 {
+                self.filter = Filter::new(self.filter.ends, 4 * self.filter.words.len());
+                (entries, last) = (lexicon.iter(), b"");
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// For whole words and for any end: the filter if it is whole, and else its draft.
+#[derive(Default)]
+pub struct Prefixes([(OnceLock<Filter>, Mutex<Option<Draft>>); 2]);
+
 impl Prefixes {
+    /// Keys that a draft takes in about the time of one search of the tree.
+    const KEYS_A_SEARCH: usize = 4;
+
     /// Notes a new key. Removed keys stay, which costs only time, until the filter fills up.
     #[inline]
     pub fn add(&mut self, hasher: &Hasher, key: &[u8]) {
-        for cell in &mut self.filters {
-            let Some(filter) = cell.get_mut() else { continue };
-            key.first()
-                .into_iter()
-                .for_each(|&first| filter.firsts[usize::from(first.min(128))] = true);
-            Filter::prefixes(key, 0, filter.ends)
-                .for_each(|prefix| filter.set(hasher.hash(prefix)));
+        for (whole, draft) in &mut self.0 {
+            let Ok(draft) = draft.get_mut() else { continue };
+            draft.iter_mut().for_each(|draft| draft.filter.add(hasher, key, 0));
+            let Some(filter) = whole.get_mut() else { continue };
+            filter.add(hasher, key, 0);
             if filter.room == 0 {
-                (*cell, self.searches) = Default::default();
+                *draft = whole.take().map(|full| Draft::new(full.ends, full.words.len()));
             }
         }
     }
 
-    /// The filter, if it is built or has been earned by `searches` more searches.
+    /// The filter, if it is whole, or becomes so for the price of `searches` searches.
     #[inline]
     pub fn filter<'a>(
         &'a self,
@@ -106,12 +136,16 @@ impl Prefixes {
         ends: Ends,
         searches: usize,
     ) -> Result<Option<&'a Filter>> {
-        let cell = &self.filters[usize::from(ends == Ends::Words)];
-        if cell.get().is_none()
-            && self.searches.fetch_add(searches, Relaxed) + searches > lexicon.len() / 4
+        let (whole, draft) = &self.0[usize::from(ends == Ends::Words)];
+        if whole.get().is_none()
+            && let Ok(mut slot) = draft.try_lock()
         {
-            _ = cell.set(Filter::new(lexicon, ends)?);
+            let draft = slot.get_or_insert_with(|| Draft::new(ends, 64));
+            draft.credit += Self::KEYS_A_SEARCH * searches;
+            if draft.credit >= lexicon.len().min(64) && draft.go_on(lexicon)? {
+                slot.take().into_iter().for_each(|draft| _ = whole.set(draft.filter));
+            }
         }
-        Ok(cell.get())
+        Ok(whole.get())
     }
 }

@@ -301,7 +301,7 @@ impl Leaf {
             from + self.slots()[from..].iter().position(|&slot| slot == wanted)?,
         );
         self.bytes.copy_within(first..first + size_of::<Slot>() * slot, first + size_of::<Slot>());
-        // A saved file must not hold what was removed.
+        // `against_shared` tells a removed entry by its zeros.
         self.bytes[offset..end].fill(0);
         self.live -= (end - offset) as u32;
         self.len -= 1;

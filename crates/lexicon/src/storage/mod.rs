@@ -128,6 +128,12 @@ impl Storage {
         self.get(key, hash)
     }
 
+    /// Whether prefetching a leaf saves more time than it takes.
+    #[inline]
+    fn outgrows_caches(&self) -> bool {
+        self.leaves.len() > 512
+    }
+
     /// Whether addresses are about to run out. Some are kept back for values that grow.
     pub fn is_full(&self) -> bool {
         self.leaves.len() - self.leaves.unused.len() as u32
@@ -140,7 +146,9 @@ impl Storage {
         self.index.prefetch(hash)?;
         // Descending first lets the leaf and the bucket arrive together.
         let mut place = self.descend(key)?;
-        self.leaves.get(place.1)?.prefetch_slots();
+        if self.outgrows_caches() {
+            self.leaves.get(place.1)?.prefetch_slots();
+        }
         let old = self.find(key, hash)?;
         if let Some((address, old)) = old {
             if !replaces || self.leaves.get_mut(address.leaf())?.set_value(address.offset(), value)
@@ -171,6 +179,10 @@ impl Storage {
 
     pub fn remove(&mut self, key: &[u8]) -> Result<Option<i64>> {
         let hash = self.hasher.hash(key);
+        if self.outgrows_caches() {
+            let (likely, _) = self.index.prefetch(hash)?.glance(hash);
+            self.leaves.loaded(likely.leaf()).inspect(|leaf| leaf.prefetch_slots());
+        }
         let Some((address, value)) = self.find(key, hash)? else { return Ok(None) };
         self.unlink(address, hash)?;
         let leaf = self.leaves.get(address.leaf())?;
@@ -289,4 +301,19 @@ fn hashes(leaves: &Blocks<Leaf>, hasher: &Hasher, addresses: &[Address]) -> Resu
 #[cold]
 fn inconsistent() -> Error {
     Error::new(ErrorKind::Invalid, "the lexicon's file is damaged: its parts do not agree")
+}
+
+#[test]
+fn removed_space_is_reused() {
+    let (mut storage, mut sizes) = (Storage::default(), Vec::new());
+    for n in 0..400_000 {
+        storage.insert(format!("key {n:06}").as_bytes(), 1, true).unwrap();
+        storage.remove(format!("key {:06}", n - 10_000).as_bytes()).unwrap();
+        if n % 100_000 == 50_000 {
+            let mut blocks = Vec::new();
+            storage.write(None, 0, &mut blocks).unwrap();
+            sizes.push(blocks.len());
+        }
+    }
+    assert!(sizes[3] < sizes[0] * 3 / 2, "{sizes:?}");
 }

@@ -24,7 +24,9 @@ impl<'a> Walk<'a> {
     fn in_leaf_of(storage: &'a Storage, key: &[u8]) -> Result<Self> {
         let (path, id) = storage.descend(key)?;
         let leaf = storage.leaves.get(id)?;
-        leaf.prefetch_slots();
+        if storage.outgrows_caches() {
+            leaf.prefetch_slots();
+        }
         Ok(Self { storage, path, leaf, slot: leaf.lower_bound(key) })
     }
 
@@ -78,6 +80,15 @@ impl<'a> Walk<'a> {
         let mut bound = prefix[..=last].to_vec();
         bound[last] += 1;
         Some(bound)
+    }
+
+    /// Says that all of this leaf will be read.
+    #[inline]
+    pub fn prefetch(&self) {
+        if self.storage.outgrows_caches() {
+            self.leaf.prefetch_slots();
+            self.leaf.prefetch_entries();
+        }
     }
 
     /// From the end of a leaf, moves to the start of the next.

@@ -71,6 +71,15 @@ fn lengths(given: &str) -> Result<(usize, usize), std::num::ParseIntError> {
 
 impl Count {
     pub fn run(self) -> Result<()> {
+        let outputs = [self.output.clone(), self.vocabulary_path()];
+        outputs.iter().try_for_each(|output| Input::protect(&self.files, output))?;
+        let [matrix, terms] = outputs.each_ref().map(|output| std::path::absolute(output).ok());
+        if matrix == terms || outputs.contains(&"-".into()) {
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                "the matrix and the vocabulary each need a file of their own",
+            ));
+        }
         let counter = self.count(&Analyzer::new(self.analysis()?)?)?;
         let (vocabulary, rows, terms) =
             counter.learn(self.min_df..=self.max_df.unwrap_or(u64::MAX));
@@ -88,12 +97,27 @@ impl Count {
         }
     }
 
+    fn vocabulary_path(&self) -> PathBuf {
+        self.vocabulary.clone().unwrap_or_else(|| {
+            match self.output.extension().is_some_and(|end| end == "npz") {
+                true => self.output.with_extension("vocab.txt"),
+                false => self.output.with_added_extension("vocab.txt"),
+            }
+        })
+    }
+
     fn analysis(&self) -> Result<Analysis> {
         let mut stop_words = Batch::default();
         if let Some(path) = &self.stop_words {
-            word_lists::lexicon_at(path)?
-                .iter()
-                .try_for_each(|entry| entry.map(|(word, _)| stop_words.push([word])))?;
+            for entry in word_lists::lexicon_at(path)?.0.iter() {
+                let word = String::from_utf8_lossy(entry?.0);
+                stop_words.push([if self.keep_case {
+                    word.into_owned()
+                } else {
+                    word.to_lowercase()
+                }
+                .as_bytes()]);
+            }
         }
         let unit = match &self.pattern {
             Some(pattern) => Unit::Matches(pattern.clone(), Default::default()),
@@ -148,11 +172,10 @@ impl Count {
             escape::plain(term, &mut terms);
             terms.push(b'\n');
         }
-        let beside =
-            self.vocabulary.clone().unwrap_or_else(|| self.output.with_extension("vocab.txt"));
+
         // The matrix is written inside the vocabulary's draft, so that neither replaces an old
         // file unless both could be written.
-        write_atomically(&beside, |out| {
+        write_atomically(&self.vocabulary_path(), |out| {
             out.write_all(&terms).and_then(|()| out.flush())?;
             write_atomically(&self.output, |out| {
                 if !self.tfidf {

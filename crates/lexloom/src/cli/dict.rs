@@ -110,10 +110,11 @@ impl Task {
     fn run(self, rows: &mut Rows) -> Result<()> {
         match self {
             Self::Build { files, output, layout, bytes } => {
+                Input::protect(&files, &output)?;
                 let (mut lexicon, key_type) =
                     (Lexicon::new(), if bytes { KeyType::Bytes } else { KeyType::Text });
                 Input::all(&files).iter().try_for_each(|input| {
-                    word_lists::read(input, layout, key_type, &mut lexicon)
+                    word_lists::read(input, layout, key_type, &mut lexicon).map(drop)
                 })?;
                 lexicon.save(output)
             }

@@ -1,6 +1,6 @@
 //! The files that a command reads.
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 use lexloom_core::text::BYTE_ORDER_MARK;
 use std::fs::File;
 use std::io::{self, Read};
@@ -14,6 +14,16 @@ impl<'a> Input<'a> {
     pub fn all(paths: &'a [PathBuf]) -> Vec<Self> {
         let named = paths.iter().map(|path| Self((path != "-").then_some(path)));
         named.chain(paths.is_empty().then_some(Self(None))).collect()
+    }
+
+    /// Fails if writing `output` would replace one of `paths`.
+    pub fn protect(paths: &[PathBuf], output: &Path) -> Result<()> {
+        let target = output.canonicalize().ok();
+        match target.is_some() && paths.iter().any(|path| path.canonicalize().ok() == target) {
+            true => Err(Error::new(ErrorKind::Invalid, "this input would be overwritten")
+                .in_file(output.display())),
+            false => Ok(()),
+        }
     }
 
     pub fn name(&self) -> String {

@@ -44,7 +44,7 @@ pub struct Lex {
     /// Skip these rules in place of those that RULES skips; '' skips none
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     skip: Option<Vec<String>>,
-    /// A dictionary, word list or table of keywords, whose values are their kinds
+    /// A dictionary or a table of keywords, whose values are their kinds
     #[arg(short, long, value_name = "FILE")]
     keywords: Option<PathBuf>,
     /// Let keywords end in the middle of a word
@@ -89,7 +89,12 @@ impl Lex {
             builder = builder.skip(names.iter().filter(|name| !name.is_empty()))?;
         }
         if let Some(path) = &self.keywords {
-            builder = builder.keywords(lexicon_at(path)?).whole_words(!self.inside_words);
+            let (keywords, true) = lexicon_at(path)? else {
+                let error = Error::new(ErrorKind::Invalid, "these keywords have no kinds")
+                    .in_file(path.display());
+                return Err(error.with_help("give each its kind in a second column"));
+            };
+            builder = builder.keywords(keywords).whole_words(!self.inside_words);
         }
         builder.build()
     }

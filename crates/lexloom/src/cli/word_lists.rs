@@ -17,13 +17,14 @@ pub enum Layout {
     Tsv,
 }
 
-/// Adds the entries of `input`, whose layout is found out unless it is given.
+/// Adds the entries of `input`, whose layout is found out unless it is given. Says whether they
+/// had values.
 pub fn read(
     input: &Input,
     layout: Option<Layout>,
     key_type: KeyType,
     lexicon: &mut Lexicon,
-) -> Result<()> {
+) -> Result<bool> {
     let mut text = Vec::new();
     input.open()?.read_to_end(&mut text).map_err(|error| input.blame(error))?;
     Reader { text: &text, key_type, lexicon }
@@ -36,7 +37,27 @@ fn layout_named(name: &str) -> Option<Layout> {
 }
 
 fn integer(cell: &[u8]) -> Option<i64> {
-    str::from_utf8(cell).ok()?.trim().parse().ok()
+    str::from_utf8(cell).ok()?.trim().trim_matches('"').parse().ok()
+}
+
+/// Whether a cell is a column's name, and neither a number nor the mark of a missing one.
+fn is_heading(cell: &[u8]) -> bool {
+    let marks = [
+        "nan",
+        "inf",
+        "-inf",
+        "infinity",
+        "-infinity",
+        "n/a",
+        "#n/a",
+        "na",
+        "null",
+        "none",
+        "-",
+        "?",
+    ];
+    !cell.iter().any(u8::is_ascii_digit)
+        && !marks.iter().any(|mark| cell.eq_ignore_ascii_case(mark.as_bytes()))
 }
 
 struct Reader<'a> {
@@ -46,12 +67,14 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, layout: Option<Layout>) -> Result<()> {
+    fn read(&mut self, layout: Option<Layout>) -> Result<bool> {
         if self.key_type == KeyType::Text {
             lexloom_core::text::utf8(self.text, Place::START)?;
         }
         match layout.map_or_else(|| self.layout(), Ok)? {
-            Layout::List => self.lines().try_for_each(|(at, key)| self.add(key, None, at)),
+            Layout::List => {
+                self.lines().try_for_each(|(at, key)| self.add(key, None, at)).map(|()| false)
+            }
             Layout::Csv => self.table(self.delimiter()),
             Layout::Tsv => self.table(b'\t'),
         }
@@ -71,19 +94,23 @@ impl<'a> Reader<'a> {
     fn rows_with(&self, delimiter: u8) -> usize {
         let is_row = |line: &[u8]| {
             let mut cells = line.rsplit(|&byte| byte == delimiter).filter(|cell| !cell.is_empty());
-            let unquoted = |cell: &[u8]| {
-                integer(&cell.iter().copied().filter(|&byte| byte != b'"').collect::<Vec<_>>())
-            };
-            cells.next().and_then(unquoted).is_some() && cells.next().is_some()
+            cells.next().and_then(integer).is_some() && cells.next().is_some()
         };
         self.lines().take(20).filter(|line| is_row(line.1)).count()
     }
 
+    /// The one that Excel names, or else that most of the first lines have outside quotes. Where a
+    /// comma ties with another, it is more likely part of a number, which is then refused.
     fn delimiter(&self) -> u8 {
-        [b'\t', b';', b',']
-            .into_iter()
-            .max_by_key(|&delimiter| self.rows_with(delimiter))
-            .unwrap_or(b',')
+        if let Some((_, &[b's', b'e', b'p', b'=', named])) = self.lines().next() {
+            return named;
+        }
+        let has = |line: &[u8], delimiter| {
+            line.split(|&byte| byte == b'"').step_by(2).any(|part| part.contains(&delimiter))
+        };
+        let lines_with =
+            |delimiter: &u8| self.lines().take(20).filter(|line| has(line.1, *delimiter)).count();
+        b"|,;\t".iter().copied().max_by_key(lines_with).unwrap_or(b',')
     }
 
     /// A word never holds a tab, but may well hold a comma.
@@ -99,7 +126,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn table(&mut self, delimiter: u8) -> Result<()> {
+    fn table(&mut self, delimiter: u8) -> Result<bool> {
         // A spreadsheet quotes a cell that holds a quotation mark; other tools that write tabs do not.
         let is_quoted =
             |cell: &[u8]| !cell.starts_with(b"\"") || (cell.len() > 1 && cell.ends_with(b"\""));
@@ -129,8 +156,14 @@ impl<'a> Reader<'a> {
             }
             let may_be_header = std::mem::take(&mut is_first);
             match (cells, *has_values.get_or_insert(cells.len() > 1)) {
-                ([key], false) if !key.contains(&b'\n') => self.add(key, None, at)?,
-                ([_, name], true) if may_be_header && !name.iter().any(u8::is_ascii_digit) => {}
+                ([key, ..], _) if key.contains(&b'\n') => {
+                    return Err(self
+                        .error("this row's key runs over several lines", line)
+                        .with_help("close every quote"));
+                }
+                ([key], false) => self.add(key, None, at)?,
+                ([_, name], true) if may_be_header && is_heading(name) => {}
+                ([[], _], true) => return Err(self.error("this row has no key", line)),
                 ([key, value], true) => {
                     let message =
                         || format!("{:?} is not a 64-bit integer", String::from_utf8_lossy(value));
@@ -158,10 +191,15 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        Ok(())
+        Ok(has_values == Some(true))
     }
 
     fn add(&mut self, bytes: &[u8], value: Option<i64>, at: usize) -> Result<()> {
+        let text = str::from_utf8(bytes).ok().filter(|_| self.key_type == KeyType::Text);
+        let bytes = text.map_or(bytes, |text| text.trim().as_bytes());
+        if bytes.is_empty() {
+            return Ok(());
+        }
         let number = value.unwrap_or(self.lexicon.len() as i64);
         let added = self.lexicon.insert_new(Key { bytes, key_type: self.key_type }, number);
         match (added.map_err(|error| self.error(error.message(), at..at))?, value) {
@@ -178,15 +216,15 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A saved lexicon, or else a word list or table.
-pub fn lexicon_at(path: &std::path::PathBuf) -> Result<Lexicon> {
+/// A saved lexicon, or else a word list or table; and whether its values were given.
+pub fn lexicon_at(path: &std::path::PathBuf) -> Result<(Lexicon, bool)> {
     let (input, mut head) = (&Input::all(std::slice::from_ref(path))[0], Vec::new());
     if path.is_file() {
         input.open_as_is()?.take(16).read_to_end(&mut head).map_err(|error| input.blame(error))?;
     }
     if Lexicon::is_saved(&head) {
-        return Lexicon::open(path);
+        return Ok((Lexicon::open(path)?, true));
     }
     let mut lexicon = Lexicon::new();
-    read(input, None, KeyType::Text, &mut lexicon).map(|()| lexicon)
+    read(input, None, KeyType::Text, &mut lexicon).map(|has_values| (lexicon, has_values))
 }
