@@ -102,18 +102,9 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
     )
     if decode and (preprocess or not is_usual):
         documents, decode = _each(decode, documents), None
-    if (
-        type(documents) is list
-        and len(documents) == 1
-        and not preprocess
-        and counter.add_texts(analyzer, documents)
-    ):
-        return
     remaining = _each(preprocess, documents) if preprocess else iter(documents)
-    while batch := _native.take_batch(remaining):
-        if counter.add_texts(analyzer, batch):
-            continue
-        batch = list(_each(decode, batch)) if decode else batch
-        if not counter.add_texts(analyzer, batch):
+    while batch := counter.add_texts(analyzer, remaining):
+        decoded = _each(decode, batch) if decode else iter(batch)
+        while odd := counter.add_texts(analyzer, decoded):
             done = {"decoder": None, "preprocessor": None} if preprocess else {"decoder": None}
-            counter.add_features(_each(partial(analyze, **done), batch))
+            counter.add_features(_each(partial(analyze, **done), odd))

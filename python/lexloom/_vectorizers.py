@@ -38,8 +38,8 @@ def _matrix(arrays: tuple[Any, Any, Any, int], dtype: np.dtype[Any]) -> Any:
     if dtype is not data.dtype:
         return type(blank)((data, indices, indptr), (len(indptr) - 1, columns), dtype)
     matrix = object.__new__(type(blank))
-    vars(matrix).update(vars(blank), _shape=(len(indptr) - 1, columns))
-    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
+    shape = len(indptr) - 1, columns
+    matrix.__dict__ = dict(blank.__dict__, _shape=shape, data=data, indices=indices, indptr=indptr)
     return matrix
 
 
@@ -58,6 +58,8 @@ def _in_documents(frequency: Any, documents: int) -> Any:
 
 def _sliced(documents: Iterable[Any]) -> Iterable[Any]:
     """Arrays and series give up their documents far sooner by the slice than one at a time."""
+    if type(documents) is list:
+        return documents
     column: Any = documents
     if len(getattr(column, "shape", ())) != 1 or not (
         hasattr(column, "to_list") or type(column) is np.ndarray

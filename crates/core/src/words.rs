@@ -209,12 +209,12 @@ impl WordTable {
     pub fn look_up_all(&self, words: &Batch) -> Vec<u32> {
         const JOB: usize = 1 << 13;
         let mut numbers = vec![0; words.len()];
-        let mut scratch = vec![Vec::new(); threads().min(words.len().div_ceil(JOB))];
+        let mut threads = vec![(); threads().min(words.len().div_ceil(JOB))];
         share_out(
             numbers.chunks_mut(JOB).zip((0..).step_by(JOB)),
-            &mut scratch,
-            |found, (numbers, first)| {
-                found.clear();
+            &mut threads,
+            |(), (numbers, first)| {
+                let found = &mut Vec::with_capacity(numbers.len());
                 words.in_pieces(first..first + numbers.len(), |buffer, spans| {
                     self.look_up(buffer, spans, found)
                 });

@@ -14,7 +14,7 @@ use lexloom_vectorize::{
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PyString, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyDict, PyIterator, PyString, PyTuple, PyType};
 use std::sync::Arc;
 
 static CHARACTERS: Characters = Characters::new(&CHARS, &interpreter::Running);
@@ -51,13 +51,13 @@ fn batch_of(strings: &Bound<PyAny>) -> PyResult<Batch> {
 /// The next documents, up to a few million characters. Anything but text ends the batch, since it
 /// may change or close when the next is taken.
 #[pyfunction]
-pub fn take_batch<'py>(documents: Bound<'py, PyIterator>) -> PyResult<Bound<'py, PyList>> {
-    let (batch, mut size) = (PyList::empty(documents.py()), 0);
+pub fn take_batch<'py>(documents: &Bound<'py, PyIterator>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let (mut batch, mut size) = (Vec::new(), 0);
     for document in documents {
         let document = document?;
         size += keys::key_type(&document)
             .map_or(Ok(BATCH), |_| text_of(&document).map(|text| 32 + text.len()))?;
-        batch.append(document)?;
+        batch.push(document);
         if size >= BATCH {
             break;
         }
@@ -218,18 +218,28 @@ impl Counter {
         Ok(self.counter()?.documents())
     }
 
-    /// Adds a row for each document, unless one is no `str`; says whether it did.
-    fn add_texts(&mut self, analyzer: &Analyzer, documents: &Bound<PyList>) -> PyResult<bool> {
-        let (py, documents, counter) = (documents.py(), documents.to_tuple(), self.counter()?);
-        if !documents.as_slice().iter().all(|document| is_plain_text(document)) {
-            return Ok(false);
+    /// Adds a row for each document, up to a batch that is not all `str`, which it gives back.
+    fn add_texts<'py>(
+        &mut self,
+        analyzer: &Analyzer,
+        documents: &Bound<'py, PyIterator>,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let (py, counter) = (documents.py(), self.counter()?);
+        loop {
+            let batch = take_batch(documents)?;
+            let mut texts = Vec::with_capacity(batch.len());
+            for document in batch.iter().take_while(|document| is_plain_text(document)) {
+                texts.push(text_of(document)?);
+            }
+            if texts.len() < batch.len() || batch.is_empty() {
+                return Ok(batch);
+            }
+            // Only a small batch is sure to stay on this thread, and others may need the interpreter.
+            let size = texts.iter().map(|text| text.len() + 1).sum();
+            let outcome = detached(py, size, || counter.add_texts(&analyzer.0, &texts));
+            PyErr::take(py).map_or_else(|| outcome.map_err(raised), Err)?;
+            py.check_signals()?;
         }
-        let texts = documents.as_slice().iter().map(text_of).collect::<PyResult<Vec<_>>>()?;
-        // Only a small batch is sure to stay on this thread, and others may need the interpreter.
-        let outcome = detached(py, texts.iter().map(|text| text.len() + 1).sum(), || {
-            counter.add_texts(&analyzer.0, &texts)
-        });
-        PyErr::take(py).map_or_else(|| outcome.map(|()| true).map_err(raised), Err)
     }
 
     /// Adds a row for each iterable of features.

@@ -13,7 +13,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// The units of text that a thread takes at a time: few enough that their features stay cached.
-const CHUNK: usize = 40_000;
+const CHUNK: usize = 39_000;
 
 /// What a feature's column is.
 #[derive(Clone)]
@@ -33,6 +33,7 @@ pub enum Target {
 
 /// What one thread keeps from chunk to chunk.
 #[derive(Default)]
+#[repr(align(128))] // Or two threads would write to one cache line.
 struct Worker {
     index: usize,
     features: Features,
@@ -42,6 +43,7 @@ struct Worker {
     /// For each word: where its latest entry is among all of this thread's, and its documents.
     seen: Vec<(u32, u32)>,
     entries: u32,
+    tallies: Vec<(u32, i32)>,
 }
 
 /// Counts the features of documents.
@@ -221,7 +223,8 @@ impl Worker {
             self.seen.iter_mut().for_each(|seen| seen.0 = 0);
             self.entries = 0;
         }
-        let (base, mut entries) = (self.entries + 1, vec![(0, 0); self.numbers.len()]);
+        let (base, entries) = (self.entries + 1, &mut self.tallies);
+        entries.resize(entries.len().max(self.numbers.len()), (0, 0));
         let (mut from, mut len) = (0, 0);
         for end in &mut chunk.ends {
             let row = base + len;
@@ -236,7 +239,7 @@ impl Worker {
                 *documents += u32::from(is_new);
                 len += u32::from(is_new);
                 let entry = &mut entries[(*place - base) as usize];
-                *entry = (number, entry.1 + 1);
+                *entry = (number, std::hint::select_unpredictable(is_new, 0, entry.1) + 1);
             }
             from = std::mem::replace(end, len) as usize;
         }

@@ -36,6 +36,7 @@ impl Chunk {
 /// Scratch space to sort a chunk's rows. All rows are sorted at once by the digits of their
 /// columns and then dealt out again, which has no branch to mispredict, however short they are.
 #[derive(Default)]
+#[repr(align(128))] // Or two threads would write to one cache line.
 pub(crate) struct Sorter {
     /// Column, count and row.
     items: [Vec<(u32, i32, u32)>; 2],

@@ -84,27 +84,24 @@ impl Terms {
             }
         };
         let mut sorted = vec![(Batch::default(), Vec::new()); parts];
-        share_out(
-            sorted.iter_mut().enumerate(),
-            &mut vec![(); parts],
-            |(), (part, (batch, order))| {
-                let (range, mut own, mut len) =
-                    (pivot(part)..pivot(part + 1), vec![0; kept.len()], 0);
-                for term in &kept {
-                    own[len] = *term;
-                    len += usize::from(range.contains(&head_of(term)));
-                }
-                let strings: Vec<&[u8]> =
-                    own[..len].iter().map(|&term| self.get(term as usize)).collect();
-                let places: Vec<usize> = sorted_order(len, |at| strings[at]).collect();
-                for (done, &at) in places.iter().enumerate() {
-                    places.get(done + 16).inspect(|&&ahead| prefetch(&strings[ahead]));
-                    places.get(done + 8).inspect(|&&ahead| prefetch(strings[ahead].as_ptr()));
-                    batch.push([strings[at]]);
-                    order.push(own[at]);
-                }
-            },
-        );
+        share_out(sorted.iter_mut().enumerate(), &mut vec![(); parts], |(), (part, result)| {
+            let (range, mut own, mut len) = (pivot(part)..pivot(part + 1), vec![0; kept.len()], 0);
+            for term in &kept {
+                own[len] = *term;
+                len += usize::from(range.contains(&head_of(term)));
+            }
+            let strings: Vec<&[u8]> =
+                own[..len].iter().map(|&term| self.get(term as usize)).collect();
+            let places: Vec<usize> = sorted_order(len, |at| strings[at]).collect();
+            let (mut batch, mut order) = (Batch::default(), Vec::with_capacity(len));
+            for (done, &at) in places.iter().enumerate() {
+                places.get(done + 16).inspect(|&&ahead| prefetch(&strings[ahead]));
+                places.get(done + 8).inspect(|&&ahead| prefetch(strings[ahead].as_ptr()));
+                batch.push([strings[at]]);
+                order.push(own[at]);
+            }
+            *result = (batch, order);
+        });
         let (mut all, mut columns) = (Batch::default(), vec![ABSENT; self.len()]);
         for (batch, order) in sorted {
             (all.len() as u32..)
