@@ -231,13 +231,19 @@ impl WordTable {
         assert!(len < ABSENT as usize, "more than four billion distinct words");
         let needed = (4 * len).min(1 << 19).max(len + len / 2);
         if needed > self.slots.len() {
-            let old = std::mem::replace(&mut self.slots, zeroed(needed.next_power_of_two()));
-            for slot in old.into_iter().filter(|slot| slot[2] != 0) {
-                let mut at = self.home(&slot);
-                while self.slots[at][2] != 0 {
-                    at = (at + 1) & (self.slots.len() - 1);
+            let mut old = std::mem::replace(&mut self.slots, zeroed(needed.next_power_of_two()));
+            // The old slots go back to the system piece by piece, as the new ones are first touched.
+            while !old.is_empty() {
+                for slot in
+                    old.drain(old.len().saturating_sub(1 << 17)..).filter(|slot| slot[2] != 0)
+                {
+                    let mut at = self.home(&slot);
+                    while self.slots[at][2] != 0 {
+                        at = (at + 1) & (self.slots.len() - 1);
+                    }
+                    self.slots[at] = slot;
                 }
-                self.slots[at] = slot;
+                old.shrink_to_fit();
             }
         }
     }

@@ -13,7 +13,7 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// The units of text that a thread takes at a time: few enough that their features stay cached.
-const CHUNK: usize = 39_000;
+const CHUNK: usize = 40_000;
 
 /// What a feature's column is.
 #[derive(Clone)]
