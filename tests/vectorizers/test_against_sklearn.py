@@ -386,3 +386,11 @@ def test_the_command_names_the_place_and_writes_nothing(command, tmp_path):
     assert "file of their own" in fails(b"a", "--vocabulary", "./out.npz")
     assert "no terms" in fails(b"\n")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "saved", [b"a b\nb\n", b"a b\r\nb", b"a b\rb\r", b"a b\rb", b"a\rb\nb\n", b"\xef\xbb\xbfa b\nb"]
+)
+def test_the_command_takes_every_line_ending(command, tmp_path, saved):
+    command("count", "--lines", "-o", "out.npz", stdin=saved, cwd=tmp_path)
+    assert sparse.load_npz(tmp_path / "out.npz").toarray().tolist() == [[1, 1], [0, 1]]

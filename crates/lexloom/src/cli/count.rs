@@ -154,6 +154,14 @@ impl Count {
                 if read.map_err(|error| input.blame(error))? == 0 && (self.lines || line > 1) {
                     break;
                 }
+                if self.lines && line == 1 && !document.ends_with(b"\n") {
+                    // Only in a file without line feeds does a carriage return end a line.
+                    let rows = document.strip_suffix(b"\r").unwrap_or(&document);
+                    for (line, row) in (1..).zip(rows.split(|&byte| byte == b'\r')) {
+                        pending.add(row, input, Place { line, ..Place::START })?;
+                    }
+                    break;
+                }
                 let text = document
                     .strip_suffix(b"\r\n")
                     .or(document.strip_suffix(b"\n"))
