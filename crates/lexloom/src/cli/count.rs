@@ -142,31 +142,11 @@ impl Count {
             places: Vec::new(),
         };
         for input in &inputs {
-            let (mut reader, mut document) =
-                (BufReader::with_capacity(1 << 16, progress.wrap_read(input.open()?)), Vec::new());
-            for line in 1.. {
-                document.clear();
-                let read = if self.lines {
-                    reader.read_until(b'\n', &mut document)
-                } else {
-                    reader.read_to_end(&mut document)
-                };
-                if read.map_err(|error| input.blame(error))? == 0 && (self.lines || line > 1) {
-                    break;
-                }
-                if self.lines && line == 1 && !document.ends_with(b"\n") {
-                    // Only in a file without line feeds does a carriage return end a line.
-                    let rows = document.strip_suffix(b"\r").unwrap_or(&document);
-                    for (line, row) in (1..).zip(rows.split(|&byte| byte == b'\r')) {
-                        pending.add(row, input, Place { line, ..Place::START })?;
-                    }
-                    break;
-                }
-                let text = document
-                    .strip_suffix(b"\r\n")
-                    .or(document.strip_suffix(b"\n"))
-                    .filter(|_| self.lines);
-                pending.add(text.unwrap_or(&document), input, Place { line, ..Place::START })?;
+            let reader = progress.wrap_read(input.open()?);
+            if self.lines {
+                pending.add_lines(reader, input)?;
+            } else {
+                pending.add_whole(reader, input)?;
             }
         }
         pending.flush()?;
@@ -198,19 +178,44 @@ impl Count {
     }
 }
 
-/// Documents that wait to be counted, with where each came from.
+/// Documents that wait to be counted, with the input and line of each.
 struct Pending<'a> {
     analyzer: &'a Analyzer,
     counter: Counter,
     documents: Batch,
-    places: Vec<(&'a Input<'a>, Place)>,
+    places: Vec<(&'a Input<'a>, usize)>,
 }
 
 impl<'a> Pending<'a> {
-    fn add(&mut self, document: &[u8], input: &'a Input, place: Place) -> Result<()> {
+    fn add_whole(&mut self, mut reader: impl Read, input: &'a Input) -> Result<()> {
+        let mut document = Vec::new();
+        reader.read_to_end(&mut document).map_err(|error| input.blame(error))?;
+        self.add(&document, input, 1)
+    }
+
+    fn add_lines(&mut self, reader: impl Read, input: &'a Input) -> Result<()> {
+        let (mut reader, mut text) = (BufReader::with_capacity(1 << 16, reader), Vec::new());
+        for line in 1.. {
+            text.clear();
+            if reader.read_until(b'\n', &mut text).map_err(|error| input.blame(error))? == 0 {
+                break;
+            }
+            if line == 1 && !text.ends_with(b"\n") {
+                // Only in a file without line feeds does a carriage return end a line.
+                let rows = text.strip_suffix(b"\r").unwrap_or(&text).split(|&byte| byte == b'\r');
+                return rows.zip(1..).try_for_each(|(row, line)| self.add(row, input, line));
+            }
+            let row = text.strip_suffix(b"\r\n").or(text.strip_suffix(b"\n")).unwrap_or(&text);
+            self.add(row, input, line)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, document: &[u8], input: &'a Input, line: usize) -> Result<()> {
+        let place = Place { line, ..Place::START };
         lexloom_core::text::utf8(document, place).map_err(|error| input.blame(error))?;
         self.documents.push([document]);
-        self.places.push((input, place));
+        self.places.push((input, line));
         if self.documents.size() + 32 * self.places.len() < BATCH { Ok(()) } else { self.flush() }
     }
 
@@ -223,8 +228,8 @@ impl<'a> Pending<'a> {
                 .iter()
                 .zip(&self.places)
                 .filter_map(|(text, place)| Some((alone(text)?, place)));
-            return Err(failures.next().map_or(error, |(error, (input, place))| {
-                input.blame(error.starting_at_line(place.line))
+            return Err(failures.next().map_or(error, |(error, (input, line))| {
+                input.blame(error.starting_at_line(*line))
             }));
         }
         self.documents.clear();
