@@ -73,6 +73,14 @@ fn word(buffer: &[u8], (start, end): Span) -> &[u8] {
 }
 
 impl WordTable {
+    /// A table that has numbered `words`.
+    pub fn of(words: &Batch) -> Self {
+        let mut table = Self::default();
+        table.reserve(words.len());
+        table.number_all(words);
+        table
+    }
+
     /// The words, by number.
     pub fn words(&self) -> &Batch {
         &self.words

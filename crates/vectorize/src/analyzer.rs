@@ -106,11 +106,8 @@ impl Analyzer {
             Unit::Chars => compile(r"\s\s+", Flags::default())?,
             Unit::CharsInWords => compile(r"\S+", Flags::default())?,
         };
-        let stop_words = (!analysis.stop_words.is_empty()).then(|| {
-            let mut table = WordTable::default();
-            table.number_all(&analysis.stop_words);
-            table
-        });
+        let stop_words =
+            (!analysis.stop_words.is_empty()).then(|| WordTable::of(&analysis.stop_words));
         Ok(Self { analysis, characters, stop_words, splitter })
     }
 

@@ -23,11 +23,6 @@ impl Vocabulary {
     }
 
     pub(crate) fn table(&self) -> &WordTable {
-        self.table.get_or_init(|| {
-            let mut table = WordTable::default();
-            table.reserve(self.terms.len());
-            table.number_all(&self.terms);
-            table
-        })
+        self.table.get_or_init(|| WordTable::of(&self.terms))
     }
 }
