@@ -52,6 +52,11 @@ impl Layout {
     }
 }
 
+#[inline(always)]
+fn offset_in(slot: Slot) -> usize {
+    (u64::from_ne_bytes(slot) & OFFSET_BITS) as usize
+}
+
 fn value_len(value: i64) -> usize {
     (64 - (value ^ value >> 63).leading_zeros() as usize) / 8 + 1
 }
@@ -74,7 +79,7 @@ impl Leaf {
 
     #[inline(always)]
     pub fn offset(&self, slot: usize) -> usize {
-        (u64::from_ne_bytes(self.slots()[slot]) & OFFSET_BITS) as usize
+        offset_in(self.slots()[slot])
     }
 
     /// The part of a slot that comes from its key, which must start as all others do.
@@ -127,9 +132,7 @@ impl Leaf {
 
     #[inline(always)]
     pub fn entries(&self, slots: Range<usize>) -> impl Iterator<Item = (&[u8], i64)> {
-        self.slots()[slots]
-            .iter()
-            .filter_map(|&slot| self.entry_at((u64::from_ne_bytes(slot) & OFFSET_BITS) as usize))
+        self.slots()[slots].iter().filter_map(|&slot| self.entry_at(offset_in(slot)))
     }
 
     #[inline(always)]
@@ -196,8 +199,7 @@ impl Leaf {
 
     #[inline(always)]
     fn key_in(&self, slot: Slot) -> &[u8] {
-        self.layout((u64::from_ne_bytes(slot) & OFFSET_BITS) as usize)
-            .map_or(&[], |layout| &self.bytes[layout.key])
+        self.layout(offset_in(slot)).map_or(&[], |layout| &self.bytes[layout.key])
     }
 
     /// How the start of `key` compares with what all keys here start with.

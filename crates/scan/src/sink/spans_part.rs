@@ -131,6 +131,12 @@ impl<'a, 'r> SpansPart<'a, 'r> {
         self.shared.lock().expect("nothing panics while holding it")
     }
 
+    /// Takes back this thread's chunks that have been given their room.
+    fn collect_own(&mut self) {
+        let is_own = |(chunk, _): &mut (Chunk, Room)| chunk.owner == self.current.owner;
+        self.unwritten.extend(self.shared().placed.extract_if(.., is_own));
+    }
+
     /// Writes up to `most` tokens of the first unwritten chunk.
     fn write(&mut self, mut most: usize) {
         let Some((chunk, room)) = self.unwritten.front_mut() else { return };
@@ -176,8 +182,7 @@ impl Take for SpansPart<'_, '_> {
     fn upcoming(&mut self, tokens: usize) -> [Upcoming; 3] {
         self.write(self.fetched);
         if self.unwritten.is_empty() {
-            let is_own = |(chunk, _): &mut (Chunk, Room)| chunk.owner == self.current.owner;
-            self.unwritten.extend(self.shared().placed.extract_if(.., is_own));
+            self.collect_own();
         }
         let Some((_, room)) = self.unwritten.front() else { return Default::default() };
         // A little faster than new tokens come, so that no backlog grows.
@@ -193,8 +198,7 @@ impl Part<Chunk> for SpansPart<'_, '_> {
     }
 
     fn finish(&mut self) -> Chunk {
-        let is_own = |(chunk, _): &mut (Chunk, Room)| chunk.owner == self.current.owner;
-        self.unwritten.extend(self.shared().placed.extract_if(.., is_own));
+        self.collect_own();
         while self.unwritten.len() > 2 {
             self.write(usize::MAX);
         }
