@@ -1,0 +1,32 @@
+"""Past each limit the refusal is clear, within 1 GB and 10 seconds of work."""
+
+import pytest
+
+CAP = """import resource
+resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+from lexloom import *
+try:
+    {}
+except ValueError as error:
+    print(error)
+"""
+CASES = {
+    'Lexer([("a", "(" * 10**6 + "a" + ")" * 10**6)])': "200",
+    'Lexer([("a", "a{100001}")])': "100000",
+    'Lexer([("a", "((a{1000}){1000}){1000}")])': "1000000",
+    'Lexer([Rule("a", "a", push="main")]).scan("a" * 2_000_000)': "1000000",
+    'Lexicon(["a" * (17 << 20)])': "16 MiB",
+    'Lexicon(["a"]).fuzzy("b" * 5000, 1001)': "1000",
+    'Parser("start: " + "(" * 10**6 + "a" + ")" * 10**6)': "100",
+    'Parser("start: /a/ " + " " * (17 << 20))': "at most",
+    'Parser("start: " + " ".join(f"/a{n}/?" for n in range(99)))': "5000000",
+    'Parser("start: t{/a/}\\nt{x}: t{u{x}}\\nu{x}: x x")': "ever longer",
+    'Parser("%%\\ns: " + "|".join(f"\\"{n}\\"" for n in range(40000)), language="yacc")': "30000",
+    "Machine([[(0, 0)] * 300], {})": "250",
+}
+
+
+@pytest.mark.parametrize("call", CASES, ids=lambda call: call[:40])
+def test_refusals(call, python):
+    assert CASES[call] in python(CAP.format(call), OPENBLAS_NUM_THREADS="1").replace(",", "")

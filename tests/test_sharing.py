@@ -1,0 +1,53 @@
+"""One object of each part serves eight threads, and a child that is forked meanwhile."""
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import lexloom
+import pytest
+from lexloom.lark import Lark
+
+GRAMMAR = 'start: /\\w+/*\n%ignore " "'
+TEXTS = [" ".join(f"w{n * seed % 997}é" for n in range(3000 * seed)) for seed in range(1, 9)]
+
+
+def jobs(folder):
+    (folder / "vocab.txt").write_text("\n".join(["[UNK]", "w", *(f"##{c}" for c in "0123456789e")]))
+    tokenizer = lexloom.Tokenizer.from_vocab(folder / "vocab.txt")
+    lexer, lexicon = lexloom.Lexer.preset("words"), lexloom.Lexicon(TEXTS[0].split()[:99])
+    machine = lexloom.Machine([[(0, 0), (1, 1)], [(0, 3), (1, 0)]], {r"\w": 1})
+    parser, lark = lexloom.Parser(GRAMMAR), Lark(GRAMMAR, parser="lalr")
+    vectorizer = lexloom.TfidfVectorizer().fit(TEXTS)
+    return lambda text: [
+        lexer.scan(text).ends.tolist(),
+        machine.scan(text).ends.tolist(),
+        lexicon.find_all(text),
+        [node.end for node in parser.parse(text)],
+        lark.parse(text).children,
+        [encoding.offsets for encoding in tokenizer.encode_batch([text, text[1:]])],
+        vectorizer.transform([text]).data.tolist(),
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_and_forks(tmp_path):
+    expected, run, done = [*map(jobs(tmp_path), TEXTS)], jobs(tmp_path), threading.Event()
+
+    def repeat(index):
+        results = [run(TEXTS[index]) == expected[index]]
+        while not done.is_set():
+            results.append(run(TEXTS[index]) == expected[index])
+        return all(results)
+
+    with ThreadPoolExecutor(8) as pool:
+        outcomes, statuses = pool.map(repeat, range(8)), []
+        for index in range(4):
+            if not (child := os.fork()):
+                try:
+                    os._exit(run(TEXTS[index]) != expected[index])
+                finally:
+                    os._exit(2)
+            statuses.append(os.waitpid(child, 0)[1])
+        done.set()
+        assert (statuses, all(outcomes)) == ([0] * 4, True)
