@@ -30,3 +30,22 @@ CASES = {
 @pytest.mark.parametrize("call", CASES, ids=lambda call: call[:40])
 def test_refusals(call, python):
     assert CASES[call] in python(CAP.format(call), OPENBLAS_NUM_THREADS="1").replace(",", "")
+
+
+def test_offsets_past_4_gb(python):
+    # The zeros are never written, so they take no memory.
+    program = r"""
+import ctypes, lexloom
+far = 2**32 + 5
+text = bytes(far + 7)
+ctypes.memmove(ctypes.cast(text, ctypes.c_void_p).value + far, b"one\ntwo", 7)
+lexer = lexloom.Lexer([("gap", r"[\x00\n]+"), ("word", "[a-z]+")], skip=["gap"])
+machine = lexloom.Machine([[(0, 0), (1, 1)], [(0, 3), (1, 0)]], {"[a-z]": 1})
+for tokens in (lexer.scan(text), machine.scan(text)):
+    assert (tokens.ends - far).tolist() == [3, 7] and tokens.texts() == [b"one", b"two"]
+try:
+    lexloom.Parser("start: /./*").parse(text)
+except ValueError as error:
+    print(error)
+"""
+    assert "4294967295" in python(program)

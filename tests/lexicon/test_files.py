@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,14 @@ def test_any_damage_is_an_error_and_never_a_wrong_answer(tmp_path):
             path.write_bytes(data)
             with pytest.raises(ValueError, match="damaged|truncated|not a lexicon|has version"):
                 read_everything(path)
+
+
+def test_a_header_cannot_claim_more_keys_than_the_file_has_bytes(tmp_path):
+    whole = (DATA / "version1.dict").read_bytes()
+    header = whole[:16] + b"\xff" * 8 + whole[24:40]
+    (tmp_path / "d").write_bytes(header + zlib.crc32(header).to_bytes(4, "little") + whole[44:])
+    with pytest.raises(ValueError, match="damaged in its header"):
+        Lexicon.open(tmp_path / "d")
 
 
 @pytest.mark.parametrize("replacement", [b"", Lexicon(sample())._to_bytes()], ids=["cut", "other"])

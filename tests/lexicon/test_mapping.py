@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+import random
 import re
 from collections.abc import MutableMapping
 from concurrent.futures import ThreadPoolExecutor
@@ -152,6 +153,20 @@ def test_search_equals_fullmatch(keys, pattern):
 
 
 PHRASES = st.lists(st.sampled_from([*"aab é東😀.", "a" * 30]), max_size=4).map("".join)
+
+
+@given(st.lists(PHRASES, min_size=1, max_size=12), st.sampled_from(["", "\udcff"]), st.booleans())
+def test_long_searches_inside_words_follow_changes(keys, odd, as_bytes):
+    text = "".join(random.Random(1).choices([*keys, *"ab東\udcff"], k=600))
+    keys = [*keys, odd]
+    if as_bytes:
+        text, *keys = (part.encode(errors="surrogateescape") for part in [text, *keys])
+    lexicon = Lexicon(keys)
+    for key in (text[:2], keys[0], text[:2]):
+        lexicon[key] = lexicon.get(key, 0) + 100
+        choices = map(re.escape, sorted(filter(None, lexicon), key=len, reverse=True))
+        matches = re.finditer((b"|" if as_bytes else "|").join(choices), text)
+        assert lexicon.find_all(text, False) == [(*m.span(), lexicon[m[0]]) for m in matches]
 
 
 @given(st.lists(PHRASES, max_size=12), st.lists(PHRASES, max_size=30), st.booleans(), st.booleans())

@@ -13,6 +13,7 @@ pub mod sort;
 pub mod text;
 pub mod threads;
 mod transcode;
+pub mod trie;
 pub mod vectors;
 pub mod words;
 
@@ -24,3 +25,13 @@ pub use text::Text;
 /// Asked now and then during long work. Answering `true` ends the work with
 /// [`ErrorKind::Interrupted`].
 pub type Interrupt<'a> = &'a mut dyn FnMut() -> bool;
+
+/// Asks `interrupt` whether to stop, once in many calls with the same `count`.
+#[inline]
+pub fn poll(count: &mut usize, interrupt: Interrupt) -> Result<()> {
+    *count += 1;
+    match count.is_multiple_of(1024) && interrupt() {
+        true => Err(Error::interrupted()),
+        false => Ok(()),
+    }
+}

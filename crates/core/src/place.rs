@@ -37,7 +37,12 @@ impl Place {
 
 fn newlines<T: Copy + Into<u32>>(units: &[T]) -> (usize, Option<usize>) {
     let is_newline = |&unit: &T| unit.into() == u32::from('\n');
-    (units.iter().filter(|unit| is_newline(unit)).count(), units.iter().rposition(is_newline))
+    // Narrow sums make wide vectors.
+    let count = |some: &[T]| some.iter().map(|unit| u16::from(is_newline(unit))).sum::<u16>();
+    match units.chunks(u16::MAX.into()).map(count).map(usize::from).sum() {
+        0 => (0, None),
+        lines => (lines, units.iter().rposition(is_newline)),
+    }
 }
 
 /// Finds any place in one text in constant time, however long its lines are.

@@ -2,7 +2,7 @@
 
 use crate::hash::head;
 use crate::memory::{prefetch, reserve};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Interrupt, Result, poll};
 
 /// Up to this many items are compared instead, which takes a bounded time for each.
 const FEW: usize = 48;
@@ -22,13 +22,15 @@ fn sort_by_bits<T: Copy>(
     other: &mut [T],
     into_other: bool,
     key: impl Fn(&T) -> u64 + Copy,
-) {
+    stop: &mut impl FnMut() -> Result<()>,
+) -> Result<()> {
+    stop()?;
     let Some(ends) = (items.len() > FEW).then(|| scatter(items, other, key)).flatten() else {
         items.sort_unstable_by_key(key);
         if into_other {
             other.copy_from_slice(items);
         }
-        return;
+        return Ok(());
     };
     let fullest = bins(&ends).map(|bin| bin.len()).max().unwrap_or(0);
     if fullest <= 16 {
@@ -37,11 +39,11 @@ fn sort_by_bits<T: Copy>(
         if !into_other {
             items.copy_from_slice(other);
         }
-        return;
+        return Ok(());
     }
-    for bin in bins(&ends).filter(|bin| !bin.is_empty()) {
-        sort_by_bits(&mut other[bin.clone()], &mut items[bin], !into_other, key);
-    }
+    bins(&ends).filter(|bin| !bin.is_empty()).try_for_each(|bin| {
+        sort_by_bits(&mut other[bin.clone()], &mut items[bin], !into_other, key, stop)
+    })
 }
 
 /// Copies `items` into bins by the top bits in which their keys differ, and gives the bins' ends.
@@ -93,6 +95,17 @@ pub fn sorted_order<'a>(
     len: usize,
     string: impl Fn(usize) -> &'a [u8],
 ) -> impl ExactSizeIterator<Item = usize> {
+    sorted_order_until(len, string, &mut || false).expect("nothing interrupts it")
+}
+
+/// Like [`sorted_order`], but stops when `interrupt` says so.
+pub fn sorted_order_until<'a, F: Fn(usize) -> &'a [u8]>(
+    len: usize,
+    string: F,
+    interrupt: Interrupt,
+) -> Result<impl ExactSizeIterator<Item = usize> + use<F>> {
+    let mut count = 0;
+    let stop = &mut || poll(&mut count, interrupt);
     // Two heads are read at a time, since reaching a string costs more than carrying a word.
     let item = |index: usize, depth: usize| {
         let rest = &string(index)[depth..];
@@ -105,7 +118,13 @@ pub fn sorted_order<'a>(
     while !groups.is_empty() {
         let mut tied = Vec::new();
         for (mut start, end) in groups {
-            sort_by_bits(&mut items[start..end], &mut scratch[..end - start], false, |item| item.0);
+            sort_by_bits(
+                &mut items[start..end],
+                &mut scratch[..end - start],
+                false,
+                |item| item.0,
+                stop,
+            )?;
             for equal in items[start..end].chunk_by(|a, b| a.0 == b.0) {
                 if equal.len() > 1 && equal[0].0 as u8 == 8 {
                     tied.push((start, start + equal.len()));
@@ -125,11 +144,12 @@ pub fn sorted_order<'a>(
                     prefetch(string(items[ahead].1)[depth..].as_ptr());
                 }
                 items[at] = item(items[at].1, depth);
+                stop()?;
             }
         }
         groups = tied;
     }
-    items.into_iter().map(|item| item.1)
+    Ok(items.into_iter().map(|item| item.1))
 }
 
 /// Sorts strings by their bytes, which for UTF-8 is by code point.
@@ -143,6 +163,13 @@ pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
 
 /// The fewest half-open ranges that cover what `ranges` cover, in order. Ranges that touch merge.
 pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
+    merge_ranges_until(ranges, &mut || false)
+}
+
+/// Like [`merge_ranges`], but stops when `interrupt` says so.
+pub fn merge_ranges_until(ranges: &[[i64; 2]], interrupt: Interrupt) -> Result<Vec<[i64; 2]>> {
+    let mut count = 0;
+    let stop = &mut || poll(&mut count, interrupt);
     if let Some(row) = ranges.iter().position(|[start, end]| start > end) {
         let message = format!("range {row}, {:?}, ends before it starts", ranges[row]);
         return Err(Error::new(ErrorKind::Invalid, message));
@@ -153,7 +180,7 @@ pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
     for bin in bins(&ends) {
         // One small scratch space stays in the cache.
         scratch.resize(bin.len().max(scratch.len()), [0; 2]);
-        sort_by_bits(&mut sorted[bin.clone()], &mut scratch[..bin.len()], false, key);
+        sort_by_bits(&mut sorted[bin.clone()], &mut scratch[..bin.len()], false, key, stop)?;
     }
     let Some(mut open) = sorted.first().copied() else { return Ok(sorted) };
     let mut len = 0;
@@ -174,6 +201,15 @@ pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
 mod tests {
     use super::*;
     use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
+
+    #[test]
+    fn long_sorts_can_be_interrupted() {
+        let starts = (0..100_000i64).map(|n| n * 7919 % 100_003);
+        let strings = Vec::from_iter(starts.clone().map(i64::to_be_bytes));
+        assert!(sorted_order_until(strings.len(), |at| &strings[at], &mut || true).is_err());
+        let ranges = Vec::from_iter(starts.map(|start| [start, start + 1]));
+        assert!(merge_ranges_until(&ranges, &mut || true).is_err());
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(3), ..ProptestConfig::default() })]

@@ -132,7 +132,16 @@ impl Machine {
 
     /// Each step that a scan of `text` takes. With classes of bytes, positions count its UTF-8.
     pub fn trace(&self, text: Text) -> Vec<Step> {
-        self.inner.trace(self.steps(text, &mut Vec::new())).collect()
+        self.trace_with(text, |steps| steps.collect())
+    }
+
+    /// What `read` makes of the same steps, which are taken as it asks for them.
+    pub fn trace_with<T>(
+        &self,
+        text: Text,
+        read: impl FnOnce(&mut dyn Iterator<Item = Step>) -> T,
+    ) -> T {
+        read(&mut self.inner.trace(self.steps(text, &mut Vec::new())))
     }
 }
 

@@ -1,11 +1,11 @@
 //! The dictionary itself: changing it, exact lookup, and its file.
 
-use crate::query::Prefixes;
+use crate::query::{Inside, Prefixes};
 use crate::storage::file::Source;
 use crate::storage::{GROUP, Storage};
 use lexloom_core::files::write_atomically;
 use lexloom_core::memory::prefetch;
-use lexloom_core::{Error, ErrorKind, Result};
+use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -54,6 +54,7 @@ pub struct Lexicon {
     key_changes: u64,
     has_removed: bool,
     pub(crate) prefixes: Prefixes,
+    pub(crate) inside: Inside,
 }
 
 impl Lexicon {
@@ -72,9 +73,14 @@ impl Lexicon {
 
     /// The lexicon that [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        Self::from_bytes_until(bytes, &mut || false)
+    }
+
+    /// Like [`Self::from_bytes`], but stops when `interrupt` says so.
+    pub fn from_bytes_until(bytes: Vec<u8>, interrupt: Interrupt) -> Result<Self> {
         let mut lexicon = Self::from_source(Source::from_bytes(bytes)?);
-        lexicon.load()?;
-        Ok(lexicon)
+        lexicon.change(|storage| storage.load_all(interrupt))?;
+        Ok(Self { source: None, ..lexicon })
     }
 
     /// Whether a file that starts with `bytes` is meant to be a saved lexicon.
@@ -93,33 +99,35 @@ impl Lexicon {
 
     /// Reads and checks all that has not been read yet, and closes the file.
     pub fn load(&mut self) -> Result<()> {
-        self.change(Storage::load_all)?;
+        self.change(|storage| storage.load_all(&mut || false))?;
         self.source = None;
         Ok(())
     }
 
     /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |out| self.write(out))
+        write_atomically(path.as_ref(), |out| self.write(out, &mut || false))
     }
 
     /// What [`Self::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.write(&mut bytes)?;
+        self.write(&mut bytes, &mut || false)?;
         Ok(bytes)
     }
 
-    fn write(&self, out: &mut dyn std::io::Write) -> Result<()> {
+    /// Writes the same to `out`, unless `interrupt` says to stop.
+    pub fn write(&self, out: &mut dyn std::io::Write, interrupt: Interrupt) -> Result<()> {
         if !self.has_removed {
-            return self.storage()?.write(self.key_type, self.len, out);
+            return self.storage()?.write(self.key_type, self.len, out, interrupt);
         }
         // Removed keys leave room behind, and their beginnings in the tree. Neither is saved.
-        let mut fresh = Storage::default();
+        let (mut fresh, mut count) = (Storage::default(), 0);
         self.iter().try_for_each(|entry| {
-            entry.and_then(|(key, value)| fresh.insert(key, value, false)).map(drop)
+            entry.and_then(|(key, value)| fresh.insert(key, value, false))?;
+            poll(&mut count, interrupt)
         })?;
-        fresh.write(self.key_type, self.len, out)
+        fresh.write(self.key_type, self.len, out, interrupt)
     }
 
     #[inline(always)]
@@ -139,6 +147,7 @@ impl Lexicon {
     #[inline]
     fn change<T>(&mut self, change: impl FnOnce(&mut Storage) -> Result<T>) -> Result<T> {
         self.storage()?;
+        self.inside.forget();
         let Some(Ok(storage)) = self.storage.get_mut() else { unreachable!("it was just read") };
         change(storage).inspect_err(|error| self.storage = Err(error.clone()).into())
     }

@@ -1,4 +1,4 @@
-//! Holds Python's cyclic collector back while a tree grows. The tree holds no garbage, and looking
+//! Holds Python's cyclic collector back while a tree or a list grows. It holds no garbage, and looking
 //! through it again and again would take longer than building it.
 //!
 //! Users' code may run meanwhile, so the threshold is raised in place of the switch being turned:

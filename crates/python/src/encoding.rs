@@ -4,6 +4,7 @@ use crate::calls::interruptible;
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
 use crate::inputs::strs_of;
+use crate::lists::{self, try_list};
 use lexloom::{Details, Encoded, Input, NO_WORD};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -134,21 +135,6 @@ impl Encoding {
     }
 }
 
-/// A list of new objects, which may be so many that Ctrl-C must be heard meanwhile.
-pub fn long_list<'py, T: IntoPyObject<'py>>(
-    py: Python<'py>,
-    items: impl Iterator<Item = T>,
-) -> PyResult<Bound<'py, PyList>> {
-    let list = PyList::empty(py);
-    for (index, item) in items.enumerate() {
-        list.append(item)?;
-        if index % 4096 == 4095 {
-            py.check_signals()?;
-        }
-    }
-    Ok(list)
-}
-
 fn pair([start, end]: [u32; 2]) -> (u32, u32) {
     (start, end)
 }
@@ -238,9 +224,9 @@ impl Encoding {
         match self.detailed(py)? {
             // Keeping all fields of every encoding would cost more than making them again.
             Some((encoded, details)) => {
-                long_list(py, encoded.to_encoding(details, false).map_err(raised)?.tokens())
+                try_list(py, encoded.to_encoding(details, false).map_err(raised)?.tokens().map(Ok))
             }
-            None => long_list(py, self.full(py)?.tokens()),
+            None => try_list(py, self.full(py)?.tokens().map(Ok)),
         }
     }
 
@@ -251,10 +237,7 @@ impl Encoding {
             Some((encoded, details)) => encoded.offsets(details),
             None => self.full(py)?.offsets.clone(),
         };
-        match offsets.len() {
-            ..4096 => PyList::new(py, offsets.into_iter().map(Span)),
-            _ => long_list(py, offsets.into_iter().map(Span)),
-        }
+        lists::list(py, offsets.into_iter().map(Span))
     }
 
     /// The word of each token, or `None`.

@@ -27,3 +27,8 @@ pub fn raised(error: Error) -> PyErr {
         ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(()),
     }
 }
+
+/// The result of work that kept the interpreter, unless Python raised something meanwhile.
+pub fn unless_pending<T>(py: Python, result: lexloom::Result<T>) -> PyResult<T> {
+    PyErr::take(py).map_or_else(|| result.map_err(raised), Err)
+}

@@ -14,11 +14,6 @@ pub fn syntax(is_regex_module: bool) -> Syntax {
     Syntax { re: &CHARS, regex: is_regex_module.then_some(&REGEX_CHARS) }
 }
 
-/// The result of work that compiled patterns, unless asking Python raised something meanwhile.
-pub fn unless_pending<T>(py: Python, result: lexloom::Result<T>) -> PyResult<T> {
-    PyErr::take(py).map_or_else(|| result.map_err(crate::errors::raised), Err)
-}
-
 pub struct Running;
 
 /// The flags of `re` that have these letters.

@@ -5,7 +5,7 @@ use lexloom::{Key, KeyType};
 use lexloom_core::{Batch, Text};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyBytes, PyList, PyString};
 
 /// The type of key that `object` is, if it is one.
 #[inline]
@@ -78,7 +78,14 @@ impl Keys {
         Self { batch, key_type: lexicon.key_type() }
     }
 
-    pub fn objects<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        self.batch.iter().map(|key| object(py, key, self.key_type)).collect()
+    pub fn objects<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> impl Iterator<Item = PyResult<Bound<'py, PyAny>>> {
+        self.batch.iter().map(move |key| object(py, key, self.key_type))
+    }
+
+    pub fn list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        crate::lists::try_list(py, self.objects(py))
     }
 }

@@ -5,7 +5,9 @@ use crate::calls::{Counted, give_way, interruptible, pause};
 use crate::errors::{raised, value_error};
 use crate::keys::{self, Keys};
 use crate::listing::Listing;
+use crate::lists::{list, try_list};
 use lexloom::{Fuzzy, Key, KeyType, Keywords};
+use lexloom_core::files::write_atomically;
 use lexloom_core::{Interrupt, Text};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -18,8 +20,6 @@ use std::sync::{RwLockReadGuard, RwLockWriteGuard, TryLockError, TryLockResult};
 
 /// Keys taken from Python between two looks for Ctrl-C.
 const BATCH: usize = 1024;
-
-type Pairs<'py> = Vec<(Bound<'py, PyAny>, i64)>;
 
 #[pyclass(module = "lexloom._native", frozen, subclass, mapping)]
 #[derive(Default)]
@@ -154,8 +154,8 @@ fn copied(lexicon: &lexloom::Lexicon, entries: Vec<(&[u8], i64)>) -> (Keys, Vec<
     )
 }
 
-fn pairs<'py>(py: Python<'py>, (keys, values): (Keys, Vec<i64>)) -> PyResult<Pairs<'py>> {
-    Ok(keys.objects(py)?.into_iter().zip(values).collect())
+fn pairs<'py>(py: Python<'py>, (keys, values): (Keys, Vec<i64>)) -> PyResult<Bound<'py, PyList>> {
+    try_list(py, keys.objects(py).zip(values).map(|(key, value)| Ok((key?, value))))
 }
 
 fn missing(key: &Bound<PyAny>) -> PyErr {
@@ -298,9 +298,9 @@ impl Lexicon {
         self.ask(prefix, |lexicon, prefix| lexicon.has_prefix(prefix))
     }
 
-    fn _next_chars<'py>(&self, prefix: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    fn _next_chars<'py>(&self, prefix: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
         self.ask(prefix, |lexicon, prefix| Ok(Keys::found(lexicon, lexicon.next_chars(prefix)?)))?
-            .objects(prefix.py())
+            .list(prefix.py())
     }
 
     fn _holds_bytes(&self, py: Python) -> PyResult<bool> {
@@ -313,14 +313,14 @@ impl Lexicon {
         &self,
         path: &Bound<'py, PyAny>,
         sep: Option<&Bound<PyAny>>,
-    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    ) -> PyResult<Bound<'py, PyList>> {
         let sep = sep.map_or(Ok(b"/".to_vec()), |sep| self.ask(sep, |_, sep| Ok(sep.to_vec())))?;
         self.ask(path, |lexicon, path| Ok(Keys::found(lexicon, lexicon.children(path, sep)?)))?
-            .objects(path.py())
+            .list(path.py())
     }
 
     /// The key and value of all keys that `text` starts with, the shortest first.
-    fn prefixes<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Pairs<'py>> {
+    fn prefixes<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
         let head = self.head_of(text)?;
         pairs(
             text.py(),
@@ -335,9 +335,12 @@ impl Lexicon {
     ) -> PyResult<Option<(Bound<'py, PyAny>, i64)>> {
         let head = self.head_of(text)?;
         let found = self.ask(&head, |lexicon, text| {
-            Ok(copied(lexicon, Vec::from_iter(lexicon.longest_prefix(text)?)))
+            Ok(lexicon.longest_prefix(text)?.map(|(key, value)| (key.to_vec(), value)))
         })?;
-        Ok(pairs(text.py(), found)?.pop())
+        let pair = |(key, value): (Vec<u8>, i64)| {
+            Ok((keys::object(text.py(), &key, keys::key_type(text))?, value))
+        };
+        found.map(pair).transpose()
     }
 
     /// Key, value and distance of each key within `distance` edits of `query`, the nearest first.
@@ -347,7 +350,7 @@ impl Lexicon {
         query: &Bound<'py, PyAny>,
         distance: i64,
         transpositions: bool,
-    ) -> PyResult<Vec<(Bound<'py, PyAny>, i64, usize)>> {
+    ) -> PyResult<Bound<'py, PyList>> {
         let (py, mut buffer) = (query.py(), Vec::new());
         let distance = distance.try_into().map_err(|_| value_error("the distance is negative"))?;
         let Key { bytes, key_type } = keys::key(query, &mut buffer)?;
@@ -359,16 +362,14 @@ impl Lexicon {
                 lexicon.fuzzy_until(bytes, Fuzzy { distance, transpositions }, stop)
             },
         )?;
-        found
-            .into_iter()
-            .map(|(key, value, distance)| {
-                Ok((keys::object(py, &key, Some(key_type))?, value, distance))
-            })
-            .collect()
+        let near = found.into_iter().map(|(key, value, distance)| {
+            Ok((keys::object(py, &key, Some(key_type))?, value, distance))
+        });
+        try_list(py, near)
     }
 
     /// The key and value of each key that `regex` matches from end to end, in order.
-    fn search<'py>(&self, py: Python<'py>, regex: &str) -> PyResult<Pairs<'py>> {
+    fn search<'py>(&self, py: Python<'py>, regex: &str) -> PyResult<Bound<'py, PyList>> {
         pairs(
             py,
             self.ask_long(py, usize::MAX, |lexicon, stop| {
@@ -389,17 +390,14 @@ impl Lexicon {
             lexicon.expect(key_type)?;
             lexicon.find_from(text, true, whole_words, &mut found, stop)
         })?;
-        let list = PyList::empty(py);
-        for some in found.chunks(BATCH) {
-            some.iter().try_for_each(|found| list.append(found))?;
-            py.check_signals()?;
-        }
-        Ok(list)
+        list(py, found)
     }
 
     /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.ask_long(py, usize::MAX, |lexicon, _| lexicon.save(path))
+        self.ask_long(py, usize::MAX, |lexicon, stop| {
+            write_atomically(&path, |out| lexicon.write(out, stop))
+        })
     }
 
     fn _open(&self, py: Python, path: PathBuf) -> PyResult<()> {
@@ -408,13 +406,14 @@ impl Lexicon {
     }
 
     fn _to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.ask_long(py, usize::MAX, |lexicon, _| lexicon.to_bytes())?))
+        let mut bytes = Vec::new();
+        self.ask_long(py, usize::MAX, |lexicon, stop| lexicon.write(&mut bytes, stop))?;
+        Ok(PyBytes::new(py, &bytes))
     }
 
     fn _from_bytes(&self, py: Python, bytes: &[u8]) -> PyResult<()> {
-        *self.write(py)? =
-            crate::calls::detached(py, || lexloom::Lexicon::from_bytes(bytes.to_vec()))?
-                .map_err(raised)?;
+        let read = |stop: Interrupt| lexloom::Lexicon::from_bytes_until(bytes.to_vec(), stop);
+        *self.write(py)? = interruptible(py, bytes.len(), read)?.map_err(raised)?;
         Ok(())
     }
 }

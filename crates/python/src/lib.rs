@@ -14,6 +14,7 @@ mod lark;
 mod lexer;
 mod lexicon;
 mod listing;
+mod lists;
 mod machine;
 mod parser;
 mod sorting;

@@ -6,6 +6,7 @@ use crate::lexer::Lexer;
 use crate::strings::Held;
 use crate::tokens::Tokens;
 use lexloom::{Classes, MachineStep};
+use lexloom_core::{memory::reserve, poll};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -54,9 +55,20 @@ impl Machine {
             [position, word.unwrap_or(usize::MAX), state, column, next, action as usize]
                 .map(|number| number as i64)
         };
-        let steps = self.inner.trace(held.text(py)?);
-        let shape = [steps.len(), 6];
-        PyArray1::from_iter(py, steps.into_iter().flat_map(row)).reshape(shape)
+        let text = held.text(py)?;
+        let rows = interruptible(py, text.len(), |interrupt| {
+            let (mut rows, mut count) = (Vec::new(), 0);
+            reserve(&mut rows, text.len() + 1);
+            self.inner.trace_with(text, |steps| {
+                steps
+                    .map(row)
+                    .try_for_each(|row| poll(&mut count, interrupt).map(|()| rows.push(row)))
+            })?;
+            Ok(rows)
+        })?
+        .map_err(raised)?;
+        let shape = [rows.len(), 6];
+        PyArray1::from_vec(py, rows.into_flattened()).reshape(shape)
     }
 
     /// Its states, in Graphviz's language.

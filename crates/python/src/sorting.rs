@@ -1,10 +1,11 @@
 //! `lexloom.sort` and `lexloom.merge_ranges`.
 
 use crate::arrow::Column;
-use crate::calls::detached;
-use crate::errors::raised;
+use crate::calls::{interruptible, is_signalled};
+use crate::errors::{raised, unless_pending};
 use crate::keys::{self, Keys};
-use lexloom_core::sort::sorted_order;
+use crate::lists::{list, try_list};
+use lexloom_core::sort::{merge_ranges_until, sorted_order_until};
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -19,15 +20,25 @@ pub fn sort<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
     let (py, mut keys) = (strings.py(), Keys::default());
     if let Some(column) = Column::of(strings)? {
         let rows = column.values(0..usize::MAX)?;
-        let order = detached(py, || sorted_order(rows.len(), |at| rows[at]))?;
-        let objects = order.map(|at| keys::object(py, rows[at], Some(column.key_type)));
-        return PyList::new(py, objects.collect::<PyResult<Vec<_>>>()?);
+        let order = order(py, rows.len(), |at| rows[at])?;
+        return try_list(py, order.map(|at| keys::object(py, rows[at], Some(column.key_type))));
     }
-    let objects = strings.try_iter()?.collect::<PyResult<Vec<_>>>()?;
-    objects.iter().try_for_each(|object| keys.push(object))?;
-    py.check_signals()?;
-    let order = detached(py, || sorted_order(keys.batch.len(), |at| keys.batch.get(at)))?;
-    PyList::new(py, order.map(|at| &objects[at]))
+    let mut objects = Vec::new();
+    for object in strings.try_iter()? {
+        objects.push(object.and_then(|object| keys.push(&object).map(|()| object))?);
+        if objects.len() % 65_536 == 0 {
+            py.check_signals()?;
+        }
+    }
+    list(py, order(py, objects.len(), |at| keys.batch.get(at))?.map(|at| &objects[at]))
+}
+
+fn order<'a>(
+    py: Python,
+    len: usize,
+    string: impl Fn(usize) -> &'a [u8] + Send,
+) -> PyResult<impl ExactSizeIterator<Item = usize>> {
+    interruptible(py, 8 * len, |stop| sorted_order_until(len, string, stop))?.map_err(raised)
 }
 
 /// The merged ranges' starts and ends, in turn.
@@ -35,6 +46,8 @@ pub fn sort<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
 pub fn merge_ranges<'py>(
     ranges: PyReadonlyArray2<'py, i64>,
 ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-    let merged = lexloom::merge_ranges(ranges.as_slice()?.as_chunks().0).map_err(raised)?;
-    Ok(PyArray1::from_vec(ranges.py(), merged.into_flattened()))
+    // Other threads could change the array, so this keeps the interpreter.
+    let py = ranges.py();
+    let merged = merge_ranges_until(ranges.as_slice()?.as_chunks().0, &mut || is_signalled(py));
+    Ok(PyArray1::from_vec(py, unless_pending(py, merged)?.into_flattened()))
 }

@@ -2,11 +2,12 @@
 
 use crate::arrow::{Column, IdColumn};
 use crate::calls::interruptible;
-use crate::encoding::{Encoding, Origin, Source, long_list};
+use crate::encoding::{Encoding, Origin, Source};
 use crate::errors::{raised, value_error};
 use crate::ids::push_ids;
 use crate::inputs::{halves, items, noted, push_input, str_of, strs_of};
 use crate::keys;
+use crate::lists::{list, try_list};
 use lexloom::{
     AddedToken, Arrays, Direction, EncodeOptions, Format, Input, KeyType, LoadOptions, Padding,
     Strategy, Truncation,
@@ -101,12 +102,7 @@ fn decode_all<'py>(
         tokenizer.decode_arrays(ids, bounds, skips_specials, interrupt)
     })?
     .map_err(raised)?;
-    let list = PyList::empty(py);
-    for batch in texts {
-        batch.iter().try_for_each(|text| list.append(string(py, text)?))?;
-        py.check_signals()?;
-    }
-    Ok(list)
+    try_list(py, texts.iter().flat_map(|batch| batch.iter()).map(|text| string(py, text)))
 }
 
 #[pymethods]
@@ -219,7 +215,7 @@ impl Tokenizer {
         .map_err(raised)?;
         let source = Arc::new(Source::new(py, &strings, inputs, is_pretokenized)?);
         let encoding = |encoded| Encoding::new(encoded, Origin::Shared(Arc::clone(&source)));
-        long_list(py, batch.into_iter().map(encoding))
+        list(py, batch.into_iter().map(encoding))
     }
 
     /// `ids` and `bounds` as flat NumPy arrays, and then the offsets and the values if asked for.
@@ -473,8 +469,8 @@ impl DecodeStream {
 
 /// The words of `text`, without its white space, and with each punctuation mark on its own.
 #[pyfunction]
-pub fn basic_tokenize(text: &str) -> PyResult<Vec<&str>> {
-    lexloom::basic_tokenize(text).map_err(raised)
+pub fn basic_tokenize<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyList>> {
+    list(py, lexloom::basic_tokenize(text).map_err(raised)?)
 }
 
 /// Puts `data` at `path`, whole or not at all.

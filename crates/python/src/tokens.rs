@@ -1,6 +1,7 @@
 //! `lexloom.Tokens`.
 
 use crate::lexer::Lexer;
+use crate::lists::{list, try_list};
 use crate::strings::Held;
 use crate::token::{Home, Token};
 use lexloom::{Columns, Kind, Place};
@@ -61,14 +62,10 @@ impl Tokens {
 
     /// Each token's text.
     fn texts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let texts = PyList::empty(py);
-        for index in 0..self.__len__() {
-            texts.append(self.text.slice(py, self.columns.range(index))?)?;
-            if index % 65_536 == 0 {
-                py.check_signals()?;
-            }
-        }
-        Ok(texts)
+        try_list(
+            py,
+            (0..self.__len__()).map(|index| self.text.slice(py, self.columns.range(index))),
+        )
     }
 
     fn __len__(&self) -> usize {
@@ -85,7 +82,7 @@ impl Tokens {
             let slice = slice.indices(len)?;
             let tokens =
                 (0..slice.slicelength as isize).map(|n| token(slice.start + n * slice.step));
-            return PyList::new(py, tokens).map(Bound::into_any);
+            return list(py, tokens).map(Bound::into_any);
         }
         match index.extract::<isize>()? {
             index if (-len..len).contains(&index) => {

@@ -11,6 +11,8 @@ use std::sync::LazyLock;
 const WINDOW: usize = 1 << 15;
 
 const STRETCH: usize = 1 << 9;
+/// A shorter text is searched sooner than the scratch space for a trie is made.
+const LEAST_FOR_TRIE: usize = 48;
 
 /// Where a key starts and ends in a text, and its value.
 pub type Found = (usize, usize, i64);
@@ -48,18 +50,8 @@ impl Lexicon {
             text.len().saturating_sub(self.matcher(ends, 0)?.reach())
         };
         let mut at = 0;
-        while !whole_words && at < limit {
-            let end = limit.min(at + STRETCH);
-            let mut matcher = self.matcher(ends, end - at)?;
-            while at < end {
-                let next = at + if ends == Ends::Units { 1 } else { text.char_at(at).1 };
-                let best = matcher.longest(text, at..next)?;
-                found.extend(best.map(|(end, value)| (at, end, value)));
-                at = best.map_or(next, |best| best.0);
-            }
-            if interrupt() {
-                return Err(Error::interrupted());
-            }
+        if !whole_words {
+            at = self.find_inside((text, ends), limit, found, interrupt)?;
         }
         // A search can take as long as a key, so with long keys there are fewer between two looks.
         let least = if self.longest_key()? > 1000 { STRETCH } else { WINDOW };
@@ -98,6 +90,41 @@ impl Lexicon {
                             .count()
                 },
             )?;
+        }
+        Ok(at)
+    }
+
+    /// Adds the keys that start before `limit`, wherever that is, and says where it stopped.
+    fn find_inside(
+        &self,
+        (text, ends): (Text, Ends),
+        limit: usize,
+        found: &mut Vec<Found>,
+        interrupt: Interrupt,
+    ) -> Result<usize> {
+        let is_fit =
+            limit >= LEAST_FOR_TRIE && (ends == Ends::Chars || matches!(text, Text::Utf8(_)));
+        let trie = if is_fit { self.inside.trie(self, limit)? } else { None };
+        let (mut at, mut trie) = (0, trie.map(|trie| (trie, Box::default())));
+        while at < limit {
+            if interrupt() {
+                return Err(Error::interrupted());
+            }
+            if let Some((trie, scratch)) = &mut trie {
+                let is_stuck;
+                (at, is_stuck) = trie.find((text, ends), at..limit, scratch, found);
+                if !is_stuck {
+                    continue;
+                }
+            }
+            let end = limit.min(at + STRETCH);
+            let mut matcher = self.matcher(ends, end - at)?;
+            while at < end {
+                let next = at + if ends == Ends::Units { 1 } else { text.char_at(at).1 };
+                let best = matcher.longest(text, at..next)?;
+                found.extend(best.map(|(end, value)| (at, end, value)));
+                at = best.map_or(next, |best| best.0);
+            }
         }
         Ok(at)
     }

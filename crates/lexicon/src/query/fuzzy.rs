@@ -4,11 +4,10 @@
 //! Once a prefix has used up every edit, the only keys left under it are the prefix followed by the
 //! rest of the query, and the hash index finds those without walking any further.
 
-use super::poll;
 use crate::Lexicon;
 use crate::storage::GROUP;
 use lexloom_core::hash::{equal, shared_len};
-use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result};
+use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result, poll};
 
 /// The most keys under a prefix that are compared one by one.
 const FEW: usize = 3;

@@ -2,6 +2,7 @@
 
 mod find;
 mod fuzzy;
+mod inside;
 mod matcher;
 mod ordered;
 mod picture;
@@ -9,12 +10,12 @@ mod prefixes;
 
 pub use find::Found;
 pub use fuzzy::Fuzzy;
+pub(crate) use inside::Inside;
 pub use matcher::{Ends, Matcher, Verdict};
 pub use ordered::{Cursor, Entries};
 pub(crate) use prefixes::Prefixes;
 
 use crate::{KeyType, Lexicon};
-use lexloom_core::{Error, Interrupt, Result};
 
 impl Lexicon {
     /// The first character of `bytes`, and its length, as this lexicon's keys count characters.
@@ -32,14 +33,5 @@ impl Lexicon {
             bytes = &bytes[width..];
             Some((c, width))
         })
-    }
-}
-
-/// Asks `interrupt` whether to stop, once in many calls with the same `count`.
-fn poll(count: &mut usize, interrupt: Interrupt) -> Result<()> {
-    *count += 1;
-    match count.is_multiple_of(4096) && interrupt() {
-        true => Err(Error::interrupted()),
-        false => Ok(()),
     }
 }

@@ -1,10 +1,9 @@
 //! Queries that follow the order of the keys.
 
-use super::poll;
 use crate::storage::Walk;
 use crate::{KeyType, Lexicon};
 use lexloom_core::hash::shared_len;
-use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text};
+use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text, poll};
 use lexloom_scan::{Fit, WholeMatcher};
 
 /// A key, as bytes, and its value.

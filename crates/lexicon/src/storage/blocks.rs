@@ -2,7 +2,7 @@
 
 use super::file::{Fields, Source};
 use super::inconsistent;
-use lexloom_core::Result;
+use lexloom_core::{Interrupt, Result, poll};
 use std::sync::{Arc, OnceLock};
 
 pub trait Block: Default {
@@ -68,8 +68,10 @@ impl<T: Block> Blocks<T> {
     }
 
     /// Reads every block, and lets go of the file.
-    pub fn load_all(&mut self) -> Result<()> {
-        (0..self.len()).try_for_each(|id| self.get(id).map(drop))?;
+    pub fn load_all(&mut self, interrupt: Interrupt) -> Result<()> {
+        let mut count = 0;
+        (0..self.len())
+            .try_for_each(|id| self.get(id).and_then(|_| poll(&mut count, interrupt)))?;
         self.source = None;
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::index::Index;
 use super::{MAX_HEIGHT, Storage};
 use crate::KeyType;
 use lexloom_core::hash::Hasher;
-use lexloom_core::{Error, ErrorKind, Result};
+use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -212,11 +212,19 @@ impl Storage {
         })
     }
 
-    pub fn load_all(&mut self) -> Result<()> {
-        self.leaves.load_all().and(self.branches.load_all()).and(self.index.segments.load_all())
+    pub fn load_all(&mut self, interrupt: Interrupt) -> Result<()> {
+        self.leaves.load_all(interrupt)?;
+        self.branches.load_all(interrupt)?;
+        self.index.segments.load_all(interrupt)
     }
 
-    pub fn write(&self, key_type: Option<KeyType>, len: usize, out: &mut dyn Write) -> Result<()> {
+    pub fn write(
+        &self,
+        key_type: Option<KeyType>,
+        len: usize,
+        out: &mut dyn Write,
+        interrupt: Interrupt,
+    ) -> Result<()> {
         let Self { leaves, branches, index: Index { directory, segments }, .. } = self;
         let counts = [leaves.len(), branches.len(), segments.len()];
         let mut header = MAGIC.to_vec();
@@ -245,9 +253,9 @@ impl Storage {
                 .into_iter()
                 .for_each(|numbers| put_numbers(numbers, bytes));
         })?;
-        writer.blocks(leaves)?;
-        writer.blocks(branches)?;
-        writer.blocks(segments)?;
+        writer.blocks(leaves, interrupt)?;
+        writer.blocks(branches, interrupt)?;
+        writer.blocks(segments, interrupt)?;
         Ok(writer.out.write_all(&writer.table)?)
     }
 }
@@ -274,8 +282,10 @@ impl Writer<'_> {
         Ok(self.out.write_all(&self.bytes)?)
     }
 
-    fn blocks(&mut self, blocks: &Blocks<impl Block>) -> Result<()> {
+    fn blocks(&mut self, blocks: &Blocks<impl Block>, interrupt: Interrupt) -> Result<()> {
+        let mut count = 0;
         (0..blocks.len()).try_for_each(|id| {
+            poll(&mut count, interrupt)?;
             blocks.get(id).and_then(|block| self.block(|bytes| block.write(bytes)))
         })
     }

@@ -11,8 +11,8 @@ pub use grammar::LarkGrammar;
 pub use tokens::LarkTokens;
 
 use crate::calls::is_signalled;
-use crate::errors::raised;
-use crate::interpreter::{flags, syntax, unless_pending};
+use crate::errors::{raised, unless_pending};
+use crate::interpreter::{flags, syntax};
 use crate::parser::IndentationFields;
 use crate::strings::Held;
 use builder::Plan;

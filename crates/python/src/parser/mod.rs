@@ -6,8 +6,8 @@ mod supplied;
 pub use node::Node;
 
 use crate::calls::{interruptible, is_signalled};
-use crate::errors::{raised, value_error};
-use crate::interpreter::{syntax, unless_pending};
+use crate::errors::{raised, unless_pending, value_error};
+use crate::interpreter::syntax;
 use crate::lexer::Lexer;
 use crate::strings::Held;
 use crate::tokens::Tokens;

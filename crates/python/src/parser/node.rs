@@ -1,6 +1,7 @@
 //! `lexloom.Node`: a view of one cell of a native tree.
 
 use super::Parser;
+use crate::lists::{list, try_list};
 use crate::strings::Held;
 use lexloom_core::{LineIndex, Place};
 use lexloom_parser::{Cell, Mistake, Nodes, Picture, Step, Token};
@@ -107,7 +108,7 @@ impl Node {
     /// Its children, with `None` for each optional part that is missing.
     #[getter]
     fn children<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.tree.get().nodes.children(self.index).map(|index| self.at(py, index)))
+        list(py, self.tree.get().nodes.children(self.index).map(|index| self.at(py, index)))
     }
 
     /// It and all nodes and tokens below it, or those called `name`, in the order of the text.
@@ -115,18 +116,19 @@ impl Node {
     fn find_all<'py>(&self, py: Python<'py>, name: Option<&str>) -> PyResult<Bound<'py, PyList>> {
         let names = self.tree.get().parser.get().inner.names().iter();
         let is_wanted: Vec<bool> = names.map(|own| name.is_none_or(|name| name == own)).collect();
-        let found = PyList::empty(py);
-        for (count, step) in self.tree.get().nodes.walk(self.index).enumerate() {
-            if let Step::Enter(index) = step
-                && is_wanted[usize::from(self.tree.get().nodes.cells()[index].kind)]
-            {
-                self.at(py, index).map(|node| found.append(node)).transpose()?;
-            }
-            if count % (1 << 16) == 0 {
-                py.check_signals()?;
-            }
-        }
-        Ok(found)
+        let nodes = &self.tree.get().nodes;
+        let found = nodes.walk(self.index).enumerate().filter_map(|(count, step)| {
+            // Few nodes may be wanted among very many.
+            let heard = if count % (1 << 16) == 0 { py.check_signals() } else { Ok(()) };
+            let wanted = |()| match step {
+                Step::Enter(index) if is_wanted[usize::from(nodes.cells()[index].kind)] => {
+                    self.at(py, index)
+                }
+                _ => None,
+            };
+            heard.map(wanted).transpose()
+        });
+        try_list(py, found)
     }
 
     /// The syntax errors in the whole tree that the grammar's `error` rules recovered from.

@@ -3,12 +3,10 @@
 mod bpe;
 mod merges;
 mod merging;
-mod trie;
 mod unigram;
 mod wordpiece;
 
 pub use bpe::{Bpe, BpeOptions};
-pub use trie::Trie;
 pub use unigram::Unigram;
 pub use wordpiece::WordPiece;
 

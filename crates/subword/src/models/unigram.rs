@@ -1,18 +1,14 @@
 //! Unigram: the likeliest way to cut a word, by Viterbi's algorithm.
 //!
-//! Walking the trie from one character after another waits on each load and mispredicts each end.
-//! So the walks from thousands of characters all take one step at a time, without a branch, and
-//! the tokens that they find are then weighed in one flat loop.
+//! The tokens at thousands of characters are found together, and then weighed in one flat loop.
 
-use super::trie::NO_CHAR;
-use super::{Output, Trie, Unknowns, Words, no_unknown_id};
+use super::{Output, Unknowns, Words, no_unknown_id};
 use lexloom_core::text::first_char;
+use lexloom_core::trie::{NO_CHAR, Trie, WINDOW, Walks};
 use lexloom_core::words::ABSENT;
 use lexloom_core::{Batch, Error, Interrupt, Result};
 use std::hint::select_unpredictable;
 
-/// The characters whose walks go together.
-const WINDOW: usize = 1024;
 const UNKNOWN_PENALTY: f64 = 10.0;
 /// SentencePiece takes its running score back to zero once that passes this.
 const LARGEST_SUM: f64 = 100_000.0;
@@ -24,13 +20,6 @@ pub struct Unigram {
     pub unknowns: Unknowns,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Walk {
-    start: u32,
-    node: u32,
-    base: u32,
-}
-
 /// From the top: its id in 32 bits, then in 16 each its length and its start in the window.
 type Token = u64;
 
@@ -40,7 +29,7 @@ pub struct Scratch {
     chars: Vec<u32>,
     /// For each place: the best score up to it, and the last token then.
     best: Vec<(f64, Token)>,
-    walks: Vec<Walk>,
+    walks: Option<Box<Walks>>,
     /// As they are found, and by start.
     found: Vec<Token>,
     sorted: Vec<Token>,
@@ -105,43 +94,23 @@ impl Unigram {
         let Scratch { chars, walks, found, sorted, counts, .. } = scratch;
         let chars = &chars[first..];
         let len = chars.len().min(WINDOW);
-        walks.resize(WINDOW, Walk::default());
         counts.resize(WINDOW, 0);
         found.resize(found.len().max(WINDOW), Default::default());
-        let walks = walks.first_chunk_mut::<WINDOW>().expect("just resized");
         let counts = counts.first_chunk_mut::<WINDOW>().expect("just resized");
-        let (nodes, unknown, cells) =
-            (self.trie.nodes(), self.unknown_char(), &mut found[..WINDOW]);
-        let (root, mut live, mut total) = (self.trie.node(0).base, 0, 0);
-        for (start, &c) in chars[..len].iter().enumerate() {
-            let (node, child) = nodes.probe(root, c);
-            let id = select_unpredictable(
-                (child.parent == 0) & (child.value != ABSENT),
-                child.value,
-                unknown,
-            );
-            cells[total % WINDOW] = u64::from(id) << 32 | 1 << 16 | start as u64;
-            total += usize::from(c != NO_CHAR);
-            walks[live % WINDOW] = Walk { start: start as u32, node, base: child.base };
-            live += usize::from(child.parent == 0);
-        }
-        let mut depth = 1;
-        while live > 0 {
+        let (walks, unknown) = (walks.get_or_insert_default(), self.unknown_char());
+        let (cells, mut total, mut depth) = (&mut found[..WINDOW], 0, 1);
+        walks.begin(&self.trie, &chars[..len], |start, id| {
+            cells[total % WINDOW] = u64::from(id.min(unknown)) << 32 | 1 << 16 | start as u64;
+            total += usize::from(chars[start] != NO_CHAR);
+        });
+        while !walks.are_over() {
             found.resize(found.len().max(total + WINDOW), Default::default());
-            let (cells, ahead, walking) =
-                (&mut found[total..total + WINDOW], &chars[depth..], live);
-            let mut tokens = 0;
-            (live, depth) = (0, depth + 1);
-            for index in 0..walking.min(WINDOW) {
-                let Walk { start, node: parent, base } = walks[index];
-                let (node, child) = nodes.probe(base, ahead[start as usize]);
-                cells[tokens % WINDOW] =
-                    u64::from(child.value) << 32 | (depth as u64) << 16 | u64::from(start);
-                walks[live % WINDOW] = Walk { start, node, base: child.base };
-                live += usize::from(child.parent == parent);
-                tokens += usize::from((child.parent == parent) & (child.value != ABSENT));
-            }
-            total += tokens;
+            let (cells, mut tokens) = (&mut found[total..total + WINDOW], 0);
+            walks.step(&self.trie, &chars[depth..], |start, id| {
+                cells[tokens % WINDOW] = u64::from(id) << 32 | ((depth + 1) << 16 | start) as u64;
+                tokens += usize::from(id != ABSENT);
+            });
+            (total, depth) = (total + tokens, depth + 1);
         }
         counts[..len].fill(0);
         found[..total].iter().for_each(|&token| counts[token as usize % WINDOW] += 1);

@@ -2,10 +2,11 @@
 //! no way on, each node knows which tokens the longest-match rule would give for its text, and the
 //! node for what is then left, so no character is read twice.
 
-use super::{Output, Trie, no_unknown_token};
+use super::{Output, no_unknown_token};
 use crate::invalid;
 use crate::vocabulary::Vocabulary;
 use lexloom_core::text::first_char;
+use lexloom_core::trie::{NO_CHAR, Trie};
 use lexloom_core::words::{ABSENT, Span};
 use lexloom_core::{Batch, Result};
 
@@ -60,7 +61,7 @@ impl WordPiece {
         let (mut edges, values) = (Vec::new(), Vec::from_iter(0..pops.len() as u32));
         let trie = Trie::new(&keys, &values, |parent, c, node| edges.push((parent, c, node)));
         let (roots, failures) =
-            ([edges[0].2, edges[1].2], vec![Failure { next: ABSENT, pops: (0, 0) }; trie.len()]);
+            ([edges[0].2, edges[1].2], vec![Failure { next: ABSENT, pops: (0, 0) }; trie.slots()]);
         let mut model = Self { trie, roots, failures, pops, unknown, max_chars, by_character };
         for &(parent, c, node) in &edges[2..] {
             model.failures[node as usize] = model.failure(parent, c, node);
@@ -73,7 +74,7 @@ impl WordPiece {
 
     /// Works out a node's failure from those of the nodes nearer the root.
     fn failure(&mut self, parent: u32, c: u32, node: u32) -> Failure {
-        let token = self.trie.node(node).value;
+        let token = self.trie.value(node);
         if token != ABSENT {
             return Failure { next: self.roots[1], pops: (token, token + 1) };
         }
@@ -130,8 +131,7 @@ impl WordPiece {
             given += len;
         };
         while at < word.len() || node != self.roots[1] {
-            let (c, width) =
-                if at < word.len() { first_char(&word[at..]) } else { (super::trie::NO_CHAR, 0) };
+            let (c, width) = if at < word.len() { first_char(&word[at..]) } else { (NO_CHAR, 0) };
             if let Some(child) = self.trie.child(node, c) {
                 (node, at) = (child, at + width);
                 continue;

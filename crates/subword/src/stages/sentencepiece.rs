@@ -1,9 +1,9 @@
 //! The normalizer of a SentencePiece model file.
 
 use super::Charsmap;
-use crate::models::Trie;
 use crate::pieces::Buffer;
 use lexloom_core::text::first_char;
+use lexloom_core::trie::Trie;
 use lexloom_core::words::Span;
 use lexloom_core::{Error, Interrupt, Result};
 

@@ -1,23 +1,26 @@
 //! A trie over characters, as a double array: a step is an addition and one load.
 
-use lexloom_core::Batch;
-use lexloom_core::memory::reserve;
-use lexloom_core::sort::sorted_order;
-use lexloom_core::text::first_char;
-use lexloom_core::words::ABSENT;
+use crate::Batch;
+use crate::memory::reserve;
+use crate::sort::sorted_order;
+use crate::text::first_char;
+use crate::words::ABSENT;
 use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 
 /// Follows no node.
 pub const NO_CHAR: u32 = 1 << 30;
 
+/// The most characters whose [`Walks`] go together.
+pub const WINDOW: usize = 1024;
+
 #[derive(Clone, Copy)]
-pub struct Node {
+struct Node {
     /// The node's parent, or [`ABSENT`] in a free slot.
-    pub parent: u32,
+    parent: u32,
     /// Its child for a character lies that far from here, wrapping around.
-    pub base: u32,
-    /// The value of the key that ends here, or [`ABSENT`].
-    pub value: u32,
+    base: u32,
+    value: u32,
 }
 
 const FREE: Node = Node { parent: ABSENT, base: 0, value: ABSENT };
@@ -74,24 +77,26 @@ impl Trie {
     }
 
     /// One more than the greatest node.
-    pub fn len(&self) -> usize {
+    pub fn slots(&self) -> usize {
         self.0.len()
     }
 
+    /// The value of the key that ends at `node`, or [`ABSENT`].
     #[inline(always)]
-    pub fn node(&self, node: u32) -> Node {
-        self.0[node as usize]
+    pub fn value(&self, node: u32) -> u32 {
+        self.0[node as usize].value
     }
 
     #[inline(always)]
-    pub fn nodes(&self) -> Nodes<'_> {
+    fn nodes(&self) -> Nodes<'_> {
         assert!(!self.0.is_empty());
         Nodes(&self.0)
     }
 
+    /// The node that `c` leads to from `node`.
     #[inline(always)]
     pub fn child(&self, node: u32, c: u32) -> Option<u32> {
-        let (slot, child) = self.nodes().probe(self.node(node).base, c);
+        let (slot, child) = self.nodes().probe(self.0[node as usize].base, c);
         (child.parent == node).then_some(slot)
     }
 
@@ -103,8 +108,7 @@ impl Trie {
             let (c, width) = first_char(&text[at..]);
             let Some(child) = self.child(node, c) else { break };
             (node, at) = (child, at + width);
-            found =
-                Some((at, self.node(node).value)).filter(|&(_, value)| value != ABSENT).or(found);
+            found = Some((at, self.value(node))).filter(|&(_, value)| value != ABSENT).or(found);
         }
         found
     }
@@ -112,14 +116,78 @@ impl Trie {
 
 /// A trie as a slice, which a loop can keep in registers.
 #[derive(Clone, Copy)]
-pub struct Nodes<'a>(&'a [Node]);
+struct Nodes<'a>(&'a [Node]);
 
 impl Nodes<'_> {
     /// The slot for `c` below a node with this base. It is a child if that node is its parent.
     #[inline(always)]
-    pub fn probe(self, base: u32, c: u32) -> (u32, Node) {
+    fn probe(self, base: u32, c: u32) -> (u32, Node) {
         let slot = base.wrapping_add(c);
         (slot, self.0[(slot as usize).min(self.0.len() - 1)])
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    start: u32,
+    node: u32,
+    base: u32,
+}
+
+/// A walk from each character of a window. One after another, they would wait on each load and
+/// mispredict each end, so they all take one step at a time, without a branch.
+pub struct Walks {
+    walks: [Walk; WINDOW],
+    live: usize,
+}
+
+impl Default for Walks {
+    fn default() -> Self {
+        Self { walks: [Walk::default(); _], live: 0 }
+    }
+}
+
+impl Walks {
+    /// Takes the first step from each of up to a [`WINDOW`] of `chars`. `visit` hears of each
+    /// walk's start, and of the value of the key that it has reached, or [`ABSENT`].
+    #[inline(always)]
+    pub fn begin(&mut self, trie: &Trie, chars: &[u32], mut visit: impl FnMut(usize, u32)) {
+        let (nodes, root, mut live) = (trie.nodes(), trie.0[0].base, 0);
+        for (start, &c) in chars.iter().enumerate() {
+            let (node, child) = nodes.probe(root, c);
+            visit(start, select_unpredictable(child.parent == 0, child.value, ABSENT));
+            self.walks[live % WINDOW] = Walk { start: start as u32, node, base: child.base };
+            live += usize::from(child.parent == 0);
+        }
+        self.live = live;
+    }
+
+    /// Takes another step in each walk that goes on. `ahead` has its character at its start.
+    #[inline(always)]
+    pub fn step(&mut self, trie: &Trie, ahead: &[u32], mut visit: impl FnMut(usize, u32)) {
+        let (nodes, mut live) = (trie.nodes(), 0);
+        for index in 0..self.live.min(WINDOW) {
+            let Walk { start, node: parent, base } = self.walks[index];
+            let (node, child) = nodes.probe(base, ahead[start as usize]);
+            visit(
+                start as usize,
+                select_unpredictable(child.parent == parent, child.value, ABSENT),
+            );
+            self.walks[live % WINDOW] = Walk { start, node, base: child.base };
+            live += usize::from(child.parent == parent);
+        }
+        self.live = live;
+    }
+
+    /// Whether all have left the trie.
+    #[inline(always)]
+    pub fn are_over(&self) -> bool {
+        self.live == 0
+    }
+
+    /// The starts of those that have not.
+    pub fn starts(&self) -> impl Iterator<Item = usize> {
+        self.walks[..self.live].iter().map(|walk| walk.start as usize)
     }
 }
 
