@@ -171,12 +171,12 @@ def main(corpora: Path, only: list[str]) -> None:
     sys.setrecursionlimit(100_000)
     for name in only or ["json", "python", "hcl", "vyper", "cel"]:
         if name == "json":
-            models = json.loads((corpora / "json.txt").read_bytes())
-            shapes = [shape for model in models[::40] for shape in model.get("shapes", {}).values()]
+            interfaces = json.loads((corpora / "json.txt").read_bytes())["api"].values()
+            facts = [interface["__compat"] for interface in interfaces]
             case = Published(Path(__file__).parent / "grammars/json.lark", {}, [])
-            small = [json.dumps(shape, indent=1) for shape in shapes[:1000]]
-            large = json.dumps(shapes[:8000], indent=1)
-            del models, shapes
+            small = [json.dumps(fact, indent=1) for fact in facts]
+            large = json.dumps(facts, indent=1)
+            del interfaces, facts
         else:
             case = published.GRAMMARS[name]()
             texts = accepted(case)

@@ -78,7 +78,7 @@ def make_texts(corpora: Path, folder: Path) -> None:
     random.Random(1).shuffle(words)
     (folder / "unique").write_text(" ".join(words).encode()[:SIZE].decode(errors="ignore"))
     everything = b"".join(
-        (corpora / f"{name}.txt").read_bytes() for name in [*TEXTS, "json", "words"]
+        (corpora / f"{name}.txt").read_bytes() for name in [*TEXTS, "json", "arabic", "words"]
     )
     (folder / "mixed").write_text(everything[:200_000_000].decode(errors="ignore"))
 

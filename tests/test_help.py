@@ -23,3 +23,8 @@ def test_completions(command):
     assert (
         subprocess.run(["bash"], input=script, text=True, capture_output=True).stdout == "encode\n"
     )
+
+
+def test_importing_leaves_the_large_libraries_alone(python):
+    loaded = python("import sys, lexloom; print(*sys.modules)").split()
+    assert {"numpy", "scipy", "sklearn", "lark", "huggingface_hub"}.isdisjoint(loaded)

@@ -29,7 +29,7 @@ pub fn run(corpora: &Path, only: &[&str]) {
     let mut programs =
         |size, count| (0..count).map(|_| program(&mut random, size)).collect::<Vec<_>>();
     let cases = [
-        ("json, 72 MB", &json, JSON_NAMES, peers::JSON, vec![models.clone()]),
+        ("json, whole", &json, JSON_NAMES, peers::JSON, vec![models.clone()]),
         ("json, 20 KB", &json, JSON_NAMES, peers::JSON, pieces(10_000..30_000, 200)),
         ("json, 300 bytes", &json, JSON_NAMES, peers::JSON, pieces(200..400, 5000)),
         ("script, 20 MB", &script, SCRIPT_NAMES, peers::SCRIPT, programs(20_000_000, 1)),

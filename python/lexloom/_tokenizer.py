@@ -1,13 +1,16 @@
 """Subword tokenizers, with the names of `tokenizers`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Protocol, Self, TypedDict, Unpack
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypedDict, Unpack
 
 from lexloom import _native
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 Path = str | os.PathLike[str]
 
@@ -163,6 +166,8 @@ class Tokenizer(_native.Tokenizer):
         self, ids: Iterable[int], bounds: ArrayLike, skip_special_tokens: bool = True
     ) -> list[str]:
         """The texts of what `encode_arrays` gave."""
+        import numpy as np
+
         places = np.asarray(bounds).astype(np.int64, casting="same_kind")
         return self._decode_arrays(ids, places, skip_special_tokens)
 
