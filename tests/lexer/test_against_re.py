@@ -45,6 +45,7 @@ ATOMS = st.sampled_from(
     r"a a b b A é . \n \w \W \s \d [ab] [^a] [^\W\d] [a-é] 東 😀 ^ $ \A \Z \b \B".split()
     + r"(?<=a) (?<!b) (?<=ab) (?<![ab]\w) (?<=\n|b) (?=\s|$) a*+ b++ a?+".split()
     + r"(?P<G>[ab]\w?)(?P=G) (?P<G>a)?(?(G)b|\w) (?i:(?P<G>.)(?P=G))".split()
+    + r"(?P<G>[aé])(?:(?!(?P=G)).)*(?P=G) (?P<G>ab|a|)b??(?P=G) (?P<G>[a1])(?i:(?P=G))".split()
 )
 PIECES = st.recursive(ATOMS, grown, max_leaves=6)
 TEXTS = st.text(st.sampled_from("aaabbA É1é\n東😀\ud800"), max_size=14)
@@ -71,7 +72,9 @@ def test_random_patterns(pattern, texts):
         assert triples(lexer.scan(text)) == expected(pattern, text), text
 
 
-@pytest.mark.parametrize("look", ["(?!ab)", "(?=ab)", "(?![ab]\\n)", "(?!aab)", "(?=a.b)"])
+@pytest.mark.parametrize(
+    "look", ["(?!ab)", "(?=ab)", "(?![ab]\\n)", "(?!aab)", "(?=a.b)", "(?!ab|b\\n)", "(?!a+b)"]
+)
 def test_short_lookaheads_over_text_that_is_then_taken(look):
     texts = ["".join(letters) for letters in itertools.product("ab\n", repeat=5)]
     for rest in [".", r"[^b]*?b", r"(?:a|\b)+[ab]", r"a?(?<!b).{2}", r"(?s:..)$", r"(?:aa|.)*?\n"]:
@@ -79,6 +82,20 @@ def test_short_lookaheads_over_text_that_is_then_taken(look):
             lexer = Lexer.from_alternation(pattern, on_error="skip")
             for text in texts:
                 assert triples(lexer.scan(text)) == expected(pattern, text), (pattern, text)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r'"""(?:[^"]|"(?!""))*"""',
+        r"<!--(?:(?!-->).)*-->",
+        r"(?:(?!\{\{|\{%).)+",
+        r"""(['"]).*?\2""",
+    ],
+)
+def test_common_shapes_do_without_the_backtracker(pattern):
+    assert "backtrack" not in Lexer.from_alternation(f"({pattern})").to_dot()
+    assert "backtrack" in Lexer.from_alternation(f"({pattern}(?=ab))").to_dot()
 
 
 class Trickle(io.StringIO):

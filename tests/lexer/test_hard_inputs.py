@@ -68,7 +68,7 @@ def test_an_exploding_rule_that_never_matches_takes_linear_time():
     assert lexer_of("[ab]*a[ab]{30}c", "[ab]").count(text) == {"r1": 200_000}
 
 
-@pytest.mark.parametrize("pattern", ["(?:a+)+(?=bc)", r"(a+)+\1b"])
+@pytest.mark.parametrize("pattern", ["(?:a+)+(?!a*$)", r"(a+)+\1b"])
 def test_backtracking_is_not_exponential(pattern):
     assert lexer_of(pattern, ".").count("a" * 40) == {"r1": 40}
 
@@ -90,9 +90,13 @@ def test_rules_with_thousands_of_different_characters():
     assert lexer_of("|".join(words), ".").scan("".join(text)).texts() == text
 
 
+def test_a_lookahead_that_never_matches_takes_linear_time():
+    assert lexer_of("a(?=a*bc)", ".").count("a" * 1_000_000) == {"r1": 1_000_000}
+
+
 def test_runaway_backtracking_is_refused():
     with pytest.raises(LexError, match='rule "r0" backtracks too much'):
-        lexer_of("a(?=a*bc)", ".").scan("a" * 1_000_000)
+        lexer_of("a(?=a*bc)", ".").scan("a" * 1_000_000 + "bc")
 
 
 @pytest.mark.parametrize(

@@ -329,7 +329,7 @@ impl Pipeline {
             && stage.is_only(&Step::Bytes)
             && model.takes_bytes()
         {
-            return model.encode_bytes(words, scratch, out, interrupt);
+            return model.encode_bytes(&self.vocabulary, words, scratch, out, interrupt);
         }
         let mut last = words;
         if !self.tail.is_empty() {

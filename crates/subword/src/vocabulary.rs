@@ -1,13 +1,13 @@
 //! A model's tokens and their ids.
 
 use crate::invalid;
-use lexloom_core::words::{ABSENT, WordTable};
+use lexloom_core::words::{ABSENT, Span, WordTable};
 use lexloom_core::{Batch, Result};
 
 /// Ids stay below this, so that two of them and a rank fit in one word.
 pub const MAX_ID: u32 = 2_000_000;
 /// The most bytes of one token.
-const MAX_TOKEN: usize = 1 << 14;
+pub const MAX_TOKEN: usize = 1 << 14;
 
 pub struct Vocabulary {
     table: WordTable,
@@ -66,10 +66,20 @@ impl Vocabulary {
     /// The id of each token, or [`ABSENT`].
     pub fn ids_of(&self, tokens: &Batch) -> Vec<u32> {
         let mut found = self.table.look_up_all(tokens);
+        self.make_ids(&mut found);
         found
-            .iter_mut()
-            .for_each(|found| *found = self.ids.get(*found as usize).copied().unwrap_or(ABSENT));
-        found
+    }
+
+    /// The same for the tokens in a buffer. `found` must be empty.
+    pub fn look_up(&self, buffer: &[u8], spans: &[Span], found: &mut Vec<u32>) {
+        self.table.look_up(buffer, spans, found);
+        self.make_ids(found);
+    }
+
+    fn make_ids(&self, numbers: &mut [u32]) {
+        for number in numbers {
+            *number = self.ids.get(*number as usize).copied().unwrap_or(ABSENT);
+        }
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 //! A state holds its threads as they stand just after a character. Assertions are settled on the
 //! next step, when both neighbours are known, so a match is reported one character late.
 
-use super::{Alphabet, Class, Inst, Nfa, Pc};
+use super::{Alphabet, Class, Inst, Nfa, Pc, UNSURE};
 use crate::Policy;
 use hashbrown::HashSet;
 
@@ -68,6 +68,10 @@ impl Determinizer {
                 continue;
             }
             if let Some(tag) = self.follow(nfa, thread, around) {
+                if tag == UNSURE {
+                    self.live.clear();
+                    return Some(UNSURE);
+                }
                 best = best.or(Some(tag));
                 if nfa.policy == Policy::First {
                     break;
@@ -131,7 +135,7 @@ impl Determinizer {
                         first
                     }
                     Inst::Mark { tag: mark, next } => {
-                        tag = mark;
+                        tag = if tag == UNSURE { tag } else { mark };
                         next
                     }
                     Inst::Enter { next } => {
@@ -143,14 +147,22 @@ impl Determinizer {
                         empty_turns -= 1;
                         exit
                     }
-                    Inst::Accept => {
+                    Inst::Ahead { .. } | Inst::Behind { .. } => break,
+                    Inst::Save { next, .. } => next,
+                    // A match needs one of the body, whose end is as far as a scout goes.
+                    Inst::Look { body, back: 0, negated: false, .. }
+                    | Inst::Atomic { body, .. } => body,
+                    Inst::Accept
+                    | Inst::Look { .. }
+                    | Inst::Backref { .. }
+                    | Inst::IfGroup { .. }
+                    | Inst::Recurse { .. } => {
                         found = Some(tag);
                         if nfa.owners[pc as usize].is_ordered {
                             self.stack.clear();
                         }
                         break;
                     }
-                    _ => break,
                 };
             }
         }

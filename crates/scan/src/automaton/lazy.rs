@@ -1,7 +1,7 @@
 //! A DFA whose states are built when the text first reaches them, in bounded memory.
 
 use super::determinize::{Determinizer, State, Thread};
-use super::{Alphabet, Automaton, Class};
+use super::{Alphabet, Automaton, Class, UNSURE};
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use std::hash::BuildHasher;
 
@@ -25,6 +25,7 @@ impl Transition {
 }
 
 /// Where a token starts: with a mode's patterns whose tags are below `below`, after `context`.
+/// Below [`UNSURE`] are all of them, and the scouts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Start {
     pub mode: u32,
@@ -125,8 +126,9 @@ impl LazyDfa {
         Start { mode, below, context }: Start,
         doomed: &[Thread],
     ) -> StateId {
-        let entries = automaton.nfa.modes[mode as usize].entries.iter();
-        let entries = entries.filter(|entry| entry.tag < below || entry.tag == crate::UNMATCHED);
+        let mode = &automaton.nfa.modes[mode as usize];
+        let entries = if below == UNSURE { &mode.with_scouts } else { &mode.entries }.iter();
+        let entries = entries.filter(|entry| entry.tag < below || entry.tag >= UNSURE);
         self.step.live.clear();
         self.step.live.extend(entries.map(|entry| Thread { pc: entry.pc, tag: entry.tag }));
         doomed.clone_into(&mut self.step.doomed);

@@ -4,6 +4,7 @@ mod alphabet;
 mod determinize;
 mod hints;
 mod lazy;
+mod lookaheads;
 mod nfa;
 mod table;
 mod view;
@@ -12,7 +13,7 @@ pub(crate) use alphabet::{Alphabet, Class};
 pub(crate) use determinize::Thread;
 pub(crate) use lazy::{LazyDfa, Start, StateId, Transition};
 pub use nfa::TooLarge;
-pub(crate) use nfa::{Backtracked, Inst, Nfa, Pc, first_chars};
+pub(crate) use nfa::{Backtracked, Inst, Nfa, Pc, UNSURE, first_chars};
 pub(crate) use table::{Table, code};
 pub use view::{Dfa, Edge};
 

@@ -1,12 +1,15 @@
 //! Pattern trees → one program of instructions, which the DFA and the backtracker both run.
 
-use crate::syntax::{Case, CharSet, Node};
+use super::lookaheads::without_lookaheads;
+use crate::syntax::{Case, CharSet, Node, spelt_out};
 use crate::{Pattern, Policy, Rules, UNMATCHED};
 use hashbrown::HashMap;
 
 const MAX_SIZE: usize = 1_000_000;
-/// The most instructions spent on keeping one lookahead off the backtracker.
-const MAX_COPIED: usize = 200;
+
+/// The tag of a scout: a thread of a backtracked pattern in the DFA. It "matches" where it meets
+/// what the DFA cannot follow. If it dies first, the backtracker need not be asked.
+pub const UNSURE: u32 = UNMATCHED - 2;
 
 /// The place of an instruction.
 pub type Pc = u32;
@@ -48,7 +51,7 @@ pub enum Inst {
     },
     Accept,
 
-    // Only the backtracker meets the rest. A `body` ends in an `Accept` of its own.
+    // Only the backtracker and scouts meet the rest. A `body` ends in an `Accept` of its own.
     Save {
         slot: u32,
         next: Pc,
@@ -106,6 +109,8 @@ pub struct Backtracked {
     pub entry: Entry,
     /// The characters that a match can start with.
     pub first: CharSet,
+    /// Where the DFA starts to follow it, as far as it can.
+    scout: Entry,
 }
 
 #[derive(Default)]
@@ -113,6 +118,8 @@ pub struct Mode {
     /// The last is the pattern that takes any one character as [`UNMATCHED`].
     pub entries: Vec<Entry>,
     pub backtracked: Vec<Backtracked>,
+    /// The entries, and in its place a scout for each backtracked pattern.
+    pub with_scouts: Vec<Entry>,
 }
 
 /// The pattern that an instruction belongs to.
@@ -162,12 +169,14 @@ impl Nfa {
         for members in &rules.modes {
             let mut mode = Mode::default();
             for (entry, backtracked) in members.iter().map(|&index| compiled[index].clone()) {
+                mode.with_scouts.push(backtracked.as_ref().map_or(entry, |pattern| pattern.scout));
                 match backtracked {
                     Some(pattern) => mode.backtracked.push(pattern),
                     None => mode.entries.push(entry),
                 }
             }
             mode.entries.push(unmatched);
+            mode.with_scouts.push(unmatched);
             builder.nfa.modes.push(mode);
         }
         Ok(builder.nfa)
@@ -197,20 +206,51 @@ struct Builder {
 impl Builder {
     fn pattern(&mut self, pattern: &Pattern) -> Result<(Entry, Option<Backtracked>), TooLarge> {
         let Pattern { node, tag } = pattern;
-        let accept = self.emit(Inst::Accept);
-        let pc = self.node(node, accept).ok_or(TooLarge { tag: *tag })?;
+        // Under the other policy, a pattern on the backtracker means its first match.
+        let is_first = self.nfa.policy == Policy::First;
+        let plain = is_first.then(|| spelt_out(node)).flatten();
+        let (node, accept) = (plain.as_ref().unwrap_or(node), self.emit(Inst::Accept));
+        let mut pc = self.node(node, accept).ok_or(TooLarge { tag: *tag })?;
+        if is_first && self.backtracks_from(accept) && self.replace_lookaheads(accept, pc) {
+            pc = accept;
+        }
         self.nfa.longest_straight = self.nfa.longest_straight.max(straight_len(node));
-        let is_ordered = self.nfa.policy == Policy::First
-            || node.has(&|node| matches!(node, Node::Repeat { lazy: true, .. }));
+        let is_ordered =
+            is_first || node.has(&|node| matches!(node, Node::Repeat { lazy: true, .. }));
         self.nfa.owners.resize(self.nfa.insts.len(), Owner { pattern: accept, is_ordered });
         let entry = Entry { pc, tag: *tag };
-        if !self.nfa.insts[accept as usize..].iter().any(Inst::needs_backtracking) {
+        if !self.backtracks_from(accept) {
             return Ok((entry, None));
         }
         let first = first_chars(node);
-        // The table must tell these characters from the rest.
-        self.set_id(&first);
-        Ok((entry, Some(Backtracked { entry, first })))
+        let set = self.set_id(&first.seen_ahead());
+        let scout = Entry { pc: self.emit(Inst::Ahead { set, next: pc }), tag: UNSURE };
+        self.nfa.owners.push(Owner { pattern: accept, is_ordered });
+        Ok((entry, Some(Backtracked { entry, first, scout })))
+    }
+
+    fn backtracks_from(&self, base: Pc) -> bool {
+        self.nfa.insts[base as usize..].iter().any(Inst::needs_backtracking)
+    }
+
+    /// Says whether the last pattern, which lies from `base` on, could do without its lookaheads.
+    /// It then starts there.
+    fn replace_lookaheads(&mut self, base: Pc, start: Pc) -> bool {
+        let (mut added, Nfa { insts, sets, .. }) = (Vec::new(), &self.nfa);
+        let set_id = |set: CharSet| {
+            let known = self.set_ids.get(&set).copied();
+            known.unwrap_or_else(|| {
+                let at = added.iter().position(|other| *other == set).unwrap_or(added.len());
+                added.extend((at == added.len()).then_some(set));
+                (sets.len() + at) as u32
+            })
+        };
+        let Some(new) = without_lookaheads((insts, sets), (base, start), set_id) else {
+            return false;
+        };
+        added.iter().for_each(|set| _ = self.set_id(set));
+        self.nfa.insts.splice(base as usize.., new);
+        true
     }
 
     fn emit(&mut self, inst: Inst) -> Pc {
@@ -251,11 +291,6 @@ impl Builder {
                 return self.repeat(body, *min, *max, *lazy, next);
             }
             Node::Look { body, back, negated } => {
-                if let Some(pc) =
-                    back.is_none().then(|| self.lookahead(body, *negated, next)).flatten()
-                {
-                    return Some(pc);
-                }
                 let back = back.unwrap_or(0);
                 self.nfa.lookbehind += back as usize;
                 Inst::Look { body: self.body(body)?, back, negated: *negated, next }
@@ -276,74 +311,6 @@ impl Builder {
             }
         };
         Some(self.emit(inst))
-    }
-
-    /// A lookahead of a few characters, as in `"(?!"")`, without the backtracker. That works if what
-    /// follows takes all of them but the last, which is then a test on a neighbour.
-    fn lookahead(&mut self, body: &Node, negated: bool, next: Pc) -> Option<Pc> {
-        // Under the other policy, a pattern on the backtracker means its first match.
-        let (Node::Concat(nodes), Policy::First) = (body, self.nfa.policy) else { return None };
-        let sets: Vec<_> = nodes.iter().map(Node::one_char).collect::<Option<_>>()?;
-        let before = self.nfa.insts.len();
-        let start = self.look_through(&sets, negated, next, before + MAX_COPIED);
-        if start.is_none() {
-            self.nfa.insts.truncate(before);
-        }
-        start
-    }
-
-    fn look_through(
-        &mut self,
-        sets: &[CharSet],
-        negated: bool,
-        next: Pc,
-        limit: usize,
-    ) -> Option<Pc> {
-        let (set, rest) = sets.split_first()?;
-        let (is, is_not) = (set.seen_ahead(), set.seen_ahead().negated_assertion());
-        let test = |this: &mut Self, set: &CharSet, next| {
-            let set = this.set_id(set);
-            this.emit(Inst::Ahead { set, next })
-        };
-        if rest.is_empty() {
-            return Some(test(self, if negated { &is_not } else { &is }, next));
-        }
-        // A copy of all up to the next character, after which the rest of the lookahead is due.
-        let (mut copies, mut pending) = (HashMap::new(), Vec::new());
-        let mut copy_of = |this: &mut Self, pending: &mut Vec<Pc>, pc: Pc| {
-            *copies.entry(pc).or_insert_with(|| {
-                pending.push(this.emit(this.nfa.insts[pc as usize]));
-                pending[pending.len() - 1]
-            })
-        };
-        let start = copy_of(self, &mut pending, next);
-        while let Some(pc) = pending.pop() {
-            self.size += 1;
-            let mut inst =
-                Some(self.nfa.insts[pc as usize]).filter(|_| self.nfa.insts.len() < limit)?;
-            match &mut inst {
-                Inst::Char { next, .. } | Inst::Set { next, .. } => {
-                    *next = self.look_through(rest, negated, *next, limit)?
-                }
-                Inst::Ahead { next, .. } | Inst::Behind { next, .. } => {
-                    *next = copy_of(self, &mut pending, *next)
-                }
-                Inst::Split { first, second } => {
-                    (*first, *second) =
-                        (copy_of(self, &mut pending, *first), copy_of(self, &mut pending, *second));
-                }
-                _ => return None,
-            }
-            self.nfa.insts[pc as usize] = inst;
-        }
-        let first = test(self, &is, start);
-        Some(match negated {
-            true => {
-                let second = test(self, &is_not, next);
-                self.emit(Inst::Split { first, second })
-            }
-            false => first,
-        })
     }
 
     fn reserve_slots(&mut self, group: u32) -> u32 {

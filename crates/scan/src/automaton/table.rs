@@ -8,7 +8,7 @@
 //! are the very token that an exact scan from the first place would find.
 
 use super::hints::Hints;
-use super::{Alphabet, Automaton, Class, LazyDfa, Start, StateId, Transition, Tuning};
+use super::{Alphabet, Automaton, Class, LazyDfa, Start, StateId, Transition, Tuning, UNSURE};
 use crate::{UNMATCHED, Unmatched};
 use std::sync::{Arc, RwLock};
 
@@ -179,7 +179,6 @@ impl Table {
 
 struct Builder<'a> {
     automaton: &'a Automaton,
-    mode: u32,
     width: usize,
     dfa: LazyDfa,
     /// The start state after each class.
@@ -194,11 +193,11 @@ impl<'a> Builder<'a> {
         let alphabet = &automaton.alphabet;
         let mut dfa = LazyDfa::keeping_all();
         let start = |class| {
-            dfa.start(automaton, Start { mode, below: UNMATCHED, context: alphabet.context(class) })
+            dfa.start(automaton, Start { mode, below: UNSURE, context: alphabet.context(class) })
         };
         let starts = (0..alphabet.len() as Class).map(start).collect();
         let coded_tags = (automaton.effects.len() > code::TAGS).then(Vec::new);
-        Self { automaton, mode, width, dfa, starts, coded_tags, rows: 0 }
+        Self { automaton, width, dfa, starts, coded_tags, rows: 0 }
     }
 
     /// Builds rows breadth first, so a DFA too large for the table keeps its shallow states.
@@ -303,32 +302,37 @@ impl<'a> Builder<'a> {
             return Cell { code: code::TROUBLE, next: Some(LOST) };
         }
         let Transition { next, tag } = self.dfa.next(self.automaton, id, class);
-        let (code, next) = if is_start && self.may_backtrack(class) {
+        let (code, next) = if is_start && tag == UNSURE {
             (code::NONE, Some(LOST))
         } else if next != Transition::DEAD {
             (code::NONE, Some(self.planned_row(next)))
         } else {
-            let context = self.dfa.state(self.automaton, id).context;
-            (self.code(tag), self.begin(self.starts[context as usize], class))
+            let start = self.starts[self.dfa.state(self.automaton, id).context as usize];
+            let (code, begun) = (self.code(tag), self.begin(start, class));
+            let joins = code == code::GAP && begun > Some(LOST) && self.is_unmatched(start, class);
+            (if joins { code::NONE } else { code }, begun)
         };
         Cell { code: if next.is_some() { code } else { code::TROUBLE }, next }
     }
 
     /// The row after the first symbol of a token, or nothing if that symbol is a sure error.
     fn begin(&mut self, start: StateId, class: Class) -> Option<u32> {
-        if class == Alphabet::EDGE || class == Alphabet::RARE.into() || self.may_backtrack(class) {
+        if class == Alphabet::EDGE || class == Alphabet::RARE.into() {
             return Some(LOST);
         }
-        let next = self.dfa.next(self.automaton, start, class).next;
-        let is_error = self.automaton.unmatched == Unmatched::Raise
-            && self.dfa.state(self.automaton, next).live[0].tag == UNMATCHED;
+        let Transition { next, tag } = self.dfa.next(self.automaton, start, class);
+        if tag == UNSURE {
+            return Some(LOST);
+        }
+        let is_error =
+            self.automaton.unmatched == Unmatched::Raise && self.is_unmatched(start, class);
         (!is_error).then(|| self.planned_row(next))
     }
 
-    fn may_backtrack(&self, class: Class) -> bool {
-        let c = self.automaton.alphabet.sample(class);
-        let patterns = &self.automaton.nfa.modes[self.mode as usize].backtracked;
-        patterns.iter().any(|pattern| pattern.first.contains(c))
+    /// Whether no pattern starts with this symbol, on which no scout is unsure.
+    fn is_unmatched(&mut self, start: StateId, class: Class) -> bool {
+        let next = self.dfa.next(self.automaton, start, class).next;
+        self.dfa.state(self.automaton, next).live[0].tag == UNMATCHED
     }
 
     fn code(&mut self, tag: u32) -> u8 {

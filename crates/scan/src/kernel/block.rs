@@ -78,6 +78,17 @@ impl Block {
         self.next + 1 < self.events
     }
 
+    /// The first event after `at`, once [`Self::reaches_past`] has said that there is one.
+    #[inline]
+    pub fn place_after(&self, at: usize) -> usize {
+        self.place(self.next + usize::from(self.place(self.next) == at))
+    }
+
+    /// Where in the text it ends.
+    pub fn end(&self) -> usize {
+        self.base + self.len
+    }
+
     #[inline]
     fn place(&self, event: usize) -> usize {
         self.base + usize::from(self.places[event])

@@ -2,7 +2,9 @@
 
 use super::backtrack::Backtracker;
 use super::{Halt, Meter, View};
-use crate::automaton::{Alphabet, Backtracked, Class, LazyDfa, Start, StateId, Thread, Transition};
+use crate::automaton::{
+    Alphabet, Backtracked, Class, LazyDfa, Start, StateId, Thread, Transition, UNSURE,
+};
 use crate::{Automaton, Policy, UNMATCHED};
 use lexloom_core::text::Units;
 use lexloom_core::with_units;
@@ -79,6 +81,16 @@ struct Search<'a, U> {
 
 impl<U: Units> Search<'_, U> {
     fn find(&self, exact: &mut Exact, meter: &mut Meter) -> Result<Match, Halt> {
+        let found = self.run(exact, UNSURE, meter)?;
+        // At the end of the text there is no first character for a scout to start on.
+        if found.tag == UNSURE || self.at == self.units.end() {
+            return self.find_with_backtracker(exact, meter);
+        }
+        self.settle(exact, UNSURE, found, found, meter)
+    }
+
+    #[inline(never)]
+    fn find_with_backtracker(&self, exact: &mut Exact, meter: &mut Meter) -> Result<Match, Halt> {
         let nfa = &self.automaton.nfa;
         let patterns = nfa.modes[self.mode as usize].backtracked.iter();
         let is_possible = |pattern: &&Backtracked| {

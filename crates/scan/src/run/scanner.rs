@@ -9,6 +9,11 @@ use crate::{Automaton, Effect, Switch, Take, UNMATCHED, Unmatched};
 /// The two cost about the same, so a poor table at most doubles the time.
 const PATIENCE: usize = 2048;
 
+/// After this many exact matches in a row, a stretch of at least so many units in which the block
+/// saw no token end is walked again.
+const MISSES: usize = 3;
+const LEAST_PATCH: usize = 48;
+
 /// The units that a boundary is guessed from.
 const GUESS: usize = 511;
 
@@ -18,6 +23,11 @@ struct Lane {
     block: Option<Box<Block>>,
     /// Units to match exactly before walking another.
     wait: usize,
+    /// A stream that starts inside a string takes the code after it for a string. This block has
+    /// such a stretch, walked again from a true start. None is walked a third time.
+    patch: Option<Box<Block>>,
+    patched_to: usize,
+    misses: usize,
 }
 
 #[derive(Default)]
@@ -70,8 +80,8 @@ impl Scanner {
         meter: &mut Meter,
     ) -> Result<(), ScanError> {
         for lane in &mut self.lanes {
-            lane.block.iter_mut().for_each(|block| block.clear());
-            lane.wait = 0;
+            lane.block.iter_mut().chain(&mut lane.patch).for_each(|block| block.clear());
+            (lane.wait, lane.patched_to) = (0, 0);
         }
         // The cursor stays before unmatched text until its end is known; `at` goes on.
         let mut at = cursor.position;
@@ -154,7 +164,20 @@ impl Scanner {
             }
             block.fill(automaton, mode, view, at..limit, !self.is_guessing, sink);
         }
-        block.emit(automaton, automaton.table(mode), at, view, sink)
+        let table = automaton.table(mode);
+        let end = block.emit(automaton, table, at, view, sink);
+        lane.misses = if end > at { 0 } else { lane.misses + 1 };
+        if lane.misses < MISSES || !block.reaches_past(at) {
+            return end;
+        }
+        let stretch = at..block.place_after(at).min(block.end());
+        if at >= lane.patched_to && stretch.len() >= LEAST_PATCH {
+            let patch = lane.patch.get_or_insert_with(Block::new);
+            patch.fill(automaton, mode, view, stretch, false, sink);
+            lane.patched_to = patch.end();
+        }
+        let Some(patch) = &mut lane.patch else { return at };
+        if patch.reaches_past(at) { patch.emit(automaton, table, at, view, sink) } else { at }
     }
 
     /// A place after the cursor, and up to `limit`, where a token probably starts.

@@ -35,7 +35,7 @@ fn alternatives(nodes: Vec<Node>) -> Node {
     Node::Set(sets.iter().flat_map(CharSet::ranges).copied().collect())
 }
 
-fn look(body: Box<Node>, back: Option<u32>, negated: bool) -> Node {
+pub fn look(body: Box<Node>, back: Option<u32>, negated: bool) -> Node {
     let Some(set) = neighbours(&body, back.is_some()) else {
         return Node::Look { body, back, negated };
     };

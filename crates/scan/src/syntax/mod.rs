@@ -9,6 +9,7 @@ mod oniguruma;
 mod parser;
 mod python;
 mod python_chars;
+mod references;
 mod regex_module;
 mod terminal;
 
@@ -18,6 +19,7 @@ pub use native::{decimal_digit, is_word_char};
 pub(crate) use node::{Case, Node};
 pub use parser::{Definitions, Flags};
 pub use python_chars::{Interpreter, PythonChars};
+pub(crate) use references::spelt_out;
 
 use parser::{Dialect, Parser};
 use std::ops::Range;

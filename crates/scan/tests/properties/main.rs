@@ -26,7 +26,7 @@ fn pattern() -> impl Strategy<Value = Re> {
         3 => (class(), any::<bool>()).prop_map(|(class, no)| Re::Ahead(class.into(), no)),
         3 => (class(), any::<bool>()).prop_map(|(class, no)| Re::Behind(vec![class], no)),
         4 => select(&["^", "$", r"\A", r"\z", r"\b", r"\B"][..]).prop_map(Re::Anchor),
-        1 => long_look,
+        2 => long_look,
     ];
     let inner = leaf.prop_recursive(3, 10, 3, |inner| {
         let bounds =

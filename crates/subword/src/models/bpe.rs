@@ -5,10 +5,10 @@ use super::merging::{GONE, Merging};
 use super::{Output, Unknowns, Words, no_unknown_token};
 use crate::invalid;
 use crate::stages::char_of_byte;
-use crate::vocabulary::{Vocabulary, as_text};
+use crate::vocabulary::{MAX_TOKEN, Vocabulary, as_text};
 use hashbrown::HashMap;
 use lexloom_core::text::first_char;
-use lexloom_core::words::ABSENT;
+use lexloom_core::words::{ABSENT, PADDING, Span};
 use lexloom_core::{Batch, Interrupt, Result};
 
 /// Characters below this have their symbols in a plain table.
@@ -47,6 +47,9 @@ pub struct Scratch {
     /// For each symbol, where it starts in its word; for a wall, where the word before it ends.
     starts: Vec<u32>,
     spelling: Vec<u8>,
+    spans: Vec<Span>,
+    /// The id of each word as a whole, or [`ABSENT`].
+    wholes: Vec<u32>,
 }
 
 fn only_char(token: &[u8]) -> Option<u32> {
@@ -157,8 +160,7 @@ impl Bpe {
         }
         let bytes = Box::new(std::array::from_fn(|byte| common[char_of_byte(byte as u8) as usize]));
         let drops_unknown = options.unknown.is_none() && !options.byte_fallback;
-        let is_plain =
-            options.prefix.is_empty() && options.suffix.is_empty() && !options.ignores_merges;
+        let is_plain = options.prefix.is_empty() && options.suffix.is_empty();
         let bytes = (is_plain && (drops_unknown || !bytes.contains(&ABSENT))).then_some(bytes);
         let fallback = options.byte_fallback.then(|| vocabulary.byte_tokens());
         Self { merges, options, common, rare, fallback, unknowns, bytes }
@@ -198,17 +200,25 @@ impl Bpe {
     /// Gives the ids, and no spans, for the stand-ins of the bytes of `words`.
     pub fn encode_bytes(
         &self,
+        vocabulary: &Vocabulary,
         words: Words,
         scratch: &mut super::Scratch,
         out: &mut Output,
         interrupt: Interrupt,
     ) -> Result<()> {
-        let (bytes, merging) =
-            (self.bytes.as_ref().expect("the caller asked"), &mut scratch.bpe.merging);
+        let (bytes, scratch) = (self.bytes.as_ref().expect("the caller asked"), &mut scratch.bpe);
+        scratch.wholes.clear();
+        if self.options.ignores_merges {
+            scratch.find_wholes(vocabulary, words);
+        }
+        let (merging, mut wholes) = (&mut scratch.merging, scratch.wholes.iter().copied());
         merging.reset();
         for word in words.iter() {
             let start = merging.symbols.len();
-            merging.symbols.extend(word.iter().map(|&byte| bytes[usize::from(byte)]));
+            match wholes.next().unwrap_or(ABSENT) {
+                ABSENT => merging.symbols.extend(word.iter().map(|&byte| bytes[usize::from(byte)])),
+                id => merging.symbols.push(id),
+            }
             if merging.symbols[start..].iter().fold(0, |all, symbol| all | symbol) == ABSENT {
                 let known: Vec<_> =
                     merging.symbols.drain(start..).filter(|&symbol| symbol != ABSENT).collect();
@@ -317,6 +327,32 @@ impl Bpe {
 }
 
 impl Scratch {
+    /// Looks up the stand-ins of the bytes of all `words` together.
+    fn find_wholes(&mut self, vocabulary: &Vocabulary, words: Words) {
+        static STAND_INS: [[u8; 2]; 256] = {
+            let (mut all, mut byte) = ([[0; 2]; 256], 0);
+            while byte < 256 {
+                char_of_byte(byte as u8).encode_utf8(&mut all[byte]);
+                byte += 1;
+            }
+            all
+        };
+        let (Self { spelling, spans, wholes, .. }, mut end) = (self, 0);
+        // A word too long to be a token stays so when it is cut here.
+        let heads = || words.iter().map(|word| &word[..word.len().min(MAX_TOKEN + 1)]);
+        spelling.resize(2 * heads().map(<[u8]>::len).sum::<usize>() + PADDING, 0);
+        spans.clear();
+        spans.extend(heads().map(|word| {
+            let start = end;
+            for stand_in in word.iter().map(|&byte| &STAND_INS[usize::from(byte)]) {
+                spelling[end..end + 2].copy_from_slice(stand_in);
+                end += 1 + usize::from(stand_in[1] != 0);
+            }
+            (start as u32, end as u32)
+        }));
+        vocabulary.look_up(spelling, spans, wholes);
+    }
+
     /// Gives where the symbol ends.
     #[inline]
     fn push(&mut self, symbol: u32, start: u32, len: usize) -> u32 {
