@@ -1,6 +1,6 @@
 """Every public call of the Python package, on a tiny input and a large one in each width of `str`.
 
-calls.py CORPORA [WORD…] times those whose names have one of the words.
+calls.py CORPORA [WORD…] times only the parts with these words in their names.
 """
 
 import io
@@ -10,6 +10,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -103,8 +104,12 @@ def tokenizer_calls(text: str, _: Path) -> Calls:
     documents = cut(text, 500)
     ids, arrays = tokenizer.encode(text).ids, tokenizer.encode_arrays(documents)
     batch = [encoding.ids for encoding in tokenizer.encode_batch(documents)]
+
+    def field_of(name: str) -> object:
+        return getattr(tokenizer.encode(text), name)
+
     for field in ("ids", "tokens", "offsets", "word_ids", "attention_mask"):
-        yield f"Tokenizer.encode, {field}", lambda name=field: getattr(tokenizer.encode(text), name)
+        yield f"Tokenizer.encode, {field}", partial(field_of, field)
     yield "Tokenizer.encode_batch", lambda: tokenizer.encode_batch(documents)
     yield "Tokenizer.encode_arrays", lambda: tokenizer.encode_arrays(documents)
     yield "Tokenizer.encode_arrow", lambda: tokenizer.encode_arrow(documents)
@@ -113,7 +118,7 @@ def tokenizer_calls(text: str, _: Path) -> Calls:
     yield "Tokenizer.encode_padded", lambda: padding.encode_padded(documents)
     yield "Tokenizer.decode", lambda: tokenizer.decode(ids)
     yield "Tokenizer.decode_batch", lambda: tokenizer.decode_batch(batch)
-    yield "Tokenizer.decode_arrays", lambda: tokenizer.decode_arrays(*arrays)
+    yield "Tokenizer.decode_arrays", lambda: tokenizer.decode_arrays(arrays[0], arrays[1])
 
     def stream() -> None:
         step = lexloom.DecodeStream().step
@@ -127,8 +132,8 @@ def vectorizer_calls(text: str, _: Path) -> Calls:
     documents = cut(text, 500)
     for kind in (lexloom.CountVectorizer, lexloom.TfidfVectorizer, lexloom.HashingVectorizer):
         fitted: Any = kind().fit(documents)
-        yield f"{kind.__name__}.fit_transform", lambda kind=kind: kind().fit_transform(documents)
-        yield f"{kind.__name__}.transform", lambda fitted=fitted: fitted.transform(documents)
+        yield f"{kind.__name__}.fit_transform", partial(kind().fit_transform, documents)
+        yield f"{kind.__name__}.transform", partial(fitted.transform, documents)
 
 
 def listening(call: Callable[[], object]) -> tuple[float, float]:

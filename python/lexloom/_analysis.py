@@ -7,6 +7,8 @@ that is still scikit-learn's own is run natively, so every parameter and overrid
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from sklearn.feature_extraction import text
@@ -27,6 +29,28 @@ _ACCENTS = [
     (text.strip_accents_ascii, "ascii"),
     (text.strip_accents_unicode, "unicode"),
 ]
+_SETTINGS = attrgetter("analyzer", "token_pattern", "lowercase", "strip_accents", "ngram_range")
+_HOOKS = frozenset(
+    filter(re.compile("build_|decode|get_stop|_white|.*_ngrams").match, vars(_MIXIN))
+)
+_get_hooks = attrgetter(*_HOOKS)
+_USUAL_HOOKS = _get_hooks(_MIXIN)
+# By `_plain_settings`. Asking scikit-learn for its steps takes longer than counting a short text.
+_known: dict[tuple[Any, ...], _native.Analyzer] = {}
+
+
+def _plain_settings(vectorizer: Any) -> tuple[Any, ...] | None:
+    """All that the analysis of a `str` depends on, unless that is more than a few values."""
+    is_plain = (
+        _get_hooks(type(vectorizer)) == _USUAL_HOOKS
+        and _HOOKS.isdisjoint(vars(vectorizer))
+        and vectorizer.preprocessor is vectorizer.tokenizer is vectorizer.stop_words is None
+        and vectorizer.input == "content"
+        and type(vectorizer.ngram_range) is tuple
+        and not callable(vectorizer.analyzer)
+        and not callable(vectorizer.strip_accents)
+    )
+    return _SETTINGS(vectorizer) if is_plain else None
 
 
 def _steps(step: Any, function: Callable[..., Any]) -> dict[str, Any] | None:
@@ -79,6 +103,11 @@ def _each(step: Callable[[Any], Any], documents: Iterable[Any]) -> Iterator[Any]
 
 def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) -> None:
     """Adds a row to `counter` for each document, as `vectorizer` analyzes it."""
+    settings = _plain_settings(vectorizer) if type(documents) is list else None
+    if settings and (known := _known.get(settings)):
+        if not (batch := counter.add_texts(known, remaining := iter(documents))):
+            return None
+        documents = chain(batch, remaining)
     analyze = vectorizer.build_analyzer()
     steps = _steps(analyze, text._analyze) or {}
     unit, folding, stop_words = (
@@ -101,6 +130,8 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
         getattr(decode, "__func__", None) is _MIXIN.decode
         and steps["decoder"].__self__.input == "content"
     )
+    if settings and is_usual and not preprocess and len(_known) < 32:
+        _known[settings] = analyzer
     if type(documents) is not list:
         found = column(documents) if (is_usual or not decode) and not preprocess else None
         if found is not None and found.is_text:

@@ -310,6 +310,13 @@ def test_they_are_real_estimators(name):
     assert abs(columns.fit_transform(pd.DataFrame({"body": REAL})) - expected).max() < 1e-12
 
 
+def test_a_method_that_is_patched_later_is_honoured(monkeypatch):
+    vectorizer = lexloom.CountVectorizer().fit(["one two"])
+    assert vectorizer.transform(["one", b"two"]).nnz == 2
+    monkeypatch.setattr(lexloom.CountVectorizer, "build_preprocessor", lambda _: str.upper)
+    assert vectorizer.transform(["one"]).nnz == 0
+
+
 def test_a_lexer_as_tokenizer():
     options = {"tokenizer": Lexer.preset("words", on_error="skip"), "token_pattern": None}
     assert list(CountVectorizer(**options).fit(["किताब पढ़ो"]).vocabulary_) == ["किताब", "पढ़ो"]

@@ -4,6 +4,7 @@ mod arrays;
 mod arrow;
 mod calls;
 mod collector;
+mod decode_stream;
 mod encoding;
 mod errors;
 mod ids;
@@ -45,7 +46,10 @@ mod _native {
     #[pymodule_export]
     use encoding::{Encoding, stack};
     #[pymodule_export]
-    use tokenizer::{DecodeStream, Tokenizer, basic_tokenize, write_file};
+    use {
+        decode_stream::DecodeStream, tokenizer::Tokenizer, tokenizer::basic_tokenize,
+        tokenizer::write_file,
+    };
     #[pymodule_export]
     use {lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, parser::Node, parser::Parser};
 

@@ -1,7 +1,13 @@
 //! The native half of the vectorizers.
 
+mod vocabulary;
+mod weights;
+
+pub use vocabulary::{Vocabulary, unite};
+pub use weights::{document_frequencies, weigh};
+
 use crate::arrow::Column;
-use crate::errors::{raised, value_error};
+use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::{self, CHARS};
 use crate::keys;
 use crate::lexer::Lexer;
@@ -9,10 +15,9 @@ use crate::strings::text_of;
 use lexloom::KeyType;
 use lexloom_core::{Batch, Text};
 use lexloom_vectorize::{
-    self as native, Accents, Analysis, Characters, Folding, Norm, Number, Rows, Target, Unit,
-    Weighting,
+    self as native, Accents, Analysis, Characters, Folding, Number, Rows, Target, Unit,
 };
-use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{Element, PyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyIterator, PyString, PyTuple, PyType};
@@ -102,70 +107,8 @@ impl Analyzer {
             stop_words: batch_of(stop_words)?,
         };
         let analyzer = native::Analyzer::with_characters(analysis, &CHARACTERS);
-        PyErr::take(py).map_or_else(|| analyzer.map(Self).map_err(raised), Err)
+        unless_pending(py, analyzer).map(Self)
     }
-}
-
-/// Terms in the order of their columns.
-#[pyclass(module = "lexloom._native")]
-pub struct Vocabulary(Arc<native::Vocabulary>);
-
-#[pymethods]
-impl Vocabulary {
-    /// `terms` are strings, or the bytes of a pickle.
-    #[new]
-    fn new(terms: &Bound<PyAny>) -> PyResult<Self> {
-        let Ok(bytes) = terms.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) else {
-            return Ok(Self(native::Vocabulary::new(batch_of(terms)?).into()));
-        };
-        let mut batch = Batch::default();
-        bytes.split(|&byte| byte == OTHER).skip(1).for_each(|term| batch.push([term]));
-        Ok(Self(native::Vocabulary::new(batch).into()))
-    }
-
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
-        let mut bytes = Vec::with_capacity(self.0.terms().size() + self.__len__());
-        for term in self.0.terms().iter() {
-            bytes.push(OTHER);
-            bytes.extend_from_slice(term);
-        }
-        (PyBytes::new(py, &bytes),)
-    }
-
-    fn __len__(&self) -> usize {
-        self.0.terms().len()
-    }
-
-    /// Drops all other columns.
-    fn keep(&mut self, columns: Vec<usize>) {
-        let mut terms = Batch::default();
-        columns.into_iter().for_each(|column| terms.push([self.0.terms().get(column)]));
-        self.0 = native::Vocabulary::new(terms).into();
-    }
-
-    fn terms<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text))).collect()
-    }
-}
-
-/// All terms of `parts` in order, and for each part the new column of each of its own.
-#[pyfunction]
-pub fn unite<'py>(
-    py: Python<'py>,
-    parts: Vec<PyRef<Vocabulary>>,
-) -> PyResult<(Vocabulary, Vec<Bound<'py, PyArray1<u32>>>)> {
-    let parts: Vec<_> = parts.iter().map(|part| Arc::clone(&part.0)).collect();
-    let (all, mut numbers, columns) = crate::calls::detached(py, || {
-        let mut census = native::Census::default();
-        let numbers: Vec<_> = parts.iter().map(|part| census.add(part.terms(), [])).collect();
-        let (all, columns) = census.learn(0..=u64::MAX);
-        (all, numbers, columns)
-    })?;
-    numbers.iter_mut().flatten().for_each(|number| *number = columns[*number as usize]);
-    Ok((
-        Vocabulary(all.into()),
-        numbers.into_iter().map(|own| PyArray1::from_vec(py, own)).collect(),
-    ))
 }
 
 #[pyclass(module = "lexloom._native")]
@@ -210,7 +153,7 @@ fn count(
     // Only a small batch is sure to stay on this thread, and others may need the interpreter.
     let size = texts.iter().map(|text| text.len() + 1).sum();
     let outcome = detached(py, size, || counter.add_texts(&analyzer.0, texts))?;
-    PyErr::take(py).map_or_else(|| outcome.map_err(raised), Err)?;
+    unless_pending(py, outcome)?;
     py.check_signals()
 }
 
@@ -371,79 +314,5 @@ impl Counter {
             Ok::<_, PyErr>((terms.map(column).collect::<PyResult<_>>()?, vocabulary.len()))
         })?;
         arrays(py, rows, form)
-    }
-}
-
-#[derive(FromPyObject)]
-pub enum Indices<'py> {
-    Narrow(PyReadonlyArray1<'py, i32>, PyReadonlyArray1<'py, i32>),
-    Wide(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>),
-}
-
-#[derive(FromPyObject)]
-pub enum Columns<'py> {
-    Narrow(PyReadonlyArray1<'py, i32>),
-    Wide(PyReadonlyArray1<'py, i64>),
-}
-
-/// How many entries each column has.
-#[pyfunction]
-pub fn document_frequencies<'py>(
-    py: Python<'py>,
-    indices: Columns,
-    columns: usize,
-) -> PyResult<Bound<'py, PyArray1<i64>>> {
-    fn count(py: Python, indices: &[impl Number], columns: usize) -> PyResult<Vec<i64>> {
-        detached(py, indices.len(), || native::document_frequencies(indices, columns))
-    }
-    let counts = match indices {
-        Columns::Narrow(indices) => count(py, indices.as_slice()?, columns),
-        Columns::Wide(indices) => count(py, indices.as_slice()?, columns),
-    };
-    Ok(PyArray1::from_vec(py, counts?))
-}
-
-/// Turns the counts in `data` into weights. `idf` has the same type, and a factor for each column.
-#[pyfunction]
-pub fn weigh(
-    places: Indices,
-    data: &Bound<PyAny>,
-    sublinear: bool,
-    idf: &Bound<PyAny>,
-    norm: Option<&str>,
-) -> PyResult<()> {
-    fn typed<V: Number + Element>(
-        places: Indices,
-        mut data: PyReadwriteArray1<V>,
-        sublinear: bool,
-        idf: &Bound<PyAny>,
-        norm: Option<Norm>,
-    ) -> PyResult<()> {
-        let (py, data, idf) =
-            (idf.py(), data.as_slice_mut()?, idf.extract::<Option<PyReadonlyArray1<V>>>()?);
-        let weighting =
-            Weighting { sublinear, idf: idf.as_ref().map(|idf| idf.as_slice()).transpose()?, norm };
-        fn apply<I: Number, V: Number>(
-            py: Python,
-            weighting: Weighting<V>,
-            indptr: &[I],
-            indices: &[I],
-            data: &mut [V],
-        ) -> PyResult<()> {
-            detached(py, data.len(), || weighting.apply(indptr, indices, data))
-        }
-        match places {
-            Indices::Narrow(indptr, indices) => {
-                apply(py, weighting, indptr.as_slice()?, indices.as_slice()?, data)
-            }
-            Indices::Wide(indptr, indices) => {
-                apply(py, weighting, indptr.as_slice()?, indices.as_slice()?, data)
-            }
-        }
-    }
-    let norm = norm.map(|name| if name == "l1" { Norm::L1 } else { Norm::L2 });
-    match data.extract() {
-        Ok(data) => typed::<f64>(places, data, sublinear, idf, norm),
-        Err(_) => typed::<f32>(places, data.extract()?, sublinear, idf, norm),
     }
 }

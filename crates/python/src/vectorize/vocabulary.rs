@@ -1,0 +1,74 @@
+//! A vectorizer's terms, held natively.
+
+use super::{OTHER, batch_of};
+use crate::keys;
+use crate::lists::try_list;
+use lexloom::KeyType;
+use lexloom_core::Batch;
+use lexloom_vectorize as native;
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList};
+use std::sync::Arc;
+
+/// Terms in the order of their columns.
+#[pyclass(module = "lexloom._native")]
+pub struct Vocabulary(pub(super) Arc<native::Vocabulary>);
+
+#[pymethods]
+impl Vocabulary {
+    /// `terms` are strings, or the bytes of a pickle.
+    #[new]
+    fn new(terms: &Bound<PyAny>) -> PyResult<Self> {
+        let Ok(bytes) = terms.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) else {
+            return Ok(Self(native::Vocabulary::new(batch_of(terms)?).into()));
+        };
+        let mut batch = Batch::default();
+        bytes.split(|&byte| byte == OTHER).skip(1).for_each(|term| batch.push([term]));
+        Ok(Self(native::Vocabulary::new(batch).into()))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
+        let mut bytes = Vec::with_capacity(self.0.terms().size() + self.__len__());
+        for term in self.0.terms().iter() {
+            bytes.push(OTHER);
+            bytes.extend_from_slice(term);
+        }
+        (PyBytes::new(py, &bytes),)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.terms().len()
+    }
+
+    /// Drops all other columns.
+    fn keep(&mut self, columns: Vec<usize>) {
+        let mut terms = Batch::default();
+        columns.into_iter().for_each(|column| terms.push([self.0.terms().get(column)]));
+        self.0 = native::Vocabulary::new(terms).into();
+    }
+
+    fn terms<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        try_list(py, self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text))))
+    }
+}
+
+/// All terms of `parts` in order, and for each part the new column of each of its own.
+#[pyfunction]
+pub fn unite<'py>(
+    py: Python<'py>,
+    parts: Vec<PyRef<Vocabulary>>,
+) -> PyResult<(Vocabulary, Vec<Bound<'py, PyArray1<u32>>>)> {
+    let parts: Vec<_> = parts.iter().map(|part| Arc::clone(&part.0)).collect();
+    let (all, mut numbers, columns) = crate::calls::detached(py, || {
+        let mut census = native::Census::default();
+        let numbers: Vec<_> = parts.iter().map(|part| census.add(part.terms(), [])).collect();
+        let (all, columns) = census.learn(0..=u64::MAX);
+        (all, numbers, columns)
+    })?;
+    numbers.iter_mut().flatten().for_each(|number| *number = columns[*number as usize]);
+    Ok((
+        Vocabulary(all.into()),
+        numbers.into_iter().map(|own| PyArray1::from_vec(py, own)).collect(),
+    ))
+}
