@@ -1,12 +1,10 @@
-"""Every public call of the Python package, on a tiny input and a large one in each width of `str`.
-
-calls.py CORPORA [WORD…] times only the parts with these words in their names.
-"""
+"""The public calls of each interface, on a tiny text and on a large one in each width of `str`."""
 
 import io
 import json
 import pickle
 import signal
+import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -21,14 +19,37 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from lexloom.lark import Lark
 from subword_run import cut
-from timing import race
+from timing import COMMAND, race
 
 Calls = Iterator[tuple[str, Callable[[], object]]]
 
 TINY, LARGE = 100, 10_000_000
 # The widest character of a string sets the width of all.
 WIDTHS = {1: "é", 2: "€", 4: "😀"}
-GRAMMAR = (Path(__file__).parent / "grammars/json.lark").read_text()
+HERE = Path(__file__).parent
+GRAMMAR = (HERE / "grammars/json.lark").read_text()
+COMMANDS = [
+    "lex words TEXT",
+    "lex words --count TEXT",
+    "sort TEXT",
+    "dict build TEXT --layout list -o dict",
+    "dict list dict",
+    "dict find dict TEXT",
+    "count --lines TEXT -o counts.npz",
+    "encode MODEL TEXT",
+    "encode MODEL TEXT -o ids.npy",
+    "decode MODEL ids.npy",
+    "parse GRAMMAR JSON",
+]
+
+
+def model() -> str:
+    return hf_hub_download("FacebookAI/roberta-base", "tokenizer.json")
+
+
+def as_json(text: str) -> str:
+    rows = [{"words": line.split(), "size": len(line)} for line in text.split("\n") if line]
+    return json.dumps(rows, ensure_ascii=False)
 
 
 def drain(items: Any) -> None:
@@ -83,14 +104,13 @@ def lexicon_calls(text: str, folder: Path) -> Calls:
 
 
 def parser_calls(text: str, _: Path) -> Calls:
-    rows = [{"words": line.split(), "size": len(line)} for line in text.split("\n") if line]
-    source = json.dumps(rows, ensure_ascii=False)
+    source = as_json(text)
     parser, lark = lexloom.Parser(GRAMMAR), Lark(GRAMMAR, parser="lalr")
     placed, root = Lark(GRAMMAR, parser="lalr", propagate_positions=True), parser.parse(source)
     yield "Parser.parse", lambda: parser.parse(source)
     yield "Node.find_all", root.find_all
     yield "Node.children", lambda: root.children
-    yield "Node.line", lambda: [node.line for node in root]
+    yield "Node.line", lambda: [node.line for node in root if node]
     yield "Node, pickled", lambda: pickle.loads(pickle.dumps(root))
     yield "Lark.parse", lambda: lark.parse(source)
     yield "Lark.parse, positions", lambda: placed.parse(source)
@@ -98,10 +118,7 @@ def parser_calls(text: str, _: Path) -> Calls:
 
 
 def tokenizer_calls(text: str, _: Path) -> Calls:
-    tokenizer = lexloom.Tokenizer.from_file(
-        hf_hub_download("FacebookAI/roberta-base", "tokenizer.json")
-    )
-    documents = cut(text, 500)
+    tokenizer, documents = lexloom.Tokenizer.from_file(model()), cut(text, 500)
     ids, arrays = tokenizer.encode(text).ids, tokenizer.encode_arrays(documents)
     batch = [encoding.ids for encoding in tokenizer.encode_batch(documents)]
 
@@ -148,31 +165,52 @@ def listening(call: Callable[[], object]) -> tuple[float, float]:
     return heard[-1] - heard[0], np.diff(heard).max()
 
 
-def main(corpora: Path, folder: Path, wanted: list[str]) -> None:
-    plain = (corpora / "english.txt").read_bytes().decode("ascii", "ignore")
-    print(
-        "| call | tiny, µs | 1 byte | 2 bytes | 4 bytes | longest wait, ms |\n" + "|---" * 6 + "|"
-    )
+def print_row(name: str, tiny: float, large: list[float], wait: str = "") -> None:
+    rates = " | ".join(f"{LARGE / seconds / 1e6:.0f}" for seconds in large)
+    print(f"| {name} | {tiny * 1e6:.{int(tiny < 1e-4)}f} | {rates} | {wait} |", flush=True)
+
+
+def python_rows(tiny: str, large: list[str], folder: Path) -> None:
     for part in (lexer_calls, lexicon_calls, parser_calls, tokenizer_calls, vectorizer_calls):
-        if wanted and not any(word in part.__name__ for word in wanted):
-            continue
-        tiny = part(" ".join(plain[9000:10_000].split())[:TINY], folder)
-        rows = {name: [race({"": call}, 3, 100)[""] * 1e6] for name, call in tiny}
-        waits = dict.fromkeys(rows, 0.0)
-        for widest in WIDTHS.values():
-            for name, call in part(plain[:LARGE].replace("q", widest), folder):
-                seconds, wait = min(listening(call) for _ in range(2))
-                rows[name].append(LARGE / seconds / 1e6)
-                waits[name] = max(waits[name], wait)
-        for name, (micros, *rates) in rows.items():
-            cells = [
-                f"{micros:.1f}",
-                *(f"{rate:.0f}" for rate in rates),
-                f"{waits[name] * 1e3:.0f}",
-            ]
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        runs = [
+            [min(map(listening, [call] * 2)) for _, call in part(text, folder)] for text in large
+        ]
+        for (name, call), *widths in zip(part(tiny, folder), *runs, strict=True):
+            seconds, waits = zip(*widths, strict=True)
+            wait = f"{max(waits) * 1e3:.0f}"
+            print_row(f"`{name}`", race({"": call}, 3, 100)[""], [*seconds], wait)
+
+
+def command_rows(names: list[str], folder: Path) -> None:
+    def times(name: str) -> dict[str, float]:
+        files = {"TEXT": name, "JSON": f"{name}.json", "MODEL": model()}
+        files["GRAMMAR"] = str(HERE / "grammars/json.lark")
+        run = partial(subprocess.run, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        lines = {
+            job: [COMMAND, *(files.get(word, word) for word in job.split())] for job in COMMANDS
+        }
+        return race({job: partial(run, line) for job, line in lines.items()}, 2)
+
+    tiny, *large = map(times, names)
+    for job, seconds in tiny.items():
+        print_row(f"`lexloom {job}`", seconds, [width[job] for width in large])
+
+
+def main(corpora: Path, folder: Path) -> None:
+    plain = (corpora / "english.txt").read_bytes().decode("ascii", "ignore")
+    texts = {"tiny": " ".join(plain[90_000:91_000].split())[:TINY]}
+    texts |= {str(width): plain[:LARGE].replace("q", widest) for width, widest in WIDTHS.items()}
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+        (folder / f"{name}.json").write_text(as_json(text))
+    print("| call | tiny, µs | 1 byte | 2 bytes | 4 bytes | longest wait, ms |")
+    print("|---" * 6 + "|")
+    tiny, *large = texts.values()
+    python_rows(tiny, large, folder)
+    subprocess.run([HERE / "target/release/lexloom-bench", "calls", folder, model()], check=True)
+    command_rows([*texts], folder)
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(scratch), sys.argv[2:])
+        main(Path(sys.argv[1]), Path(scratch))

@@ -169,7 +169,7 @@ def accepted(case: Published) -> list[str]:
 def main(corpora: Path, only: list[str]) -> None:
     # Trees are compared by recursion.
     sys.setrecursionlimit(100_000)
-    for name in only or ["json", "python", "hcl", "vyper", "cel"]:
+    for name in only or ["json", "python", "hcl", "vyper", "cel", "gdscript", "bicep"]:
         if name == "json":
             interfaces = json.loads((corpora / "json.txt").read_bytes())["api"].values()
             facts = [interface["__compat"] for interface in interfaces]

@@ -1,5 +1,6 @@
 //! The benchmarks of the Rust interface. `bench/run` builds and starts this.
 
+mod calls;
 mod direct;
 mod lexer;
 mod lexer_peers;
@@ -16,6 +17,7 @@ fn main() {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
         ["build", grammar] => direct::build(grammar.as_ref()),
+        ["calls", folder, model] => calls::run(folder.as_ref(), model),
         ["direct", folder] => direct::run(folder.as_ref()),
         ["lexer", corpora, ref only @ ..] => lexer::run(corpora.as_ref(), only),
         ["lexicon", corpora, ref only @ ..] => lexicon::run(corpora.as_ref(), only),

@@ -47,6 +47,7 @@ def _plain_settings(vectorizer: Any) -> tuple[Any, ...] | None:
         and vectorizer.preprocessor is vectorizer.tokenizer is vectorizer.stop_words is None
         and vectorizer.input == "content"
         and type(vectorizer.ngram_range) is tuple
+        and [*map(type, vectorizer.ngram_range)] == [int, int]
         and not callable(vectorizer.analyzer)
         and not callable(vectorizer.strip_accents)
     )
@@ -117,9 +118,10 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
     )
     analyzer = None
     if unit is not None and isinstance(stop_words, _COLLECTIONS):
-        # A cache would keep a lexer, and all its keywords, alive.
-        build = _compile if isinstance(unit, Lexer) else _compile_once
         ngrams = tuple(steps["ngrams"].__self__.ngram_range)
+        # A cache would keep a lexer, and all its keywords, alive; and it would take 1.0 for 1.
+        is_kept = not isinstance(unit, Lexer) and all(hasattr(n, "__index__") for n in ngrams)
+        build = _compile_once if is_kept else _compile
         analyzer = build(folding or (False, None), unit, ngrams, frozenset(stop_words or ()))
     if analyzer is None:
         return counter.add_features(_each(analyze, rows(documents)))

@@ -16,6 +16,7 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.feature_extraction import text
 from sklearn.preprocessing import normalize
+from sklearn.utils import assert_all_finite
 
 from lexloom import _native
 from lexloom._analysis import feed
@@ -169,15 +170,17 @@ class CountVectorizer(_Converting, text.CountVectorizer):
             self._known = vocabulary.copy(), table
         return table
 
+    def _overrides_learning(self) -> bool:
+        return any(
+            getattr(type(self), name) is not getattr(CountVectorizer, name)
+            for name in ["_count_vocab", "_sort_features", "_limit_features"]
+        )
+
     def _learn(self, documents: Iterable[Any], dtype: np.dtype[Any]) -> tuple[Any, Any]:
         """Counts, sorts, and prunes by document frequency, all at once."""
         feed(counter := Counter(None), self, documents)
         form = dtype.char, _MOST_NARROW
-        is_overridden = any(
-            getattr(type(self), name) is not getattr(CountVectorizer, name)
-            for name in ["_count_vocab", "_sort_features", "_limit_features"]
-        )
-        if counter.others or (is_overridden and counter.documents):
+        if counter.others or (self._overrides_learning() and counter.documents):
             # Python must order features that are not text; scikit-learn goes on from here.
             terms: dict[Any, int] = {}
             arrays = counter.place(terms, True, form)
@@ -267,7 +270,9 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
         )
         if not is_plain:
             return weights.transform(X, copy=False)
-        _native.weigh((X.indptr, X.indices), X.data, bool(weights.sublinear_tf), idf, weights.norm)
+        places, is_sublinear = (X.indptr, X.indices), bool(weights.sublinear_tf)
+        if not _native.weigh(places, X.data, is_sublinear, idf, weights.norm):
+            assert_all_finite(X.data)
         return X
 
 

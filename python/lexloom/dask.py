@@ -157,6 +157,10 @@ class _Learning(_Partitioned):
         self._validate_ngram_range()
         self._warn_for_unused_params()
         self._validate_vocabulary()
+        if self._overrides_learning() and not self.fixed_vocabulary_:
+            raise TypeError(
+                f"over partitions, {type(self).__name__} cannot change how terms are kept"
+            )
         unfitted = copy.copy(self)
         if not self.fixed_vocabulary_:
             vars(unfitted).pop("vocabulary_", None)

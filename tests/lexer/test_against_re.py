@@ -45,7 +45,7 @@ ATOMS = st.sampled_from(
     r"a a b b A é . \n \w \W \s \d [ab] [^a] [^\W\d] [a-é] 東 😀 ^ $ \A \Z \b \B".split()
     + r"(?<=a) (?<!b) (?<=ab) (?<![ab]\w) (?<=\n|b) (?=\s|$) a*+ b++ a?+".split()
     + r"(?P<G>[ab]\w?)(?P=G) (?P<G>a)?(?(G)b|\w) (?i:(?P<G>.)(?P=G))".split()
-    + r"(?P<G>[aé])(?:(?!(?P=G)).)*(?P=G) (?P<G>ab|a|)b??(?P=G) (?P<G>[a1])(?i:(?P=G))".split()
+    + r"(?P<G>[aé])(?:(?!(?P=G)).)*(?P=G) (?P<G>a{2}|ab|a|)b??(?P=G) (?P<G>[a1])(?i:(?P=G))".split()
 )
 PIECES = st.recursive(ATOMS, grown, max_leaves=6)
 TEXTS = st.text(st.sampled_from("aaabbA É1é\n東😀\ud800"), max_size=14)
@@ -65,6 +65,7 @@ def alternations(draw):
 
 @given(alternations(), st.lists(TEXTS, min_size=8, max_size=8))
 @example(r"(a(?:|b)*)", ["abb"])
+@example(r"((?:a|ab){2}+)", ["aba aa"])
 @example(r"((?:a|)*?b)|(\w$)", ["aab a\n", "a\n\n"])
 def test_random_patterns(pattern, texts):
     lexer = Lexer.from_alternation(pattern, on_error="skip")
@@ -96,6 +97,11 @@ def test_short_lookaheads_over_text_that_is_then_taken(look):
 def test_common_shapes_do_without_the_backtracker(pattern):
     assert "backtrack" not in Lexer.from_alternation(f"({pattern})").to_dot()
     assert "backtrack" in Lexer.from_alternation(f"({pattern}(?=ab))").to_dot()
+
+
+def test_a_large_rule_with_a_reference():
+    lexer = Lexer.from_alternation(r"([a-h])x{100000}y{50000}\1")
+    assert len(lexer.scan("a" + "x" * 100_000 + "y" * 50_000 + "a")) == 1
 
 
 class Trickle(io.StringIO):

@@ -102,3 +102,12 @@ def test_workers_die_in_mid_run(client, texts, tmp_path):
     assert_same(matrix, text.TfidfVectorizer(min_df=2).fit_transform(texts))
     killed = {int(mark.read_text()) for mark in tmp_path.iterdir()}
     assert len(killed - {*client.run(os.getpid).values()}) == 2
+
+
+def test_a_subclass_that_prunes_in_its_own_way_is_refused():
+    class Choosy(lexloom.dask.CountVectorizer):
+        def _limit_features(self, X, *_):
+            return X
+
+    with pytest.raises(TypeError, match="Choosy cannot"):
+        Choosy().fit(dask.bag.from_sequence(["aa bb"]))

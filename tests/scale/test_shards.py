@@ -38,6 +38,8 @@ def test_shards_of_ids(command, model, folder):
     assert np.array_equal(np.concatenate([*map(np.load, paths)]), np.load(folder / "all.npy"))
     lengths = [np.diff(np.load(path.with_suffix(".bounds.npy"))) for path in paths]
     assert np.array_equal(np.concatenate(lengths), np.diff(np.load(folder / "all.bounds.npy")))
+    decoded = command("decode", model, *sorted(folder.glob("out/*.npy")))
+    assert decoded == command("decode", model, folder / "all.npy")
 
 
 @pytest.mark.parametrize("options", ["", "--tfidf --ngrams 1-2 --min-df 2 --max-df 500"])

@@ -317,6 +317,20 @@ def test_a_method_that_is_patched_later_is_honoured(monkeypatch):
     assert vectorizer.transform(["one"]).nnz == 0
 
 
+def test_floats_are_no_lengths_after_equal_integers():
+    lexloom.CountVectorizer(ngram_range=(1, 2)).fit(["aa bb"])
+    with pytest.raises(TypeError):
+        lexloom.CountVectorizer(ngram_range=(1.0, 2.0)).fit(["aa bb"])
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_an_infinite_weight_is_an_error():
+    vectorizer = lexloom.TfidfVectorizer(vocabulary=["aa", "bb"], smooth_idf=False).fit(["aa"])
+    assert vectorizer.transform(["aa"]).data.tolist() == [1]
+    with pytest.raises(ValueError, match="Input contains"):
+        vectorizer.transform(["aa bb"])
+
+
 def test_a_lexer_as_tokenizer():
     options = {"tokenizer": Lexer.preset("words", on_error="skip"), "token_pattern": None}
     assert list(CountVectorizer(**options).fit(["किताब पढ़ो"]).vocabulary_) == ["किताब", "पढ़ो"]

@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn long_sorts_can_be_interrupted() {
-        let starts = (0..100_000i64).map(|n| n * 7919 % 100_003);
+        let starts = (0..400_000i64).map(|n| n * 7919 % 400_009 * 1000);
         let strings = Vec::from_iter(starts.clone().map(i64::to_be_bytes));
         assert!(sorted_order_until(strings.len(), |at| &strings[at], &mut || true).is_err());
         let ranges = Vec::from_iter(starts.map(|start| [start, start + 1]));

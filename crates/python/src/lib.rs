@@ -1,4 +1,4 @@
-//! `lexloom._native`: conversions between Python and the Rust crates, and nothing more.
+//! `lexloom._native`: the Rust crates, on Python's objects.
 
 mod arrays;
 mod arrow;

@@ -10,6 +10,7 @@ mod decode;
 mod finish;
 mod formats;
 mod models;
+mod numbers;
 mod pieces;
 mod pipeline;
 mod stages;

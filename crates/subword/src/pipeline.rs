@@ -1,9 +1,10 @@
 //! Texts → tokens, on all threads.
 
-use crate::added::{AddedTokens, extract_numbers};
+use crate::added::AddedTokens;
 use crate::cache::Cache;
 use crate::invalid;
 use crate::models::{self, Model, Output, Words};
+use crate::numbers::extract_numbers;
 use crate::pieces::{Event, Mark, Pieces};
 use crate::stages::{Stage, Step};
 use crate::tokens::{Tokens, likely_tokens};

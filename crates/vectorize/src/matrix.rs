@@ -91,8 +91,8 @@ pub struct Weighting<'a, V> {
 }
 
 impl<V: Number> Weighting<'_, V> {
-    /// Weighs the entries of a matrix where they lie.
-    pub fn apply<I: Number>(&self, indptr: &[I], indices: &[I], mut data: &mut [V]) {
+    /// Weighs the entries of a matrix where they lie. Says whether each row's norm was finite.
+    pub fn apply<I: Number>(&self, indptr: &[I], indices: &[I], mut data: &mut [V]) -> bool {
         let (rows, threads) =
             (indptr.len().saturating_sub(1), threads().min(1 + data.len() / (1 << 15)));
         let step = rows.div_ceil(if threads > 1 { 16 * threads } else { 1 }).max(1);
@@ -103,13 +103,15 @@ impl<V: Number> Weighting<'_, V> {
                 data.split_off_mut(..bounds[bounds.len() - 1].index() - bounds[0].index())?,
             ))
         });
-        share_out(jobs, &mut vec![(); threads], |(), (bounds, data)| {
+        let mut are_finite = vec![true; threads];
+        share_out(jobs, &mut are_finite, |are_finite, (bounds, data)| {
             let base = bounds[0].index();
             self.scale(&indices[base..base + data.len()], data);
-            bounds.windows(2).for_each(|row| {
-                self.normalize(&mut data[row[0].index() - base..row[1].index() - base])
+            *are_finite &= bounds.windows(2).fold(true, |all, row| {
+                all & self.normalize(&mut data[row[0].index() - base..row[1].index() - base])
             });
         });
+        !are_finite.contains(&false)
     }
 
     fn scale(&self, indices: &[impl Number], data: &mut [V]) {
@@ -125,16 +127,17 @@ impl<V: Number> Weighting<'_, V> {
     }
 
     #[inline]
-    fn normalize(&self, row: &mut [V]) {
+    fn normalize(&self, row: &mut [V]) -> bool {
         let values = row.iter().map(|value| value.real());
         let norm = match self.norm {
-            None => return,
+            None => return true,
             Some(Norm::L1) => values.map(f64::abs).sum(),
             Some(Norm::L2) => values.map(|value| value * value).sum::<f64>().sqrt(),
         };
         if norm != 0.0 {
             row.iter_mut().for_each(|value| *value = V::from_real(value.real() / norm));
         }
+        norm.is_finite()
     }
 }
 

@@ -1,7 +1,7 @@
 //! `lexloom check`.
 
+use super::grammar::GrammarArguments;
 use super::output::flush;
-use super::parse::GrammarArguments;
 use crate::parser::{Report, Tables};
 use crate::{Error, Language, Result};
 use std::io::Write;

@@ -4,6 +4,7 @@ use super::corpus::{CorpusOptions, Reading, TextUnit};
 use super::model::Model;
 use super::{npy, output};
 use crate::{Error, ErrorKind, Place, Result, Text, Tokenizer};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// The ids that are decoded at a time.
@@ -38,7 +39,9 @@ impl Decode {
         if self.files.is_empty() {
             return printer.print_lines(&[]);
         }
-        self.files.iter().try_for_each(|path| {
+        // `*.npy` names the bounds too.
+        let bounds: HashSet<_> = self.files.iter().map(|ids| npy::bounds_path(ids)).collect();
+        self.files.iter().filter(|path| !bounds.contains(*path)).try_for_each(|path| {
             match path.extension().is_some_and(|extension| extension == "npy") {
                 true => printer.print_array(path),
                 false if path.is_dir() => {

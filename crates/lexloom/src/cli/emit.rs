@@ -1,8 +1,8 @@
 //! `lexloom emit`.
 
+use super::grammar::GrammarOptions;
 use super::input::Input;
 use super::lex::LexerOptions;
-use super::parse::GrammarOptions;
 use super::{output, word_lists};
 use crate::parser::Tables;
 use crate::{Error, ErrorKind, Result};
@@ -81,7 +81,7 @@ impl Dot {
     fn run(self) -> Result<()> {
         let source = &self.lexer.rules;
         let is_grammar = self.grammar != GrammarOptions::default()
-            || source.extension().is_some_and(|ending| ending == "lark")
+            || source.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lark"))
             || crate::Language::of_file(source) != crate::Language::Lark;
         let is_lexicon = self.dict || word_lists::is_saved_lexicon(source)?;
         if [is_grammar, is_lexicon, self.lexer.has_options()].into_iter().filter(|&is| is).count()

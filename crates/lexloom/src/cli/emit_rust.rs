@@ -1,7 +1,7 @@
 //! `lexloom emit rust`.
 
 use super::emit::deliver;
-use super::parse::GrammarArguments;
+use super::grammar::GrammarArguments;
 use crate::{Error, Result};
 use std::path::PathBuf;
 

@@ -10,6 +10,7 @@ mod emit;
 mod emit_rust;
 mod encode;
 mod escape;
+mod grammar;
 mod input;
 mod lex;
 mod model;

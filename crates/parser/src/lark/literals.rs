@@ -33,7 +33,7 @@ fn literal(written: &str) -> Result<Spelling, &'static str> {
     } else if inside.is_empty() {
         return Err("a terminal cannot be empty");
     }
-    let text = unescaped(&inside.replace("\r\n", "\n"), is_regex)?;
+    let text = unescaped(&inside.replace("\r\n", "\n").replace('\r', "\n"), is_regex)?;
     let text = if is_regex { text } else { text.replace(r"\\", r"\") };
     let flags = "ilmsux".chars().filter(|&flag| flags.contains(flag)).collect();
     Ok(Spelling { text, is_regex, flags, literal: Some(written.into()) })

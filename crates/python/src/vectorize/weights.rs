@@ -35,6 +35,7 @@ pub fn document_frequencies<'py>(
 }
 
 /// Turns the counts in `data` into weights. `idf` has the same type, and a factor for each column.
+/// Says whether each row's norm was finite.
 #[pyfunction]
 pub fn weigh(
     places: Indices,
@@ -42,14 +43,14 @@ pub fn weigh(
     sublinear: bool,
     idf: &Bound<PyAny>,
     norm: Option<&str>,
-) -> PyResult<()> {
+) -> PyResult<bool> {
     fn typed<V: Number + Element>(
         places: Indices,
         mut data: PyReadwriteArray1<V>,
         sublinear: bool,
         idf: &Bound<PyAny>,
         norm: Option<Norm>,
-    ) -> PyResult<()> {
+    ) -> PyResult<bool> {
         let (py, data, idf) =
             (idf.py(), data.as_slice_mut()?, idf.extract::<Option<PyReadonlyArray1<V>>>()?);
         let weighting =
@@ -60,7 +61,7 @@ pub fn weigh(
             indptr: &[I],
             indices: &[I],
             data: &mut [V],
-        ) -> PyResult<()> {
+        ) -> PyResult<bool> {
             detached(py, data.len(), || weighting.apply(indptr, indices, data))
         }
         match places {

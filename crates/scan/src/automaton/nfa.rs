@@ -6,6 +6,8 @@ use crate::{Pattern, Policy, Rules, UNMATCHED};
 use hashbrown::HashMap;
 
 const MAX_SIZE: usize = 1_000_000;
+/// A pattern with more parts than this keeps its back-references.
+const MOST_REWRITTEN: usize = 1000;
 
 /// The tag of a scout: a thread of a backtracked pattern in the DFA. It "matches" where it meets
 /// what the DFA cannot follow. If it dies first, the backtracker need not be asked.
@@ -206,11 +208,21 @@ struct Builder {
 impl Builder {
     fn pattern(&mut self, pattern: &Pattern) -> Result<(Entry, Option<Backtracked>), TooLarge> {
         let Pattern { node, tag } = pattern;
+        let compile = |this: &mut Self, node| {
+            let accept = this.emit(Inst::Accept);
+            Ok((accept, this.node(node, accept).ok_or(TooLarge { tag: *tag })?))
+        };
+        let (size, (accept, mut pc)) = (self.size, compile(self, node)?);
         // Under the other policy, a pattern on the backtracker means its first match.
         let is_first = self.nfa.policy == Policy::First;
-        let plain = is_first.then(|| spelt_out(node)).flatten();
-        let (node, accept) = (plain.as_ref().unwrap_or(node), self.emit(Inst::Accept));
-        let mut pc = self.node(node, accept).ok_or(TooLarge { tag: *tag })?;
+        let may_grow = is_first && self.size - size <= MOST_REWRITTEN;
+        let plain = (may_grow && self.backtracks_from(accept)).then(|| spelt_out(node)).flatten();
+        if let Some(plain) = &plain {
+            // The limit is on the rules as they are written.
+            let size = std::mem::take(&mut self.size);
+            self.nfa.insts.truncate(accept as usize);
+            (pc, self.size) = (compile(self, plain)?.1, size);
+        }
         if is_first && self.backtracks_from(accept) && self.replace_lookaheads(accept, pc) {
             pc = accept;
         }

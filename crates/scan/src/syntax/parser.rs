@@ -269,6 +269,10 @@ impl<'a> Parser<'a> {
     fn repeat(&mut self, body: Node, min: u32, max: Option<u32>) -> Node {
         let body = Box::new(body);
         if self.eat("+") {
+            // Unlike its docs, `re` never goes back into an earlier turn to reach the minimum.
+            let is_re = matches!(self.dialect, Dialect::Python(chars) if !chars.is_regex_module);
+            let is_each_atomic = is_re && min > 1 && body.one_char().is_none();
+            let body = if is_each_atomic { Box::new(Node::Atomic(body)) } else { body };
             return Node::Atomic(Box::new(Node::Repeat { body, min, max, lazy: false }));
         }
         Node::Repeat { body, min, max, lazy: self.eat("?") != self.flags.swap_greed }

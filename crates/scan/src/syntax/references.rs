@@ -51,6 +51,9 @@ fn texts(node: &Node) -> Option<Vec<Vec<u32>>> {
                 few(heads.into_iter().flat_map(longer).collect())
             })?
         }
+        &Node::Repeat { ref body, min: count @ ..=8, max, .. } if max == Some(count) => {
+            texts(&Node::Concat(vec![Node::Set(body.one_char()?); count as usize]))?
+        }
         _ => return None,
     })
 }
