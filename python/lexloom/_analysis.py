@@ -35,8 +35,12 @@ _HOOKS = frozenset(
 )
 _get_hooks = attrgetter(*_HOOKS)
 _USUAL_HOOKS = _get_hooks(_MIXIN)
-# By `_plain_settings`. Asking scikit-learn for its steps takes longer than counting a short text.
-_known: dict[tuple[Any, ...], _native.Analyzer] = {}
+
+
+@lru_cache(32)
+def _known(_settings: tuple[Any, ...]) -> list[_native.Analyzer]:
+    """Where an analyzer is kept, since asking for the steps takes longer than a short text."""
+    return []
 
 
 def _plain_settings(vectorizer: Any) -> tuple[Any, ...] | None:
@@ -105,8 +109,8 @@ def _each(step: Callable[[Any], Any], documents: Iterable[Any]) -> Iterator[Any]
 def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) -> None:
     """Adds a row to `counter` for each document, as `vectorizer` analyzes it."""
     settings = _plain_settings(vectorizer) if type(documents) is list else None
-    if settings and (known := _known.get(settings)):
-        if not (batch := counter.add_texts(known, remaining := iter(documents))):
+    if settings and (known := _known(settings)):
+        if not (batch := counter.add_texts(known[0], remaining := iter(documents))):
             return None
         documents = chain(batch, remaining)
     analyze = vectorizer.build_analyzer()
@@ -132,8 +136,8 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
         getattr(decode, "__func__", None) is _MIXIN.decode
         and steps["decoder"].__self__.input == "content"
     )
-    if settings and is_usual and not preprocess and len(_known) < 32:
-        _known[settings] = analyzer
+    if settings and is_usual and not preprocess:
+        _known(settings)[:] = [analyzer]
     if type(documents) is not list:
         found = column(documents) if (is_usual or not decode) and not preprocess else None
         if found is not None and found.is_text:
