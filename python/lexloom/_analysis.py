@@ -47,7 +47,7 @@ def _plain_settings(vectorizer: Any) -> tuple[Any, ...] | None:
     """All that the analysis of a `str` depends on, unless that is more than a few values."""
     is_plain = (
         _get_hooks(type(vectorizer)) == _USUAL_HOOKS
-        and _HOOKS.isdisjoint(vars(vectorizer))
+        and vars(vectorizer).keys().isdisjoint(_HOOKS)
         and vectorizer.preprocessor is vectorizer.tokenizer is vectorizer.stop_words is None
         and vectorizer.input == "content"
         and type(vectorizer.ngram_range) is tuple

@@ -6,9 +6,12 @@
 //! follows their symbol. A guess never changes a result, only how much must be matched exactly.
 
 use super::Table;
+use std::sync::Arc;
 
 /// The symbols that a guess is made from.
 const CONTEXT: usize = 64;
+/// The symbols over which a wrong guess is followed.
+const HORIZON: usize = 512;
 
 /// The next row by row and symbol, like the table but for unlikely transitions.
 pub struct Hints {
@@ -17,9 +20,14 @@ pub struct Hints {
 }
 
 impl Hints {
-    /// Learns from `symbols`, before which a token truly starts in the row `start`. Gives nothing
-    /// unless the new hints guess better than `old`, or than the table, on symbols held back.
-    pub fn learn(table: &Table, start: u32, symbols: &[u8], old: Option<&Self>) -> Option<Self> {
+    /// Learns from `symbols`, before which a token truly starts in the row `start`. Gives whichever
+    /// does clearly best on symbols held back: no hints, the `old` ones, or new ones.
+    pub fn learn(
+        table: &Table,
+        start: u32,
+        symbols: &[u8],
+        old: Option<Arc<Self>>,
+    ) -> Option<Arc<Self>> {
         let width = table.width();
         let plain = Self { next: table.next_rows(), width };
         let mut rows = vec![start];
@@ -47,11 +55,25 @@ impl Hints {
         );
         let new = Self { next: next.collect(), width };
 
-        let misses = |hints: &Self| {
-            let places = (taught + CONTEXT..symbols.len()).step_by(CONTEXT);
-            places.filter(|&at| hints.guess(start, symbols, [at]) != [rows[at]]).count()
+        // Taking a comment for code costs little, and code for a comment much. So this counts the
+        // changes of row that the exact scanner must make before the walk meets the truth.
+        let cost = |hints: &Self| {
+            let cost_at = |at: usize| {
+                let [mut row] = hints.guess(start, symbols, [at]);
+                let wrong = (at..symbols.len().min(at + HORIZON)).take_while(|&at| {
+                    let next = plain.step(row, symbols[at]);
+                    std::mem::replace(&mut row, next) != rows[at]
+                });
+                wrong.filter(|&at| rows[at] != rows[at + 1]).count()
+            };
+            (taught + CONTEXT..symbols.len()).step_by(CONTEXT).map(cost_at).sum::<usize>()
         };
-        (2 * misses(&new) < misses(old.unwrap_or(&plain))).then_some(new)
+        let (without, with_old) = (cost(&plain), old.as_deref().map(cost));
+        let (kept, least) = match with_old {
+            Some(with_old) if with_old <= 2 * without => (old, with_old),
+            _ => (None, without),
+        };
+        if 2 * cost(&new) < least { Some(Arc::new(new)) } else { kept }
     }
 
     /// The likely row at each of `places`, which must have [`CONTEXT`] symbols before them.

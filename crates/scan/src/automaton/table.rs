@@ -169,10 +169,9 @@ impl Table {
     /// Tries for better hints from `symbols`, before which a token truly starts in the row `start`.
     #[cold]
     pub fn learn(&self, start: u32, symbols: &[u8]) {
-        if let Some(better) = Hints::learn(self, start, symbols, self.hints().as_deref())
-            && let Ok(mut hints) = self.hints.try_write()
-        {
-            *hints = Some(Arc::new(better));
+        let best = Hints::learn(self, start, symbols, self.hints());
+        if let Ok(mut hints) = self.hints.try_write() {
+            *hints = best;
         }
     }
 }

@@ -36,7 +36,8 @@ pub struct Block {
     /// The units in the block, and those that it has emitted or skipped.
     len: usize,
     served: usize,
-    /// Blocks so far that left much to be matched exactly. Each time that doubles, hints are sought.
+    /// Blocks so far that left much to be matched exactly. Hints are sought each time that doubles,
+    /// and now and then after that.
     poor_blocks: usize,
     wants_hints: bool,
 }
@@ -106,7 +107,8 @@ impl Block {
     ) {
         if self.len >= LESSON && self.served < self.len - self.len / 8 {
             self.poor_blocks += 1;
-            self.wants_hints |= self.poor_blocks.is_power_of_two();
+            self.wants_hints |=
+                self.poor_blocks.is_power_of_two() || self.poor_blocks.is_multiple_of(512);
         }
         let (alphabet, table) = (&automaton.alphabet, automaton.table(mode));
         let shape = Shape::fitting(range.len() + 1);
