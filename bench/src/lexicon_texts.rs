@@ -13,11 +13,13 @@ pub fn run(corpora: &Path) {
     let read = |name: &str| {
         std::fs::read_to_string(corpora.join(format!("{name}.txt"))).unwrap().replace('\0', " ")
     };
-    let (english, polish) = (read("english"), distinct_keys(&read("words"), 4_000_000));
+    let (english, others) = (read("english"), distinct_keys(&read("words"), 4_000_000));
     let words = distinct_keys(&english.replace(|c: char| !c.is_ascii_alphabetic(), " "), 200_000);
-    find_all(&english, &words[..100_000]);
-    keywords(&english, words.iter().chain(&polish[..800_000]));
-    sort(&polish);
+    // The peers find no key of several tokens.
+    let single = words.iter().chain(&others).filter(|key| key.chars().all(char::is_alphabetic));
+    find_all(&english, &Vec::from_iter(single.clone().take(100_000).cloned()));
+    keywords(&english, single.take(1_000_000));
+    sort(&others);
     merge_ranges();
 }
 

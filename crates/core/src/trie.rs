@@ -1,7 +1,7 @@
 //! A trie over characters, as a double array: a step is an addition and one load.
 
 use crate::Batch;
-use crate::memory::reserve;
+use crate::memory::{prefetch, reserve};
 use crate::sort::sorted_order;
 use crate::text::first_char;
 use crate::words::ABSENT;
@@ -177,6 +177,15 @@ impl Walks {
             live += usize::from(child.parent == parent);
         }
         self.live = live;
+    }
+
+    /// Starts to fetch what the next step will read, for a trie that outgrows the caches.
+    #[inline(always)]
+    pub fn prefetch(&self, trie: &Trie, ahead: &[u32]) {
+        for walk in &self.walks[..self.live] {
+            let slot = walk.base.wrapping_add(ahead[walk.start as usize]);
+            prefetch(trie.0.as_ptr().wrapping_add(slot as usize));
+        }
     }
 
     /// Whether all have left the trie.

@@ -126,6 +126,10 @@ impl KeyTrie {
             if walks.are_over() {
                 return;
             }
+            // The nodes near the root stay in the cache.
+            if depth > 1 {
+                walks.prefetch(&self.trie, &chars[depth..]);
+            }
             walks.step(&self.trie, &chars[depth..], |start, key| {
                 best[select_unpredictable(key == ABSENT, WINDOW, start % WINDOW)] =
                     (depth as u32 + 1, key);
