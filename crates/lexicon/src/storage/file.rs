@@ -18,7 +18,7 @@ const HEADER: usize = 44;
 const ROW: usize = 16;
 
 /// Little-endian fields, read in order.
-pub struct Fields<'a>(&'a [u8]);
+pub struct Fields<'a>(pub(super) &'a [u8]);
 
 impl<'a> Fields<'a> {
     pub fn array<const N: usize>(&mut self) -> Option<[u8; N]> {

@@ -377,8 +377,22 @@ impl Block for Leaf {
         }
         places.sort_unstable();
         places.windows(2).all(|pair| pair[0].1 <= pair[1].0).then_some(())?;
+        // What lies between the entries has not been checked, and must read as removed.
+        let mut checked = 0;
+        for &(start, end) in places.iter().chain(&[(entries.len(), 0)]) {
+            leaf.bytes[std::mem::replace(&mut checked, end)..start].fill(0);
+        }
         leaf.live = places.iter().map(|(start, end)| (end - start) as u32).sum();
         leaf.set_slots(&offsets);
         Some(leaf)
     }
+}
+
+#[test]
+fn bytes_between_entries_are_not_taken_for_a_key() {
+    let mut block = Vec::new();
+    put_bytes(&[30 << 3, 0, 2 << 3, b'a', b'b', 7], &mut block);
+    put_bytes(&2u16.to_le_bytes(), &mut block);
+    let leaf = Leaf::read(&mut Fields(&block)).unwrap();
+    assert_eq!((leaf.lower_bound(b""), leaf.lower_bound(b"b"), leaf.entry(0).1), (0, 1, 7));
 }
