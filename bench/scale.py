@@ -84,7 +84,9 @@ def cluster(texts: list[str], folder: Path) -> None:
         stored: set[int] = set()
 
         def vectorize(kind: Any) -> None:
-            blocks = kind().fit_transform(bag).to_delayed().ravel()
+            # dask-ml's vocabulary stays on the cluster only while its array is held.
+            array = kind().fit_transform(bag)
+            blocks = array.to_delayed().ravel()
             stored.add(sum(client.gather(client.compute([block.nnz for block in blocks]))))
 
         # The workers import both libraries before any clock starts.
