@@ -79,8 +79,8 @@ impl Lexicon {
     /// Like [`Self::from_bytes`], but stops when `interrupt` says so.
     pub fn from_bytes_until(bytes: Vec<u8>, interrupt: Interrupt) -> Result<Self> {
         let mut lexicon = Self::from_source(Source::from_bytes(bytes)?);
-        lexicon.change(|storage| storage.load_all(interrupt))?;
-        Ok(Self { source: None, ..lexicon })
+        lexicon.load_until(interrupt)?;
+        Ok(lexicon)
     }
 
     /// Whether a file that starts with `bytes` is meant to be a saved lexicon.
@@ -99,7 +99,11 @@ impl Lexicon {
 
     /// Reads and checks all that has not been read yet, and closes the file.
     pub fn load(&mut self) -> Result<()> {
-        self.change(|storage| storage.load_all(&mut || false))?;
+        self.load_until(&mut || false)
+    }
+
+    fn load_until(&mut self, interrupt: Interrupt) -> Result<()> {
+        self.change(|storage| storage.load_all(interrupt))?;
         self.source = None;
         Ok(())
     }

@@ -3,7 +3,7 @@
 use crate::{Action, Fallback, Grammar, Tables};
 use hashbrown::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Interrupt, Result, poll};
 
 /// A state with more shifts than this shares them with others, as a list of keywords is shared.
 const FEW_SHIFTS: usize = 12;
@@ -96,7 +96,7 @@ impl Plan {
             }
         }
         // A depth-first search, which cuts each call that closes a cycle or makes a chain too long.
-        let mut heights: HashMap<Function, u32> = HashMap::new();
+        let (mut heights, mut planned) = (HashMap::<Function, u32>::new(), 0);
         let mut path = vec![(None, Vec::from_iter(plan.entries.iter().rev().copied()), 0)];
         while let Some((caller, callees, height)) = path.last_mut() {
             let Some(&callee) = callees.last() else {
@@ -109,9 +109,7 @@ impl Plan {
                 let body = planner.body(callee);
                 path.push((Some(callee), body.callees(), 0));
                 plan.functions.insert(callee, body);
-                if plan.functions.len().is_multiple_of(1024) && interrupt() {
-                    return Err(Error::interrupted());
-                }
+                poll(&mut planned, interrupt)?;
                 continue;
             }
             callees.pop();

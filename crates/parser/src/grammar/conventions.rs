@@ -105,11 +105,9 @@ impl Grammar {
             Err(self.error(*written, format!("no input of finite length is a {name}")))
         })
     }
-}
 
-impl super::Grammar {
     /// Fails if Bison's parser would recover from errors in a way that ours does not.
-    pub(crate) fn refuse_correction(&self) -> lexloom_core::Result<()> {
+    pub(crate) fn refuse_correction(&self) -> Result<()> {
         let span =
             self.conventions.lookahead_correction.filter(|_| self.conventions.error.is_some());
         span.map_or(Ok(()), |span| {

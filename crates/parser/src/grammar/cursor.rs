@@ -77,4 +77,9 @@ impl<'a> Cursor<'a> {
         let span = Span { end: start as u32 + 1, ..self.since(start) };
         self.error(span, format!("this is never closed by {closer}"))
     }
+
+    /// An error that says `what` of the word at `span`.
+    pub fn fault(&self, span: Span, what: &str) -> Error {
+        self.error(span, format!("{} {what}", self.text(span)))
+    }
 }

@@ -4,7 +4,7 @@ mod syntax;
 mod words;
 
 use crate::grammar::Cursor;
-use crate::{Grammar, Rule, Source, Span, Symbol, Terminal};
+use crate::{Grammar, Rule, Source, Symbol, Terminal};
 use hashbrown::HashMap;
 use lexloom_core::Result;
 use syntax::{Alternative, Declared, Element, File, Named};
@@ -70,7 +70,7 @@ impl<'a> Assembly<'a> {
         });
         match symbol {
             Symbol::Terminal(terminal) => Ok(terminal),
-            Symbol::Rule(_) => Err(self.fault(*span, "is a rule, and not a token")),
+            Symbol::Rule(_) => Err(self.cursor.fault(*span, "is a rule, and not a token")),
         }
     }
 
@@ -83,12 +83,8 @@ impl<'a> Assembly<'a> {
         });
         match symbol {
             Symbol::Rule(rule) => Ok(rule),
-            Symbol::Terminal(_) => Err(self.fault(*span, "is a token, and not a rule")),
+            Symbol::Terminal(_) => Err(self.cursor.fault(*span, "is a token, and not a rule")),
         }
-    }
-
-    fn fault(&self, span: Span, what: &str) -> lexloom_core::Error {
-        self.cursor.error(span, format!("{} {what}", self.cursor.text(span)))
     }
 
     fn declare_tokens(&mut self, tokens: &[Declared<'a>]) -> Result<()> {
@@ -114,7 +110,7 @@ impl<'a> Assembly<'a> {
             let terminal = self.terminal(name)? as usize;
             let own = &mut self.grammar.terminals[terminal].precedence;
             if precedence.is_some_and(|precedence| own.replace(precedence).is_some()) {
-                return Err(self.fault(name.1, "already has a precedence"));
+                return Err(self.cursor.fault(name.1, "already has a precedence"));
             }
         }
         Ok(())
@@ -142,7 +138,8 @@ impl<'a> Assembly<'a> {
     fn symbol(&mut self, element: &Element<'a>) -> Result<Symbol> {
         match element {
             Element::Symbol((name @ Name::Plain(_), span)) => {
-                let unknown = || self.fault(*span, "is not declared as a token, and has no rules");
+                let unknown =
+                    || self.cursor.fault(*span, "is not declared as a token, and has no rules");
                 self.symbols.get(name).copied().ok_or_else(unknown)
             }
             Element::Symbol(literal) => self.terminal(literal).map(Symbol::Terminal),

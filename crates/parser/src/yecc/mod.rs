@@ -6,7 +6,7 @@ use crate::grammar::{Cursor, grammar_error};
 use crate::{Associativity, Conventions, Defaults, Grammar, Language, Rule, Source, Span};
 use crate::{Symbol, Terminal};
 use hashbrown::HashMap;
-use lexloom_core::{Error, Result};
+use lexloom_core::Result;
 use std::borrow::Cow;
 use words::Word;
 
@@ -60,10 +60,6 @@ impl Grammar {
     }
 }
 
-fn fault(cursor: &Cursor, span: Span, what: &str) -> Error {
-    cursor.error(span, format!("{} {what}", cursor.text(span)))
-}
-
 impl<'a> File<'a> {
     fn read(cursor: &mut Cursor<'a>) -> Result<Self> {
         let mut file = Self::default();
@@ -82,7 +78,7 @@ impl<'a> File<'a> {
             });
             let mut names: Vec<Named> = named.collect::<Result<_>>()?;
             match &names[..] {
-                [(_, span)] => return Err(fault(cursor, *span, "has no symbols after it")),
+                [(_, span)] => return Err(cursor.fault(*span, "has no symbols after it")),
                 _ if is_rule => file.rules.push(names),
                 [(first, _), (second, _)] if first == "Erlang" && second == "code" => break,
                 _ => file.declare(cursor, names.remove(0), names)?,
@@ -105,16 +101,16 @@ impl<'a> File<'a> {
             // yecc only warns if these numbers are wrong.
             "Expect" | "States" => return Ok(()),
             "Rootsymbol" | "Endsymbol" if names.len() > 1 => {
-                return Err(fault(cursor, span, "takes one symbol"));
+                return Err(cursor.fault(span, "takes one symbol"));
             }
             "Terminals" | "Nonterminals" | "Rootsymbol" | "Endsymbol" => {
                 let old = self.lists.insert(keyword, names);
-                return old.map_or(Ok(()), |_| Err(fault(cursor, span, "is declared twice")));
+                return old.map_or(Ok(()), |_| Err(cursor.fault(span, "is declared twice")));
             }
-            _ => return Err(fault(cursor, span, "is no declaration, and has no -> after it")),
+            _ => return Err(cursor.fault(span, "is no declaration, and has no -> after it")),
         };
         let level = names[0].0.replace('_', "").parse();
-        let level = level.map_err(|_| fault(cursor, names[0].1, "is no level of precedence"))?;
+        let level = level.map_err(|_| cursor.fault(names[0].1, "is no level of precedence"))?;
         self.precedences.extend(names.into_iter().skip(1).map(|name| (name, (level, side))));
         Ok(())
     }
@@ -131,7 +127,7 @@ impl<'a> File<'a> {
         let rules = self.list("Nonterminals")?.iter().map(|name| (name, false));
         for ((text, span), is_terminal) in terminals.chain(rules) {
             if ["$empty", "$end", Grammar::UNDEFINED, end].contains(&&**text) {
-                return Err(fault(cursor, *span, "is reserved"));
+                return Err(cursor.fault(*span, "is reserved"));
             }
             let (name, written) = (text.to_string(), Some(*span));
             let symbol = symbols.entry(&**text).or_insert_with(|| match is_terminal {
@@ -145,7 +141,7 @@ impl<'a> File<'a> {
                 }
             });
             if matches!(symbol, Symbol::Terminal(_)) != is_terminal {
-                return Err(fault(cursor, *span, "is both a terminal and a nonterminal"));
+                return Err(cursor.fault(*span, "is both a terminal and a nonterminal"));
             }
         }
         grammar.terminals[Grammar::END as usize].literal = Some(end.into());
@@ -157,11 +153,11 @@ impl<'a> File<'a> {
         let mut grammar = Grammar::default();
         let symbols = self.declared(cursor, &mut grammar)?;
         let symbol = |(name, span): &Named| {
-            symbols.get(&**name).copied().ok_or_else(|| fault(cursor, *span, "is not declared"))
+            symbols.get(&**name).copied().ok_or_else(|| cursor.fault(*span, "is not declared"))
         };
         let rule = |name: &Named| match symbol(name)? {
             Symbol::Rule(rule) => Ok(rule),
-            Symbol::Terminal(_) => Err(fault(cursor, name.1, "is not a nonterminal")),
+            Symbol::Terminal(_) => Err(cursor.fault(name.1, "is not a nonterminal")),
         };
         grammar.starts = vec![rule(&self.list("Rootsymbol")?[0])?];
         for (name, precedence) in &self.precedences {
@@ -170,7 +166,7 @@ impl<'a> File<'a> {
                 Symbol::Rule(rule) => &mut grammar.rules[rule as usize].precedence,
             };
             if own.replace(*precedence).is_some() {
-                return Err(fault(cursor, name.1, "already has a precedence"));
+                return Err(cursor.fault(name.1, "already has a precedence"));
             }
         }
         for names in &self.rules {
