@@ -2,6 +2,7 @@
 //!
 //! A library would not say when a match hangs on text that has not arrived, which streams must know.
 
+use super::firsts::Firsts;
 use super::{Fault, Halt, Meter};
 use crate::automaton::{Backtracked, Inst, Nfa, Pc};
 use crate::syntax::{Case, EDGE, FINAL_NEWLINE};
@@ -15,6 +16,8 @@ const MAX_FRAMES: usize = 10_000_000;
 const MAX_TRIED_WORDS: usize = 4_000_000;
 /// Runs within runs. Only a recursive pattern can go deeper than its groups nest.
 const MAX_RUNS: usize = 400;
+/// The most steps between two charges to the meter.
+const GLIDE: usize = 1 << 12;
 const UNSET: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
@@ -47,6 +50,7 @@ pub struct Backtracker {
     /// For each recursion: where it goes on, and the call that it was made in.
     calls: Vec<(Pc, u32)>,
     tried: HashSet<Choice>,
+    firsts: Firsts,
     steps: usize,
     furthest: usize,
 }
@@ -131,8 +135,9 @@ impl<U: Units> Search<'_, '_, U> {
     fn run(&mut self, mut thread: Thread) -> Result<Option<Thread>, Halt> {
         let (floor, run) = (self.state.frames.len(), self.state.steps);
         loop {
-            self.state.spend(1, thread.at, self.blamed)?;
-            self.meter.charge(1)?;
+            let steps = 1 + self.glide(&mut thread);
+            self.state.spend(steps, thread.at, self.blamed)?;
+            self.meter.charge(steps)?;
             if matches!(self.nfa.insts[thread.pc as usize], Inst::Accept) && thread.call == 0 {
                 self.commit(floor);
                 return Ok(Some(thread));
@@ -143,6 +148,33 @@ impl<U: Units> Search<'_, '_, U> {
                 None => return Ok(None),
             }
         }
+    }
+
+    /// Takes the steps over ASCII that leave no choice, and gives their number.
+    #[inline(always)]
+    fn glide(&mut self, thread: &mut Thread) -> usize {
+        let (Thread { mut pc, mut at, .. }, mut steps) = (*thread, 0);
+        while steps < GLIDE
+            && let Some(c) = self.ascii_at(at)
+        {
+            let firsts = &mut self.state.firsts;
+            (pc, at) = match self.nfa.insts[pc as usize] {
+                Inst::Split { first, second } if !firsts.allow(self.nfa, first, c) => (second, at),
+                Inst::Split { first, second } if !firsts.allow(self.nfa, second, c) => (first, at),
+                _ => match self.nfa.after(pc, c.into()) {
+                    Some(next) => (next, at + 1),
+                    None => break,
+                },
+            };
+            steps += 1;
+        }
+        *thread = Thread { pc, ..thread.moved_to(at) };
+        steps
+    }
+
+    #[inline(always)]
+    fn ascii_at(&self, at: usize) -> Option<u8> {
+        (at < self.units.end()).then(|| self.units.unit(at)).filter(|&c| c < 128).map(|c| c as u8)
     }
 
     /// Remembers choices once a match takes more than linear time, so that it cannot take
@@ -278,7 +310,13 @@ impl<U: Units> Search<'_, '_, U> {
         while self.state.frames.len() > floor {
             match self.state.frames.pop()? {
                 Frame::Restore { slot, value } => self.state.slots[slot as usize] = value,
-                Frame::Retry(thread, last) => {
+                Frame::Retry(mut thread, last) => {
+                    while thread.at > last
+                        && let Some(c) = self.ascii_at(thread.at)
+                        && !self.state.firsts.allow(self.nfa, thread.pc, c)
+                    {
+                        thread.at -= self.units.char_before(thread.at).1;
+                    }
                     if thread.at > last {
                         let at = thread.at - self.units.char_before(thread.at).1;
                         self.state.frames.push(Frame::Retry(Thread { at, ..thread }, last));

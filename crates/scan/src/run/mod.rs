@@ -2,6 +2,7 @@
 
 mod backtrack;
 mod exact;
+mod firsts;
 mod hooks;
 mod matcher;
 mod parallel;

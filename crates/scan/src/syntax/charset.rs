@@ -72,6 +72,11 @@ impl CharSet {
         }
     }
 
+    /// A bit for each of its ASCII characters.
+    pub(crate) fn ascii(&self) -> u128 {
+        self.ascii
+    }
+
     /// Every character but these.
     pub fn all_but(chars: &str) -> Self {
         Self::of(chars.chars().map(u32::from)).negated()
