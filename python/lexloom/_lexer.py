@@ -17,7 +17,7 @@ OnError = Literal["raise", "token", "skip"]
 Keywords = Mapping[str, int] | Mapping[bytes, int]
 Path = str | os.PathLike[str]
 
-_FLAG_LETTERS = {re.I: "i", re.M: "m", re.S: "s", re.X: "x", re.A: "a", re.U: ""}
+FLAG_LETTERS = {re.I: "i", re.M: "m", re.S: "s", re.X: "x", re.A: "a", re.U: ""}
 _BATCH = 1 << 18
 
 
@@ -47,7 +47,7 @@ Rule.__module__ = "lexloom"
 def flag_letters(flags: int) -> str:
     """The letters of some flags of `re`."""
     letters, flags = "", int(flags)
-    for flag, letter in _FLAG_LETTERS.items() if flags else ():
+    for flag, letter in FLAG_LETTERS.items() if flags else ():
         letters += letter if flags & flag else ""
         flags &= ~flag.value
     if flags:

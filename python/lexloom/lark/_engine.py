@@ -1,6 +1,5 @@
 """Lark's options → the native engine."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,9 +14,8 @@ from lark.parse_tree_builder import apply_visit_wrapper, inplace_transformer
 from lark.visitors import Transformer_InPlace, _vargs_inline, _VArgsWrapper
 
 from lexloom import Indentation, RuleError, _native
+from lexloom._lexer import FLAG_LETTERS
 from lexloom.lark import _parts
-
-FLAGS = {"i": re.I, "m": re.M, "s": re.S, "x": re.X}
 
 
 class TerminalUse(NamedTuple):
@@ -73,12 +71,12 @@ def engine(
 
 
 def _letters(options: LarkOptions) -> str:
-    flags = dict(FLAGS, a=re.A)
+    flags = {letter: int(flag) for flag, letter in FLAG_LETTERS.items()}
     if options.regex:
         import regex
 
-        flags["a"] = regex.A  # type: ignore[assignment]
-    if unknown := int(options.g_regex_flags) & ~sum(map(int, [*flags.values(), re.U])):
+        flags["a"] = regex.A
+    if unknown := int(options.g_regex_flags) & ~sum(flags.values()):
         raise ConfigurationError(f"g_regex_flags may hold A, I, M, S, U and X, not {unknown:#x}")
     letters = [letter for letter, flag in flags.items() if options.g_regex_flags & flag]
     return "".join(letters) + "a" * bool(options.use_bytes)

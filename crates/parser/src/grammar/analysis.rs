@@ -86,19 +86,25 @@ impl Grammar {
 
     /// For each production, whether the parse of some input uses it.
     pub fn useful_productions(&self) -> Vec<bool> {
-        let (shortest, mut by_rule) = (Shortest::new(self), self.productions_by_rule());
-        let mut is_useful = vec![false; self.productions.len()];
+        let shortest = Shortest::new(self);
+        self.reached_productions(|symbol| shortest.len(symbol).is_some())
+    }
+
+    /// For each production, whether a start rule leads to it over symbols that all pass `is_sound`.
+    pub(crate) fn reached_productions(&self, is_sound: impl Fn(Symbol) -> bool) -> Vec<bool> {
+        let mut by_rule = self.productions_by_rule();
+        let mut is_reached = vec![false; self.productions.len()];
         let mut reached: Vec<_> = self.starts.iter().copied().map(Symbol::Rule).collect();
         while let Some(symbol) = reached.pop() {
             let Symbol::Rule(rule) = symbol else { continue };
             for index in std::mem::take(&mut by_rule[rule as usize]) {
                 let symbols = self.productions[index as usize].symbols();
-                if symbols.clone().all(|symbol| shortest.len(symbol).is_some()) {
-                    is_useful[index as usize] = true;
+                if symbols.clone().all(&is_sound) {
+                    is_reached[index as usize] = true;
                     reached.extend(symbols);
                 }
             }
         }
-        is_useful
+        is_reached
     }
 }

@@ -42,18 +42,15 @@ impl Grammar {
 
     /// A nonterminal may lack rules only if the root does not lead to it.
     fn refuse_missing_rules(&self) -> Result<()> {
-        let (by_rule, mut is_seen) = (self.productions_by_rule(), vec![false; self.rules.len()]);
-        let mut reached: Vec<_> = self.starts.iter().copied().map(Symbol::Rule).collect();
-        while let Some(symbol) = reached.pop() {
+        let by_rule = self.productions_by_rule();
+        let reached = self.productions.iter().zip(self.reached_productions(|_| true));
+        let used = reached.filter(|pair| pair.1).flat_map(|pair| pair.0.symbols());
+        for symbol in self.starts.iter().copied().map(Symbol::Rule).chain(used) {
             if let Symbol::Rule(rule) = symbol
-                && !std::mem::replace(&mut is_seen[rule as usize], true)
+                && by_rule[rule as usize].is_empty()
             {
-                let (own, Rule { name, written, .. }) =
-                    (&by_rule[rule as usize], &self.rules[rule as usize]);
-                if own.is_empty() {
-                    return Err(self.error(*written, format!("{name} has no rules")));
-                }
-                reached.extend(own.iter().flat_map(|&at| self.productions[at as usize].symbols()));
+                let Rule { name, written, .. } = &self.rules[rule as usize];
+                return Err(self.error(*written, format!("{name} has no rules")));
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ impl Pattern {
         chars: &PythonChars,
     ) -> Result<Self, PatternError> {
         let mut parser = Parser::new(source, Dialect::Python(chars), flags);
-        let node = Node::any_of(parser.branches()?.into_iter().map(|(node, _)| node).collect());
+        let node = parser.whole()?;
         let parts =
             if let Node::Concat(parts) = &node { &parts[..] } else { std::slice::from_ref(&node) };
         let solid: Vec<_> = parts.iter().filter(|part| part.width().max > 0).collect();

@@ -89,7 +89,7 @@ impl Pattern {
 
     fn tree(source: &str, flags: Flags, definitions: &Definitions) -> Result<Node, PatternError> {
         let mut parser = Parser::new(source, Dialect::Native(definitions), flags);
-        let node = Node::any_of(parser.branches()?.into_iter().map(|(node, _)| node).collect());
+        let node = parser.whole()?;
         Ok(lower::lower(node, &parser.groups, false))
     }
 

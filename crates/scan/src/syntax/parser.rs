@@ -116,6 +116,11 @@ impl<'a> Parser<'a> {
         Ok(branches)
     }
 
+    /// Reads the whole pattern.
+    pub fn whole(&mut self) -> Parsed<Node> {
+        Ok(Node::any_of(self.branches()?.into_iter().map(|(node, _)| node).collect()))
+    }
+
     pub fn rest(&self) -> &'a str {
         &self.source[self.at..]
     }
@@ -309,9 +314,9 @@ impl<'a> Parser<'a> {
         if inner.expanded > MAX_EXPANSION {
             return self.fail(start, format!("definitions expand to over {MAX_EXPANSION} bytes"));
         }
-        let branches = inner.branches().or_else(|error| self.fail(start, error.message))?;
+        let node = inner.whole().or_else(|error| self.fail(start, error.message))?;
         self.expanded = inner.expanded;
-        Ok(Node::any_of(branches.into_iter().map(|(node, _)| node).collect()))
+        Ok(node)
     }
 
     fn check_depth(&self, start: usize) -> Parsed<()> {

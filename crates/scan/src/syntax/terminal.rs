@@ -13,7 +13,7 @@ impl Pattern {
         tag: u32,
     ) -> Result<Self, PatternError> {
         let mut parser = Parser::new(source, Dialect::Python(chars), flags);
-        let node = Node::any_of(parser.branches()?.into_iter().map(|(node, _)| node).collect());
+        let node = parser.whole()?;
         match parser.groups.iter().find(|group| group.is_referred_to && group.name.is_none()) {
             Some(group) => Err(PatternError {
                 message: "a group that is referred to needs a name: (?P<name>…), then (?P=name)"
@@ -29,8 +29,7 @@ impl Pattern {
     pub fn python_width(source: &str, chars: &PythonChars) -> Option<(u32, u32)> {
         // Widths are the same in ASCII, which needs no tables.
         let flags = Flags { ascii: true, ..Flags::default() };
-        let branches = Parser::new(source, Dialect::Python(chars), flags).branches().ok()?;
-        let width = Node::any_of(branches.into_iter().map(|(node, _)| node).collect()).width();
+        let width = Parser::new(source, Dialect::Python(chars), flags).whole().ok()?.width();
         Some((width.min, width.max))
     }
 
