@@ -5,7 +5,6 @@ use crate::memory::{prefetch, reserve};
 use crate::sort::sorted_order;
 use crate::text::first_char;
 use crate::words::ABSENT;
-use std::collections::VecDeque;
 use std::hint::select_unpredictable;
 
 /// Follows no node.
@@ -38,42 +37,63 @@ impl Trie {
             sorted_values.push(values[key]);
         }
         let (bytes, bounds) = sorted.parts();
-        let (mut nodes, mut slots, mut children) = (vec![FREE], Slots::default(), Vec::new());
+        let (mut nodes, mut slots, mut children) = (Vec::new(), Slots::default(), Vec::new());
+        // Room that is never touched costs nothing, and growing costs a copy.
+        reserve(&mut nodes, bytes.len() + 2);
+        nodes.push(FREE);
         slots.take(0);
         // A node, the keys below it, and the bytes that they share.
-        let mut queue = VecDeque::from([(0, 0..keys.len() as u32, 0u32)]);
-        while let Some((node, below, depth)) = queue.pop_front() {
-            children.clear();
-            for key in below.clone() {
-                match &bytes[bounds[key as usize] + depth as usize..bounds[key as usize + 1]] {
-                    [] => nodes[node as usize].value = sorted_values[key as usize],
-                    rest => {
-                        let (c, width) = first_char(rest);
-                        if children.last().is_none_or(|&(last, _, _)| last != c) {
-                            children.push((c, key, width as u32));
-                        }
+        let (mut level, mut next_level) = (vec![(0, 0..keys.len() as u32, 0u32)], Vec::new());
+        while !level.is_empty() {
+            for (node, below, depth) in level.drain(..) {
+                let rest = |key: u32| {
+                    &bytes[bounds[key as usize] + depth as usize..bounds[key as usize + 1]]
+                };
+                // Only the first key can end here.
+                let ends = !below.is_empty() && rest(below.start).is_empty();
+                if ends {
+                    nodes[node as usize].value = sorted_values[below.start as usize];
+                }
+                let below = below.start + u32::from(ends)..below.end;
+                if below.is_empty() {
+                    continue;
+                }
+                let (first, width) = first_char(rest(below.start));
+                let mut add = |slots: &mut Slots, slot: usize, c, keys, width: usize| {
+                    slots.take(slot);
+                    if slot >= nodes.len() {
+                        nodes.resize((slot + 1).next_multiple_of(64), FREE);
                     }
+                    nodes[node as usize].base = (slot as u32).wrapping_sub(c);
+                    nodes[slot].parent = node;
+                    visit(node, c, slot as u32);
+                    next_level.push((slot as u32, keys, depth + width as u32));
+                };
+                if first_char(rest(below.end - 1)).0 == first {
+                    let slot = slots.first_free();
+                    add(&mut slots, slot, first, below, width);
+                    continue;
+                }
+                // Where a child's keys start is too hard to predict to branch on.
+                children.resize(children.len().max(below.len() + 1), (0, 0, 0));
+                let (mut len, mut last) = (0, NO_CHAR);
+                for key in below.clone() {
+                    let (c, width) = first_char(rest(key));
+                    children[len] = (c, key, width);
+                    len += usize::from(std::mem::replace(&mut last, c) != c);
+                }
+                children[len].1 = below.end;
+                let distances = children[..len].iter().map(|child| (child.0 - first) as usize);
+                let first_slot = slots.find(distances);
+                for (&(c, key, width), next) in children[..len].iter().zip(&children[1..]) {
+                    add(&mut slots, first_slot + (c - first) as usize, c, key..next.1, width);
                 }
             }
-            let Some(&(first, _, _)) = children.first() else { continue };
-            let first_slot = slots.find(children.iter().map(|&(c, _, _)| (c - first) as usize));
-            nodes[node as usize].base = (first_slot as u32).wrapping_sub(first);
-            for (index, &(c, key, width)) in children.iter().enumerate() {
-                let slot = first_slot + (c - first) as usize;
-                slots.take(slot);
-                if slot >= nodes.len() {
-                    nodes.resize(slot + 1, FREE);
-                }
-                nodes[slot].parent = node;
-                visit(node, c, slot as u32);
-                let end = children.get(index + 1).map_or(below.end, |next| next.1);
-                queue.push_back((slot as u32, key..end, depth + width));
-            }
+            std::mem::swap(&mut level, &mut next_level);
         }
-        let mut all = Vec::new();
-        reserve(&mut all, nodes.len() + 1);
-        all.extend(nodes.into_iter().chain([FREE]));
-        Self(all)
+        nodes.push(FREE);
+        nodes.shrink_to_fit();
+        Self(nodes)
     }
 
     /// One more than the greatest node.
@@ -223,9 +243,17 @@ impl Slots {
         ((word(slot / 64) | word(slot / 64 + 1) << 64) >> (slot % 64)) as u64
     }
 
-    /// An early slot from which all `distances` are free.
+    #[inline]
+    fn first_free(&mut self) -> usize {
+        while self.words.get(self.starts[0]) == Some(&u64::MAX) {
+            self.starts[0] += 1;
+        }
+        self.starts[0] * 64 + self.taken(self.starts[0] * 64).trailing_ones() as usize
+    }
+
+    /// An early slot from which all `distances`, of which there are several, are free.
     fn find(&mut self, distances: impl ExactSizeIterator<Item = usize> + Clone) -> usize {
-        let class = usize::from(distances.len() > 1) + usize::from(distances.len() > 4);
+        let class = 1 + usize::from(distances.len() > 4);
         let mut word = self.starts[class];
         loop {
             let fits = distances.clone().try_fold(u64::MAX, |fits, distance| {
@@ -234,8 +262,7 @@ impl Slots {
             if let Some(fits) = fits {
                 // Later searches give up on part of what this one passed, which keeps them short.
                 // Nodes with one child fill the holes.
-                let passed = word - self.starts[class];
-                self.starts[class] += if class == 0 { passed } else { passed / 4 };
+                self.starts[class] += (word - self.starts[class]) / 4;
                 return word * 64 + fits.trailing_zeros() as usize;
             }
             word += 1;

@@ -45,11 +45,13 @@ pub struct WordTable {
     slots: Vec<Slot>,
     words: Batch,
     hasher: Hasher,
+    is_dense: bool,
 }
 
 impl Default for WordTable {
     fn default() -> Self {
-        Self { slots: vec![[0; 3]; 16], words: Batch::default(), hasher: Hasher::default() }
+        let (words, hasher) = Default::default();
+        Self { slots: vec![[0; 3]; 16], words, hasher, is_dense: false }
     }
 }
 
@@ -85,6 +87,13 @@ impl WordTable {
         let mut table = Self::default();
         table.reserve(words.len());
         table.number_all(words);
+        table
+    }
+
+    /// A table with just room for `len` words, which is sooner made and slower to ask.
+    pub fn dense(len: usize) -> Self {
+        let mut table = Self { is_dense: true, ..Self::default() };
+        table.reserve(len);
         table
     }
 
@@ -234,11 +243,12 @@ impl WordTable {
     pub fn reserve(&mut self, more: usize) {
         let len = self.words.len() + more;
         assert!(len < ABSENT as usize, "more than four billion distinct words");
-        let needed = (4 * len).min(1 << 18).max(len + len / 2);
+        let roomy = if self.is_dense { 0 } else { (4 * len).min(1 << 18) };
+        let needed = roomy.max(len + len / 2);
         if needed > self.slots.len() {
             let size = needed.next_power_of_two();
             // Fresh memory is dear, so a small table skips every other size.
-            let size = size << u32::from(matches!(size.ilog2(), 13 | 15 | 17));
+            let size = size << u32::from(!self.is_dense && matches!(size.ilog2(), 13 | 15 | 17));
             let mut old = std::mem::replace(&mut self.slots, zeroed(size));
             let growth = size / old.len();
             // The old slots go back to the system piece by piece, as the new ones are first touched.

@@ -31,8 +31,7 @@ impl Vocabulary {
         if tokens.iter().any(|token| token.len() > MAX_TOKEN) {
             return Err(invalid(format!("a token may have {MAX_TOKEN} bytes at most")));
         }
-        let mut table = WordTable::default();
-        table.reserve(tokens.len());
+        let mut table = WordTable::dense(tokens.len());
         let entries = table.number_all(tokens);
         let distinct = table.words().len();
         let size = if ids.is_some() { distinct } else { tokens.len() };
