@@ -37,20 +37,21 @@ impl<'a> Entries<'a> {
             .map_or(leaf.len(), |bound| leaf.lower_bound(bound));
     }
 
+    /// Says whether there is another leaf to read.
     #[inline(never)]
-    fn next_leaf(&mut self) -> Option<Result<Entry<'a>>> {
-        let Some(mut walk) = self.walk.take() else { return self.error.take().map(Err) };
-        if self.stop < walk.leaf.len() {
-            return None;
+    fn next_leaf(&mut self) -> Result<bool> {
+        let Some(walk) = &mut self.walk else { return self.error.take().map_or(Ok(false), Err) };
+        let goes_on = match self.stop < walk.leaf.len() {
+            true => Ok(false),
+            false => walk.settle().map(|()| walk.slot < walk.leaf.len()),
+        };
+        if let Ok(true) = goes_on {
+            walk.prefetch();
+            self.find_stop();
+        } else {
+            self.walk = None;
         }
-        if let Err(error) = walk.settle() {
-            return Some(Err(error));
-        }
-        walk.entry()?;
-        walk.prefetch();
-        self.walk = Some(walk);
-        self.find_stop();
-        self.next()
+        goes_on
     }
 }
 
@@ -59,12 +60,15 @@ impl<'a> Iterator for Entries<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        match &mut self.walk {
-            Some(walk) if walk.slot < self.stop => {
+        loop {
+            if let Some(walk) = self.walk.as_mut().filter(|walk| walk.slot < self.stop) {
                 walk.slot += 1;
-                Some(Ok(walk.leaf.entry(walk.slot - 1)))
+                return Some(Ok(walk.leaf.entry(walk.slot - 1)));
             }
-            _ => self.next_leaf(),
+            match self.next_leaf() {
+                Ok(true) => {}
+                end => return end.err().map(Err),
+            }
         }
     }
 
@@ -76,8 +80,9 @@ impl<'a> Iterator for Entries<'a> {
                 *slot = self.stop;
             }
             match self.next_leaf() {
-                Some(entry) => total = add(total, entry),
-                None => return total,
+                Ok(true) => {}
+                Ok(false) => return total,
+                Err(error) => return add(total, Err(error)),
             }
         }
     }

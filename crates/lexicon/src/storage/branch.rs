@@ -15,6 +15,21 @@ pub struct Branch {
     /// The length of what all separators start with, and the [`head`] of the rest of each.
     shared: usize,
     heads: Vec<u64>,
+    /// Paths and addresses often share a head. These tell them apart without a visit to each.
+    necks: Vec<Neck>,
+}
+
+/// The 32 bytes after a head, padded with zeros, as numbers that are ordered as they are.
+type Neck = [u128; 2];
+
+#[inline]
+fn neck(rest: &[u8]) -> Neck {
+    let (rest, mut padded) = (rest.get(7..).unwrap_or_default(), [0; 32]);
+    let bytes = rest.first_chunk().unwrap_or_else(|| {
+        padded[..rest.len()].copy_from_slice(rest);
+        &padded
+    });
+    [0, 1].map(|half| u128::from_be_bytes(bytes.as_chunks().0[half]))
 }
 
 impl Branch {
@@ -25,7 +40,8 @@ impl Branch {
             .min()
             .unwrap_or(0);
         let heads = separators.iter().map(|separator| head(&separator[shared..])).collect();
-        Self { separators, children, shared, heads }
+        let necks = separators.iter().map(|separator| neck(&separator[shared..])).collect();
+        Self { separators, children, shared, heads, necks }
     }
 
     #[inline]
@@ -48,8 +64,15 @@ impl Branch {
         if after == 0 || self.heads[after - 1] < wanted {
             return after;
         }
-        let tied = self.heads[..after].partition_point(|&head| head < wanted);
-        tied + self.separators[tied..after].partition_point(|separator| **separator <= *key)
+        let first = self.heads[..after].partition_point(|&head| head < wanted);
+        let (necks, [high, low]) = (&self.necks[first..after], neck(&key[self.shared..]));
+        let after =
+            necks.partition_point(|own| (own[0] < high) | ((own[0] == high) & (own[1] <= low)));
+        if after == 0 || necks[after - 1] != [high, low] {
+            return first + after;
+        }
+        let tied = first + necks[..after].partition_point(|&own| own < [high, low]);
+        tied + self.separators[tied..first + after].partition_point(|separator| **separator <= *key)
     }
 
     /// Adds a child after the one at `index`. If that is one too many, gives up the upper half,
@@ -66,6 +89,7 @@ impl Branch {
             .is_some_and(|first| shared_len(first, &separator) >= self.shared);
         if keeps_heads {
             self.heads.insert(index, head(&separator[self.shared..]));
+            self.necks.insert(index, neck(&separator[self.shared..]));
         }
         self.separators.insert(index, separator);
         self.children.insert(index + 1, child);
@@ -89,6 +113,7 @@ impl Branch {
         if !self.separators.is_empty() {
             self.separators.remove(index.saturating_sub(1));
             self.heads.remove(index.saturating_sub(1));
+            self.necks.remove(index.saturating_sub(1));
         }
         self.shared = if self.separators.is_empty() { 0 } else { self.shared };
         !self.children.is_empty()
@@ -106,5 +131,18 @@ impl Block for Branch {
         let separators =
             (1..children.len()).map(|_| fields.bytes().map(Box::from)).collect::<Option<_>>()?;
         Some(Self::new(separators, children))
+    }
+}
+
+#[test]
+fn keys_that_differ_late_find_their_child() {
+    let key = |len: usize, last: u8| [&vec![b'/'; len][..], &[last]].concat();
+    let mut keys: Vec<_> =
+        (0..50).flat_map(|len| [0, 1, b'/', 255].map(|end| key(len, end))).collect();
+    keys.sort();
+    let separators: Vec<Box<[u8]>> = keys.iter().step_by(3).map(|key| key[..].into()).collect();
+    let branch = Branch::new(separators.clone(), vec![0; separators.len() + 1]);
+    for key in keys {
+        assert_eq!(branch.child_for(&key), separators.partition_point(|own| **own <= *key));
     }
 }

@@ -11,6 +11,7 @@ use super::file::{Fields, put_bytes};
 use lexloom_core::hash::{head, shared_len};
 use lexloom_core::memory::prefetch;
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// The most bytes of entries, unless there is only one.
@@ -109,10 +110,10 @@ impl Leaf {
     #[inline(always)]
     fn layout(&self, offset: usize) -> Option<Layout> {
         let &[lengths, a, b, c, d] = self.bytes.get(offset..)?.first_chunk()?;
-        let (start, len) = match usize::from(lengths >> 3) {
-            LONG => (offset + 5, u32::from_le_bytes([a, b, c, d]) as usize),
-            len => (offset + 1, len),
-        };
+        let (short, long) = (usize::from(lengths >> 3), u32::from_le_bytes([a, b, c, d]) as usize);
+        // Among paths, which it is cannot be predicted.
+        let start = offset + select_unpredictable(short == LONG, 5, 1);
+        let len = select_unpredictable(short == LONG, long, short);
         Some(Layout { key: start..start + len, value_len: usize::from(lengths & 7) + 1 })
     }
 

@@ -36,7 +36,7 @@ pub struct Storage {
 }
 
 /// The branches above a leaf, from the root down, each with the child that was taken.
-type Path = [(u32, usize); MAX_HEIGHT];
+type Path = [(u32, u32); MAX_HEIGHT];
 
 impl Default for Storage {
     fn default() -> Self {
@@ -204,8 +204,8 @@ impl Storage {
         let (mut path, mut id) = ([(0, 0); MAX_HEIGHT], self.root);
         for step in &mut path[..self.height] {
             let branch = self.branches.get(id)?;
-            *step = (id, branch.child_for(key));
-            id = *branch.children().get(step.1).ok_or_else(inconsistent)?;
+            *step = (id, branch.child_for(key) as u32);
+            id = *branch.children().get(step.1 as usize).ok_or_else(inconsistent)?;
         }
         Ok((path, id))
     }
@@ -252,7 +252,7 @@ impl Storage {
         }
         for &(id, child) in path[..self.height].iter().rev() {
             let Some((middle, upper)) =
-                self.branches.get_mut(id)?.insert_after(child, separator, new)
+                self.branches.get_mut(id)?.insert_after(child as usize, separator, new)
             else {
                 return Ok(());
             };
@@ -268,7 +268,7 @@ impl Storage {
         let (path, id) = self.descend(key)?;
         self.leaves.free(id);
         for &(id, child) in path[..self.height].iter().rev() {
-            if self.branches.get_mut(id)?.remove(child) {
+            if self.branches.get_mut(id)?.remove(child as usize) {
                 break;
             }
             self.branches.free(id);

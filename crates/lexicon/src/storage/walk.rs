@@ -106,12 +106,14 @@ impl<'a> Walk<'a> {
         for level in (0..*height).rev() {
             let (id, child) = &mut self.path[level];
             let next = if forward { *child + 1 } else { child.wrapping_sub(1) };
-            let Some(mut id) = branches.get(*id)?.children().get(next).copied() else { continue };
+            let Some(mut id) = branches.get(*id)?.children().get(next as usize).copied() else {
+                continue;
+            };
             *child = next;
             for step in &mut self.path[level + 1..*height] {
                 let children = branches.get(id)?.children();
-                *step = (id, if forward { 0 } else { children.len().wrapping_sub(1) });
-                id = *children.get(step.1).ok_or_else(inconsistent)?;
+                *step = (id, if forward { 0 } else { (children.len() as u32).wrapping_sub(1) });
+                id = *children.get(step.1 as usize).ok_or_else(inconsistent)?;
             }
             self.leaf = leaves.get(id)?;
             return Ok(true);
