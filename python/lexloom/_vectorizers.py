@@ -108,9 +108,7 @@ class CountVectorizer(_Converting, text.CountVectorizer):
         if "vocabulary_" not in self.__dict__:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute 'vocabulary_'")
         if type(table := self.__dict__["vocabulary_"]) is Vocabulary:
-            self.__dict__["vocabulary_"] = terms = dict(
-                zip(table.terms(), range(len(table)), strict=True)
-            )
+            self.__dict__["vocabulary_"] = terms = table.columns()
             self._known = terms.copy(), table
         return self.__dict__["vocabulary_"]
 

@@ -176,6 +176,33 @@ def test_a_cut_character_is_streamed_once():
     assert [stream.step(tokenizer, id) for id in tokenizer.encode("東").ids] == [None, "東"]
 
 
+def test_lists_of_ids_may_hold_any_integers():
+    tokenizer = Tokenizer.from_vocab(SNOW)
+    assert tokenizer.decode([1, np.int64(2), 3, True]) == "snowboarding snow"
+    for bad in (-1, 2**32, 2**70):
+        with pytest.raises(OverflowError, match=str(bad)):
+            tokenizer.decode([1, bad])
+
+
+def test_long_sequences_decode_as_short_ones():
+    tokenizer, long = Tokenizer.from_vocab(SNOW), [1, 2] * 1_100_000
+    text = " ".join(["snowboard"] * 1_100_000)
+    assert tokenizer.decode(long) == text
+    assert tokenizer.decode_batch([[1], long, [], [1, 3]]) == ["snow", text, "", "snowing"]
+    assert tokenizer.decode_batch([[1, 2], [1]] * 100_000) == ["snowboard", "snow"] * 100_000
+    encoding = tokenizer.encode(text, add_special_tokens=False)
+    assert (encoding.tokens[-1], encoding.token_to_word(len(long) - 1)) == ("##board", 1_099_999)
+
+
+@pytest.mark.parametrize("model", [BERT, GPT2, T5])
+def test_fields_do_not_depend_on_what_was_asked_before(model):
+    tokenizer, texts = Tokenizer.from_file(download(model)), [*PHRASES, ("a pair", "of texts")]
+    first = [*map(fields, tokenizer.encode_batch(texts))]
+    assert [*map(fields, tokenizer.encode_batch(texts))] == first
+    words = tokenizer.encode(["two words", "more"], is_pretokenized=True).word_ids
+    assert {*words} - {None} == {0, 1}
+
+
 def test_a_full_cache_changes_nothing():
     words = [
         f"{n:x}q{n % 97}".translate({48 + d: 103 + d for d in range(10)}) for n in range(800_000)

@@ -174,6 +174,13 @@ def test_odd_documents(name, documents):
     compare(name, {"stop_words": "english"}, documents)
 
 
+@pytest.mark.parametrize("name", ["CountVectorizer", "HashingVectorizer"])
+def test_a_document_of_a_million_features(name):
+    documents = ["a first", "".join(REAL), "", "the last"]
+    assert len(documents[1]) * 3 > 2**20
+    compare(name, {"analyzer": "char", "ngram_range": (1, 3)}, documents, documents)
+
+
 def test_features_that_are_not_text():
     compare(
         "CountVectorizer",

@@ -26,12 +26,15 @@ pub use text::Text;
 /// [`ErrorKind::Interrupted`].
 pub type Interrupt<'a> = &'a mut dyn FnMut() -> bool;
 
-/// Asks `interrupt` whether to stop, once in many calls with the same `count`.
+/// Fails if `interrupt` says to stop.
+#[inline]
+pub fn heed(interrupt: Interrupt) -> Result<()> {
+    if interrupt() { Err(Error::interrupted()) } else { Ok(()) }
+}
+
+/// The same, once in many calls with the same `count`.
 #[inline]
 pub fn poll(count: &mut usize, interrupt: Interrupt) -> Result<()> {
     *count += 1;
-    match count.is_multiple_of(1024) && interrupt() {
-        true => Err(Error::interrupted()),
-        false => Ok(()),
-    }
+    if count.is_multiple_of(1024) { heed(interrupt) } else { Ok(()) }
 }

@@ -1,6 +1,6 @@
 //! How many threads work may use, and the pool that supplies them.
 
-use crate::{Error, Interrupt, Result};
+use crate::{Error, Interrupt, Result, heed};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -77,9 +77,16 @@ pub fn in_order<S: Send, T: Default + Send>(
     states: &mut [S],
     interrupt: Interrupt,
     work: impl Fn(&mut S, usize, &mut T, Interrupt) -> Result<()> + Sync,
-    mut take: impl FnMut(&T) -> Result<()> + Send,
+    mut take: impl FnMut(&mut T) -> Result<()> + Send,
 ) -> Result<()> {
     let Some((own, others)) = states.split_first_mut() else { return Ok(()) };
+    if others.is_empty() {
+        let mut result = T::default();
+        return (0..jobs).try_for_each(|job| {
+            (job > 0).then(|| heed(interrupt)).transpose()?;
+            work(own, job, &mut result, interrupt).and_then(|()| take(&mut result))
+        });
+    }
     let (claimed, busy, stopped) =
         (AtomicUsize::new(0), AtomicUsize::new(0), AtomicBool::new(false));
     let (mut next, mut waiting, mut spare, mut failure) = (0, BTreeMap::new(), Vec::new(), None);
@@ -87,7 +94,7 @@ pub fn in_order<S: Send, T: Default + Send>(
         waiting.insert(job, outcome);
         while let Some(outcome) = waiting.remove(&next).filter(|_| failure.is_none()) {
             next += 1;
-            match outcome.and_then(|result| take(&result).map(|()| result)) {
+            match outcome.and_then(|mut result| take(&mut result).map(|()| result)) {
                 Ok(result) => spare.push(result),
                 Err(error) => failure = Some(error),
             }

@@ -2,9 +2,9 @@
 
 use crate::tree::Shapes;
 use crate::{Action, Explainer, Grammar, Item, Nodes, Step, Symbol, Tables};
-use lexloom_core::Text;
 use lexloom_core::dot::{Graph, one_line};
 use lexloom_core::html::escaped;
+use lexloom_core::{Interrupt, Result, Text, poll};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 
@@ -113,6 +113,11 @@ impl Picture<'_> {
 
     /// The tree in Graphviz's language, cut at the `max_nodes` nearest its root.
     pub fn to_dot(&self, max_nodes: usize) -> String {
+        self.to_dot_until(max_nodes, &mut || false).expect("nothing interrupts it")
+    }
+
+    /// Like [`Self::to_dot`], but stops when `interrupt` says so.
+    pub fn to_dot_until(&self, max_nodes: usize, interrupt: Interrupt) -> Result<String> {
         let mut graph = Graph::new("ordering=out edge [arrowhead=none]", max_nodes);
         let add = |graph: &mut Graph, index| match self.words(index) {
             (name, None) => graph.node(index, &one_line(name), ""),
@@ -121,19 +126,20 @@ impl Picture<'_> {
             }
         };
         add(&mut graph, self.root);
-        let mut parents = VecDeque::from([self.root]);
+        let (mut parents, mut count) = (VecDeque::from([self.root]), 0);
         while let Some(parent) = parents.pop_front() {
             let (children, room) = (self.nodes.children(parent), graph.room());
             for child in children.clone().take(room) {
                 add(&mut graph, child);
                 graph.edge(parent, child, "", "");
                 parents.push_back(child);
+                poll(&mut count, interrupt)?;
             }
             if children.len() > room {
                 graph.cut(parent);
             }
         }
-        graph.finish()
+        Ok(graph.finish())
     }
 
     /// The start of the tree as an outline that folds.

@@ -3,10 +3,15 @@
 use lexloom_core::Interrupt;
 use pyo3::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 /// Less work than this is done sooner than the interpreter could be taken back.
 const SMALL: usize = 1 << 14;
+/// Less work than this is over before Ctrl-C is missed.
+pub const LONG: usize = 1 << 21;
+/// As much as the main thread has.
+const STACK: usize = 8 << 20;
 /// Taking the interpreter to look for signals can mean a wait, so it is done only this often.
 const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
 
@@ -87,14 +92,38 @@ pub fn interruptible<T: Send>(
         });
         raised.map_or(Ok(result), Err)
     };
-    if size < SMALL {
-        return run();
-    }
-    detached(py, run)?
+    detached(py, size, run)?
 }
 
-/// Runs `work` without the interpreter, and never across a fork.
-pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+/// Runs `work`, which cannot stop, on about `size` units. If that may take long it gets a thread of
+/// its own, which Ctrl-C leaves to finish unheeded.
+#[inline]
+pub fn abandonable<T: Send + 'static>(
+    py: Python,
+    size: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> PyResult<T> {
+    if size < LONG {
+        return detached(py, size, work);
+    }
+    give_way(py, None)?;
+    let (running, (alive, end)) = (Counted::new(&RUNNING), channel::<()>());
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
+        let _held = (running, alive);
+        work()
+    })?;
+    let is_busy = move || end.recv_timeout(SIGNAL_PERIOD / 4) == Err(RecvTimeoutError::Timeout);
+    interruptible(py, size, move |stop| while is_busy() && !stop() {})?;
+    Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
+/// Runs `work` on about `size` units. Unless those are few, that is without the interpreter, and
+/// never across a fork.
+#[inline]
+pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    if size < SMALL {
+        return Ok(work());
+    }
     give_way(py, None)?;
     let _running = Counted::new(&RUNNING);
     Ok(py.detach(work))

@@ -1,11 +1,12 @@
 //! `lexloom.Encoding`. It starts with ids alone, and encodes its text again if more is wanted.
 
-use crate::calls::interruptible;
+use crate::calls::{LONG, abandonable, interruptible};
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
 use crate::inputs::strs_of;
+use crate::keys::Keys;
 use crate::lists::{self, try_list};
-use lexloom::{Details, Encoded, Input, NO_WORD};
+use lexloom::{Details, Encoded, Input, KeyType, NO_WORD};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
@@ -18,7 +19,7 @@ pub struct Source {
     /// They matter only if they are split into words.
     pub inputs: Vec<Input>,
     pub is_pretokenized: bool,
-    pub details: OnceLock<Box<Details>>,
+    pub details: OnceLock<Details>,
 }
 
 pub enum Origin {
@@ -50,7 +51,7 @@ impl Source {
             encoded.details(&texts, &self.inputs, self.is_pretokenized, interrupt)
         })?
         .map_err(raised)?;
-        Ok(self.details.get_or_init(|| details.into()))
+        Ok(self.details.get_or_init(|| details))
     }
 }
 
@@ -88,14 +89,23 @@ impl Encoding {
         Self { lazy: Some((encoded, origin)), full: OnceLock::new() }
     }
 
-    /// Nothing, if it was made with all fields.
-    fn detailed(&self, py: Python) -> PyResult<Option<(&Encoded, &Details)>> {
+    /// What `gather` makes of its details. Nothing, if it was made with all fields.
+    fn gathered<T: Send + 'static>(
+        &self,
+        py: Python,
+        gather: fn(&Encoded, &Details) -> T,
+    ) -> PyResult<Option<T>> {
         let Some((encoded, origin)) = &self.lazy else { return Ok(None) };
         let source = match origin {
             Origin::Own(source) => source,
             Origin::Shared(source) => source,
         };
-        Ok(Some((encoded, source.details(py, encoded)?)))
+        let (details, size) = (source.details(py, encoded)?, encoded.len_with_overflow());
+        if size < LONG {
+            return Ok(Some(gather(encoded, details)));
+        }
+        let (encoded, details) = (encoded.clone(), details.clone());
+        abandonable(py, size, move || Some(gather(&encoded, &details)))
     }
 
     /// All fields. Unless it was made with them, that leaves out the encodings that overflow.
@@ -103,8 +113,8 @@ impl Encoding {
         if let Some(full) = self.full.get() {
             return Ok(full);
         }
-        let (encoded, details) = self.detailed(py)?.expect("it has one form or the other");
-        let full = encoded.to_encoding(details, false).map_err(raised)?;
+        let full = self.gathered(py, |encoded, details| encoded.to_encoding(details, false))?;
+        let full = full.expect("it has one form or the other").map_err(raised)?;
         Ok(self.full.get_or_init(|| full.into()))
     }
 
@@ -221,11 +231,9 @@ impl Encoding {
     /// The text of each token.
     #[getter]
     fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        match self.detailed(py)? {
+        match self.gathered(py, Encoded::tokens)? {
             // Keeping all fields of every encoding would cost more than making them again.
-            Some((encoded, details)) => {
-                try_list(py, encoded.to_encoding(details, false).map_err(raised)?.tokens().map(Ok))
-            }
+            Some(tokens) => Keys { batch: tokens, key_type: Some(KeyType::Text) }.list(py),
             None => try_list(py, self.full(py)?.tokens().map(Ok)),
         }
     }
@@ -233,8 +241,8 @@ impl Encoding {
     /// Where each token starts and ends in its text.
     #[getter]
     fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let offsets = match self.detailed(py)? {
-            Some((encoded, details)) => encoded.offsets(details),
+        let offsets = match self.gathered(py, Encoded::offsets)? {
+            Some(offsets) => offsets,
             None => self.full(py)?.offsets.clone(),
         };
         lists::list(py, offsets.into_iter().map(Span))
@@ -243,17 +251,17 @@ impl Encoding {
     /// The word of each token, or `None`.
     #[getter]
     fn word_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let words = match self.detailed(py)? {
-            Some((encoded, details)) => encoded.word_ids(details),
+        let words = match self.gathered(py, Encoded::word_ids)? {
+            Some(words) => words,
             None => self.full(py)?.word_ids.clone(),
         };
-        PyList::new(py, words.into_iter().map(|word| (word != NO_WORD).then(|| int(py, word))))
+        lists::list(py, words.into_iter().map(|word| (word != NO_WORD).then(|| int(py, word))))
     }
 
     /// The sequence of each token, or `None`.
     #[getter]
-    fn sequence_ids(&self, py: Python) -> PyResult<Vec<Option<usize>>> {
-        Ok(self.full(py)?.sequence_ids())
+    fn sequence_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        lists::list(py, self.full(py)?.sequence_ids())
     }
 
     /// The number that each token stands for, or NaN.
@@ -272,10 +280,8 @@ impl Encoding {
         if self.lazy.as_ref().is_some_and(|(encoded, _)| !encoded.is_truncated()) {
             return Ok(Vec::new());
         }
-        let rest = match self.detailed(py)? {
-            Some((encoded, details)) => {
-                encoded.to_encoding(details, true).map_err(raised)?.overflowing
-            }
+        let rest = match self.gathered(py, |encoded, details| encoded.to_encoding(details, true))? {
+            Some(whole) => whole.map_err(raised)?.overflowing,
             None => self.full(py)?.overflowing.clone(),
         };
         Ok(rest.into_iter().map(Self::from).collect())

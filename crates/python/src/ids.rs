@@ -4,6 +4,7 @@ use lexloom_core::memory::reserve;
 use lexloom_core::pages::{PAGE, Pages};
 use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyTuple};
 use std::convert::Infallible;
@@ -69,7 +70,8 @@ fn id_of(object: &Bound<PyAny>) -> PyResult<u32> {
 pub fn push_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
     if let Ok(list) = ids.cast_exact::<PyList>() {
         reserve(out, list.len());
-        return list.iter().try_for_each(|id| id_of(&id).map(|id| out.push(id)));
+        let plain = push_plain_ids(list, out)?;
+        return list.iter().skip(plain).try_for_each(|id| id_of(&id).map(|id| out.push(id)));
     }
     if crate::keys::key_type(ids).is_some() {
         return Err(PyTypeError::new_err("expected a list of ids, not a string"));
@@ -83,6 +85,30 @@ pub fn push_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
     } else {
         ids.try_iter()?.try_for_each(|id| id_of(&id?).map(|id| out.push(id)))
     }
+}
+
+/// Appends the ids that a list starts with, as long as they are `int`s, and gives their number.
+/// Counting a reference to each would take longer than reading it.
+fn push_plain_ids(list: &Bound<PyList>, out: &mut Vec<u32>) -> PyResult<usize> {
+    let mut index = 0;
+    while index < list.len() {
+        let mut overflow = 0;
+        // SAFETY: the index was just seen to lie in the list, which keeps its item alive: this
+        // thread is attached, and reading an exact `int` runs no Python code and raises nothing.
+        let number = unsafe {
+            let item = ffi::PyList_GET_ITEM(list.as_ptr(), index as isize);
+            (ffi::PyLong_CheckExact(item) != 0)
+                .then(|| ffi::PyLong_AsLongLongAndOverflow(item, &mut overflow))
+        };
+        // An overflow gives -1.
+        let Some(id) = number.and_then(|number| u32::try_from(number).ok()) else { break };
+        out.push(id);
+        index += 1;
+        if index.is_multiple_of(1 << 20) {
+            list.py().check_signals()?;
+        }
+    }
+    Ok(index)
 }
 
 /// Says whether `ids` is an array of `T` that lies in one piece.

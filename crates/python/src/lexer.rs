@@ -1,6 +1,6 @@
 //! The native half of `lexloom.Lexer`.
 
-use crate::calls::{detached, interruptible};
+use crate::calls::{abandonable, interruptible};
 use crate::errors::{RuleError, raised, value_error};
 use crate::interpreter::{CHARS, flags};
 use crate::lexicon::Lexicon;
@@ -174,7 +174,8 @@ impl Lexer {
     /// Its automaton and its keywords, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
-        detached(py, || self.inner.to_dot(max_nodes))?.map_err(raised)
+        let lexer = Arc::clone(&self.inner);
+        abandonable(py, usize::MAX, move || lexer.to_dot(max_nodes))?.map_err(raised)
     }
 
     /// The lexer that names the tokens of a machine with so many states.
@@ -190,7 +191,8 @@ impl Lexer {
     }
 
     fn _verilog(&self, py: Python) -> PyResult<(String, String)> {
-        detached(py, || self.inner.to_verilog())?
+        let lexer = Arc::clone(&self.inner);
+        abandonable(py, usize::MAX, move || lexer.to_verilog())?
             .map(|verilog| (verilog.core, verilog.image))
             .map_err(raised)
     }

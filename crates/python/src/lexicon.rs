@@ -177,8 +177,7 @@ impl Lexicon {
     /// Its trie, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
-        let graph = self.read(py)?.to_dot(max_nodes);
-        graph.map_err(raised)
+        self.ask_long(py, max_nodes, |lexicon, stop| lexicon.to_dot_until(max_nodes, stop))
     }
 
     fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<i64> {

@@ -46,10 +46,7 @@ mod _native {
     #[pymodule_export]
     use encoding::{Encoding, stack};
     #[pymodule_export]
-    use {
-        decode_stream::DecodeStream, tokenizer::Tokenizer, tokenizer::basic_tokenize,
-        tokenizer::write_file,
-    };
+    use {decode_stream::DecodeStream, tokenizer::Tokenizer, tokenizer::basic_tokenize};
     #[pymodule_export]
     use {lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, parser::Node, parser::Parser};
 
@@ -80,6 +77,13 @@ mod _native {
     #[pyfunction]
     fn preset(name: &str) -> PyResult<&'static [u8]> {
         lexloom::preset_rules(name).map(str::as_bytes).map_err(errors::raised)
+    }
+
+    /// Puts `data` at `path`, whole or not at all.
+    #[pyfunction]
+    fn write_file(path: std::path::PathBuf, data: &[u8]) -> PyResult<()> {
+        lexloom_core::files::write_atomically(&path, |out| Ok(out.write_all(data)?))
+            .map_err(errors::raised)
     }
 
     #[pyfunction]

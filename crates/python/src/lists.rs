@@ -1,8 +1,8 @@
-//! Lists of new objects, which may be many.
+//! Lists and dictionaries of new objects, which may be many.
 
 use crate::collector::Pause;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyDict, PyList};
 
 /// Items between two looks for Ctrl-C.
 const PERIOD: usize = 4096;
@@ -34,4 +34,19 @@ pub fn list<'py, T: IntoPyObject<'py>>(
         items if items.len() < PERIOD => PyList::new(py, items),
         items => try_list(py, items.map(Ok)),
     }
+}
+
+/// A dictionary of terms and their numbers. A large one hears Ctrl-C.
+pub fn try_dict<'py, K: IntoPyObject<'py>>(
+    py: Python<'py>,
+    items: impl IntoIterator<Item = PyResult<(K, u32)>>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let dict = PyDict::new(py);
+    for (index, item) in items.into_iter().enumerate() {
+        item.and_then(|(key, number)| dict.set_item(key, number))?;
+        if index % PERIOD == PERIOD - 1 {
+            py.check_signals()?;
+        }
+    }
+    Ok(dict)
 }

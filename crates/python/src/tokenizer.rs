@@ -1,22 +1,23 @@
 //! The native half of `lexloom.Tokenizer`.
 
 use crate::arrow::{Column, IdColumn};
-use crate::calls::interruptible;
+use crate::calls::{LONG, abandonable, interruptible};
 use crate::encoding::{Encoding, Origin, Source};
 use crate::errors::{raised, value_error};
 use crate::ids::push_ids;
 use crate::inputs::{halves, items, noted, push_input, str_of, strs_of};
 use crate::keys;
-use crate::lists::{list, try_list};
+use crate::lists::{list, try_dict};
 use lexloom::{
     AddedToken, Arrays, Direction, EncodeOptions, Format, Input, KeyType, LoadOptions, Padding,
     Strategy, Truncation,
 };
-use lexloom_core::Text;
+use lexloom_core::{Interrupt, Text};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use std::mem::replace;
 use std::sync::Arc;
 
 /// An added token's text, and then `single_word`, `lstrip`, `rstrip`, `normalized` and `special`.
@@ -27,6 +28,11 @@ type Truncating = (usize, usize, usize, bool);
 type Filling = (Option<usize>, Option<usize>, u32, String, u32, bool);
 /// A format's name, and what goes with it; then the token for numbers, and `unknown_characters`.
 type Settings = (String, bool, String, Vec<(String, u32)>, Option<String>, bool);
+
+/// The bytes of a tokenizer's file that count as one unit of work.
+const BYTES_A_UNIT: usize = 8;
+/// The ids of a batch that are decoded at a time, so that they and their text stay in the cache.
+const DECODED: usize = 1 << 18;
 
 const STRATEGIES: [Strategy; 3] =
     [Strategy::LongestFirst, Strategy::OnlyFirst, Strategy::OnlySecond];
@@ -91,18 +97,25 @@ fn string<'py>(py: Python<'py>, utf8: &[u8]) -> PyResult<Bound<'py, PyAny>> {
     keys::object(py, utf8, Some(KeyType::Text))
 }
 
-fn decode_all<'py>(
-    tokenizer: &Bound<'py, Tokenizer>,
-    ids: &[u32],
-    bounds: &[usize],
+/// Appends the text between each two `bounds` of `ids` to `texts`.
+fn decode_all(
+    tokenizer: &Bound<Tokenizer>,
+    (ids, bounds): (Vec<u32>, Vec<usize>),
     skips_specials: bool,
-) -> PyResult<Bound<'py, PyList>> {
-    let (py, tokenizer) = (tokenizer.py(), inner(tokenizer));
-    let texts = interruptible(py, ids.len(), |interrupt| {
-        tokenizer.decode_arrays(ids, bounds, skips_specials, interrupt)
-    })?
-    .map_err(raised)?;
-    try_list(py, texts.iter().flat_map(|batch| batch.iter()).map(|text| string(py, text)))
+    texts: &Bound<PyList>,
+) -> PyResult<()> {
+    let (py, tokenizer, size) = (tokenizer.py(), inner(tokenizer), ids.len());
+    let has_long = bounds.windows(2).any(|pair| pair[1].saturating_sub(pair[0]) >= LONG);
+    let decode =
+        move |stop: Interrupt| tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop);
+    let decoded = match has_long {
+        true => abandonable(py, size, move || decode(&mut || false))?,
+        false => interruptible(py, size, decode)?,
+    };
+    decoded.map_err(raised)?.iter().try_for_each(|batch| {
+        batch.iter().try_for_each(|text| texts.append(string(py, text)?))?;
+        py.check_signals()
+    })
 }
 
 #[pymethods]
@@ -121,12 +134,15 @@ impl Tokenizer {
         };
         let (py, options) = (source.py(), LoadOptions { numbers, unknown_characters });
         let loaded = match source.cast::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec()) {
-            Ok(source) => interruptible(py, source.len(), |_| {
+            Ok(source) => abandonable(py, source.len() / BYTES_A_UNIT, || {
                 lexloom::Tokenizer::new(source, format, options)
             })?,
             Err(_) => {
                 let path: std::path::PathBuf = source.extract()?;
-                interruptible(py, usize::MAX, |_| lexloom::Tokenizer::open(path, format, options))?
+                // A pipe may keep us waiting.
+                let file = path.metadata().ok().filter(|file| file.is_file());
+                let size = file.map_or(usize::MAX, |file| file.len() as usize) / BYTES_A_UNIT;
+                abandonable(py, size, || lexloom::Tokenizer::open(path, format, options))?
             }
         };
         loaded.map(Self).map_err(raised)
@@ -265,15 +281,17 @@ impl Tokenizer {
         skip_special_tokens: bool,
         values: Option<Vec<Option<f64>>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, tokenizer, mut all, mut text) = (slf.py(), inner(slf), Vec::new(), Vec::new());
+        let (py, tokenizer, mut all) = (slf.py(), inner(slf), Vec::new());
         push_ids(ids, &mut all)?;
         let values: Option<Vec<_>> = values
             .map(|values| values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect());
-        interruptible(py, all.len(), |_| {
-            tokenizer.decode_into(&all, values.as_deref(), skip_special_tokens, &mut text)
-        })?
-        .map_err(raised)?;
-        string(py, &text)
+        let text = abandonable(py, all.len(), move || {
+            let mut text = Vec::new();
+            tokenizer
+                .decode_into(&all, values.as_deref(), skip_special_tokens, &mut text)
+                .map(|()| text)
+        })?;
+        string(py, &text.map_err(raised)?)
     }
 
     /// The text of each sequence of ids, on all threads.
@@ -283,13 +301,17 @@ impl Tokenizer {
         sequences: &Bound<PyAny>,
         skip_special_tokens: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (mut ids, mut bounds) = (Vec::new(), vec![0]);
+        let (texts, mut ids, mut bounds) = (PyList::empty(slf.py()), Vec::new(), vec![0]);
         for sequence in sequences.try_iter()? {
             push_ids(&sequence?, &mut ids)?;
             bounds.push(ids.len());
-            slf.py().check_signals()?;
+            if ids.len() + bounds.len() >= DECODED {
+                let room = Vec::with_capacity(DECODED + DECODED / 8);
+                let full = (replace(&mut ids, room), replace(&mut bounds, vec![0]));
+                decode_all(slf, full, skip_special_tokens, &texts)?;
+            }
         }
-        decode_all(slf, &ids, &bounds, skip_special_tokens)
+        decode_all(slf, (ids, bounds), skip_special_tokens, &texts).map(|()| texts)
     }
 
     fn _decode_arrays<'py>(
@@ -301,7 +323,8 @@ impl Tokenizer {
         let (mut all, bounds) =
             (Vec::new(), Vec::from_iter(bounds.as_array().iter().map(|&bound| bound as usize)));
         push_ids(ids, &mut all)?;
-        decode_all(slf, &all, &bounds, skips_specials)
+        let texts = PyList::empty(slf.py());
+        decode_all(slf, (all, bounds), skips_specials, &texts).map(|()| texts)
     }
 
     /// The id of a token, or `None`.
@@ -320,16 +343,12 @@ impl Tokenizer {
         slf: &Bound<'py, Self>,
         with_added_tokens: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (vocab, tokenizer) = (PyDict::new(slf.py()), inner(slf));
+        let tokenizer = inner(slf);
         let added = tokenizer
             .added_tokens()
             .filter(|_| with_added_tokens)
             .map(|(id, token)| (&*token.content, id));
-        tokenizer
-            .vocabulary()
-            .chain(added)
-            .try_for_each(|(token, id)| vocab.set_item(token, id))?;
-        Ok(vocab)
+        try_dict(slf.py(), tokenizer.vocabulary().chain(added).map(Ok))
     }
 
     /// The number of tokens.
@@ -435,10 +454,4 @@ impl Tokenizer {
 #[pyfunction]
 pub fn basic_tokenize<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyList>> {
     list(py, lexloom::basic_tokenize(text).map_err(raised)?)
-}
-
-/// Puts `data` at `path`, whole or not at all.
-#[pyfunction]
-pub fn write_file(path: std::path::PathBuf, data: &[u8]) -> PyResult<()> {
-    lexloom_core::files::write_atomically(&path, |out| Ok(out.write_all(data)?)).map_err(raised)
 }

@@ -11,8 +11,9 @@ use crate::tokens::{Tokens, likely_tokens};
 use crate::vocabulary::Vocabulary;
 use lexloom_core::threads::{cores, in_order, threads};
 use lexloom_core::words::{PADDING, Span};
-use lexloom_core::{Error, Interrupt, Result, Text};
+use lexloom_core::{Error, Interrupt, Result, Text, heed};
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard};
 
 /// The units of text that a thread takes at a time.
@@ -33,6 +34,8 @@ pub struct Pipeline {
     /// Whether ids depend on where characters came from.
     needs_origins: bool,
     pub layout: WordLayout,
+    /// Whether the details of an encoding were asked for since the last was made.
+    pub expects_details: AtomicBool,
     workers: Box<[Mutex<Option<Box<Worker>>>]>,
 }
 
@@ -102,7 +105,18 @@ impl Pipeline {
             .skip(1)
             .any(|stage| matches!(stage, Stage::Prefix { only_first: true, .. }));
         let workers = (0..cores()).map(|_| Mutex::default()).collect();
-        Self { vocabulary, normalizer, front, tail, model, needs_origins, layout, workers }
+        let expects_details = AtomicBool::new(false);
+        Self {
+            vocabulary,
+            normalizer,
+            front,
+            tail,
+            model,
+            needs_origins,
+            layout,
+            expects_details,
+            workers,
+        }
     }
 
     /// Never waits for a lock: after a `fork`, whoever held it no longer exists.
@@ -127,7 +141,7 @@ impl Pipeline {
     pub fn encode(&self, request: Request, texts: &[Text], interrupt: Interrupt) -> Result<Tokens> {
         let (mut all, size) =
             (Tokens::default(), texts.iter().map(|text| weight(*text)).sum::<usize>());
-        lexloom_core::memory::reserve(&mut all.ids, likely_tokens(size));
+        all.reserve(likely_tokens(size), request.has_details);
         if size <= BLOCK {
             self.encode_block(
                 request,
@@ -179,7 +193,7 @@ impl Pipeline {
                     out.clear();
                     self.encode_block(request, texts, run[job].clone(), worker, out, interrupt)
                 };
-            in_order(run.len(), &mut workers, interrupt, work, &mut take)?;
+            in_order(run.len(), &mut workers, interrupt, work, |part| take(part))?;
         }
         Ok(())
     }
@@ -199,7 +213,7 @@ impl Pipeline {
                 out.clear();
                 self.look_up(&pieces, job, None, &mut worker.learner, out, interrupt)
             };
-        lexloom_core::memory::reserve(&mut all.ids, likely_tokens(texts[index].len()));
+        all.reserve(likely_tokens(texts[index].len()), false);
         in_order(pieces.spans.len() / SLICE + 1, workers, interrupt, work, |part| {
             all.append(part);
             Ok(())
@@ -224,10 +238,8 @@ impl Pipeline {
         });
         let outcome = self.find_words(request, texts, block, pieces, interrupt).and_then(|()| {
             (0..=pieces.spans.len() / SLICE).try_for_each(|slice| {
-                match slice % 16 == 15 && interrupt() {
-                    true => Err(Error::interrupted()),
-                    false => self.look_up(pieces, slice, details.as_mut(), learner, out, interrupt),
-                }
+                (slice % 16 == 15).then(|| heed(interrupt)).transpose()?;
+                self.look_up(pieces, slice, details.as_mut(), learner, out, interrupt)
             })
         });
         if pieces.capacity() > LARGE {

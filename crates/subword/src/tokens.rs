@@ -27,6 +27,15 @@ impl Tokens {
         self.spellings.clear();
     }
 
+    #[inline]
+    pub fn reserve(&mut self, tokens: usize, has_details: bool) {
+        reserve(&mut self.ids, tokens);
+        if has_details {
+            reserve(&mut self.offsets, tokens);
+            reserve(&mut self.words, tokens);
+        }
+    }
+
     /// Where the tokens of a text start.
     #[inline]
     pub fn start(&self, text: usize) -> usize {

@@ -2,13 +2,13 @@
 
 use crate::features::Features;
 use crate::murmur::murmur3;
-use crate::rows::{Chunk, Sorter};
+use crate::rows::{Chunk, SLICE, Sorter};
 use crate::terms::Terms;
 use crate::{Analyzer, Rows, Vocabulary};
 use lexloom_core::memory::prefetch;
-use lexloom_core::threads::{share_out, threads};
+use lexloom_core::threads::{in_order, share_out, threads};
 use lexloom_core::words::WordTable;
-use lexloom_core::{Batch, Error, ErrorKind, Result, Text};
+use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result, Text, heed};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
@@ -64,6 +64,12 @@ impl Counter {
         self.chunks.iter().map(|chunk| chunk.ends.len()).sum()
     }
 
+    /// A measure of the work in [`Self::learn`]: the terms, and a little for each entry.
+    pub fn size(&self) -> usize {
+        let entries: usize = self.chunks.iter().map(|chunk| chunk.entries.len()).sum();
+        self.workers.iter().map(|worker| worker.seen.len()).sum::<usize>() + entries / 32
+    }
+
     /// Adds a row for each of `documents`.
     pub fn add(&mut self, analyzer: &Analyzer, documents: &[impl AsRef<str>]) -> Result<()> {
         self.add_texts(
@@ -74,16 +80,37 @@ impl Counter {
 
     /// The same for texts in any form.
     pub fn add_texts(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
-        self.count(documents.iter().map(|document| document.len()), |features, range| {
-            features.analyze(analyzer, &documents[range])
+        self.add_texts_until(analyzer, documents, &mut || false)
+    }
+
+    /// Like [`Self::add_texts`], but stops when `interrupt` says so. The counter is then of no use.
+    pub fn add_texts_until(
+        &mut self,
+        analyzer: &Analyzer,
+        documents: &[Text],
+        interrupt: Interrupt,
+    ) -> Result<()> {
+        let sizes = documents.iter().map(|document| document.len());
+        self.count(sizes, interrupt, |features, range, interrupt| {
+            features.analyze(analyzer, &documents[range], interrupt)
         })
     }
 
     /// Adds rows of features that were made elsewhere. Row `i` has those from `bounds[i]` up to the next.
     pub fn add_features(&mut self, all: &Batch, bounds: &[usize]) -> Result<()> {
+        self.add_features_until(all, bounds, &mut || false)
+    }
+
+    /// Like [`Self::add_features`], but stops when `interrupt` says so.
+    pub fn add_features_until(
+        &mut self,
+        all: &Batch,
+        bounds: &[usize],
+        interrupt: Interrupt,
+    ) -> Result<()> {
         let row = |pair: &[usize]| (pair[0]..pair[1]).map(|feature| all.get(feature));
         let sizes = bounds.windows(2).map(|pair| 4 * (pair[1] - pair[0]));
-        self.count(sizes, |features, rows| {
+        self.count(sizes, interrupt, |features, rows, _| {
             features.copy(bounds[rows.start..=rows.end].windows(2).map(row))
         })
     }
@@ -91,26 +118,28 @@ impl Counter {
     fn count(
         &mut self,
         sizes: impl Iterator<Item = usize>,
-        fill: impl Fn(&mut Features, Range<usize>) -> Result<()> + Sync,
+        interrupt: Interrupt,
+        fill: impl Fn(&mut Features, Range<usize>, Interrupt) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (mut jobs, mut size) = (Vec::<(Range<usize>, Result<Chunk>)>::new(), CHUNK);
+        let (mut jobs, mut size) = (Vec::<Range<usize>>::new(), CHUNK);
         for (document, len) in sizes.enumerate() {
             if size >= CHUNK {
-                jobs.push((document..document, Ok(Chunk::default())));
+                jobs.push(document..document);
                 size = 0;
             }
-            jobs.last_mut().into_iter().for_each(|job| job.0.end += 1);
+            jobs.last_mut().into_iter().for_each(|job| job.end += 1);
             size += len + 1;
         }
-        let threads = threads().min(jobs.len());
-        self.workers.extend(
-            (self.workers.len()..threads).map(|index| Worker { index, ..Worker::default() }),
-        );
-        let target = &self.target;
-        share_out(jobs.iter_mut(), &mut self.workers[..threads], |worker, (range, chunk)| {
-            *chunk = fill(&mut worker.features, range.clone()).and_then(|()| worker.count(target));
-        });
-        jobs.into_iter().try_for_each(|job| job.1.map(|chunk| self.chunks.push(chunk)))
+        let (Self { target, workers, chunks }, threads) = (self, threads().min(jobs.len()));
+        workers.extend((workers.len()..threads).map(|index| Worker { index, ..Worker::default() }));
+        let work = |worker: &mut Worker, job: usize, chunk: &mut Chunk, interrupt: Interrupt| {
+            fill(&mut worker.features, jobs[job].clone(), interrupt)?;
+            worker.count(target, interrupt).map(|counted| *chunk = counted)
+        };
+        in_order(jobs.len(), &mut workers[..threads], interrupt, work, |chunk| {
+            chunks.push(std::mem::take(chunk));
+            Ok(())
+        })
     }
 
     /// The rows. With fixed or hashed columns, each is in the order of its columns.
@@ -185,24 +214,43 @@ pub(crate) fn renumbered(
 }
 
 impl Worker {
-    fn count(&mut self, target: &Target) -> Result<Chunk> {
-        let Features { buffer, spans, ends, may_hold_surrogates, .. } = &mut self.features;
-        let mut chunk = Chunk {
-            worker: self.index,
-            entries: Vec::new(),
-            ends: ends.iter().map(|&end| end as u32).collect(),
-        };
+    fn count(&mut self, target: &Target, interrupt: Interrupt) -> Result<Chunk> {
+        let ends = self.features.ends.iter().map(|&end| end as u32).collect();
+        let mut chunk = Chunk { worker: self.index, entries: Vec::new(), ends };
+        let (len, step) =
+            (self.features.spans.len(), SLICE.div_ceil(1 + self.features.longest / 8));
         self.numbers.clear();
+        for first in (0..len).step_by(step) {
+            (first > 0).then(|| heed(interrupt)).transpose()?;
+            self.find_columns(target, first..len.min(first + step), &mut chunk.entries)?;
+        }
         match *target {
-            Target::Learnt => {
-                self.table.number(buffer, spans, &mut self.numbers);
-                self.tally(&mut chunk);
+            Target::Learnt => self.tally(&mut chunk, interrupt)?,
+            Target::Fixed(ref vocabulary) => {
+                chunk.renumber(|number| number);
+                self.sorter.sort_until(&mut chunk, vocabulary.terms().len(), interrupt)?;
             }
+            Target::Hashed { columns, .. } => {
+                self.sorter.sort_until(&mut chunk, columns.max(1) as usize, interrupt)?;
+            }
+        }
+        Ok(chunk)
+    }
+
+    /// Appends an entry for each of some features, or only a number if the columns are being learnt.
+    fn find_columns(
+        &mut self,
+        target: &Target,
+        features: Range<usize>,
+        entries: &mut Vec<(u32, i32)>,
+    ) -> Result<()> {
+        let Features { buffer, spans, may_hold_surrogates, .. } = &self.features;
+        let spans = &spans[features];
+        match *target {
+            Target::Learnt => self.table.number(buffer, spans, &mut self.numbers),
             Target::Fixed(ref vocabulary) => {
                 vocabulary.table().look_up(buffer, spans, &mut self.numbers);
-                chunk.entries.extend(self.numbers.iter().map(|&number| (number, 1)));
-                chunk.renumber(|number| number);
-                self.sorter.sort(&mut chunk, vocabulary.terms().len());
+                entries.extend(self.numbers.drain(..).map(|number| (number, 1)));
             }
             Target::Hashed { columns, signed } => {
                 let is_text = |&(start, end): &(u32, u32)| {
@@ -214,10 +262,9 @@ impl Worker {
                         "a feature to hash holds a lone surrogate",
                     ));
                 }
-                buffer.extend_from_slice(&[0; 12]);
                 let (mask, columns) =
                     (columns.is_power_of_two().then(|| columns - 1), columns.max(1));
-                chunk.entries.extend(spans.iter().map(|&(start, end)| {
+                entries.extend(spans.iter().map(|&(start, end)| {
                     let hash = murmur3(&buffer[start as usize..], (end - start) as usize);
                     let column = mask.map_or_else(
                         || hash.unsigned_abs() % columns,
@@ -225,40 +272,48 @@ impl Worker {
                     );
                     (column, if signed { hash >> 31 | 1 } else { 1 })
                 }));
-                self.sorter.sort(&mut chunk, columns as usize);
             }
         }
-        Ok(chunk)
+        Ok(())
     }
 
     /// Makes one entry of each word in each row, without a branch on whether it is new there.
-    fn tally(&mut self, chunk: &mut Chunk) {
+    fn tally(&mut self, chunk: &mut Chunk, interrupt: Interrupt) -> Result<()> {
         self.seen.resize(self.table.words().len(), (0, 0));
         if self.entries >= 1 << 31 {
             self.seen.iter_mut().for_each(|seen| seen.0 = 0);
             self.entries = 0;
         }
         let (base, entries) = (self.entries + 1, &mut self.tallies);
-        entries.resize(entries.len().max(self.numbers.len()), (0, 0));
-        let (mut from, mut len) = (0, 0);
+        let most = self.numbers.len().min(self.seen.len().saturating_mul(chunk.ends.len()));
+        entries.resize(entries.len().max(most), (0, 0));
+        let (mut from, mut len, mut next_look) = (0, 0, SLICE);
         for end in &mut chunk.ends {
             let row = base + len;
-            for at in from..*end as usize {
-                self.numbers
-                    .get(at + 24)
-                    .inspect(|&&ahead| prefetch(self.seen.as_ptr().wrapping_add(ahead as usize)));
-                let number = self.numbers[at];
-                let (place, documents) = &mut self.seen[number as usize];
-                let is_new = *place < row;
-                *place = std::hint::select_unpredictable(is_new, base + len, *place);
-                *documents += u32::from(is_new);
-                len += u32::from(is_new);
-                let entry = &mut entries[(*place - base) as usize];
-                *entry = (number, std::hint::select_unpredictable(is_new, 0, entry.1) + 1);
+            while from < *end as usize {
+                let to = next_look.min(*end as usize);
+                for at in std::mem::replace(&mut from, to)..to {
+                    self.numbers.get(at + 24).inspect(|&&ahead| {
+                        prefetch(self.seen.as_ptr().wrapping_add(ahead as usize))
+                    });
+                    let number = self.numbers[at];
+                    let (place, documents) = &mut self.seen[number as usize];
+                    let is_new = *place < row;
+                    *place = std::hint::select_unpredictable(is_new, base + len, *place);
+                    *documents += u32::from(is_new);
+                    len += u32::from(is_new);
+                    let entry = &mut entries[(*place - base) as usize];
+                    *entry = (number, std::hint::select_unpredictable(is_new, 0, entry.1) + 1);
+                }
+                if from == next_look {
+                    next_look += SLICE;
+                    heed(interrupt)?;
+                }
             }
-            from = std::mem::replace(end, len) as usize;
+            *end = len;
         }
         self.entries += len;
         chunk.entries = entries[..len as usize].to_vec();
+        Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! Some documents → their features, each a span of one buffer.
 
 use crate::analyzer::{SEPARATOR, Scratch};
+use crate::rows::SLICE;
 use crate::{Analyzer, Unit};
 use lexloom_core::words::{ABSENT, PADDING, Span};
-use lexloom_core::{Error, ErrorKind, Result, Text};
+use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text, heed, poll};
 use std::ops::RangeInclusive;
 
 /// The most bytes of one document, and the most features of a few. Offsets have 32 bits.
@@ -18,6 +19,8 @@ pub struct Features {
     /// Where each document's spans end.
     pub ends: Vec<usize>,
     pub may_hold_surrogates: bool,
+    /// No feature has more units than this.
+    pub longest: usize,
     scratch: Scratch,
     text: Vec<u8>,
     documents: Vec<Span>,
@@ -45,24 +48,31 @@ impl Features {
             }
             self.ends.push(self.spans.len());
         }
-        if self.buffer.len() > MAX_TEXT { Err(too_large()) } else { Ok(()) }
+        let fits = self.buffer.len() <= MAX_TEXT;
+        self.buffer.extend_from_slice(&[0; PADDING]);
+        fits.then_some(()).ok_or_else(too_large)
     }
 
     fn clear(&mut self) {
         self.buffer.clear();
         self.spans.clear();
         self.ends.clear();
-        self.may_hold_surrogates = false;
+        (self.may_hold_surrogates, self.longest) = (false, 1);
     }
 
-    pub fn analyze(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
+    pub fn analyze(
+        &mut self,
+        analyzer: &Analyzer,
+        documents: &[Text],
+        interrupt: Interrupt,
+    ) -> Result<()> {
         self.clear();
-        self.split(analyzer, documents)?;
+        self.split(analyzer, documents, interrupt)?;
         let (unit, lengths) = (&analyzer.analysis.unit, &analyzer.analysis.ngrams);
         let (text, tokens) = (std::mem::take(&mut self.text), std::mem::take(&mut self.tokens));
         let are_tokens_features =
             matches!(unit, Unit::Matches(..) | Unit::Tokens(_)) && *lengths == (1..=1);
-        let mut done = 0;
+        let (mut done, mut count) = (0, 0);
         for document in 0..self.documents.len() {
             let (start, end) = self.documents[document];
             let rest = &tokens[done..];
@@ -71,14 +81,16 @@ impl Features {
             done += own.len();
             match unit {
                 _ if are_tokens_features => {}
-                Unit::Chars => self.chars(&text, (start, end), own, lengths)?,
-                Unit::CharsInWords => {
-                    own.iter().try_for_each(|&word| self.chars_in_word(&text, word, lengths))?
-                }
-                _ => self.words(&text, own, lengths)?,
+                Unit::Chars => self.chars(&text, (start, end), own, lengths, interrupt)?,
+                Unit::CharsInWords => own.iter().try_for_each(|&word| {
+                    poll(&mut count, interrupt)?;
+                    self.chars_in_word(&text, word, lengths, interrupt)
+                })?,
+                _ => self.words(&text, own, lengths, interrupt)?,
             }
             self.ends.push(if are_tokens_features { done } else { self.spans.len() });
         }
+        self.longest = text.len().min(*lengths.end());
         (self.text, self.tokens) = (text, tokens);
         if are_tokens_features {
             std::mem::swap(&mut self.buffer, &mut self.text);
@@ -90,15 +102,24 @@ impl Features {
     }
 
     /// Folds the documents into `text`, and finds their `tokens`, less the stop words.
-    fn split(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
+    fn split(
+        &mut self,
+        analyzer: &Analyzer,
+        documents: &[Text],
+        interrupt: Interrupt,
+    ) -> Result<()> {
         let Self { text, tokens, .. } = self;
         text.clear();
         tokens.clear();
         self.documents.clear();
         for &document in documents {
             let start = text.len() as u32;
-            self.may_hold_surrogates |=
-                analyzer.characters.folds.fold(document, analyzer.analysis.folding, text)?;
+            self.may_hold_surrogates |= analyzer.characters.folds.fold(
+                document,
+                analyzer.analysis.folding,
+                text,
+                interrupt,
+            )?;
             self.documents.push((start, text.len() as u32));
             text.push(SEPARATOR);
         }
@@ -111,6 +132,7 @@ impl Features {
             self.may_hold_surrogates,
             &mut self.scratch,
             tokens,
+            interrupt,
         )?;
         text.extend_from_slice(&[0; PADDING]);
         if let (Some(stop_words), Unit::Matches(..) | Unit::Tokens(_)) =
@@ -134,6 +156,7 @@ impl Features {
         text: &[u8],
         words: &[Span],
         lengths: &RangeInclusive<usize>,
+        interrupt: Interrupt,
     ) -> Result<()> {
         self.starts.clear();
         for &word in words {
@@ -142,7 +165,7 @@ impl Features {
             self.buffer.push(b' ');
         }
         self.starts.push(self.buffer.len() as u32);
-        self.ngrams(lengths, 1)
+        self.ngrams(lengths, 1, interrupt)
     }
 
     fn chars(
@@ -151,6 +174,7 @@ impl Features {
         (mut start, end): Span,
         blanks: &[Span],
         lengths: &RangeInclusive<usize>,
+        interrupt: Interrupt,
     ) -> Result<()> {
         let from = self.buffer.len();
         for blank in blanks {
@@ -159,7 +183,7 @@ impl Features {
         }
         self.append(text, (start, end));
         self.find_chars(from);
-        self.ngrams(lengths, 0)
+        self.ngrams(lengths, 0, interrupt)
     }
 
     #[inline]
@@ -168,6 +192,7 @@ impl Features {
         text: &[u8],
         word: Span,
         lengths: &RangeInclusive<usize>,
+        interrupt: Interrupt,
     ) -> Result<()> {
         let from = self.buffer.len();
         self.buffer.push(b' ');
@@ -175,7 +200,11 @@ impl Features {
         self.buffer.push(b' ');
         self.find_chars(from);
         // A word that is too short still counts once, whole.
-        self.ngrams(&(*lengths.start().min(&(self.starts.len() - 1))..=*lengths.end()), 0)
+        self.ngrams(
+            &(*lengths.start().min(&(self.starts.len() - 1))..=*lengths.end()),
+            0,
+            interrupt,
+        )
     }
 
     #[inline(always)]
@@ -198,10 +227,18 @@ impl Features {
 
     /// Adds the runs of units between `starts`, less `trail` bytes at the end of each.
     #[inline(always)]
-    fn ngrams(&mut self, lengths: &RangeInclusive<usize>, trail: u32) -> Result<()> {
+    fn ngrams(
+        &mut self,
+        lengths: &RangeInclusive<usize>,
+        trail: u32,
+        interrupt: Interrupt,
+    ) -> Result<()> {
         for n in *lengths.start()..=*lengths.end().min(&(self.starts.len() - 1)) {
             if self.spans.len() + self.starts.len() > MAX_FEATURES {
                 return Err(too_large());
+            }
+            if self.starts.len() > SLICE / 64 {
+                heed(interrupt)?;
             }
             self.spans.extend(
                 self.starts

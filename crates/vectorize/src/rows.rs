@@ -5,6 +5,10 @@ use crate::{Matrix, Number, idf};
 use lexloom_core::memory::zeroed;
 use lexloom_core::threads::{share_out, threads};
 use lexloom_core::words::ABSENT;
+use lexloom_core::{Interrupt, Result, heed};
+
+/// The features of a large document that are dealt with between two looks at the interrupt.
+pub(crate) const SLICE: usize = 1 << 20;
 
 /// Some rows, as columns with their counts.
 #[derive(Default)]
@@ -45,6 +49,32 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
+    /// Like [`Self::sort`]. Long rows are first added up a slice at a time, which leaves little.
+    pub fn sort_until(
+        &mut self,
+        chunk: &mut Chunk,
+        width: usize,
+        interrupt: Interrupt,
+    ) -> Result<()> {
+        if chunk.entries.len() > SLICE {
+            let (mut from, mut len) = (0, 0);
+            for end in &mut chunk.ends {
+                for first in (from..*end as usize).step_by(SLICE) {
+                    let entries = chunk.entries[first..(first + SLICE).min(*end as usize)].to_vec();
+                    let mut slice = Chunk { worker: 0, ends: vec![entries.len() as u32], entries };
+                    self.sort(&mut slice, width);
+                    chunk.entries[len..][..slice.entries.len()].copy_from_slice(&slice.entries);
+                    len += slice.entries.len();
+                    heed(interrupt)?;
+                }
+                from = std::mem::replace(end, len as u32) as usize;
+            }
+            chunk.entries.truncate(len);
+        }
+        self.sort(chunk, width);
+        Ok(())
+    }
+
     /// Puts each row in the order of its columns, and adds up the entries of each column.
     pub fn sort(&mut self, chunk: &mut Chunk, width: usize) {
         let starts = || [0].into_iter().chain(chunk.ends.iter().map(|&end| end as usize));

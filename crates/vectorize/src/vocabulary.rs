@@ -27,6 +27,16 @@ impl Vocabulary {
         self.table().look_up_all(terms)
     }
 
+    /// Makes the table that finds the terms, which the first use would otherwise do.
+    pub fn make_ready(&self) {
+        self.table();
+    }
+
+    /// Whether that is done.
+    pub fn is_ready(&self) -> bool {
+        self.table.get().is_some()
+    }
+
     pub(crate) fn table(&self) -> &WordTable {
         self.table.get_or_init(|| WordTable::of(&self.terms))
     }

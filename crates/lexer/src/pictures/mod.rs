@@ -75,7 +75,7 @@ impl Lexer {
             graph.node(&root, "at any start", "style=filled fillcolor=lightgrey");
         }
         let room = graph.room() - dfa.states.len().min(graph.room().div_ceil(2));
-        keywords.draw(&mut graph, &root, room, name)?;
+        keywords.draw(&mut graph, &root, room, name, &mut || false)?;
         drop(keywords);
         let mut reached = Reached::from(starts.iter().copied().take(graph.room()));
         if starts.len() > graph.room() {

@@ -3,7 +3,7 @@
 use super::Ends;
 use crate::{KeyType, Lexicon};
 use lexloom_core::memory::reserve;
-use lexloom_core::{Error, Interrupt, Result, Text};
+use lexloom_core::{Error, Interrupt, Result, Text, heed};
 use lexloom_scan::{Automaton, Cursor, Input, Spans};
 use std::sync::LazyLock;
 
@@ -107,9 +107,7 @@ impl Lexicon {
         let trie = if is_fit { self.inside.trie(self, limit)? } else { None };
         let (mut at, mut trie) = (0, trie.map(|trie| (trie, Box::default())));
         while at < limit {
-            if interrupt() {
-                return Err(Error::interrupted());
-            }
+            heed(interrupt)?;
             if let Some((trie, scratch)) = &mut trie {
                 let is_stuck;
                 (at, is_stuck) = trie.find((text, ends), at..limit, scratch, found);

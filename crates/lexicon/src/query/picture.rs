@@ -1,13 +1,18 @@
 //! The keys, drawn as a trie.
 
 use crate::Lexicon;
-use lexloom_core::Result;
 use lexloom_core::dot::{Graph, shown};
+use lexloom_core::{Interrupt, Result, poll};
 use std::collections::VecDeque;
 
 impl Lexicon {
     /// Its trie in Graphviz's language, cut at `max_nodes`. A key's node is doubled, and has its value.
     pub fn to_dot(&self, max_nodes: usize) -> Result<String> {
+        self.to_dot_until(max_nodes, &mut || false)
+    }
+
+    /// Like [`Self::to_dot`], but stops when `interrupt` says so.
+    pub fn to_dot_until(&self, max_nodes: usize, interrupt: Interrupt) -> Result<String> {
         let mut graph =
             Graph::new("rankdir=LR node [shape=circle width=0.25 margin=0.02]", max_nodes);
         let value = self.get("")?.map(|value| value.to_string());
@@ -16,7 +21,7 @@ impl Lexicon {
             value.as_deref().unwrap_or(""),
             if value.is_some() { "peripheries=2" } else { "" },
         );
-        self.draw(&mut graph, "k0", usize::MAX, |value| value.to_string())?;
+        self.draw(&mut graph, "k0", usize::MAX, |value| value.to_string(), interrupt)?;
         Ok(graph.finish())
     }
 
@@ -27,6 +32,7 @@ impl Lexicon {
         root: &str,
         most: usize,
         name: impl Fn(i64) -> String,
+        interrupt: Interrupt,
     ) -> Result<()> {
         let (mut queue, mut nodes, most) =
             (VecDeque::from([(root.to_owned(), Vec::new())]), 0, most.min(graph.room()));
@@ -36,7 +42,7 @@ impl Lexicon {
                     graph.cut(&parent);
                     break;
                 }
-                nodes += 1;
+                poll(&mut nodes, interrupt)?;
                 let (id, key) = (format!("k{nodes}"), [&prefix, step].concat());
                 let label = self.get(&key)?.map(&name);
                 graph.node(

@@ -6,7 +6,7 @@
 
 use super::{Scanner, Stop, Token, TokenSource};
 use crate::Grammar;
-use lexloom_core::{Error, ErrorKind, Interrupt, Text};
+use lexloom_core::{Error, ErrorKind, Interrupt, Text, heed};
 use lexloom_scan::{Cursor, Fault, Input, Matcher, Spans};
 
 /// The most units guessed at a time, and the fewest that are worth it.
@@ -182,9 +182,7 @@ impl Scanner {
             reading.patience = reading.patience.saturating_mul(2);
             return Ok(());
         };
-        if interrupt() {
-            return Err(Stop::Failed(Error::interrupted()));
-        }
+        heed(interrupt).map_err(Stop::Failed)?;
         let end = text.floor_boundary(text.len().min(at + STRETCH));
         let input = Input { is_complete: end == text.len(), ..text.slice(0..end).into() };
         let mut cursor = Cursor { position: at, mode, stack: Vec::new() };

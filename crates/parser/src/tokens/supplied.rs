@@ -3,7 +3,7 @@
 use super::{Stop, Token, TokenSource};
 use crate::{Grammar, Terminal};
 use hashbrown::HashMap;
-use lexloom_core::{Error, Interrupt, Result, Text};
+use lexloom_core::{Error, Interrupt, Result, Text, heed};
 use lexloom_lexer::{Columns, Lexer};
 
 /// Tokens between two looks for an interrupt.
@@ -85,8 +85,8 @@ impl Vocabulary {
                 continue;
             }
             tokens.push(Token { terminal, start, end });
-            if tokens.len() % PERIOD == 0 && interrupt() {
-                return Err(Error::interrupted());
+            if tokens.len() % PERIOD == 0 {
+                heed(interrupt)?;
             }
         }
         Ok(tokens)
@@ -116,8 +116,8 @@ impl TokenSource for Supply<'_, '_> {
     #[inline(always)]
     fn next(&mut self, _: u32) -> Result<Token, Stop> {
         self.taken += 1;
-        if self.taken.is_multiple_of(PERIOD) && (self.interrupt)() {
-            return Err(Stop::Failed(Error::interrupted()));
+        if self.taken.is_multiple_of(PERIOD) {
+            heed(self.interrupt).map_err(Stop::Failed)?;
         }
         match (self.supplied.tokens.get(self.taken - 1), self.supplied.fault) {
             (Some(&token), _) => Ok(token),

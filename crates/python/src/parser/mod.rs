@@ -5,7 +5,7 @@ mod supplied;
 
 pub use node::Node;
 
-use crate::calls::{interruptible, is_signalled};
+use crate::calls::{abandonable, interruptible, is_signalled};
 use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::syntax;
 use crate::lexer::Lexer;
@@ -91,8 +91,8 @@ impl Parser {
 
     /// Its states and conflicts, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
-    fn to_dot(&self, max_nodes: usize) -> String {
-        self.inner.to_dot(max_nodes)
+    fn to_dot(this: Py<Self>, py: Python, max_nodes: usize) -> PyResult<String> {
+        abandonable(py, usize::MAX, move || this.get().inner.to_dot(max_nodes))
     }
 
     /// The root of the tree of `text`, from `start` or else from the first start rule.

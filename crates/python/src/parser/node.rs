@@ -1,6 +1,8 @@
 //! `lexloom.Node`: a view of one cell of a native tree.
 
 use super::Parser;
+use crate::calls::interruptible;
+use crate::errors::raised;
 use crate::lists::{list, try_list};
 use crate::strings::Held;
 use lexloom_core::{LineIndex, Place};
@@ -142,7 +144,8 @@ impl Node {
     /// It and all below it, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
-        Ok(self.picture(py)?.to_dot(max_nodes))
+        let picture = self.picture(py)?;
+        interruptible(py, max_nodes, |stop| picture.to_dot_until(max_nodes, stop))?.map_err(raised)
     }
 
     fn _repr_html_(&self, py: Python) -> PyResult<String> {

@@ -7,6 +7,7 @@ pub use vocabulary::{Vocabulary, unite};
 pub use weights::{document_frequencies, weigh};
 
 use crate::arrow::Column;
+use crate::calls::{abandonable, interruptible};
 use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::{self, CHARS};
 use crate::keys;
@@ -27,14 +28,8 @@ static CHARACTERS: Characters = Characters::new(&CHARS, &interpreter::Running);
 
 /// The characters, or the features, that are taken from Python before they are counted.
 const BATCH: usize = 4 << 20;
-/// Less work than this keeps the interpreter.
-const SMALL: usize = 1 << 12;
 /// Starts the stand-in for a feature that is no `str`. It is no byte of UTF-8.
 const OTHER: u8 = 0xFF;
-
-fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-    if size < SMALL { Ok(work()) } else { crate::calls::detached(py, work) }
-}
 
 /// Whether it is a `str` that has not changed what lower case means.
 fn is_plain_text(document: &Bound<PyAny>) -> bool {
@@ -128,8 +123,11 @@ fn arrays<'py>(
     rows: Rows,
     (dtype, most_narrow): (char, usize),
 ) -> PyResult<Arrays<'py>> {
-    fn typed<I: Number + Element, V: Number + Element>(py: Python, rows: Rows) -> PyResult<Arrays> {
-        let matrix = detached(py, rows.stored(), || rows.into_matrix::<I, V>())?;
+    fn typed<I: Number + Element + 'static, V: Number + Element + 'static>(
+        py: Python,
+        rows: Rows,
+    ) -> PyResult<Arrays> {
+        let matrix = abandonable(py, rows.stored() / 32, || rows.into_matrix::<I, V>())?;
         let (indices, indptr) =
             (PyArray1::from_vec(py, matrix.indices), PyArray1::from_vec(py, matrix.indptr));
         (PyArray1::from_vec(py, matrix.data), indices, indptr, matrix.columns).into_pyobject(py)
@@ -152,7 +150,8 @@ fn count(
 ) -> PyResult<()> {
     // Only a small batch is sure to stay on this thread, and others may need the interpreter.
     let size = texts.iter().map(|text| text.len() + 1).sum();
-    let outcome = detached(py, size, || counter.add_texts(&analyzer.0, texts))?;
+    let outcome =
+        interruptible(py, size, |stop| counter.add_texts_until(&analyzer.0, texts, stop))?;
     unless_pending(py, outcome)?;
     py.check_signals()
 }
@@ -167,6 +166,9 @@ impl Counter {
     }
 
     fn push_feature(&self, feature: &Bound<PyAny>, batch: &mut Batch) -> PyResult<()> {
+        if batch.len().is_multiple_of(1 << 16) {
+            feature.py().check_signals()?;
+        }
         match (feature.cast::<PyString>(), self.is_hashing) {
             (Ok(text), true) => batch.push([text.to_str()?.as_bytes()]),
             (Ok(_), false) => batch.push_text(text_of(feature)?),
@@ -192,7 +194,7 @@ impl Counter {
     fn new(target: &Bound<PyAny>) -> PyResult<Self> {
         let others = PyDict::new(target.py()).unbind();
         let target = match target.cast::<Vocabulary>() {
-            Ok(vocabulary) => Target::Fixed(Arc::clone(&vocabulary.borrow().0)),
+            Ok(vocabulary) => Target::Fixed(vocabulary.borrow().ready(target.py())?),
             Err(_) if target.is_none() => Target::Learnt,
             Err(_) => {
                 target.extract().map(|(columns, signed)| Target::Hashed { columns, signed })?
@@ -255,8 +257,10 @@ impl Counter {
             bounds.push(batch.len());
             if batch.size() >= BATCH || rows.peek().is_none() {
                 let counter = self.counter()?;
-                detached(py, batch.size(), || counter.add_features(&batch, &bounds))?
-                    .map_err(raised)?;
+                interruptible(py, batch.size(), |stop| {
+                    counter.add_features_until(&batch, &bounds, stop)
+                })?
+                .map_err(raised)?;
                 batch.clear();
                 bounds.truncate(1);
             }
@@ -278,7 +282,8 @@ impl Counter {
         form: (char, usize),
     ) -> PyResult<(Vocabulary, Arrays<'py>, usize)> {
         let counter = self.finished()?;
-        let (vocabulary, rows, terms) = crate::calls::detached(py, || counter.learn(least..=most))?;
+        let (vocabulary, rows, terms) =
+            abandonable(py, counter.size(), move || counter.learn(least..=most))?;
         Ok((Vocabulary(vocabulary.into()), arrays(py, rows, form)?, terms))
     }
 
@@ -297,6 +302,7 @@ impl Counter {
                 }
                 _ => keys::object(py, term, Some(KeyType::Text))?,
             };
+            py.check_signals()?;
             if grows {
                 vocabulary.set_item(&term, vocabulary.len())?;
             }

@@ -1,19 +1,31 @@
 //! A vectorizer's terms, held natively.
 
 use super::{OTHER, batch_of};
+use crate::calls::abandonable;
 use crate::keys;
-use crate::lists::try_list;
+use crate::lists::{try_dict, try_list};
 use lexloom::KeyType;
 use lexloom_core::Batch;
 use lexloom_vectorize as native;
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList};
+use pyo3::types::{PyBytes, PyDict, PyList};
 use std::sync::Arc;
 
 /// Terms in the order of their columns.
 #[pyclass(module = "lexloom._native")]
 pub struct Vocabulary(pub(super) Arc<native::Vocabulary>);
+
+impl Vocabulary {
+    /// The terms, with the table that counting needs.
+    pub(super) fn ready(&self, py: Python) -> PyResult<Arc<native::Vocabulary>> {
+        if !self.0.is_ready() {
+            let vocabulary = Arc::clone(&self.0);
+            abandonable(py, self.__len__(), move || vocabulary.make_ready())?;
+        }
+        Ok(Arc::clone(&self.0))
+    }
+}
 
 #[pymethods]
 impl Vocabulary {
@@ -51,6 +63,12 @@ impl Vocabulary {
     fn terms<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         try_list(py, self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text))))
     }
+
+    /// The column of each term.
+    fn columns<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let terms = self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text)));
+        try_dict(py, terms.zip(0..).map(|(term, column)| Ok((term?, column))))
+    }
 }
 
 /// All terms of `parts` in order, and for each part the new column of each of its own.
@@ -60,7 +78,8 @@ pub fn unite<'py>(
     parts: Vec<PyRef<Vocabulary>>,
 ) -> PyResult<(Vocabulary, Vec<Bound<'py, PyArray1<u32>>>)> {
     let parts: Vec<_> = parts.iter().map(|part| Arc::clone(&part.0)).collect();
-    let (all, mut numbers, columns) = crate::calls::detached(py, || {
+    let size = parts.iter().map(|part| part.terms().len()).sum();
+    let (all, mut numbers, columns) = abandonable(py, size, move || {
         let mut census = native::Census::default();
         let numbers: Vec<_> = parts.iter().map(|part| census.add(part.terms(), [])).collect();
         let (all, columns) = census.learn(0..=u64::MAX);

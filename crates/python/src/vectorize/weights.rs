@@ -1,6 +1,6 @@
 //! TF-IDF on the arrays of a SciPy matrix.
 
-use super::detached;
+use crate::calls::detached;
 use lexloom_vectorize::{self as native, Norm, Number, Weighting};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;

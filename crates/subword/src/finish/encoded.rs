@@ -5,13 +5,14 @@ use super::{Direction, Encoding, Padding, Plan};
 use crate::stages::char_of_byte;
 use crate::tokenizer::State;
 use crate::tokens::{NO_WORD, Tokens};
-use lexloom_core::Result;
 use lexloom_core::text::{Units, Utf8, first_char};
+use lexloom_core::{Batch, Result};
 use std::iter::repeat_n;
 use std::ops::Range;
 use std::sync::Arc;
 
 /// The ids of one input. Its other fields are worked out when they are asked for.
+#[derive(Clone)]
 pub struct Encoded {
     pub(crate) state: Arc<State>,
     /// Shared with the rest of its batch.
@@ -20,7 +21,8 @@ pub struct Encoded {
 }
 
 /// Where the tokens of a batch came from; see [`Encoded::details`].
-pub struct Details(pub(crate) Tokens);
+#[derive(Clone)]
+pub struct Details(pub(crate) Arc<Tokens>);
 
 /// One encoding, as its layout over some tokens.
 #[derive(Clone, Copy)]
@@ -47,6 +49,11 @@ impl Encoded {
     /// The number of tokens.
     pub fn len(&self) -> usize {
         self.view().len()
+    }
+
+    /// About the number of tokens with those that truncation cut off.
+    pub fn len_with_overflow(&self) -> usize {
+        self.plan.cuts.iter().fold(self.len(), |len, cut| len.saturating_mul(cut.windows().max(1)))
     }
 
     /// Whether there are none.
@@ -95,6 +102,13 @@ impl Encoded {
     /// The word of each token, or [`NO_WORD`].
     pub fn word_ids(&self, details: &Details) -> Vec<u32> {
         View { tokens: &details.0, ..self.view() }.word_ids()
+    }
+
+    /// The text of each token, as UTF-8.
+    pub fn tokens(&self, details: &Details) -> Batch {
+        let mut texts = Batch::default();
+        View { tokens: &details.0, ..self.view() }.visit_texts(|text| texts.push([text]));
+        texts
     }
 
     /// All fields, perhaps with what truncation cut off.
@@ -218,6 +232,23 @@ impl<'a> View<'a> {
         })
     }
 
+    fn visit_texts(self, mut take: impl FnMut(&[u8])) {
+        let number = self.state.number.map(|id| (id, self.state.token(id).unwrap_or_default()));
+        let mut take = |id: u32, text: &[u8]| {
+            take(number.filter(|number| number.0 == id).map_or(text, |(_, name)| name.as_bytes()))
+        };
+        self.visit(|stretch| match stretch {
+            Stretch::Window(_, tokens) => {
+                let ids = &self.tokens.ids[tokens.clone()];
+                ids.iter().zip(self.spellings(tokens)).for_each(|(&id, text)| take(id, text))
+            }
+            Stretch::Special(_, special) => take(special.id, special.token.as_bytes()),
+            Stretch::Padding(padding, len) => {
+                (0..len).for_each(|_| take(padding.pad_id, padding.pad_token.as_bytes()))
+            }
+        })
+    }
+
     pub fn push_offsets(self, out: &mut Vec<[u32; 2]>) {
         self.by_token([0, 0], out, |part, tokens, out| {
             let first = out.len();
@@ -289,26 +320,13 @@ impl<'a> View<'a> {
             ..Encoding::default()
         };
         self.push_offsets(&mut encoding.offsets);
-        let number = self.state.number.map(|id| (id, self.state.token(id).unwrap_or_default()));
-        if number.is_some() {
+        if self.state.number.is_some() {
             self.push_values(&mut encoding.values);
         }
         let mut text = Vec::new();
-        let mut push = |token: &[u8]| {
-            let index = encoding.token_ends.len();
-            text.extend_from_slice(
-                number
-                    .filter(|&(id, _)| id == encoding.ids[index])
-                    .map_or(token, |(_, name)| name.as_bytes()),
-            );
+        self.visit_texts(|token| {
+            text.extend_from_slice(token);
             encoding.token_ends.push(text.len());
-        };
-        self.visit(|stretch| match stretch {
-            Stretch::Window(_, tokens) => self.spellings(tokens).for_each(&mut push),
-            Stretch::Special(_, special) => push(special.token.as_bytes()),
-            Stretch::Padding(padding, len) => {
-                repeat_n(padding.pad_token.as_bytes(), len).for_each(&mut push)
-            }
         });
         encoding.token_text = String::from_utf8(text).expect("tokens are UTF-8");
         encoding

@@ -6,7 +6,7 @@
 use super::merges::{Merges, NO_RANK, WALL};
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use lexloom_core::vectors::best_level;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Interrupt, Result, poll};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -135,12 +135,9 @@ fn merge_by_heap(
         (0..symbols.len() as u32).map(|place| [place.wrapping_sub(1), place + 1]).collect();
     let pairs = ranks.iter().zip(0..).filter(|&(&rank, _)| rank != NO_RANK);
     let mut heap: BinaryHeap<_> = pairs.map(|(&rank, place)| order(rank, place)).collect();
-    let mut steps = 0u32;
+    let mut steps = 0;
     while let Some(top) = heap.pop() {
-        steps = steps.wrapping_add(1);
-        if steps.is_multiple_of(1 << 16) && interrupt() {
-            return Err(Error::interrupted());
-        }
+        poll(&mut steps, interrupt)?;
         let (place, rank) = (top.0 as u32, ranks[top.0 as u32 as usize]);
         if rank == NO_RANK || order(rank, place) != top {
             continue;

@@ -6,7 +6,7 @@ use super::{Output, Unknowns, Words, no_unknown_id};
 use lexloom_core::text::first_char;
 use lexloom_core::trie::{NO_CHAR, Trie, WINDOW, Walks};
 use lexloom_core::words::ABSENT;
-use lexloom_core::{Batch, Error, Interrupt, Result};
+use lexloom_core::{Batch, Interrupt, Result, heed};
 use std::hint::select_unpredictable;
 
 const UNKNOWN_PENALTY: f64 = 10.0;
@@ -81,8 +81,8 @@ impl Unigram {
                 (false, Some(_)) => self.weigh::<false>(first, scratch)?,
                 _ => self.weigh::<true>(first, scratch)?,
             }
-            if first % (64 * WINDOW) == WINDOW && interrupt() {
-                return Err(Error::interrupted());
+            if first % (64 * WINDOW) == WINDOW {
+                heed(interrupt)?;
             }
         }
         self.trace_back(words, scratch, out)

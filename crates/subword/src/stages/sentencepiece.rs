@@ -5,7 +5,7 @@ use crate::pieces::Buffer;
 use lexloom_core::text::first_char;
 use lexloom_core::trie::Trie;
 use lexloom_core::words::Span;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Interrupt, Result, heed};
 
 pub struct SentencePieceNormalizer {
     pub rules: Charsmap,
@@ -66,9 +66,7 @@ impl SentencePieceNormalizer {
             if at - next_look > 1 << 20 {
                 next_look = at;
                 out.check()?;
-                if interrupt() {
-                    return Err(Error::interrupted());
-                }
+                heed(interrupt)?;
             }
         }
         let mut origin_after = text.origin(end);

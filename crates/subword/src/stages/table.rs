@@ -8,7 +8,7 @@ use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::{Units, Utf8, first_char};
 use lexloom_core::vectors::{AsciiTable, best_level};
 use lexloom_core::words::Span;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Interrupt, Result, heed};
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -93,9 +93,7 @@ impl CharTable {
             if at >= next_look {
                 next_look = at + STRETCH;
                 out.check()?;
-                if interrupt() {
-                    return Err(Error::interrupted());
-                }
+                heed(interrupt)?;
             }
         }
         Ok(())

@@ -5,8 +5,9 @@ use crate::finish::{Arrays, Details, Encoded, Encoding, Plan, View};
 use crate::pipeline::Request;
 use crate::tokens::{Tokens, likely_tokens};
 use lexloom_core::memory::reserve;
-use lexloom_core::{Interrupt, Result, Text};
+use lexloom_core::{ErrorKind, Interrupt, Result, Text};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// How many of a list of texts make up one input.
 #[derive(Clone, Copy, Debug)]
@@ -73,6 +74,22 @@ impl Tokenizer {
         }
     }
 
+    /// Whoever wanted the details of the last encoding likely wants those of this one too, and is
+    /// then spared a second pass.
+    #[inline]
+    fn tokens(&self, texts: &[Text], interrupt: Interrupt) -> Result<Tokens> {
+        let pipeline = &self.0.pipeline;
+        if pipeline.expects_details.load(Relaxed) {
+            pipeline.expects_details.store(false, Relaxed);
+            match pipeline.encode(self.request(true), texts, interrupt) {
+                // Some texts have ids but no offsets.
+                Err(error) if error.kind() != ErrorKind::Interrupted => {}
+                outcome => return outcome,
+            }
+        }
+        pipeline.encode(self.request(false), texts, interrupt)
+    }
+
     /// Plans for the input that starts with text number `next`, and moves that past it.
     #[inline]
     fn plan(
@@ -109,7 +126,7 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Encoded> {
-        let tokens = self.0.pipeline.encode(self.request(false), texts, interrupt)?;
+        let tokens = self.tokens(texts, interrupt)?;
         let plan = self.plan_alone(&tokens, input, options)?;
         Ok(Encoded { state: Arc::clone(&self.0), tokens: tokens.into(), plan })
     }
@@ -143,7 +160,7 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Vec<Encoded>> {
-        let tokens = Arc::new(self.0.pipeline.encode(self.request(false), texts, interrupt)?);
+        let tokens = Arc::new(self.tokens(texts, interrupt)?);
         let plans = self.plan_batch(&tokens, inputs.iter().copied(), options, true)?;
         Ok(plans
             .into_iter()
@@ -204,6 +221,10 @@ impl Encoded {
         is_pretokenized: bool,
         interrupt: Interrupt,
     ) -> Result<Details> {
+        self.state.pipeline.expects_details.store(!is_pretokenized, Relaxed);
+        if !is_pretokenized && self.tokens.offsets.len() == self.tokens.ids.len() {
+            return Ok(Details(Arc::clone(&self.tokens)));
+        }
         let tokenizer = Tokenizer(Arc::clone(&self.state));
         let mut tokens = self.state.pipeline.encode(tokenizer.request(true), texts, interrupt)?;
         if is_pretokenized {
@@ -213,6 +234,6 @@ impl Encoded {
                 tokens.words[own].fill(word);
             }
         }
-        Ok(Details(tokens))
+        Ok(Details(tokens.into()))
     }
 }

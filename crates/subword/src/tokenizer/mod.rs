@@ -277,19 +277,19 @@ impl Tokenizer {
             *later + 1 < bounds.len() && bounds[*later] - bounds[*first] < DECODE_JOB
         });
         let jobs = firsts.len().saturating_sub(1);
-        let texts: Vec<_> = (0..jobs).map(|_| OnceLock::new()).collect();
-        let work = |(): &mut (), job: usize, (): &mut (), _: Interrupt| {
-            let mut batch = Batch::default();
-            for pair in bounds[firsts[job]..=firsts[job + 1]].windows(2) {
+        let work = |(): &mut (), job: usize, batch: &mut Batch, _: Interrupt| {
+            bounds[firsts[job]..=firsts[job + 1]].windows(2).try_for_each(|pair| {
                 batch.push_with(|out| {
                     self.decode_into(&ids[pair[0]..pair[1]], None, skip_special_tokens, out)
-                })?;
-            }
-            texts[job].get_or_init(|| batch);
-            Ok(())
+                })
+            })
         };
-        in_order(jobs, &mut vec![(); threads().min(jobs)], interrupt, work, |()| Ok(()))?;
-        Ok(texts.into_iter().filter_map(OnceLock::into_inner).collect())
+        let mut texts = Vec::with_capacity(jobs);
+        in_order(jobs, &mut vec![(); threads().min(jobs)], interrupt, work, |batch| {
+            texts.push(std::mem::take(batch));
+            Ok(())
+        })?;
+        Ok(texts)
     }
 }
 
