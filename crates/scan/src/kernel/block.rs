@@ -4,7 +4,7 @@ use super::GROUP;
 use super::classify::{classify, pair_up};
 use super::compress::{Kept, SPARE, list_events, part_codes};
 use super::run::{Run, Tags, overlaid};
-use super::walk::{Shape, Starts, walk};
+use super::walk::{Shape, Starts, walk, walk_exactly};
 use crate::automaton::{Alphabet, Automaton, Table, code};
 use crate::run::View;
 use crate::{Take, Unmatched};
@@ -131,7 +131,7 @@ impl Block {
             if is_sure && len >= LESSON && std::mem::take(&mut self.wants_hints) {
                 table.learn(start, &symbols[..len]);
             }
-            let starts = starts(table, start, shape, symbols);
+            let starts = (!shape.is_short()).then(|| starts(table, start, shape, symbols));
             if table.takes_pairs() {
                 pair_up(simd, &mut symbols[..shape.len()], table.width() as u16);
             }
@@ -147,7 +147,15 @@ impl Block {
         };
         // SAFETY: the symbols above all come from the alphabet that the table was built for, they
         // cover the shape, and they are paired just if the table wants that.
-        unsafe { walk(table, starts, shape, symbols, upcoming) };
+        unsafe {
+            match starts {
+                Some(starts) => walk(table, starts, shape, symbols, upcoming),
+                None => {
+                    let buffers = [&mut symbols[..], &mut self.codes];
+                    walk_exactly(table, table.offset(start), (shape, len + 1), buffers, upcoming);
+                }
+            }
+        }
 
         if table.backs_up {
             symbols[shape.len()] = code::NONE;
@@ -244,8 +252,7 @@ impl Block {
 
 #[inline]
 fn starts(table: &Table, start: u32, shape: Shape, symbols: &[u8]) -> Starts {
-    let hints = if let Shape::Tiny = shape { None } else { table.hints() };
-    let Some(hints) = hints else { return Starts::First(table.offset(start)) };
+    let Some(hints) = table.hints() else { return Starts::First(table.offset(start)) };
     let guesses = hints.guess(start, symbols, shape.seams());
     Starts::All(std::array::from_fn(|stream| {
         table.offset(stream.checked_sub(1).map_or(start, |seam| guesses[seam]))

@@ -3,7 +3,7 @@
 use super::block::{Aligned, CAPACITY};
 use super::classify::{classify, pair_up};
 use super::compress::list_events;
-use super::walk::{Shape, Starts, walk, walk_again};
+use super::walk::{Shape, walk_exactly};
 use crate::Take;
 use crate::automaton::{Alphabet, Automaton, Table};
 use fearless_simd::dispatch;
@@ -53,27 +53,11 @@ impl MachineBlock {
                 pair_up(simd, &mut marks[..shape.len()], table.width() as u16);
             }
         });
-        symbols[..shape.len()].copy_from_slice(&marks[..shape.len()]);
-        let ([a, b, c], mut row) = (sink.upcoming(*events / 2), table.offset(*state));
+        let ([a, b, c], row) = (sink.upcoming(*events / 2), table.offset(*state));
         let upcoming = &mut [rest.slice(len..rest.len().min(2 * len)).upcoming(), a, b, c];
         // SAFETY: the symbols come from an alphabet as wide as the table, cover the shape, and are
         // paired just if the table wants that.
-        let streams = unsafe { walk(table, Starts::First(row), shape, marks, upcoming) };
-        let parts = marks[..shape.len()]
-            .chunks_mut(shape.stream_len())
-            .zip(symbols.chunks(shape.stream_len()));
-        let mut is_marked = false;
-        for ((marks, symbols), (guess, end)) in parts.zip(streams) {
-            // The walk marks a seam as trouble by the guesses alone.
-            if guess != row || is_marked {
-                marks.copy_from_slice(symbols);
-                // SAFETY: as above, and the row is one that a walk gave.
-                row = unsafe { walk_again(table, row, shape, marks) };
-            } else {
-                row = end;
-            }
-            is_marked = row != end;
-        }
+        let row = unsafe { walk_exactly(table, row, (shape, len), [marks, symbols], upcoming) };
         *state = table.row(row);
         *events = dispatch!(level, simd => list_events(simd, marks, len, codes, places));
         (len, (&codes[..*events], &places[..*events]))

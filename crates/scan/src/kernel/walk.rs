@@ -3,7 +3,7 @@
 //! One walk is a chain of loads that each wait for the last. Walks over different parts of a block
 //! do not wait for each other, so stepping them in one loop hides that wait. All but the first
 //! start from a guess, a little before their part; where the guess has not met the truth by the
-//! seam, the seam is marked as trouble.
+//! seam, the seam is marked as trouble, or the stream is walked again.
 
 use crate::automaton::{Table, code};
 use lexloom_core::memory::Upcoming;
@@ -22,7 +22,7 @@ pub enum Starts {
 }
 
 /// For each stream, the rows in which it started and ended.
-pub type Rows = [(u32, u32); MOST_STREAMS];
+type Rows = [(u32, u32); MOST_STREAMS];
 
 /// How a block is cut into streams.
 #[derive(Clone, Copy, Debug)]
@@ -55,11 +55,16 @@ impl Shape {
         }
     }
 
+    /// Whether walking a stream again costs less than a good guess does.
+    pub const fn is_short(self) -> bool {
+        matches!(self, Self::Tiny | Self::Small)
+    }
+
     pub const fn len(self) -> usize {
         self.layout().0 * self.layout().1
     }
 
-    pub const fn stream_len(self) -> usize {
+    const fn stream_len(self) -> usize {
         self.layout().1
     }
 
@@ -83,28 +88,46 @@ pub unsafe fn walk(
     shape: Shape,
     symbols: &mut [u8],
     upcoming: &mut [Upcoming],
-) -> Rows {
+) {
+    let symbols = &mut symbols[..shape.len()];
     // SAFETY: passed on from the caller.
-    unsafe {
-        loop_for::<false>(table, shape)(
-            table.entries(),
-            starts,
-            &mut symbols[..shape.len()],
-            upcoming,
-        )
+    let rows =
+        unsafe { loop_for::<false>(table, shape)(table.entries(), starts, symbols, upcoming) };
+    for (stream, pair) in symbols.chunks_mut(shape.stream_len()).skip(1).zip(rows.windows(2)) {
+        stream[0] |= if pair[1].0 == pair[0].1 { 0 } else { code::TROUBLE };
     }
 }
 
-/// Walks the symbols of one stream of `shape` from `row`, and gives the row after them.
+/// The same from `row`, with no trouble at a seam: a stream whose guess was wrong is walked again,
+/// from a copy of the symbols in `spare`. Only the first `len` symbols count. Gives the row after them.
 ///
 /// # Safety
 ///
-/// As for [`walk`]. `row` may also be one that a walk gave.
-pub unsafe fn walk_again(table: &Table, row: u32, shape: Shape, symbols: &mut [u8]) -> u32 {
+/// As for [`walk`]. `row` may also be one that this gave.
+#[inline]
+pub unsafe fn walk_exactly(
+    table: &Table,
+    mut row: u32,
+    (shape, len): (Shape, usize),
+    [symbols, spare]: [&mut [u8]; 2],
+    upcoming: &mut [Upcoming],
+) -> u32 {
+    let (symbols, spare) = (&mut symbols[..shape.len()], &mut spare[..shape.len()]);
+    spare.copy_from_slice(symbols);
+    let (all, one) = (loop_for::<false>(table, shape), loop_for::<true>(table, shape));
     // SAFETY: passed on from the caller.
-    unsafe {
-        loop_for::<true>(table, shape)(table.entries(), Starts::First(row), symbols, &mut [])[0].1
+    let rows = unsafe { all(table.entries(), Starts::First(row), symbols, upcoming) };
+    for (first, (guess, end)) in (0..len).step_by(shape.stream_len()).zip(rows) {
+        if guess == row {
+            row = end;
+            continue;
+        }
+        let stream = &mut symbols[first..][..shape.stream_len()];
+        stream.copy_from_slice(&spare[first..][..shape.stream_len()]);
+        // SAFETY: these are the caller's symbols again, and the row is one that a walk gave.
+        row = unsafe { one(table.entries(), Starts::First(row), stream, &mut [])[0].1 };
     }
+    row
 }
 
 type Loop = unsafe fn(&[u32], Starts, &mut [u8], &mut [Upcoming]) -> Rows;
@@ -180,10 +203,6 @@ unsafe fn streams<const STEP: usize, const STREAMS: usize, const LEN: usize, con
                 *row = entry >> (8 * STEP);
             }
         }
-    }
-    for stream in 1..STREAMS {
-        symbols[stream * LEN] |=
-            if guesses[stream] == rows[stream - 1] { 0 } else { code::TROUBLE };
     }
     std::array::from_fn(|stream| (guesses[stream % STREAMS], rows[stream % STREAMS]))
 }
