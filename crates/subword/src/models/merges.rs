@@ -64,6 +64,12 @@ impl Merges {
         false
     }
 
+    /// What a rank counts as.
+    #[inline(always)]
+    pub fn order(&self, rank: u32) -> u32 {
+        self.ties.as_ref().and_then(|ties| ties.get(rank as usize)).map_or(rank, |&tie| tie)
+    }
+
     #[inline(always)]
     pub fn rank(&self, left: u32, right: u32) -> u32 {
         let key = key(left, right);

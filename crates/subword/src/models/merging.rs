@@ -1,14 +1,14 @@
 //! Merging the symbols of many words: always the pair of lowest rank, and the leftmost of those.
 //!
-//! One word's merges each wait for the last. So all short words take one merge a round, without a
-//! branch, and their waits overlap. Long words use a heap.
+//! One word's merges each wait for the last. So words take one merge a round each, without a branch,
+//! and their waits overlap. A short word's ranks are searched; a long one keeps a tournament of them.
 
 use super::merges::{Merges, NO_RANK, WALL};
+use super::tournament::Tournament;
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use lexloom_core::vectors::best_level;
 use lexloom_core::{Interrupt, Result, poll};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::ops::Range;
 
 /// Takes the place of a symbol that has merged into one before it.
 pub const GONE: u32 = u32::MAX;
@@ -35,6 +35,18 @@ pub struct Merging {
     ranks: Vec<u32>,
     /// Words of up to 16, 32 and 64 places.
     words: [Vec<Word>; 3],
+    /// The places of the other words, with their walls, and room to merge a few at a time.
+    long: Vec<Range<usize>>,
+    lanes: [LongWord; 6],
+}
+
+#[derive(Default)]
+struct LongWord {
+    /// The place of the wall before it, which all others count from.
+    wall: usize,
+    /// For each place, the symbols before and after it.
+    links: Vec<[u32; 2]>,
+    pairs: Tournament,
 }
 
 impl Merging {
@@ -51,7 +63,8 @@ impl Merging {
     }
 
     pub fn merge_all(&mut self, merges: &Merges, interrupt: Interrupt) -> Result<()> {
-        let Self { symbols, walls, ranks, words } = self;
+        let Self { symbols, walls, ranks, words, long, lanes } = self;
+        long.clear();
         ranks.clear();
         ranks.extend(
             symbols.iter().zip(&symbols[1..]).map(|(&left, &right)| merges.rank(left, right)),
@@ -63,8 +76,7 @@ impl Merging {
                 let class = usize::from(places > 18) + usize::from(places > 34);
                 words[class].push(Word { wall, next: 0, present: u64::MAX >> (LANES - places) });
             } else {
-                let word = wall as usize..=next as usize;
-                merge_by_heap(merges, &mut symbols[word.clone()], &mut ranks[word], interrupt)?;
+                long.push(wall as usize..next as usize + 1);
             }
         }
         let [small, medium, large] = words;
@@ -72,8 +84,8 @@ impl Merging {
             merge_in_rounds::<_, 16>(simd, merges, small, symbols, ranks);
             merge_in_rounds::<_, 32>(simd, merges, medium, symbols, ranks);
             merge_in_rounds::<_, 64>(simd, merges, large, symbols, ranks);
-        });
-        Ok(())
+            merge_in_lanes(simd, merges, (long, lanes), (symbols, ranks), interrupt)
+        })
     }
 }
 
@@ -120,38 +132,66 @@ fn merge_in_rounds<S: Simd, const N: usize>(
     }
 }
 
-/// Merges one word, given with its walls.
-fn merge_by_heap(
+/// Merges all `words`. Each lane takes the next when its own is done.
+#[inline(always)]
+fn merge_in_lanes<S: Simd>(
+    simd: S,
     merges: &Merges,
-    symbols: &mut [u32],
-    ranks: &mut [u32],
+    (words, lanes): (&[Range<usize>], &mut [LongWord]),
+    (symbols, ranks): (&mut [u32], &mut [u32]),
     interrupt: Interrupt,
 ) -> Result<()> {
-    let order = |rank: u32, place: u32| {
-        let rank = merges.ties.as_ref().map_or(rank, |ties| ties[rank as usize]);
-        Reverse(u64::from(rank) << 32 | u64::from(place))
-    };
-    let mut links: Vec<[u32; 2]> =
-        (0..symbols.len() as u32).map(|place| [place.wrapping_sub(1), place + 1]).collect();
-    let pairs = ranks.iter().zip(0..).filter(|&(&rank, _)| rank != NO_RANK);
-    let mut heap: BinaryHeap<_> = pairs.map(|(&rank, place)| order(rank, place)).collect();
-    let mut steps = 0;
-    while let Some(top) = heap.pop() {
-        poll(&mut steps, interrupt)?;
-        let (place, rank) = (top.0 as u32, ranks[top.0 as u32 as usize]);
-        if rank == NO_RANK || order(rank, place) != top {
-            continue;
+    let (mut waiting, mut busy, mut rounds) = (words.iter(), 0, 0);
+    loop {
+        while busy < lanes.len()
+            && let Some(word) = waiting.next()
+        {
+            lanes[busy].begin(simd, merges, word.start, &ranks[word.clone()]);
+            busy += 1;
         }
-        let [before, right] = links[place as usize];
-        let after = links[right as usize][1];
-        (links[place as usize][1], links[after as usize][0]) = (after, place);
-        (symbols[place as usize], symbols[right as usize]) = (merges.results[rank as usize], GONE);
-        ranks[right as usize] = NO_RANK;
-        for (left, right) in [(before, place), (place, after)] {
-            let rank = merges.rank(symbols[left as usize], symbols[right as usize]);
-            ranks[left as usize] = rank;
-            heap.extend((rank != NO_RANK).then(|| order(rank, left)));
+        if busy == 0 {
+            return Ok(());
         }
+        for lane in (0..busy).rev() {
+            if !lanes[lane].merge_one(simd, merges, symbols, ranks) {
+                busy -= 1;
+                lanes.swap(lane, busy);
+            }
+        }
+        poll(&mut rounds, interrupt)?;
     }
-    Ok(())
+}
+
+impl LongWord {
+    #[inline(always)]
+    fn begin<S: Simd>(&mut self, simd: S, merges: &Merges, wall: usize, ranks: &[u32]) {
+        self.wall = wall;
+        self.links.clear();
+        self.links.extend((0..ranks.len() as u32).map(|place| [place.wrapping_sub(1), place + 1]));
+        self.pairs.reset(simd, ranks.iter().map(|&rank| merges.order(rank)));
+    }
+
+    /// Says whether there was a merge to make.
+    #[inline(always)]
+    fn merge_one<S: Simd>(
+        &mut self,
+        simd: S,
+        merges: &Merges,
+        symbols: &mut [u32],
+        ranks: &mut [u32],
+    ) -> bool {
+        let Self { wall, links, pairs } = self;
+        let (symbols, ranks, place) =
+            (&mut symbols[*wall..], &mut ranks[*wall..], pairs.winner(simd));
+        let Some(&merged) = merges.results.get(ranks[place] as usize) else { return false };
+        let [before, right] = links[place].map(|place| place as usize);
+        let after = links[right][1];
+        (links[place][1], links[after as usize][0]) = (after, place as u32);
+        (symbols[place], symbols[right]) = (merged, GONE);
+        ranks[before] = merges.rank(symbols[before], merged);
+        ranks[place] = merges.rank(merged, symbols[after as usize]);
+        ranks[right] = NO_RANK;
+        pairs.set(simd, [before, place, right].map(|place| (place, merges.order(ranks[place]))));
+        true
+    }
 }

@@ -3,6 +3,7 @@
 mod bpe;
 mod merges;
 mod merging;
+mod tournament;
 mod unigram;
 mod wordpiece;
 
