@@ -4,11 +4,8 @@ mod arrays;
 mod arrow;
 mod calls;
 mod collector;
-mod decode_stream;
-mod encoding;
 mod errors;
 mod ids;
-mod inputs;
 mod interpreter;
 mod keys;
 mod lark;
@@ -44,9 +41,7 @@ mod _native {
     };
 
     #[pymodule_export]
-    use encoding::{Encoding, stack};
-    #[pymodule_export]
-    use {decode_stream::DecodeStream, tokenizer::Tokenizer, tokenizer::basic_tokenize};
+    use tokenizer::{DecodeStream, Encoding, Tokenizer, basic_tokenize, stack};
     #[pymodule_export]
     use {lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, parser::Node, parser::Parser};
 

@@ -14,6 +14,7 @@ mod rows;
 mod spill;
 mod terms;
 mod vocabulary;
+mod worker;
 
 pub use analyzer::{Analysis, Analyzer, Unit};
 pub use census::Census;

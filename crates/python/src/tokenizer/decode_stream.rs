@@ -1,8 +1,8 @@
 //! `lexloom.DecodeStream`.
 
+use super::{Tokenizer, inner};
 use crate::errors::raised;
 use crate::ids::push_ids;
-use crate::tokenizer::{Tokenizer, inner};
 use pyo3::prelude::*;
 
 /// Decodes ids as they come, and gives each piece of text once.

@@ -1,9 +1,9 @@
 //! `lexloom.Encoding`. It starts with ids alone, and encodes its text again if more is wanted.
 
+use super::inputs::strs_of;
 use crate::calls::{LONG, abandonable, interruptible};
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
-use crate::inputs::strs_of;
 use crate::keys::Keys;
 use crate::lists::{self, try_list};
 use lexloom::{Details, Encoded, Input, KeyType, NO_WORD};

@@ -1,23 +1,31 @@
 //! The native half of `lexloom.Tokenizer`.
 
-use crate::arrow::{Column, IdColumn};
-use crate::calls::{LONG, abandonable, interruptible};
-use crate::encoding::{Encoding, Origin, Source};
+mod arrays;
+mod decode;
+mod decode_stream;
+mod encoding;
+mod inputs;
+
+pub use decode_stream::DecodeStream;
+pub use encoding::{Encoding, stack};
+
+use crate::arrow::IdColumn;
+use crate::calls::{abandonable, interruptible};
 use crate::errors::{raised, value_error};
 use crate::ids::push_ids;
-use crate::inputs::{halves, items, noted, push_input, str_of, strs_of};
-use crate::keys;
 use crate::lists::{list, try_dict};
+use arrays::arrays_of;
+use decode::{decode_all, decode_lists, string};
+use encoding::{Origin, Source};
+use inputs::{halves, items, noted, push_input, str_of, strs_of};
 use lexloom::{
-    AddedToken, Arrays, Direction, EncodeOptions, Format, Input, KeyType, LoadOptions, Padding,
-    Strategy, Truncation,
+    AddedToken, Direction, EncodeOptions, Format, Input, LoadOptions, Padding, Strategy, Truncation,
 };
-use lexloom_core::{Interrupt, Text};
+use lexloom_core::Text;
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
-use std::mem::replace;
 use std::sync::Arc;
 
 /// An added token's text, and then `single_word`, `lstrip`, `rstrip`, `normalized` and `special`.
@@ -31,8 +39,6 @@ type Settings = (String, bool, String, Vec<(String, u32)>, Option<String>, bool)
 
 /// The bytes of a tokenizer's file that count as one unit of work.
 const BYTES_A_UNIT: usize = 8;
-/// The ids of a batch that are decoded at a time, so that they and their text stay in the cache.
-const DECODED: usize = 1 << 18;
 
 const STRATEGIES: [Strategy; 3] =
     [Strategy::LongestFirst, Strategy::OnlyFirst, Strategy::OnlySecond];
@@ -45,77 +51,8 @@ fn direction(is_left: bool) -> Direction {
     if is_left { Direction::Left } else { Direction::Right }
 }
 
-fn arrays_of(
-    tokenizer: &Bound<Tokenizer>,
-    texts: &Bound<PyAny>,
-    options: EncodeOptions,
-) -> PyResult<Arrays> {
-    let (py, tokenizer) = (texts.py(), inner(tokenizer));
-    let strings;
-    let column = Column::of(texts)?.filter(|column| column.key_type == KeyType::Text);
-    let texts = match &column {
-        Some(column) => column.texts(0..usize::MAX)?,
-        None => {
-            strings = items(texts, "a list of texts")?;
-            strs_of(strings.as_slice())?.0
-        }
-    };
-    let size = texts.iter().map(|text| text.len() + 8).sum();
-    interruptible(py, size, |interrupt| {
-        let mut arrays = tokenizer.encode_arrays(&texts, options, interrupt)?;
-        if options.offsets {
-            count_characters(&texts, &mut arrays);
-        }
-        Ok(arrays)
-    })?
-    .map_err(raised)
-}
-
-/// Makes the offsets in UTF-8 count characters, as they would in a `str`.
-fn count_characters(texts: &[Text], Arrays { offsets, bounds, .. }: &mut Arrays) {
-    let mut before = Vec::new();
-    for (text, tokens) in texts.iter().zip(bounds.windows(2)) {
-        let &Text::Utf8(bytes) = text else { continue };
-        before.clear();
-        before.push(0);
-        before.extend(bytes.iter().scan(0, |chars, byte| {
-            *chars += u32::from(byte & 0xC0 != 0x80);
-            Some(*chars)
-        }));
-        offsets[tokens[0]..tokens[1]]
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|at| *at = before[*at as usize]);
-    }
-}
-
-pub fn inner(tokenizer: &Bound<Tokenizer>) -> lexloom::Tokenizer {
+fn inner(tokenizer: &Bound<Tokenizer>) -> lexloom::Tokenizer {
     tokenizer.borrow().0.clone()
-}
-
-fn string<'py>(py: Python<'py>, utf8: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    keys::object(py, utf8, Some(KeyType::Text))
-}
-
-/// Appends the text between each two `bounds` of `ids` to `texts`.
-fn decode_all(
-    tokenizer: &Bound<Tokenizer>,
-    (ids, bounds): (Vec<u32>, Vec<usize>),
-    skips_specials: bool,
-    texts: &Bound<PyList>,
-) -> PyResult<()> {
-    let (py, tokenizer, size) = (tokenizer.py(), inner(tokenizer), ids.len());
-    let has_long = bounds.windows(2).any(|pair| pair[1].saturating_sub(pair[0]) >= LONG);
-    let decode =
-        move |stop: Interrupt| tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop);
-    let decoded = match has_long {
-        true => abandonable(py, size, move || decode(&mut || false))?,
-        false => interruptible(py, size, decode)?,
-    };
-    decoded.map_err(raised)?.iter().try_for_each(|batch| {
-        batch.iter().try_for_each(|text| texts.append(string(py, text)?))?;
-        py.check_signals()
-    })
 }
 
 #[pymethods]
@@ -301,17 +238,7 @@ impl Tokenizer {
         sequences: &Bound<PyAny>,
         skip_special_tokens: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (texts, mut ids, mut bounds) = (PyList::empty(slf.py()), Vec::new(), vec![0]);
-        for sequence in sequences.try_iter()? {
-            push_ids(&sequence?, &mut ids)?;
-            bounds.push(ids.len());
-            if ids.len() + bounds.len() >= DECODED {
-                let room = Vec::with_capacity(DECODED + DECODED / 8);
-                let full = (replace(&mut ids, room), replace(&mut bounds, vec![0]));
-                decode_all(slf, full, skip_special_tokens, &texts)?;
-            }
-        }
-        decode_all(slf, (ids, bounds), skip_special_tokens, &texts).map(|()| texts)
+        decode_lists(slf, sequences, skip_special_tokens)
     }
 
     fn _decode_arrays<'py>(

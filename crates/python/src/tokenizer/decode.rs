@@ -1,0 +1,59 @@
+//! Batches of ids → lists of `str`.
+
+use super::{Tokenizer, inner};
+use crate::calls::{LONG, abandonable, interruptible};
+use crate::errors::raised;
+use crate::ids::push_ids;
+use crate::keys;
+use lexloom::KeyType;
+use lexloom_core::Interrupt;
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+use std::mem::replace;
+
+/// The ids of a batch that are decoded at a time, so that they and their text stay in the cache.
+const DECODED: usize = 1 << 18;
+
+pub fn string<'py>(py: Python<'py>, utf8: &[u8]) -> PyResult<Bound<'py, PyAny>> {
+    keys::object(py, utf8, Some(KeyType::Text))
+}
+
+/// Appends the text between each two `bounds` of `ids` to `texts`.
+pub fn decode_all(
+    tokenizer: &Bound<Tokenizer>,
+    (ids, bounds): (Vec<u32>, Vec<usize>),
+    skips_specials: bool,
+    texts: &Bound<PyList>,
+) -> PyResult<()> {
+    let (py, tokenizer, size) = (tokenizer.py(), inner(tokenizer), ids.len());
+    let has_long = bounds.windows(2).any(|pair| pair[1].saturating_sub(pair[0]) >= LONG);
+    let decode =
+        move |stop: Interrupt| tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop);
+    let decoded = match has_long {
+        true => abandonable(py, size, move || decode(&mut || false))?,
+        false => interruptible(py, size, decode)?,
+    };
+    decoded.map_err(raised)?.iter().try_for_each(|batch| {
+        batch.iter().try_for_each(|text| texts.append(string(py, text)?))?;
+        py.check_signals()
+    })
+}
+
+/// The text of each sequence of ids.
+pub fn decode_lists<'py>(
+    tokenizer: &Bound<'py, Tokenizer>,
+    sequences: &Bound<PyAny>,
+    skips_specials: bool,
+) -> PyResult<Bound<'py, PyList>> {
+    let (texts, mut ids, mut bounds) = (PyList::empty(tokenizer.py()), Vec::new(), vec![0]);
+    for sequence in sequences.try_iter()? {
+        push_ids(&sequence?, &mut ids)?;
+        bounds.push(ids.len());
+        if ids.len() + bounds.len() >= DECODED {
+            let room = Vec::with_capacity(DECODED + DECODED / 8);
+            let full = (replace(&mut ids, room), replace(&mut bounds, vec![0]));
+            decode_all(tokenizer, full, skips_specials, &texts)?;
+        }
+    }
+    decode_all(tokenizer, (ids, bounds), skips_specials, &texts).map(|()| texts)
+}
