@@ -73,6 +73,11 @@ def test_backtracking_is_not_exponential(pattern):
     assert lexer_of(pattern, ".").count("a" * 40) == {"r1": 40}
 
 
+def test_a_lazy_repeat_does_not_walk_its_tail_again():
+    lexer = Lexer.from_alternation(r"(<(\w+)>.*?(?:\w+ )*</\2>)|(.+)")
+    assert len(lexer.scan("<p>" + "word " * 8000 + ".</p>")) == 1
+
+
 def test_a_later_rule_that_reads_far_is_not_run_for_nothing():
     lexer = Lexer.from_alternation(r"(\d+(?!\.\d))|(,)|(.+)")
     assert lexer.count("12," * 500_000) == {"0": 500_000, "1": 500_000}

@@ -28,8 +28,8 @@ const FREE: Node = Node { parent: ABSENT, base: 0, value: ABSENT };
 pub struct Trie(Vec<Node>);
 
 impl Trie {
-    /// Makes a trie of distinct UTF-8 `keys`, and tells `visit` of each node but the root, parents
-    /// first and by depth: its parent, its character and itself.
+    /// Makes a trie of UTF-8 `keys`, and tells `visit` of each node but the root, parents first and
+    /// by depth: its parent, its character and itself. A repeated key gets one of its values.
     pub fn new(keys: &Batch, values: &[u32], mut visit: impl FnMut(u32, u32, u32)) -> Self {
         let (mut sorted, mut sorted_values) = (Batch::default(), Vec::with_capacity(keys.len()));
         for key in sorted_order(keys.len(), |key| keys.get(key)) {
@@ -45,16 +45,14 @@ impl Trie {
         // A node, the keys below it, and the bytes that they share.
         let (mut level, mut next_level) = (vec![(0, 0..keys.len() as u32, 0u32)], Vec::new());
         while !level.is_empty() {
-            for (node, below, depth) in level.drain(..) {
+            for (node, mut below, depth) in level.drain(..) {
                 let rest = |key: u32| {
                     &bytes[bounds[key as usize] + depth as usize..bounds[key as usize + 1]]
                 };
-                // Only the first key can end here.
-                let ends = !below.is_empty() && rest(below.start).is_empty();
-                if ends {
+                while !below.is_empty() && rest(below.start).is_empty() {
                     nodes[node as usize].value = sorted_values[below.start as usize];
+                    below.start += 1;
                 }
-                let below = below.start + u32::from(ends)..below.end;
                 if below.is_empty() {
                     continue;
                 }
@@ -268,4 +266,13 @@ impl Slots {
             word += 1;
         }
     }
+}
+
+#[test]
+fn keys_may_repeat() {
+    let mut keys = Batch::default();
+    ["a", "ab", "a", "é", "é"].into_iter().for_each(|key| keys.push([key.as_bytes()]));
+    let trie = Trie::new(&keys, &[1, 2, 1, 3, 3], |_, _, _| {});
+    let found = ["ac", "abc", "éé", "b"].map(|text| trie.longest(text.as_bytes()));
+    assert_eq!(found, [Some((1, 1)), Some((2, 2)), Some((2, 3)), None]);
 }

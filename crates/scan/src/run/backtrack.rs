@@ -135,7 +135,8 @@ impl<U: Units> Search<'_, '_, U> {
     fn run(&mut self, mut thread: Thread) -> Result<Option<Thread>, Halt> {
         let (floor, run) = (self.state.frames.len(), self.state.steps);
         loop {
-            let steps = 1 + self.glide(&mut thread);
+            // Gliding remembers no choice, and so may walk the same way again and again.
+            let steps = 1 + if self.is_slow(thread.at) { 0 } else { self.glide(&mut thread) };
             self.state.spend(steps, thread.at, self.blamed)?;
             self.meter.charge(steps)?;
             if matches!(self.nfa.insts[thread.pc as usize], Inst::Accept) && thread.call == 0 {
@@ -177,11 +178,15 @@ impl<U: Units> Search<'_, '_, U> {
         (at < self.units.end()).then(|| self.units.unit(at)).filter(|&c| c < 128).map(|c| c as u8)
     }
 
+    #[inline(always)]
+    fn is_slow(&self, at: usize) -> bool {
+        self.state.steps - self.started.0 > 500 + 20 * at.abs_diff(self.started.1)
+    }
+
     /// Remembers choices once a match takes more than linear time, so that it cannot take
     /// exponential time: a choice that is met again has already failed.
     fn was_tried(&mut self, run: usize, Thread { pc, empty_turns, call, at, .. }: Thread) -> bool {
-        let is_slow = self.state.steps - self.started.0 > 500 + 20 * at.abs_diff(self.started.1);
-        if !is_slow || !matches!(self.nfa.insts[pc as usize], Inst::Split { .. }) {
+        if !self.is_slow(at) || !matches!(self.nfa.insts[pc as usize], Inst::Split { .. }) {
             return false;
         }
         let weight = 10 + self.state.slots.len();
