@@ -6,10 +6,11 @@ import pytest
 
 PROGRAM = """
 import os, signal, sys
+import lexloom
 from lexloom import HashingVectorizer, Tokenizer
 {setup}
 signal.signal(signal.SIGALRM, signal.default_int_handler)
-signal.setitimer(signal.ITIMER_REAL, 0.2)
+signal.setitimer(signal.ITIMER_REAL, 0.01)
 try:
     {call}
 except KeyboardInterrupt:
@@ -25,6 +26,11 @@ def test_a_tokenizer_that_never_arrives(python, tmp_path):
     assert python(program, pipe) == "[1]"
 
 
+def test_the_first_long_list(python):
+    setup, call = "text = 'a ' * 5_000_000", "while True: lexloom.basic_tokenize(text)"
+    assert python(PROGRAM.format(setup=setup, call=call, after="1")) == "1"
+
+
 @pytest.mark.parametrize("threads", ["1", "2"])
 def test_one_document(python, threads):
     # Each of 30 million features has up to 300 KB to hash. A second thread has nothing to do.
@@ -32,3 +38,30 @@ def test_one_document(python, threads):
     call = "v.transform(['a' * 50_000, 'ab' * 300_000])"
     program = PROGRAM.format(setup=setup, call=call, after="v.transform(['a' * 299_900]).nnz")
     assert python(program, LEXLOOM_THREADS=threads) == "1"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Lexer.preset('words').scan('a').kinds",
+        "Lexicon(['a']).get_many(['a'])",
+        "Tokenizer.from_vocab(['[UNK]']).encode_arrays(['a'])",
+        "Tokenizer.from_vocab(['[UNK]']).decode((0,))",
+    ],
+)
+def test_while_numpy_is_imported(python, call):
+    program = f"""
+import sys
+from lexloom import *
+class Finder:
+    def find_spec(name, *_):
+        sys.meta_path.remove(Finder)
+        raise KeyboardInterrupt
+sys.meta_path.insert(0, Finder)
+try:
+    {call}
+except KeyboardInterrupt:
+    {call}
+    print("numpy" in sys.modules)
+"""
+    assert python(program) == "True"

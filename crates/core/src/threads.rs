@@ -83,7 +83,9 @@ pub fn in_order<S: Send, T: Default + Send>(
     if others.is_empty() {
         let mut result = T::default();
         return (0..jobs).try_for_each(|job| {
-            (job > 0).then(|| heed(interrupt)).transpose()?;
+            if job > 0 {
+                heed(interrupt)?;
+            }
             work(own, job, &mut result, interrupt).and_then(|()| take(&mut result))
         });
     }

@@ -1,5 +1,6 @@
 //! Arrow columns, in and out through the PyCapsule interface, with no copy.
 
+use crate::arrays::array;
 use crate::errors::value_error;
 use crate::keys;
 use arrow_array::cast::AsArray;
@@ -11,7 +12,7 @@ use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
 use lexloom::{Arrays, KeyType};
 use lexloom_core::Text;
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyReadonlyArray1;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList};
@@ -194,8 +195,8 @@ impl IdColumn {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        let ids = PyArray1::from_slice(py, self.0.values().as_primitive::<UInt32Type>().values());
-        let bounds = PyArray1::from_slice(py, self.0.value_offsets());
+        let ids = array(py, self.0.values().as_primitive::<UInt32Type>().values().to_vec())?;
+        let bounds = array(py, self.0.value_offsets().to_vec())?;
         Ok((py.get_type::<Self>().getattr("_restored")?, (ids, bounds)))
     }
 

@@ -3,7 +3,7 @@
 use lexloom_core::Interrupt;
 use pyo3::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{RecvTimeoutError, TryRecvError, channel};
 use std::time::{Duration, Instant};
 
 /// Less work than this is done sooner than the interpreter could be taken back.
@@ -32,7 +32,8 @@ impl<'a> Counted<'a> {
 
 impl Drop for Counted<'_> {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, SeqCst);
+        // A fork may have cleared it.
+        _ = self.0.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));
     }
 }
 
@@ -62,7 +63,8 @@ pub fn before_fork(py: Python) -> PyResult<()> {
 #[pyfunction]
 pub fn after_fork(py: Python, is_child: bool) {
     if is_child {
-        FORKING.store(0, SeqCst);
+        // Ctrl-C may have ended the wait for a thread, which has not come along.
+        [&RUNNING, &FORKING].into_iter().for_each(|count| count.store(0, SeqCst));
         crate::collector::resume(py);
     } else {
         FORKING.fetch_sub(1, SeqCst);
@@ -95,24 +97,26 @@ pub fn interruptible<T: Send>(
     detached(py, size, run)?
 }
 
-/// Runs `work`, which cannot stop, on about `size` units. If that may take long it gets a thread of
-/// its own, which Ctrl-C leaves to finish unheeded.
+/// Runs `work`, which may not stop when it is told to, on about `size` units. If that may take long
+/// it gets a thread of its own, which Ctrl-C leaves to finish unheeded.
 #[inline]
 pub fn abandonable<T: Send + 'static>(
     py: Python,
     size: usize,
-    work: impl FnOnce() -> T + Send + 'static,
+    work: impl FnOnce(Interrupt) -> T + Send + 'static,
 ) -> PyResult<T> {
     if size < LONG {
-        return detached(py, size, work);
+        return detached(py, size, || work(&mut || false));
     }
     give_way(py, None)?;
-    let (running, (alive, end)) = (Counted::new(&RUNNING), channel::<()>());
+    // Nothing is ever sent: each side sees that the other is gone.
+    let ((working, worker), (_waiting, waiter)) = (channel::<()>(), channel::<()>());
+    let running = Counted::new(&RUNNING);
     let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
-        let _held = (running, alive);
-        work()
+        let _held = (running, working);
+        work(&mut || waiter.try_recv() == Err(TryRecvError::Disconnected))
     })?;
-    let is_busy = move || end.recv_timeout(SIGNAL_PERIOD / 4) == Err(RecvTimeoutError::Timeout);
+    let is_busy = move || worker.recv_timeout(SIGNAL_PERIOD / 4) == Err(RecvTimeoutError::Timeout);
     interruptible(py, size, move |stop| while is_busy() && !stop() {})?;
     Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }

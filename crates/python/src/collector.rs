@@ -14,6 +14,13 @@ const NEVER: i32 = i32::MAX - 73;
 /// The one that it replaced.
 static USUAL: AtomicI32 = AtomicI32::new(NEVER);
 
+static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+
+/// Must come before any pause. An import can raise Ctrl-C, which a pause has no way to pass on.
+pub fn prepare(py: Python) -> PyResult<()> {
+    MODULE.get_or_try_init(py, || py.import("gc").map(Bound::unbind)).map(drop)
+}
+
 /// Lasts until it is dropped.
 pub struct Pause<'py>(Python<'py>);
 
@@ -43,8 +50,7 @@ pub fn resume(py: Python) {
 
 /// Gives the old threshold, if `new` has one to put in its place.
 fn change_threshold(py: Python, new: impl FnOnce(i32) -> Option<i32>) -> Option<i32> {
-    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    let module = MODULE.get_or_try_init(py, || py.import("gc").map(Bound::unbind)).ok()?.bind(py);
+    let module = MODULE.get(py)?.bind(py);
     let change = || {
         let thresholds = module.call_method0(intern!(py, "get_threshold")).ok()?;
         let old = thresholds.get_item(0).ok()?.extract().ok()?;

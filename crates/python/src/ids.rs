@@ -1,5 +1,6 @@
 //! Lists and arrays of token ids.
 
+use crate::arrays::load_numpy;
 use lexloom_core::memory::reserve;
 use lexloom_core::pages::{PAGE, Pages};
 use numpy::{Element, PyArray1, PyArrayMethods};
@@ -76,6 +77,7 @@ pub fn push_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
     if crate::keys::key_type(ids).is_some() {
         return Err(PyTypeError::new_err("expected a list of ids, not a string"));
     }
+    load_numpy(ids.py())?;
     let is_array = push_array::<u32>(ids, out)?
         || push_array::<i64>(ids, out)?
         || push_array::<i32>(ids, out)?

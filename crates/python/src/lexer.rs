@@ -175,7 +175,8 @@ impl Lexer {
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
         let lexer = Arc::clone(&self.inner);
-        abandonable(py, usize::MAX, move || lexer.to_dot(max_nodes))?.map_err(raised)
+        abandonable(py, usize::MAX, move |stop| lexer.to_dot_until(max_nodes, stop))?
+            .map_err(raised)
     }
 
     /// The lexer that names the tokens of a machine with so many states.
@@ -192,7 +193,7 @@ impl Lexer {
 
     fn _verilog(&self, py: Python) -> PyResult<(String, String)> {
         let lexer = Arc::clone(&self.inner);
-        abandonable(py, usize::MAX, move || lexer.to_verilog())?
+        abandonable(py, usize::MAX, move |_| lexer.to_verilog())?
             .map(|verilog| (verilog.core, verilog.image))
             .map_err(raised)
     }

@@ -1,5 +1,6 @@
 //! The native half of `lexloom.Lexicon`.
 
+use crate::arrays::array;
 use crate::arrow::Column;
 use crate::calls::{Counted, give_way, interruptible, pause};
 use crate::errors::{raised, value_error};
@@ -268,7 +269,7 @@ impl Lexicon {
         } else {
             self.get_rows(keys.extract()?, (KeyType::Text, |row| Text::Ucs4(row)), default)?
         };
-        Ok(PyArray1::from_vec(py, values))
+        array(py, values)
     }
 
     /// Iterates over the keys from `low` to before `high`, or else over those with the prefix `low`.

@@ -1,5 +1,6 @@
 //! The native half of `lexloom.Machine`.
 
+use crate::arrays::array;
 use crate::calls::interruptible;
 use crate::errors::raised;
 use crate::lexer::Lexer;
@@ -7,7 +8,7 @@ use crate::strings::Held;
 use crate::tokens::Tokens;
 use lexloom::{Classes, MachineStep};
 use lexloom_core::{memory::reserve, poll};
-use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use std::sync::Arc;
@@ -68,7 +69,7 @@ impl Machine {
         })?
         .map_err(raised)?;
         let shape = [rows.len(), 6];
-        PyArray1::from_vec(py, rows.into_flattened()).reshape(shape)
+        array(py, rows.into_flattened())?.reshape(shape)
     }
 
     /// Its states, in Graphviz's language.

@@ -1,5 +1,6 @@
 //! `lexloom.sort` and `lexloom.merge_ranges`.
 
+use crate::arrays::array;
 use crate::arrow::Column;
 use crate::calls::{interruptible, is_signalled};
 use crate::errors::{raised, unless_pending};
@@ -49,5 +50,5 @@ pub fn merge_ranges<'py>(
     // Other threads could change the array, so this keeps the interpreter.
     let py = ranges.py();
     let merged = merge_ranges_until(ranges.as_slice()?.as_chunks().0, &mut || is_signalled(py));
-    Ok(PyArray1::from_vec(py, unless_pending(py, merged)?.into_flattened()))
+    array(py, unless_pending(py, merged)?.into_flattened())
 }

@@ -1,5 +1,6 @@
 //! `lexloom.Tokens`.
 
+use crate::arrays::array;
 use crate::lexer::Lexer;
 use crate::lists::{list, try_list};
 use crate::strings::Held;
@@ -32,7 +33,7 @@ impl Tokens {
     fn offsets<'py>(
         this: &Bound<'py, Self>,
         column: fn(&Columns) -> &[usize],
-    ) -> Bound<'py, PyArray1<isize>> {
+    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
         // SAFETY: the class is frozen, so its columns never change.
         unsafe { crate::arrays::view(bytemuck::cast_slice(column(&this.get().columns)), this) }
     }
@@ -42,7 +43,7 @@ impl Tokens {
 impl Tokens {
     /// Each token's kind, as read-only `int32`.
     #[getter]
-    fn kinds<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<Kind>> {
+    fn kinds<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<Kind>>> {
         let Self { lexer, columns, .. } = this.get();
         // SAFETY: the class is frozen, and the kinds are worked out only once.
         unsafe { crate::arrays::view(columns.kinds(&lexer.get().inner), this) }
@@ -50,13 +51,13 @@ impl Tokens {
 
     /// Where each token starts, as read-only `int64`.
     #[getter]
-    fn starts<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<isize>> {
+    fn starts<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<isize>>> {
         Self::offsets(this, |columns| columns.spans().starts())
     }
 
     /// Where each token ends, as read-only `int64`.
     #[getter]
-    fn ends<'py>(this: &Bound<'py, Self>) -> Bound<'py, PyArray1<isize>> {
+    fn ends<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<isize>>> {
         Self::offsets(this, |columns| columns.spans().ends())
     }
 
@@ -119,11 +120,8 @@ impl Tokens {
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
         let (py, Self { lexer, text, columns, values }) = (this.py(), this.get());
-        let spans = (
-            PyArray1::from_slice(py, columns.spans().tags()),
-            Self::starts(this),
-            Self::ends(this),
-        );
+        let spans =
+            (array(py, columns.spans().tags().to_vec())?, Self::starts(this)?, Self::ends(this)?);
         let Place { offset, line, column } = columns.origin();
         let values = Vec::from_iter(values.iter().map(|(start, value)| (start, value)));
         let parts = (lexer, text.object(), spans, (offset, line, column), values);

@@ -238,7 +238,9 @@ impl Pipeline {
         });
         let outcome = self.find_words(request, texts, block, pieces, interrupt).and_then(|()| {
             (0..=pieces.spans.len() / SLICE).try_for_each(|slice| {
-                (slice % 16 == 15).then(|| heed(interrupt)).transpose()?;
+                if slice % 16 == 15 {
+                    heed(interrupt)?;
+                }
                 self.look_up(pieces, slice, details.as_mut(), learner, out, interrupt)
             })
         });

@@ -19,7 +19,7 @@ pub struct Features {
     /// Where each document's spans end.
     pub ends: Vec<usize>,
     pub may_hold_surrogates: bool,
-    /// No feature has more units than this.
+    /// About the bytes of the longest feature, if n-grams repeat the text many times over.
     pub longest: usize,
     scratch: Scratch,
     text: Vec<u8>,
@@ -57,7 +57,7 @@ impl Features {
         self.buffer.clear();
         self.spans.clear();
         self.ends.clear();
-        (self.may_hold_surrogates, self.longest) = (false, 1);
+        (self.may_hold_surrogates, self.longest) = (false, 0);
     }
 
     pub fn analyze(
@@ -90,7 +90,10 @@ impl Features {
             }
             self.ends.push(if are_tokens_features { done } else { self.spans.len() });
         }
-        self.longest = text.len().min(*lengths.end());
+        if *lengths.end() > 8 {
+            self.longest =
+                self.spans.iter().fold(0, |all, (start, end)| all | (end - start)) as usize;
+        }
         (self.text, self.tokens) = (text, tokens);
         if are_tokens_features {
             std::mem::swap(&mut self.buffer, &mut self.text);

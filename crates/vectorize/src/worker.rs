@@ -34,10 +34,12 @@ impl Worker {
         let ends = self.features.ends.iter().map(|&end| end as u32).collect();
         let mut chunk = Chunk { worker: self.index, entries: Vec::new(), ends };
         let (len, step) =
-            (self.features.spans.len(), SLICE.div_ceil(1 + self.features.longest / 8));
+            (self.features.spans.len(), SLICE.div_ceil(1 + self.features.longest / 64));
         self.numbers.clear();
         for first in (0..len).step_by(step) {
-            (first > 0).then(|| heed(interrupt)).transpose()?;
+            if first > 0 {
+                heed(interrupt)?;
+            }
             self.find_columns(target, first..len.min(first + step), &mut chunk.entries)?;
         }
         match *target {

@@ -92,7 +92,7 @@ impl Parser {
     /// Its states and conflicts, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(this: Py<Self>, py: Python, max_nodes: usize) -> PyResult<String> {
-        abandonable(py, usize::MAX, move || this.get().inner.to_dot(max_nodes))
+        abandonable(py, usize::MAX, move |_| this.get().inner.to_dot(max_nodes))
     }
 
     /// The root of the tree of `text`, from `start` or else from the first start rule.

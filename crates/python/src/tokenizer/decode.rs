@@ -1,18 +1,17 @@
 //! Batches of ids → lists of `str`.
 
 use super::{Tokenizer, inner};
-use crate::calls::{LONG, abandonable, interruptible};
+use crate::calls::abandonable;
 use crate::errors::raised;
 use crate::ids::push_ids;
 use crate::keys;
 use lexloom::KeyType;
-use lexloom_core::Interrupt;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::mem::replace;
 
-/// The ids of a batch that are decoded at a time, so that they and their text stay in the cache.
-const DECODED: usize = 1 << 18;
+/// The ids of a batch that each thread gets at a time, so that they and their text stay in the cache.
+const SHARE: usize = 1 << 17;
 
 pub fn string<'py>(py: Python<'py>, utf8: &[u8]) -> PyResult<Bound<'py, PyAny>> {
     keys::object(py, utf8, Some(KeyType::Text))
@@ -26,13 +25,9 @@ pub fn decode_all(
     texts: &Bound<PyList>,
 ) -> PyResult<()> {
     let (py, tokenizer, size) = (tokenizer.py(), inner(tokenizer), ids.len());
-    let has_long = bounds.windows(2).any(|pair| pair[1].saturating_sub(pair[0]) >= LONG);
-    let decode =
-        move |stop: Interrupt| tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop);
-    let decoded = match has_long {
-        true => abandonable(py, size, move || decode(&mut || false))?,
-        false => interruptible(py, size, decode)?,
-    };
+    let decoded = abandonable(py, size, move |stop| {
+        tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop)
+    })?;
     decoded.map_err(raised)?.iter().try_for_each(|batch| {
         batch.iter().try_for_each(|text| texts.append(string(py, text)?))?;
         py.check_signals()
@@ -46,11 +41,12 @@ pub fn decode_lists<'py>(
     skips_specials: bool,
 ) -> PyResult<Bound<'py, PyList>> {
     let (texts, mut ids, mut bounds) = (PyList::empty(tokenizer.py()), Vec::new(), vec![0]);
+    let part = SHARE * lexloom::threads();
     for sequence in sequences.try_iter()? {
         push_ids(&sequence?, &mut ids)?;
         bounds.push(ids.len());
-        if ids.len() + bounds.len() >= DECODED {
-            let room = Vec::with_capacity(DECODED + DECODED / 8);
+        if ids.len() + bounds.len() >= part {
+            let room = Vec::with_capacity(part + part / 8);
             let full = (replace(&mut ids, room), replace(&mut bounds, vec![0]));
             decode_all(tokenizer, full, skips_specials, &texts)?;
         }

@@ -1,6 +1,7 @@
 //! `lexloom.Encoding`. It starts with ids alone, and encodes its text again if more is wanted.
 
 use super::inputs::strs_of;
+use crate::arrays::array;
 use crate::calls::{LONG, abandonable, interruptible};
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
@@ -105,7 +106,7 @@ impl Encoding {
             return Ok(Some(gather(encoded, details)));
         }
         let (encoded, details) = (encoded.clone(), details.clone());
-        abandonable(py, size, move || Some(gather(&encoded, &details)))
+        abandonable(py, size, move |_| Some(gather(&encoded, &details)))
     }
 
     /// All fields. Unless it was made with them, that leaves out the encodings that overflow.
@@ -271,7 +272,7 @@ impl Encoding {
         if full.values.len() != full.ids.len() {
             return Err(value_error("values need a tokenizer with a token for numbers"));
         }
-        Ok(PyArray1::from_slice(py, &full.values))
+        array(py, full.values.clone())
     }
 
     /// What truncation cut off.
@@ -383,7 +384,7 @@ pub fn stack<'py>(
             py.check_signals()?;
             cells.extend(field(encoding.get(), py)?.into_iter().map(i64::from));
         }
-        Ok(PyArray1::from_vec(py, cells).reshape([encodings.len(), width])?.into_any())
+        Ok(array(py, cells)?.reshape([encodings.len(), width])?.into_any())
     };
     [Encoding::id_field, Encoding::type_field, Encoding::attention_field]
         .into_iter()

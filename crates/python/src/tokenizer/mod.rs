@@ -9,6 +9,7 @@ mod inputs;
 pub use decode_stream::DecodeStream;
 pub use encoding::{Encoding, stack};
 
+use crate::arrays::array;
 use crate::arrow::IdColumn;
 use crate::calls::{abandonable, interruptible};
 use crate::errors::{raised, value_error};
@@ -22,7 +23,7 @@ use lexloom::{
     AddedToken, Direction, EncodeOptions, Format, Input, LoadOptions, Padding, Strategy, Truncation,
 };
 use lexloom_core::Text;
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
@@ -71,7 +72,7 @@ impl Tokenizer {
         };
         let (py, options) = (source.py(), LoadOptions { numbers, unknown_characters });
         let loaded = match source.cast::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec()) {
-            Ok(source) => abandonable(py, source.len() / BYTES_A_UNIT, || {
+            Ok(source) => abandonable(py, source.len() / BYTES_A_UNIT, |_| {
                 lexloom::Tokenizer::new(source, format, options)
             })?,
             Err(_) => {
@@ -79,7 +80,7 @@ impl Tokenizer {
                 // A pipe may keep us waiting.
                 let file = path.metadata().ok().filter(|file| file.is_file());
                 let size = file.map_or(usize::MAX, |file| file.len() as usize) / BYTES_A_UNIT;
-                abandonable(py, size, || lexloom::Tokenizer::open(path, format, options))?
+                abandonable(py, size, |_| lexloom::Tokenizer::open(path, format, options))?
             }
         };
         loaded.map(Self).map_err(raised)
@@ -184,18 +185,13 @@ impl Tokenizer {
         let (py, arrays) = (slf.py(), arrays_of(slf, texts, options)?);
         let (len, bounds) =
             (arrays.ids.len(), arrays.bounds.into_iter().map(|bound| bound as i64).collect());
-        let mut all = vec![
-            PyArray1::from_vec(py, arrays.ids).into_any(),
-            PyArray1::from_vec(py, bounds).into_any(),
-        ];
+        let mut all = vec![array(py, arrays.ids)?.into_any(), array(py, bounds)?.into_any()];
         if offsets {
-            all.push(
-                PyArray1::from_vec(py, arrays.offsets.into_flattened())
-                    .reshape([len, 2])?
-                    .into_any(),
-            );
+            all.push(array(py, arrays.offsets.into_flattened())?.reshape([len, 2])?.into_any());
         }
-        all.extend(values.then(|| PyArray1::from_vec(py, arrays.values).into_any()));
+        if values {
+            all.push(array(py, arrays.values)?.into_any());
+        }
         PyTuple::new(py, all)
     }
 
@@ -222,7 +218,7 @@ impl Tokenizer {
         push_ids(ids, &mut all)?;
         let values: Option<Vec<_>> = values
             .map(|values| values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect());
-        let text = abandonable(py, all.len(), move || {
+        let text = abandonable(py, all.len(), move |_| {
             let mut text = Vec::new();
             tokenizer
                 .decode_into(&all, values.as_deref(), skip_special_tokens, &mut text)
@@ -300,7 +296,7 @@ impl Tokenizer {
         self.0.set_encodes_special_tokens(as_text);
     }
 
-    fn _add(&mut self, tokens: Vec<Added>) -> PyResult<usize> {
+    fn _add(&mut self, py: Python, tokens: Vec<Added>) -> PyResult<usize> {
         let token = |(content, single_word, lstrip, rstrip, normalized, special)| AddedToken {
             content,
             single_word,
@@ -309,7 +305,11 @@ impl Tokenizer {
             normalized,
             special,
         };
-        self.0.add_tokens(tokens.into_iter().map(token)).map_err(raised)
+        let add = |fields| {
+            py.check_signals()?;
+            self.0.add_tokens([token(fields)]).map_err(raised)
+        };
+        tokens.into_iter().map(add).sum()
     }
 
     fn _added(&self) -> Vec<(u32, Added)> {

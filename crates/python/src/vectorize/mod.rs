@@ -6,6 +6,7 @@ mod weights;
 pub use vocabulary::{Vocabulary, unite};
 pub use weights::{document_frequencies, weigh};
 
+use crate::arrays::array;
 use crate::arrow::Column;
 use crate::calls::{abandonable, interruptible};
 use crate::errors::{raised, unless_pending, value_error};
@@ -18,7 +19,7 @@ use lexloom_core::{Batch, Text};
 use lexloom_vectorize::{
     self as native, Accents, Analysis, Characters, Folding, Number, Rows, Target, Unit,
 };
-use numpy::{Element, PyArray1};
+use numpy::Element;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyIterator, PyString, PyTuple, PyType};
@@ -127,10 +128,9 @@ fn arrays<'py>(
         py: Python,
         rows: Rows,
     ) -> PyResult<Arrays> {
-        let matrix = abandonable(py, rows.stored() / 32, || rows.into_matrix::<I, V>())?;
-        let (indices, indptr) =
-            (PyArray1::from_vec(py, matrix.indices), PyArray1::from_vec(py, matrix.indptr));
-        (PyArray1::from_vec(py, matrix.data), indices, indptr, matrix.columns).into_pyobject(py)
+        let matrix = abandonable(py, rows.stored() / 32, |_| rows.into_matrix::<I, V>())?;
+        let (indices, indptr) = (array(py, matrix.indices)?, array(py, matrix.indptr)?);
+        (array(py, matrix.data)?, indices, indptr, matrix.columns).into_pyobject(py)
     }
     match (dtype, rows.stored() <= most_narrow) {
         ('d', true) => typed::<i32, f64>(py, rows),
@@ -283,7 +283,7 @@ impl Counter {
     ) -> PyResult<(Vocabulary, Arrays<'py>, usize)> {
         let counter = self.finished()?;
         let (vocabulary, rows, terms) =
-            abandonable(py, counter.size(), move || counter.learn(least..=most))?;
+            abandonable(py, counter.size(), move |_| counter.learn(least..=most))?;
         Ok((Vocabulary(vocabulary.into()), arrays(py, rows, form)?, terms))
     }
 

@@ -1,6 +1,7 @@
 //! A vectorizer's terms, held natively.
 
 use super::{OTHER, batch_of};
+use crate::arrays::array;
 use crate::calls::abandonable;
 use crate::keys;
 use crate::lists::{try_dict, try_list};
@@ -21,7 +22,7 @@ impl Vocabulary {
     pub(super) fn ready(&self, py: Python) -> PyResult<Arc<native::Vocabulary>> {
         if !self.0.is_ready() {
             let vocabulary = Arc::clone(&self.0);
-            abandonable(py, self.__len__(), move || vocabulary.make_ready())?;
+            abandonable(py, self.__len__(), move |_| vocabulary.make_ready())?;
         }
         Ok(Arc::clone(&self.0))
     }
@@ -79,7 +80,7 @@ pub fn unite<'py>(
 ) -> PyResult<(Vocabulary, Vec<Bound<'py, PyArray1<u32>>>)> {
     let parts: Vec<_> = parts.iter().map(|part| Arc::clone(&part.0)).collect();
     let size = parts.iter().map(|part| part.terms().len()).sum();
-    let (all, mut numbers, columns) = abandonable(py, size, move || {
+    let (all, mut numbers, columns) = abandonable(py, size, move |_| {
         let mut census = native::Census::default();
         let numbers: Vec<_> = parts.iter().map(|part| census.add(part.terms(), [])).collect();
         let (all, columns) = census.learn(0..=u64::MAX);
@@ -88,6 +89,6 @@ pub fn unite<'py>(
     numbers.iter_mut().flatten().for_each(|number| *number = columns[*number as usize]);
     Ok((
         Vocabulary(all.into()),
-        numbers.into_iter().map(|own| PyArray1::from_vec(py, own)).collect(),
+        numbers.into_iter().map(|own| array(py, own)).collect::<PyResult<_>>()?,
     ))
 }

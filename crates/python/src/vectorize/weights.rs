@@ -1,5 +1,6 @@
 //! TF-IDF on the arrays of a SciPy matrix.
 
+use crate::arrays::array;
 use crate::calls::detached;
 use lexloom_vectorize::{self as native, Norm, Number, Weighting};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
@@ -31,7 +32,7 @@ pub fn document_frequencies<'py>(
         Columns::Narrow(indices) => count(py, indices.as_slice()?, columns),
         Columns::Wide(indices) => count(py, indices.as_slice()?, columns),
     };
-    Ok(PyArray1::from_vec(py, counts?))
+    array(py, counts?)
 }
 
 /// Turns the counts in `data` into weights. `idf` has the same type, and a factor for each column.

@@ -6,14 +6,17 @@
 use super::merges::{Merges, NO_RANK, WALL};
 use super::tournament::Tournament;
 use fearless_simd::{dispatch, prelude::*, u32x16};
+use lexloom_core::memory::reserve;
 use lexloom_core::vectors::best_level;
-use lexloom_core::{Interrupt, Result, poll};
+use lexloom_core::{Interrupt, Result, heed, poll};
 use std::ops::Range;
 
 /// Takes the place of a symbol that has merged into one before it.
 pub const GONE: u32 = u32::MAX;
 /// The most places of a short word, with the wall on each side.
 const LANES: usize = 64;
+/// The pairs that are ranked between two looks at the interrupt.
+const STRETCH: usize = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
 struct Word {
@@ -66,9 +69,14 @@ impl Merging {
         let Self { symbols, walls, ranks, words, long, lanes } = self;
         long.clear();
         ranks.clear();
-        ranks.extend(
-            symbols.iter().zip(&symbols[1..]).map(|(&left, &right)| merges.rank(left, right)),
-        );
+        reserve(ranks, symbols.len() + LANES);
+        for first in (0..symbols.len() - 1).step_by(STRETCH) {
+            if first > 0 {
+                heed(interrupt)?;
+            }
+            let pairs = symbols[first..symbols.len().min(first + STRETCH + 1)].windows(2);
+            ranks.extend(pairs.map(|pair| merges.rank(pair[0], pair[1])));
+        }
         ranks.extend_from_slice(&[NO_RANK; LANES]);
         for (&wall, &next) in walls.iter().zip(&walls[1..]) {
             let places = (next - wall) as usize + 1;
@@ -167,6 +175,7 @@ impl LongWord {
     fn begin<S: Simd>(&mut self, simd: S, merges: &Merges, wall: usize, ranks: &[u32]) {
         self.wall = wall;
         self.links.clear();
+        reserve(&mut self.links, ranks.len());
         self.links.extend((0..ranks.len() as u32).map(|place| [place.wrapping_sub(1), place + 1]));
         self.pairs.reset(simd, ranks.iter().map(|&rank| merges.order(rank)));
     }

@@ -3,6 +3,7 @@
 //! A heap mispredicts a branch at every level. Here a level is one vector, and has no branch.
 
 use fearless_simd::{prelude::*, u32x16};
+use lexloom_core::memory::reserve;
 
 const WIDTH: usize = 16;
 
@@ -21,6 +22,7 @@ impl Tournament {
         self.levels.clear();
         self.levels.push(0);
         self.groups.clear();
+        reserve(&mut self.groups, numbers.len() / (WIDTH - 1) + WIDTH);
         self.groups.resize(numbers.len() / WIDTH + 1, [u32::MAX; WIDTH]);
         self.groups.as_flattened_mut().iter_mut().zip(numbers).for_each(|(cell, new)| *cell = new);
         let mut below = 0..self.groups.len();
