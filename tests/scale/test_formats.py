@@ -180,6 +180,7 @@ def test_folders_of_dask_and_spark(tokenizer, encoded, command, tmp_path):
 def test_empty_texts_keep_their_rows(tokenizer, encoded):
     table = b'label,text\n"",""\n,\n, \nx,\n'
     assert encoded("-f", "csv", stdin=table) == ids_of(tokenizer, ["", " ", ""])
+    assert encoded("-f", "csv", stdin=b"id,text\n1,a\n  \n2,b\n") == ids_of(tokenizer, ["a", "b"])
 
 
 def test_sort_decompresses(command, tmp_path):

@@ -332,6 +332,11 @@ pub fn utf8(bytes: &[u8], origin: Place) -> Result<&str> {
     })
 }
 
+/// The character that `\a` to `\r` stand for, in C and in Python.
+pub fn control_escape(letter: char) -> Option<u32> {
+    "abtnvfr".find(letter).map(|at| 7 + at as u32)
+}
+
 /// The byte that `c` stands for, if `c` came from bytes that are not UTF-8.
 pub fn escaped_byte(c: u32) -> Option<u8> {
     u8::try_from(c.checked_sub(ESCAPED_BYTES)?).ok().filter(|byte| !byte.is_ascii())

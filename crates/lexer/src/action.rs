@@ -1,5 +1,6 @@
 //! Turning a token's text into a value.
 
+use lexloom_core::text::control_escape;
 use lexloom_scan::decimal_digit;
 use std::any::Any;
 use std::fmt;
@@ -155,13 +156,6 @@ fn escape(chars: &mut Chars) -> Result<Option<char>, String> {
     let code = match chars.next() {
         Some('\r') if rest.starts_with("\r\n") => return escape(chars),
         Some('\n') => return Ok(None),
-        Some('a') => Some(7),
-        Some('b') => Some(8),
-        Some('t') => Some(9),
-        Some('n') => Some(10),
-        Some('v') => Some(11),
-        Some('f') => Some(12),
-        Some('r') => Some(13),
         Some('0'..='7') => {
             *chars = rest.chars();
             number(chars, rest.chars().take(3).take_while(|c| c.is_digit(8)).count(), 8)
@@ -169,7 +163,8 @@ fn escape(chars: &mut Chars) -> Result<Option<char>, String> {
         Some('x') => number(chars, 2, 16),
         Some('u') => utf16(chars),
         Some('U') => number(chars, 8, 16),
-        other => other.filter(|c| !c.is_alphanumeric()).map(u32::from),
+        Some(c) if c.is_alphanumeric() => control_escape(c),
+        other => other.map(u32::from),
     };
     let written = &rest[..rest.len() - chars.as_str().len()];
     let c = code.and_then(char::from_u32).ok_or_else(|| format!("\\{written} is no character"))?;

@@ -2,6 +2,7 @@
 
 use super::parser::{Parsed, Parser};
 use super::{CharSet, EDGE, FINAL_NEWLINE, LAST_CHAR, Node, PythonChars};
+use lexloom_core::text::control_escape;
 
 /// What can stand inside a class.
 enum Member {
@@ -112,13 +113,6 @@ impl Parser<'_> {
             Some('p' | 'P' | 'h') if chars.is_regex_module => {
                 return self.module_class(start, chars).map(Member::Category);
             }
-            Some('a') => Some(7),
-            Some('b') => Some(8),
-            Some('t') => Some(9),
-            Some('n') => Some(10),
-            Some('v') => Some(11),
-            Some('f') => Some(12),
-            Some('r') => Some(13),
             Some('x') => self.hex(2),
             Some('u') => self.hex(4),
             Some('U') => self.hex(8).filter(|&c| c <= LAST_CHAR),
@@ -127,7 +121,8 @@ impl Parser<'_> {
                 self.take(2, |c| c.is_digit(8));
                 u8::from_str_radix(&self.source[start + 1..self.at], 8).ok().map(u32::from)
             }
-            other => other.filter(|c| !c.is_ascii_alphanumeric()).map(u32::from),
+            Some(c) if c.is_ascii_alphanumeric() => control_escape(c),
+            other => other.map(u32::from),
         };
         code.map_or_else(
             || self.fail(start, "unknown or incomplete escape"),

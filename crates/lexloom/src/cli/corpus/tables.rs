@@ -62,6 +62,7 @@ pub fn read(mut file: impl Read, input: &Input, dialect: Dialect, feed: &mut Fee
             .with_help(help));
         } else if std::mem::take(&mut is_header)
             || raw.iter().all(|&byte| byte == delimiter || b"\r\n".contains(&byte))
+            || (names.len() > 1 && raw.trim_ascii().is_empty())
         {
             continue;
         } else if row.len() != names.len() {

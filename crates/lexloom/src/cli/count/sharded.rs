@@ -9,7 +9,7 @@ use crate::{Analyzer, Counter, Result, Rows, Target};
 use lexloom_core::files::write_atomically;
 use lexloom_vectorize::{Census, Spill, idf};
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -44,11 +44,14 @@ impl Count {
             weights.get_mut(column as usize).into_iter().for_each(|it| *it = idf(own, documents));
         }
         for shard in (0..shards.len()).filter(|&shard| !shards.path(shard).exists()) {
-            let rows = read_spill(shards, shard, |spill, file| {
-                let columns = vocabulary.columns(&spill.terms);
-                Ok(spill.read_rows(file)?.renumber(columns, weights.len()))
+            let (terms_end, rows) = read_spill(shards, shard, |spill, file| {
+                let (columns, terms_end) =
+                    (vocabulary.columns(&spill.terms), file.stream_position()?);
+                Ok((terms_end, spill.read_rows(file)?.renumber(columns, weights.len())))
             })?;
             self.write_matrix(rows, Some(&weights), &shards.path(shard))?;
+            // Only the terms are needed to resume, so the next matrix can have the room of the rows.
+            File::options().write(true).open(spill_path(shards, shard))?.set_len(terms_end)?;
         }
         Ok(())
     }
