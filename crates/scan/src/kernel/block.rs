@@ -131,7 +131,8 @@ impl Block {
             if is_sure && len >= LESSON && std::mem::take(&mut self.wants_hints) {
                 table.learn(start, &symbols[..len]);
             }
-            let starts = (!shape.is_short()).then(|| starts(table, start, shape, symbols));
+            // From a start that may be wrong, a later stream's guess is the better one.
+            let starts = (!is_sure || !shape.is_short()).then(|| starts(table, start, shape, symbols));
             if table.takes_pairs() {
                 pair_up(simd, &mut symbols[..shape.len()], table.width() as u16);
             }
@@ -252,7 +253,8 @@ impl Block {
 
 #[inline]
 fn starts(table: &Table, start: u32, shape: Shape, symbols: &[u8]) -> Starts {
-    let Some(hints) = table.hints() else { return Starts::First(table.offset(start)) };
+    let hints = if let Shape::Tiny = shape { None } else { table.hints() };
+    let Some(hints) = hints else { return Starts::First(table.offset(start)) };
     let guesses = hints.guess(start, symbols, shape.seams());
     Starts::All(std::array::from_fn(|stream| {
         table.offset(stream.checked_sub(1).map_or(start, |seam| guesses[seam]))
