@@ -38,9 +38,14 @@ pub fn object<'py>(
     bytes: &[u8],
     key_type: Option<KeyType>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    if key_type == Some(KeyType::Bytes) {
-        return Ok(PyBytes::new(py, bytes).into_any());
+    match key_type {
+        Some(KeyType::Bytes) => Ok(PyBytes::new(py, bytes).into_any()),
+        _ => string(py, bytes),
     }
+}
+
+/// The `str` of UTF-8 that may hold lone surrogates.
+pub fn string<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
     // SAFETY: the pointer and length are a slice's, and the call returns a new reference or sets
     // an exception.
     unsafe {

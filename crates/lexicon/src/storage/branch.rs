@@ -66,6 +66,7 @@ impl Branch {
         }
         let first = self.heads[..after].partition_point(|&head| head < wanted);
         let (necks, [high, low]) = (&self.necks[first..after], neck(&key[self.shared..]));
+        // This is `own <= [high, low]`, written so that the search has no branch to mispredict.
         let after =
             necks.partition_point(|own| (own[0] < high) | ((own[0] == high) & (own[1] <= low)));
         if after == 0 || necks[after - 1] != [high, low] {

@@ -4,18 +4,13 @@ use super::{Tokenizer, inner};
 use crate::calls::abandonable;
 use crate::errors::raised;
 use crate::ids::push_ids;
-use crate::keys;
-use lexloom::KeyType;
+use crate::keys::string;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::mem::replace;
 
 /// The ids of a batch that each thread gets at a time, so that they and their text stay in the cache.
 const SHARE: usize = 1 << 17;
-
-pub fn string<'py>(py: Python<'py>, utf8: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    keys::object(py, utf8, Some(KeyType::Text))
-}
 
 /// Appends the text between each two `bounds` of `ids` to `texts`.
 pub fn decode_all(

@@ -5,9 +5,9 @@ use crate::arrays::array;
 use crate::calls::{LONG, abandonable, interruptible};
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
-use crate::keys::Keys;
+use crate::keys::string;
 use crate::lists::{self, try_list};
-use lexloom::{Details, Encoded, Input, KeyType, NO_WORD};
+use lexloom::{Details, Encoded, Input, NO_WORD};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
@@ -234,7 +234,7 @@ impl Encoding {
     fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         match self.gathered(py, Encoded::tokens)? {
             // Keeping all fields of every encoding would cost more than making them again.
-            Some(tokens) => Keys { batch: tokens, key_type: Some(KeyType::Text) }.list(py),
+            Some(tokens) => try_list(py, tokens.iter().map(|token| string(py, token))),
             None => try_list(py, self.full(py)?.tokens().map(Ok)),
         }
     }

@@ -14,9 +14,10 @@ use crate::arrow::IdColumn;
 use crate::calls::{abandonable, interruptible};
 use crate::errors::{raised, value_error};
 use crate::ids::push_ids;
+use crate::keys::string;
 use crate::lists::{list, try_dict};
 use arrays::arrays_of;
-use decode::{decode_all, decode_lists, string};
+use decode::{decode_all, decode_lists};
 use encoding::{Origin, Source};
 use inputs::{halves, items, noted, push_input, str_of, strs_of};
 use lexloom::{

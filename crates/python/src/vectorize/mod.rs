@@ -14,7 +14,6 @@ use crate::interpreter::{self, CHARS};
 use crate::keys;
 use crate::lexer::Lexer;
 use crate::strings::text_of;
-use lexloom::KeyType;
 use lexloom_core::{Batch, Text};
 use lexloom_vectorize::{
     self as native, Accents, Analysis, Characters, Folding, Number, Rows, Target, Unit,
@@ -300,7 +299,7 @@ impl Counter {
                 [OTHER, number @ ..] => {
                     others.get_item(usize::from_le_bytes(number.try_into()?))?
                 }
-                _ => keys::object(py, term, Some(KeyType::Text))?,
+                _ => keys::string(py, term)?,
             };
             py.check_signals()?;
             if grows {

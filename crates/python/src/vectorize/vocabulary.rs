@@ -5,7 +5,6 @@ use crate::arrays::array;
 use crate::calls::abandonable;
 use crate::keys;
 use crate::lists::{try_dict, try_list};
-use lexloom::KeyType;
 use lexloom_core::Batch;
 use lexloom_vectorize as native;
 use numpy::PyArray1;
@@ -62,12 +61,12 @@ impl Vocabulary {
     }
 
     fn terms<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        try_list(py, self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text))))
+        try_list(py, self.0.terms().iter().map(|term| keys::string(py, term)))
     }
 
     /// The column of each term.
     fn columns<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let terms = self.0.terms().iter().map(|term| keys::object(py, term, Some(KeyType::Text)));
+        let terms = self.0.terms().iter().map(|term| keys::string(py, term));
         try_dict(py, terms.zip(0..).map(|(term, column)| Ok((term?, column))))
     }
 }
