@@ -15,6 +15,9 @@ pub mod cli;
 pub use lexloom_core::sort::{merge_ranges, sort};
 pub use lexloom_core::threads::{set_threads, threads};
 pub use lexloom_core::{Batch, Error, ErrorKind, Place, Result, Text};
+/// Reads documents from files, as the command line does.
+#[cfg(feature = "corpus")]
+pub use lexloom_corpus as corpus;
 pub use lexloom_lexer::{
     Action, Builder as LexerBuilder, Classes, Columns, ERROR_KIND, Flags, Keywords, Kind, Lexer,
     Machine, MachineAction, OnError, Policy, Rule, Source, Step as MachineStep, Stream, Token,

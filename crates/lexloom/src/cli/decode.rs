@@ -2,8 +2,9 @@
 
 use super::corpus::{CorpusOptions, Reading, TextUnit};
 use super::model::Model;
-use super::{npy, output};
+use super::output;
 use crate::{Error, ErrorKind, Place, Result, Text, Tokenizer};
+use lexloom_corpus::npy;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 

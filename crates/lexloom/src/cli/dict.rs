@@ -1,12 +1,12 @@
 //! `lexloom dict`.
 
 use super::escape;
-use super::input::Input;
 use super::output::{flush, flush_if_full};
 use super::word_lists::{self, Layout};
 use crate::{Error, ErrorKind, Fuzzy, KeyType, Lexicon, Result};
 use clap::{Args, Subcommand, ValueEnum};
 use lexloom_core::Text;
+use lexloom_corpus::Input;
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;

@@ -1,13 +1,13 @@
 //! `lexloom emit`.
 
 use super::grammar::GrammarOptions;
-use super::input::Input;
 use super::lex::LexerOptions;
 use super::{output, word_lists};
 use crate::parser::Tables;
 use crate::{Error, ErrorKind, Result};
 use lexloom_core::dot::DEFAULT_NODES;
 use lexloom_core::files::write_atomically;
+use lexloom_corpus::Input;
 use std::path::{Path, PathBuf};
 
 /// Write rules out in another language

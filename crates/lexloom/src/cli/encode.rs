@@ -1,13 +1,14 @@
 //! `lexloom encode`.
 
-use super::ahead::Ahead;
 use super::corpus::{Corpus, CorpusOptions, Position, Reading, TextUnit};
-use super::input::Input;
 use super::model::Model;
-use super::shards::{self, Shards};
-use super::{npy, output};
+use super::output;
 use crate::{Arrays, EncodeOptions, Error, ErrorKind, Result, Text, Tokenizer};
 use lexloom_core::files::write_atomically;
+use lexloom_corpus::Input;
+use lexloom_corpus::ahead::Ahead;
+use lexloom_corpus::npy;
+use lexloom_corpus::shards::{self, Shards};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

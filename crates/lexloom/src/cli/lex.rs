@@ -1,11 +1,11 @@
 //! `lexloom lex`.
 
-use super::input::Input;
 use super::output::flush;
 use super::token_formats::{Format, Rows};
 use super::word_lists::lexicon_at;
 use crate::{Error, ErrorKind, Lexer, LexerBuilder, OnError, Policy, Result};
 use anstream::{AutoStream, ColorChoice};
+use lexloom_corpus::Input;
 use lexloom_lexer::{on_error_named, policy_named};
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,5 @@
 //! The command line, as a function, so that the Python package can offer it too.
 
-mod ahead;
 mod check;
 mod corpus;
 mod count;
@@ -11,14 +10,10 @@ mod emit_rust;
 mod encode;
 mod escape;
 mod grammar;
-mod input;
 mod lex;
 mod model;
-mod npy;
-mod npz;
 mod output;
 mod parse;
-mod shards;
 mod sort;
 mod token_formats;
 mod word_lists;

@@ -2,13 +2,13 @@
 
 use super::escape;
 use super::grammar::GrammarArguments;
-use super::input::Input;
 use super::lex::LexerOptions;
 use super::output::{flush, flush_if_full};
 use crate::{Error, ErrorKind, Indentation, Language, Node, ParserBuilder, Place, Result, Step};
 use lexloom_core::dot::DEFAULT_NODES;
 use lexloom_core::memory::reserve;
 use lexloom_core::text::utf8;
+use lexloom_corpus::Input;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 

@@ -1,10 +1,10 @@
 //! `lexloom sort`.
 
-use super::input::Input;
 use super::output::{flush, flush_if_full};
 use crate::Result;
 use lexloom_core::memory::prefetch;
 use lexloom_core::sort::sorted_order;
+use lexloom_corpus::Input;
 use std::io::Read;
 use std::path::PathBuf;
 

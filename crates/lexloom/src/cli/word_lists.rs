@@ -1,9 +1,9 @@
 //! Word lists and two-column tables, as people save them.
 
-use super::input::Input;
 use crate::{Error, ErrorKind, Key, KeyType, Lexicon, Place, Result};
 use clap::ValueEnum;
 use lexloom_core::Text;
+use lexloom_corpus::Input;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;

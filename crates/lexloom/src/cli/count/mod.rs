@@ -3,17 +3,18 @@
 mod sharded;
 
 use super::corpus::{Corpus, CorpusOptions, Documents, Reading, TextUnit};
-use super::input::Input;
 use super::lex::lexer_named;
-use super::npy::Dtype;
-use super::shards::{self, Shards};
-use super::{escape, npz, word_lists};
+use super::{escape, word_lists};
 use crate::{
     Accents, Analysis, Analyzer, Counter, Error, ErrorKind, Folding, Norm, Number, Result, Rows,
     Target, Unit, Vocabulary, Weighting,
 };
 use lexloom_core::files::write_atomically;
 use lexloom_core::{Batch, Text};
+use lexloom_corpus::Input;
+use lexloom_corpus::npy::Dtype;
+use lexloom_corpus::npz;
+use lexloom_corpus::shards::{self, Shards};
 use std::borrow::Cow;
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -2,11 +2,11 @@
 //! all terms are known. So the input is read once, and both steps can be resumed.
 
 use super::{Count, count, write_terms};
-use crate::cli::ahead::Ahead;
 use crate::cli::corpus::{Corpus, Position, Reading};
-use crate::cli::shards::Shards;
 use crate::{Analyzer, Counter, Result, Rows, Target};
 use lexloom_core::files::write_atomically;
+use lexloom_corpus::ahead::Ahead;
+use lexloom_corpus::shards::Shards;
 use lexloom_vectorize::{Census, Spill, idf};
 use std::fs::{self, File};
 use std::io::{BufReader, Seek};

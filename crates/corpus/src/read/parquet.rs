@@ -2,8 +2,8 @@
 
 use super::parts::Feed;
 use super::{invalid, no_such_column};
-use crate::cli::input::{Input, Packing};
-use crate::{Error, Result};
+use crate::input::{Input, Packing};
+use lexloom_core::{Error, Result};
 use parquet::basic::{ConvertedType, Type};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::ByteArrayType;
@@ -80,7 +80,9 @@ fn rows(file: File, input: &Input, column: &str, feed: &mut Feed) -> Result<()> 
             }
         }
         row = end;
-        feed.progress.inc(group.compressed_size() as u64);
+        if let Some(progress) = &feed.progress {
+            progress.advance(group.compressed_size() as u64);
+        }
     }
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! What the reading thread fills and hands over. The buffers go round, since fresh memory is dear.
 
-use super::Position;
-use crate::cli::ahead::Handover;
-use crate::{Error, Place, Result, Text, threads};
-use indicatif::ProgressBar;
+use super::{Position, Progress};
+use crate::ahead::Handover;
 use lexloom_core::text::utf8;
+use lexloom_core::{Error, Place, Result, Text, threads::threads};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The bytes that one thread takes at a time.
 pub const PART: usize = 1 << 18;
@@ -57,7 +57,7 @@ impl Parts {
 /// Takes what the readers of the formats find.
 pub struct Feed<'a> {
     handover: &'a mut Handover<Parts>,
-    pub progress: ProgressBar,
+    pub progress: Option<Arc<dyn Progress>>,
     after: Position,
     file: usize,
     /// The size of the batch, and whether its last part takes more records.
@@ -66,7 +66,11 @@ pub struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub fn new(handover: &'a mut Handover<Parts>, after: Position, progress: ProgressBar) -> Self {
+    pub fn new(
+        handover: &'a mut Handover<Parts>,
+        after: Position,
+        progress: Option<Arc<dyn Progress>>,
+    ) -> Self {
         Self { handover, progress, after, file: 0, size: 0, is_open: false }
     }
 

@@ -1,8 +1,9 @@
 //! A sparse matrix in the file that `scipy.sparse.load_npz` reads.
 
 use super::npy::{Dtype, header};
-use crate::{Matrix, Number, Result, Rows};
 use bytemuck::cast_slice;
+use lexloom_core::Result;
+use lexloom_vectorize::{Matrix, Number, Rows};
 use std::io::{self, Seek, Write};
 use zip::write::{SimpleFileOptions, ZipWriter};
 

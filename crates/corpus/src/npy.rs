@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files of one dimension.
 
-use crate::{Error, ErrorKind, Result};
 use bytemuck::{NoUninit, cast_slice};
+use lexloom_core::{Error, ErrorKind, Result};
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, Write};
 use std::marker::PhantomData;

@@ -1,7 +1,7 @@
 //! The files that a command reads.
 
-use crate::{Error, ErrorKind, Result};
 use lexloom_core::text::BYTE_ORDER_MARK;
+use lexloom_core::{Error, ErrorKind, Result};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! A stage that runs on a thread of its own, a little ahead of the one that takes its results.
 
-use crate::{Error, Result, threads};
+use lexloom_core::{Error, Result, threads::threads};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
@@ -43,6 +43,7 @@ impl<T: Default + Send + 'static> Ahead<T> {
         Ok(Self { full, spent, item: None, stage: Some(stage) })
     }
 
+    #[expect(clippy::should_implement_trait, reason = "each item is borrowed from the stage")]
     pub fn next(&mut self) -> Result<Option<&mut T>> {
         self.item.take().into_iter().for_each(|item| _ = self.spent.send(item));
         self.item = self.full.recv().ok();

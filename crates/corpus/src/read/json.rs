@@ -2,8 +2,8 @@
 
 use super::parts::Part;
 use super::{invalid, no_such_column};
-use crate::{Error, Place, Result, Text};
 use lexloom_core::text::utf8;
+use lexloom_core::{Error, Place, Result, Text};
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use std::collections::BTreeMap;
 use std::fmt;

@@ -1,8 +1,8 @@
 //! A folder of shards, and the record from which an interrupted run goes on.
 
-use super::corpus::{Position, Reading};
-use crate::{Error, ErrorKind, Result};
+use crate::{Position, Reading};
 use lexloom_core::files::{DRAFT_PREFIX, write_atomically};
+use lexloom_core::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -88,6 +88,7 @@ impl Shards {
         open().map_err(|error: Error| error.in_file(folder.display()))
     }
 
+    #[expect(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
         self.manifest.shards.len()
     }

@@ -1,45 +1,28 @@
 //! The files that a command is given, and the format of each.
 
 use super::{Corpus, invalid};
-use crate::Result;
-use crate::cli::input::Input;
-use clap::ValueEnum;
-use serde::Serialize;
+use crate::input::Input;
+use lexloom_core::Result;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use walkdir::{DirEntry, WalkDir};
 
 /// What Spark leaves beside plain text. Beside other formats, all such names start with `_`.
 const MARKERS: [&str; 2] = ["_SUCCESS", "_temporary"];
 
-#[derive(clap::Args, Default, Serialize)]
-pub struct CorpusOptions {
-    /// Text, JSON Lines, CSV, TSV or Parquet files, perhaps ending in .gz or .zst, or folders of
-    /// them; - or none at all for standard input
-    #[arg(value_name = "FILE")]
-    #[serde(skip)]
-    pub files: Vec<PathBuf>,
-    /// The column or key that holds the text [default: text]
-    #[arg(short, long, value_name = "NAME")]
-    column: Option<String>,
-    /// The format of all files [default: by the ending of each]
-    #[arg(short, long, value_enum)]
-    format: Option<Named>,
-    /// In CSV and TSV, take quotation marks as text
-    #[arg(long)]
-    no_quotes: bool,
+#[derive(Default)]
+pub struct Options {
+    pub column: Option<String>,
+    pub format: Option<Format>,
+    pub no_quotes: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
-enum Named {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
     Text,
-    #[value(alias = "ndjson")]
     Jsonl,
     Csv,
-    #[value(alias = "tab")]
     Tsv,
-    #[value(alias = "pq")]
     Parquet,
 }
 
@@ -51,7 +34,7 @@ pub struct TextUnit {
 }
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum Layout {
     Whole,
     Lines,
     JsonLines,
@@ -60,15 +43,11 @@ pub enum Format {
     Parquet,
 }
 
-impl CorpusOptions {
-    pub fn of(files: &[PathBuf]) -> Self {
-        Self { files: files.to_vec(), ..Self::default() }
-    }
-
-    pub fn find(&self, unit: TextUnit) -> Result<Arc<Corpus>> {
+impl Options {
+    pub fn find(&self, paths: &[PathBuf], unit: TextUnit) -> Result<Corpus> {
         let (mut files, mut formats) = (Vec::new(), Vec::new());
-        let standard_input = self.files.is_empty().then_some(Path::new("-"));
-        for path in self.files.iter().map(PathBuf::as_path).chain(standard_input) {
+        let standard_input = paths.is_empty().then_some(Path::new("-"));
+        for path in paths.iter().map(PathBuf::as_path).chain(standard_input) {
             let found = if path != "-" && path.is_dir() {
                 self.walk(path, unit)?
             } else {
@@ -76,39 +55,42 @@ impl CorpusOptions {
             };
             let named = found.iter().map(|file| self.format_of(file, unit));
             let named = named.collect::<Result<Vec<_>>>()?;
-            let is_text = |named: &Named| *named == Named::Text;
+            let is_text = |named: &Format| *named == Format::Text;
             if let Some(odd) = named.iter().position(|one| is_text(one) != is_text(&named[0])) {
                 let [one, other] = [0, odd].map(|at| found[at].display());
                 return Err(invalid(format!("only one of {one} and {other} has columns"))
                     .with_help("name the files that are wanted, or pass --format text"));
             }
             formats.extend(named.into_iter().map(|named| match named {
-                Named::Text if unit.is_line => Format::Lines,
-                Named::Text => Format::Whole,
-                Named::Jsonl => Format::JsonLines,
-                Named::Csv => Format::Table(b",;\t|"),
-                Named::Tsv => Format::Table(b"\t"),
-                Named::Parquet => Format::Parquet,
+                Format::Text if unit.is_line => Layout::Lines,
+                Format::Text => Layout::Whole,
+                Format::Jsonl => Layout::JsonLines,
+                Format::Csv => Layout::Table(b",;\t|"),
+                Format::Tsv => Layout::Table(b"\t"),
+                Format::Parquet => Layout::Parquet,
             }));
             files.extend(found);
         }
         let column = self.column.as_deref().unwrap_or("text").into();
-        Ok(Arc::new(Corpus { files, formats, column, has_quotes: !self.no_quotes }))
+        Ok(Corpus { files, formats, column, has_quotes: !self.no_quotes, progress: None })
     }
 
-    fn named(&self, input: &Input, unit: TextUnit) -> Named {
+    fn named(&self, input: &Input, unit: TextUnit) -> Format {
         match (self.format, &self.column, &*input.ending()) {
             (Some(named), ..) => named,
-            (_, None, _) if unit.is_chosen => Named::Text,
-            (.., "json") => Named::Jsonl,
-            (.., ending) => Named::from_str(ending, true).unwrap_or(Named::Text),
+            (_, None, _) if unit.is_chosen => Format::Text,
+            (.., "json" | "jsonl" | "ndjson") => Format::Jsonl,
+            (.., "csv") => Format::Csv,
+            (.., "tsv" | "tab") => Format::Tsv,
+            (.., "parquet" | "pq") => Format::Parquet,
+            _ => Format::Text,
         }
     }
 
-    fn format_of(&self, path: &Path, unit: TextUnit) -> Result<Named> {
+    fn format_of(&self, path: &Path, unit: TextUnit) -> Result<Format> {
         let input = Input::new(path);
         let named = self.named(&input, unit);
-        if named == Named::Text && self.column.is_some() {
+        if named == Format::Text && self.column.is_some() {
             let error = invalid("plain text has no columns");
             return Err(input.blame(error.with_help("say what this is with --format")));
         }
@@ -132,7 +114,7 @@ impl CorpusOptions {
             !file.iter().skip(folder.iter().count()).any(|name| name.as_encoded_bytes()[0] == b'_')
         };
         let mut data = files.iter().filter(|file| is_data(file));
-        if data.any(|file| self.named(&Input::new(file), unit) != Named::Text) {
+        if data.any(|file| self.named(&Input::new(file), unit) != Format::Text) {
             files.retain(is_data);
         }
         match files.is_empty() {

@@ -3,9 +3,9 @@
 use super::lines::drop_carriage_returns;
 use super::parts::{Feed, PART};
 use super::{MAX_RECORD, invalid, no_such_column, too_long};
-use crate::cli::input::Input;
-use crate::{Error, Place, Result, Text};
+use crate::input::Input;
 use csv::{ByteRecord, ReaderBuilder};
+use lexloom_core::{Error, Place, Result, Text};
 use memchr::{memchr_iter, memchr2, memmem};
 use std::io::{self, Read};
 

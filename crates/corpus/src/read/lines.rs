@@ -2,8 +2,8 @@
 
 use super::parts::{Feed, PART, Part};
 use super::{MAX_RECORD, too_long};
-use crate::Result;
-use crate::cli::input::Input;
+use crate::input::Input;
+use lexloom_core::Result;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use std::io::Read;
 

@@ -9,15 +9,14 @@ mod parquet;
 mod parts;
 mod tables;
 
-pub use files::{CorpusOptions, TextUnit};
+pub use files::{Format, Options, TextUnit};
 
 use super::ahead::Ahead;
 use super::input::Input;
-use crate::{Error, ErrorKind, Place, Result, Text, threads};
-use files::Format;
-use indicatif::{ProgressBar, ProgressStyle};
+use files::Layout;
 use lexloom_core::text::utf8;
 use lexloom_core::threads::share_out;
+use lexloom_core::{Error, ErrorKind, Place, Result, Text, threads::threads};
 use parts::{Feed, Part, Parts};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -36,9 +35,30 @@ pub struct Position {
 /// Files, and how to read each.
 pub struct Corpus {
     pub files: Vec<PathBuf>,
-    formats: Vec<Format>,
+    formats: Vec<Layout>,
     column: String,
     has_quotes: bool,
+    progress: Option<Arc<dyn Progress>>,
+}
+
+/// Is told how much of the files has been read, in bytes as they are stored.
+pub trait Progress: Send + Sync {
+    fn start(&self, total_bytes: u64);
+    fn advance(&self, bytes: u64);
+    fn finish(&self);
+}
+
+/// Reports the bytes that are read through it.
+struct Metered<R>(R, Option<Arc<dyn Progress>>);
+
+impl<R: std::io::Read> std::io::Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let len = self.0.read(buffer)?;
+        if let Some(progress) = &self.1 {
+            progress.advance(len as u64);
+        }
+        Ok(len)
+    }
 }
 
 /// Which documents are wanted, and how.
@@ -79,7 +99,12 @@ impl Corpus {
         reading: Reading,
         mut take: impl FnMut(&Documents) -> Result<()>,
     ) -> Result<()> {
-        let (progress, corpus) = (self.progress(reading), Arc::clone(self));
+        let progress = self.progress.clone().filter(|_| reading.shows_progress);
+        if let Some(progress) = &progress {
+            let size = |file| self.input(file).size() as u64;
+            progress.start((reading.after.file..self.files.len()).map(size).sum());
+        }
+        let corpus = Arc::clone(self);
         let shown = progress.clone();
         let mut batches = Ahead::<Parts>::new(move |handover| {
             let mut feed = Feed::new(handover, reading.after, shown);
@@ -103,19 +128,15 @@ impl Corpus {
                 }
             }
         }
-        progress.finish_and_clear();
+        if let Some(progress) = progress {
+            progress.finish();
+        }
         Ok(())
     }
 
-    fn progress(&self, reading: Reading) -> ProgressBar {
-        let size = |file| self.input(file).size() as u64;
-        let style =
-            ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {bytes_per_sec}");
-        match reading.shows_progress {
-            true => ProgressBar::new((reading.after.file..self.files.len()).map(size).sum()),
-            false => ProgressBar::hidden(),
-        }
-        .with_style(style.expect("the template is valid"))
+    pub fn with_progress(mut self, progress: impl Progress + 'static) -> Self {
+        self.progress = Some(Arc::new(progress));
+        self
     }
 
     fn input(&self, file: usize) -> Input<'_> {
@@ -126,14 +147,14 @@ impl Corpus {
         let input = self.input(file);
         feed.begin(file);
         let progress = feed.progress.clone();
-        let open = || input.decoded(progress.wrap_read(input.open_as_is()?));
+        let open = || input.decoded(Metered(input.open_as_is()?, progress));
         match self.formats[file] {
-            Format::Whole => lines::whole(open()?, &input, feed),
-            Format::Lines | Format::JsonLines => lines::blocks(open()?, &input, feed),
-            Format::Table(delimiters) => {
+            Layout::Whole => lines::whole(open()?, &input, feed),
+            Layout::Lines | Layout::JsonLines => lines::blocks(open()?, &input, feed),
+            Layout::Table(delimiters) => {
                 tables::read(open()?, &input, (&self.column, delimiters, self.has_quotes), feed)
             }
-            Format::Parquet => parquet::read(&input, &self.column, feed),
+            Layout::Parquet => parquet::read(&input, &self.column, feed),
         }
         .map_err(|error| input.blame(error))
     }
@@ -145,11 +166,11 @@ impl Corpus {
         share_out(jobs.iter_mut(), &mut spares, |(), (part, outcome)| {
             let file = part.file;
             *outcome = match self.formats[file] {
-                Format::Lines => {
+                Layout::Lines => {
                     let Part { bytes, first_line, .. } = lines::split(part);
                     utf8(bytes, Place { line: *first_line, ..Place::START }).map(drop)
                 }
-                Format::JsonLines => json::pick(lines::split(part), &self.column),
+                Layout::JsonLines => json::pick(lines::split(part), &self.column),
                 _ => {
                     part.check().map_err(|(error, line)| self.blame(error, Position { file, line }))
                 }
@@ -162,8 +183,8 @@ impl Corpus {
     /// Says that `error` is in a document. Only in plain text is its place there one in the file.
     fn blame(&self, error: Error, Position { file, line }: Position) -> Error {
         match self.formats[file] {
-            Format::Whole | Format::Lines => self.input(file).blame_line(error, line),
-            Format::Parquet => self.input(file).blame_row(error.without_place(), line),
+            Layout::Whole | Layout::Lines => self.input(file).blame_line(error, line),
+            Layout::Parquet => self.input(file).blame_row(error.without_place(), line),
             _ => self.input(file).blame_line(error.without_place(), line),
         }
     }
