@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any, AnyStr, Self, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from typing_extensions import disjoint_base
 
 from lexloom._errors import ParseError
@@ -268,6 +268,8 @@ class Tokenizer:
         *,
         offsets: bool = False,
         values: bool = False,
+        dtype: DTypeLike | None = None,
+        end: str | int | None = None,
     ) -> tuple[NDArray[Any], ...]: ...
     def decode(
         self,

@@ -66,6 +66,29 @@ def test_numbers_keep_the_words_around_them_apart(model):
     assert tokenizer.decode(encoding.ids, values=encoding.values) == text
 
 
+def test_arrays_take_a_type_and_an_end_token():
+    ours = Tokenizer.from_file(download(GPT2))
+    expected = tokenizers.Tokenizer.from_file(download(GPT2)).encode_batch(PHRASES)
+    for dtype, end in (("uint16", "<|endoftext|>"), (np.int64, np.int32(50256))):
+        ids, bounds, offsets = ours.encode_arrays(PHRASES, dtype=dtype, end=end, offsets=True)
+        assert ids.dtype == dtype
+        assert [*map(list, np.split(ids, bounds[1:-1]))] == [[*e.ids, 50256] for e in expected]
+        assert [*map(tuple, offsets)] == [pair for e in expected for pair in [*e.offsets, (0, 0)]]
+    for options, message in (
+        ({"dtype": "int16"}, "50256 does not fit in int16"),
+        ({"dtype": float}, "integer"),
+        ({"end": "</s>"}, "not in the vocabulary"),
+        ({"end": 50257}, "not in the vocabulary"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            ours.encode_arrays(["a"], **options)
+    ours.enable_padding(length=4, pad_id=70_000)
+    with pytest.raises(ValueError, match="70000 does not fit"):
+        ours.encode_arrays(["a"], dtype="uint16")
+    with pytest.raises(ValueError, match="cannot follow padding"):
+        ours.encode_arrays(["a"], end=0)
+
+
 def test_arrays_follow_truncation_and_padding():
     ours, theirs = (
         Tokenizer.from_file(download(BERT)),

@@ -2,12 +2,14 @@
 
 use super::inputs::{items, strs_of};
 use super::{Tokenizer, inner};
+use crate::arrays::array;
 use crate::arrow::Column;
 use crate::calls::interruptible;
-use crate::errors::raised;
+use crate::errors::{raised, value_error};
 use lexloom::{Arrays, EncodeOptions, KeyType};
 use lexloom_core::Text;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 pub fn arrays_of(
     tokenizer: &Bound<Tokenizer>,
@@ -33,6 +35,49 @@ pub fn arrays_of(
         Ok(arrays)
     })?
     .map_err(raised)
+}
+
+/// The id of `end`, which is one of the tokenizer's tokens or ids.
+pub fn end_id(tokenizer: &Bound<Tokenizer>, end: &Bound<PyAny>) -> PyResult<u32> {
+    let tokenizer = inner(tokenizer);
+    let id = if let Ok(token) = end.cast::<PyString>() {
+        tokenizer.token_to_id(token.to_str()?)
+    } else {
+        let id = u32::try_from(end.extract::<i64>()?).ok();
+        id.filter(|&id| tokenizer.id_to_token(id).is_some())
+    };
+    id.ok_or_else(|| value_error(format!("end is {end:?}, which is not in the vocabulary")))
+}
+
+/// One of NumPy's types of integer, which holds every id of a tokenizer.
+pub struct IdType<'py> {
+    dtype: Bound<'py, PyAny>,
+    largest: u64,
+}
+
+impl<'py> IdType<'py> {
+    pub fn new(tokenizer: &Bound<Tokenizer>, dtype: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let numpy = dtype.py().import("numpy")?;
+        let dtype = numpy.call_method1("dtype", (dtype,))?;
+        let largest = numpy.call_method1("iinfo", (&dtype,))?.getattr("max")?.extract()?;
+        let id_type = Self { dtype, largest };
+        id_type.check(inner(tokenizer).largest_id())?;
+        Ok(id_type)
+    }
+
+    fn check(&self, id: u32) -> PyResult<()> {
+        if u64::from(id) > self.largest {
+            return Err(value_error(format!("the id {id} does not fit in {}", self.dtype)));
+        }
+        Ok(())
+    }
+
+    pub fn array(&self, ids: Vec<u32>) -> PyResult<Bound<'py, PyAny>> {
+        // Padding and post-processors may use ids that are not in the vocabulary.
+        self.check(ids.iter().copied().max().unwrap_or(0))?;
+        let py = self.dtype.py();
+        py.import("numpy")?.call_method1("asarray", (array(py, ids)?, &self.dtype))
+    }
 }
 
 /// Makes the offsets in UTF-8 count characters, as they would in a `str`.

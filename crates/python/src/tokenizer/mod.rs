@@ -174,19 +174,29 @@ impl Tokenizer {
     }
 
     /// `ids` and `bounds` as flat NumPy arrays, and then the offsets and the values if asked for.
-    #[pyo3(signature = (texts, add_special_tokens=true, *, offsets=false, values=false))]
+    /// The ids are of `dtype`, or else `uint32`. `end` is a token or an id to put after each text.
+    #[pyo3(signature = (texts, add_special_tokens=true, *, offsets=false, values=false, dtype=None, end=None))]
     fn encode_arrays<'py>(
         slf: &Bound<'py, Self>,
         texts: &Bound<'py, PyAny>,
         add_special_tokens: bool,
         offsets: bool,
         values: bool,
+        dtype: Option<&Bound<'py, PyAny>>,
+        end: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        let options = EncodeOptions { add_special_tokens, offsets, values, ..Default::default() };
+        let end = end.map(|end| arrays::end_id(slf, end)).transpose()?;
+        let dtype = dtype.map(|dtype| arrays::IdType::new(slf, dtype)).transpose()?;
+        let options =
+            EncodeOptions { add_special_tokens, offsets, values, end, ..Default::default() };
         let (py, arrays) = (slf.py(), arrays_of(slf, texts, options)?);
         let (len, bounds) =
             (arrays.ids.len(), arrays.bounds.into_iter().map(|bound| bound as i64).collect());
-        let mut all = vec![array(py, arrays.ids)?.into_any(), array(py, bounds)?.into_any()];
+        let ids = match dtype {
+            Some(dtype) => dtype.array(arrays.ids)?,
+            None => array(py, arrays.ids)?.into_any(),
+        };
+        let mut all = vec![ids, array(py, bounds)?.into_any()];
         if offsets {
             all.push(array(py, arrays.offsets.into_flattened())?.reshape([len, 2])?.into_any());
         }

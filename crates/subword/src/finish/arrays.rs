@@ -1,6 +1,7 @@
 //! The encodings of many texts, end to end.
 
 use super::encoded::View;
+use crate::EncodeOptions;
 use crate::tokens::extend;
 
 /// The encodings of many texts, end to end.
@@ -26,14 +27,18 @@ impl Arrays {
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, view: View, has_offsets: bool, has_values: bool) {
+    pub(crate) fn push(&mut self, view: View, options: EncodeOptions) {
         view.visit_ids(|ids| extend(&mut self.ids, ids));
+        self.ids.extend(options.end);
         self.bounds.push(self.ids.len());
-        if has_offsets {
+        // An end token has no place in the text, and stands for no number.
+        if options.offsets {
             view.push_offsets(&mut self.offsets);
+            self.offsets.resize(self.ids.len(), [0, 0]);
         }
-        if has_values {
+        if options.values {
             view.push_values(&mut self.values);
+            self.values.resize(self.ids.len(), f64::NAN);
         }
     }
 }

@@ -36,11 +36,19 @@ pub struct EncodeOptions {
     pub offsets: bool,
     /// Whether [`Arrays`] get values.
     pub values: bool,
+    /// An id that [`Arrays`] get after each text's tokens, such as that of `<|endoftext|>`.
+    pub end: Option<u32>,
 }
 
 impl Default for EncodeOptions {
     fn default() -> Self {
-        Self { add_special_tokens: true, is_pretokenized: false, offsets: false, values: false }
+        Self {
+            add_special_tokens: true,
+            is_pretokenized: false,
+            offsets: false,
+            values: false,
+            end: None,
+        }
     }
 }
 
@@ -190,6 +198,10 @@ impl Tokenizer {
         if options.values && self.0.number.is_none() {
             return Err(no_number_token());
         }
+        if options.end.is_some() && self.padding().is_some() {
+            let error = crate::invalid("an end token cannot follow padding");
+            return Err(error.with_help("turn the tokenizer's padding off"));
+        }
         let request = self.request(options.offsets || options.values);
         arrays.clear();
         let likely = likely_tokens(texts.iter().map(|text| 8 + text.len()).sum());
@@ -201,7 +213,7 @@ impl Tokenizer {
             let padded = plans.iter().map(Plan::padded).sum();
             arrays.ids.try_reserve(padded).map_err(std::io::Error::from)?;
             for plan in plans {
-                arrays.push(View::new(&self.0, tokens, &plan), options.offsets, options.values);
+                arrays.push(View::new(&self.0, tokens, &plan), options);
             }
             Ok(())
         };

@@ -185,6 +185,12 @@ impl Tokenizer {
         vocabulary.size + self.added_tokens().filter(is_new).count()
     }
 
+    /// The greatest id of any token, added ones included.
+    pub fn largest_id(&self) -> u32 {
+        let of_model = self.0.pipeline.vocabulary.end().saturating_sub(1);
+        self.added_tokens().map(|(id, _)| id).fold(of_model, u32::max)
+    }
+
     /// The number of tokens that the post-processor puts in.
     pub fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
         self.0.finish.special_tokens(is_pair)
