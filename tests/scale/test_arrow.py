@@ -80,6 +80,19 @@ def test_ids_as_a_column(texts, tokenizer):
     assert array.to_pylist() == series.to_list() == expected
 
 
+def test_ids_have_the_type_that_is_asked_for():
+    tokenizer = lexloom.Tokenizer.from_vocab(["[UNK]", *map(str, range(1, 301))])
+    ids = tokenizer.encode_arrow(["1 300", "", "2"])
+    for item in (pa.int16(), pa.uint16(), pa.int32(), pa.uint32(), pa.int64(), pa.uint64()):
+        for kind in (pa.list_(item), pa.large_list(pa.field("element", item, nullable=False))):
+            column = pa.table({"ids": ids}, schema=pa.schema({"ids": kind}))["ids"]
+            assert (column.type, column.to_pylist()) == (kind, [[1, 300], [], [2]])
+    with pytest.raises(ValueError, match="the id 300 does not fit in u8"):
+        pa.array(ids, pa.list_(pa.uint8()))
+    with pytest.raises(ValueError, match="list of integers, not Utf8"):
+        pa.array(ids, pa.string())
+
+
 def test_columns_are_let_go(texts, tokenizer):
     gc.collect()
     before = pa.total_allocated_bytes()

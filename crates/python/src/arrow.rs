@@ -7,7 +7,10 @@ use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
 use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::UInt32Type;
-use arrow_array::{Array, ArrayReader, ArrayRef, LargeListArray, UInt32Array, make_array};
+use arrow_array::{
+    Array, ArrayReader, ArrayRef, Int8Array, Int16Array, Int32Array, Int64Array, LargeListArray,
+    ListArray, UInt8Array, UInt16Array, UInt32Array, UInt64Array, make_array,
+};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
 use lexloom::{Arrays, KeyType};
@@ -16,6 +19,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList};
+use std::fmt::Display;
 use std::sync::Arc;
 
 fn failed(error: ArrowError) -> PyErr {
@@ -180,6 +184,49 @@ impl IdColumn {
         let bounds = OffsetBuffer::new(bounds.into_iter().map(|bound| bound as i64).collect());
         Self(LargeListArray::new(field, bounds, Arc::new(UInt32Array::from(ids)), None))
     }
+
+    fn converted(&self, wanted: &DataType) -> PyResult<ArrayRef> {
+        let refusal =
+            || value_error(format!("ids can be a list or a large_list of integers, not {wanted}"));
+        let (DataType::List(item) | DataType::LargeList(item)) = wanted else {
+            return Err(refusal());
+        };
+        let ids = self.0.values().as_primitive::<UInt32Type>();
+        let ids: ArrayRef = match item.data_type() {
+            DataType::UInt32 => Arc::new(ids.clone()),
+            DataType::Int8 => Arc::new(Int8Array::from(fitted::<_, i8>(ids.values(), "id")?)),
+            DataType::Int16 => Arc::new(Int16Array::from(fitted::<_, i16>(ids.values(), "id")?)),
+            DataType::Int32 => Arc::new(Int32Array::from(fitted::<_, i32>(ids.values(), "id")?)),
+            DataType::Int64 => Arc::new(Int64Array::from(fitted::<_, i64>(ids.values(), "id")?)),
+            DataType::UInt8 => Arc::new(UInt8Array::from(fitted::<_, u8>(ids.values(), "id")?)),
+            DataType::UInt16 => Arc::new(UInt16Array::from(fitted::<_, u16>(ids.values(), "id")?)),
+            DataType::UInt64 => Arc::new(UInt64Array::from(fitted::<_, u64>(ids.values(), "id")?)),
+            _ => return Err(refusal()),
+        };
+        let item = Arc::clone(item);
+        if let DataType::LargeList(_) = wanted {
+            return Ok(Arc::new(LargeListArray::new(item, self.0.offsets().clone(), ids, None)));
+        }
+        let bounds = OffsetBuffer::new(fitted(self.0.value_offsets(), "list offset")?.into());
+        Ok(Arc::new(ListArray::new(item, bounds, ids, None)))
+    }
+}
+
+/// The numbers in another type of integer, which must hold them all.
+fn fitted<From: Copy + Display, To: TryFrom<From>>(
+    numbers: &[From],
+    what: &str,
+) -> PyResult<Vec<To>> {
+    let mut converted = Vec::new();
+    converted.try_reserve_exact(numbers.len()).map_err(std::io::Error::from)?;
+    for &number in numbers {
+        let Ok(number) = To::try_from(number) else {
+            let name = std::any::type_name::<To>();
+            return Err(value_error(format!("the {what} {number} does not fit in {name}")));
+        };
+        converted.push(number);
+    }
+    Ok(converted)
 }
 
 #[pymethods]
@@ -200,16 +247,24 @@ impl IdColumn {
         Ok((py.get_type::<Self>().getattr("_restored")?, (ids, bounds)))
     }
 
-    /// The interface lets a producer pass over the type that is asked for.
+    /// The column, as the `list` or `large_list` of integers that is asked for.
     #[pyo3(signature = (requested_schema=None))]
     fn __arrow_c_array__<'py>(
         &self,
         py: Python<'py>,
-        #[expect(unused_variables, reason = "the interface names it")] requested_schema: Option<
-            Bound<PyAny>,
-        >,
+        requested_schema: Option<Bound<PyCapsule>>,
     ) -> PyResult<(Bound<'py, PyCapsule>, Bound<'py, PyCapsule>)> {
-        let (array, schema) = to_ffi(&self.0.to_data()).map_err(failed)?;
+        let data = match requested_schema {
+            Some(capsule) => {
+                let schema = capsule.pointer_checked(Some(c"arrow_schema"))?;
+                // SAFETY: by the interface, a capsule of this name holds a schema. It is only read,
+                // while the capsule lives.
+                let schema = unsafe { schema.cast::<FFI_ArrowSchema>().as_ref() };
+                self.converted(&DataType::try_from(schema).map_err(failed)?)?.to_data()
+            }
+            None => self.0.to_data(),
+        };
+        let (array, schema) = to_ffi(&data).map_err(failed)?;
         Ok((
             PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
             PyCapsule::new_with_value(py, array, c"arrow_array")?,
