@@ -95,7 +95,7 @@ class Lexer(_native.Lexer):
     ) -> Self:
         pairs = rules.items() if isinstance(rules, Mapping) else rules
         source = [_fields(rule) for rule in pairs]
-        return cls._build("rules", source, policy, skip, on_error, None, keywords, whole_words)
+        return cls._make("rules", source, policy, skip, on_error, None, keywords, whole_words)
 
     @classmethod
     def from_alternation(
@@ -115,7 +115,7 @@ class Lexer(_native.Lexer):
         if not isinstance(pattern, str):
             raise TypeError("the pattern must be str, even to scan bytes")
         letters = flag_letters(flags)
-        return cls._build(
+        return cls._make(
             "alternation", (pattern, letters), None, skip, on_error, actions, keywords, whole_words
         )
 
@@ -134,7 +134,7 @@ class Lexer(_native.Lexer):
         """A lexer from a rule file. The other arguments override what the file says."""
         with open(path, "rb") as file:
             source = os.fsdecode(path), file.read()
-        return cls._build("file", source, policy, skip, on_error, actions, keywords, whole_words)
+        return cls._make("file", source, policy, skip, on_error, actions, keywords, whole_words)
 
     @classmethod
     def preset(
@@ -148,7 +148,7 @@ class Lexer(_native.Lexer):
         whole_words: bool = True,
     ) -> Self:
         """One of the lexers that come built in: `words`, `json`, `c` or `xml`."""
-        return cls._build(
+        return cls._make(
             "file",
             (name, _native.preset(name)),
             None,
@@ -161,7 +161,12 @@ class Lexer(_native.Lexer):
 
     # Pickles name this method and hold its arguments, so both must stay as they are.
     @classmethod
-    def _build(
+    def _build(cls, form: str, *recipe: Any) -> Self:
+        # A stored lexer must load even if its patterns are now refused as ambiguous.
+        return cls._make(f"pickled {form}", *recipe)
+
+    @classmethod
+    def _make(
         cls,
         form: str,
         source: Any,
@@ -181,6 +186,7 @@ class Lexer(_native.Lexer):
         self = super().__new__(
             cls, form, source, policy, skip, on_error, named, (live, whole_words)
         )
+        form = form.removeprefix("pickled ")
         self._recipe = form, source, policy, skip, on_error, actions, live, whole_words
         return self
 

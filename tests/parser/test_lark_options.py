@@ -185,7 +185,7 @@ def test_indentation():
             assert not agree(parsers, text)
 
 
-@pytest.mark.parametrize("options", [{}, {"parser": "earley"}, {"parser": "cyk"}, {"parser": None}])
+@pytest.mark.parametrize("options", [{}, {"parser": "earley"}, {"parser": "cyk"}])
 def test_other_parsers_are_refused(options):
     with pytest.raises(lark.exceptions.ConfigurationError, match="only parser='lalr'"):
         Lark(GRAMMAR, **options)
@@ -245,7 +245,18 @@ def test_recursion_means_all_terminals_that_are_allowed():
     assert results == [True, False, True, False]
 
 
-@pytest.mark.parametrize("pattern", [r"a{e<=1}", r"\Ka", r"(a)(?1)", r"(?<=a+)b", r"(a)\1"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"a{e<=1}",
+        r"\Ka",
+        r"(a)(?1)",
+        r"(a)\1",
+        r"a(?&b)",
+        r"(?P<n>a)(?<=(?P=n)+)",
+        r"(?P<n>a)(?P<n>b)(?P=n)",
+    ],
+)
 def test_patterns_that_cannot_be_followed_are_refused(pattern):
     with pytest.raises(lark.LexError, match="cannot use A"):
         Lark(f"start: A\nA: /{pattern}/", parser="lalr", regex=True)

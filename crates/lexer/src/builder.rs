@@ -34,6 +34,8 @@ pub struct Builder {
     keywords: Option<Keywords>,
     whole_words: bool,
     pub(crate) file: Option<File>,
+    /// The refusal of the first pattern that Python's `re` would read differently.
+    pub(crate) ambiguity: Option<Error>,
 }
 
 impl Builder {
@@ -47,6 +49,7 @@ impl Builder {
             keywords: None,
             whole_words: true,
             file: None,
+            ambiguity: None,
         }
     }
 
@@ -62,6 +65,15 @@ impl Builder {
             let rule: Rule = rule.into();
             let pattern = Pattern::parse(&rule.pattern, Flags::default(), &definitions, tag)
                 .map_err(|error| pattern_error(Some(&rule.name), &rule.pattern, error))?;
+            if let Err(error) =
+                Pattern::check_ambiguity(&rule.pattern, Flags::default(), &definitions)
+            {
+                builder.ambiguity.get_or_insert(pattern_error(
+                    Some(&rule.name),
+                    &rule.pattern,
+                    error,
+                ));
+            }
             builder.add(rule, pattern);
         }
         Ok(builder)
@@ -111,6 +123,12 @@ impl Builder {
         Self::from_rule_text(name, preset_rules(name)?)
     }
 
+    /// Gives spellings such as `\<` and `[+--]` the meaning that they have in the `regex` crate.
+    /// By default [`Self::build`] refuses them, because Python's `re` reads them differently.
+    pub fn allow_ambiguous_patterns(self) -> Self {
+        Self { ambiguity: None, ..self }
+    }
+
     /// Sets which match wins.
     pub fn policy(self, policy: Policy) -> Self {
         Self { policy, ..self }
@@ -156,6 +174,9 @@ impl Builder {
 
     /// Checks the rules against each other, and compiles them.
     pub fn build(mut self) -> Result<Lexer> {
+        if let Some(error) = self.ambiguity.take() {
+            return Err(error);
+        }
         let (patterns, owners): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.patterns).into_iter().unzip();
         let mut numbers = HashMap::from([(MAIN_MODE, 0)]);

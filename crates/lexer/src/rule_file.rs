@@ -92,6 +92,7 @@ impl<'a> Reader<'a> {
                 {
                     return Err(self.file.error(format!("{name} is defined twice"), span));
                 }
+                self.note_ambiguity("definition", name, &written);
             }
             _ => {
                 let error = self.file.error(format!("no setting is named {name:?}"), span);
@@ -121,12 +122,23 @@ impl<'a> Reader<'a> {
         let tag = self.builder.rules.len() as u32;
         let pattern = Pattern::parse(&written.pattern, written.flags, &self.definitions, tag)
             .map_err(|error| self.pattern_error("rule", name, &written, error))?;
+        self.note_ambiguity("rule", name, &written);
         let mut rule = Rule { site, modes: self.modes.clone(), ..Rule::new(name, "") };
         while !self.is_at_line_end() {
             rule = self.option(rule)?;
         }
         self.builder.add(rule, pattern);
         Ok(())
+    }
+
+    fn note_ambiguity(&mut self, what: &str, name: &str, written: &Written) {
+        let checked = Pattern::check_ambiguity(&written.pattern, written.flags, &self.definitions);
+        if let Err(error) = checked
+            && !written.is_literal
+        {
+            let error = self.pattern_error(what, name, written, error);
+            self.builder.ambiguity.get_or_insert(error);
+        }
     }
 
     fn option(&mut self, rule: Rule) -> Result<Rule> {

@@ -112,7 +112,10 @@ impl Lexer {
         keywords: (PyRef<Lexicon>, bool),
     ) -> PyResult<Self> {
         let mut callables = Vec::new();
-        let mut builder = start(form, source, &mut callables)?;
+        let mut builder = match form.strip_prefix("pickled ") {
+            Some(form) => start(form, source, &mut callables)?.allow_ambiguous_patterns(),
+            None => start(form, source, &mut callables)?,
+        };
         if let Some(policy) = policy {
             builder = builder.policy(policy_named(policy).map_err(value_error)?);
         }

@@ -156,7 +156,9 @@ impl Determinizer {
                     | Inst::Look { .. }
                     | Inst::Backref { .. }
                     | Inst::IfGroup { .. }
-                    | Inst::Recurse { .. } => {
+                    | Inst::Recurse { .. }
+                    | Inst::Call { .. }
+                    | Inst::Back { .. } => {
                         found = Some(tag);
                         if nfa.owners[pc as usize].is_ordered {
                             self.stack.clear();

@@ -82,6 +82,15 @@ pub enum Inst {
     Recurse {
         next: Pc,
     },
+    Call {
+        body: Pc,
+        next: Pc,
+    },
+    /// Steps back over one character of the set.
+    Back {
+        set: u32,
+        next: Pc,
+    },
 }
 
 impl Inst {
@@ -94,6 +103,8 @@ impl Inst {
                 | Self::Look { .. }
                 | Self::Atomic { .. }
                 | Self::Recurse { .. }
+                | Self::Call { .. }
+                | Self::Back { .. }
         )
     }
 }
@@ -162,7 +173,7 @@ impl std::fmt::Display for TooLarge {
 impl Nfa {
     pub fn new(rules: &Rules) -> Result<Self, TooLarge> {
         let nfa = Self { policy: rules.policy, lookbehind: 1, ..Self::default() };
-        let mut builder = Builder { nfa, set_ids: HashMap::new(), size: 0 };
+        let mut builder = Builder { nfa, set_ids: HashMap::new(), size: 0, calls: Vec::new() };
         let compiled = rules.patterns.iter().map(|pattern| builder.pattern(pattern));
         let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
         builder.size = 0;
@@ -203,6 +214,8 @@ struct Builder {
     nfa: Nfa,
     set_ids: HashMap<CharSet, u32>,
     size: usize,
+    /// The calls whose bodies are yet to be filled in, each with its group.
+    calls: Vec<(Pc, u32)>,
 }
 
 impl Builder {
@@ -210,7 +223,9 @@ impl Builder {
         let Pattern { node, tag } = pattern;
         let compile = |this: &mut Self, node| {
             let accept = this.emit(Inst::Accept);
-            Ok((accept, this.node(node, accept).ok_or(TooLarge { tag: *tag })?))
+            let start = this.node(node, accept).ok_or(TooLarge { tag: *tag })?;
+            this.link_calls(node).ok_or(TooLarge { tag: *tag })?;
+            Ok((accept, start))
         };
         let (size, (accept, mut pc)) = (self.size, compile(self, node)?);
         // Under the other policy, a pattern on the backtracker means its first match.
@@ -239,6 +254,21 @@ impl Builder {
         let scout = Entry { pc: self.emit(Inst::Ahead { set, next: pc }), tag: UNSURE };
         self.nfa.owners.push(Owner { pattern: accept, is_ordered });
         Ok((entry, Some(Backtracked { entry, first, scout })))
+    }
+
+    /// Compiles one more copy of each group of `pattern` that is called, and points the calls at it.
+    fn link_calls(&mut self, pattern: &Node) -> Option<()> {
+        let mut bodies = HashMap::new();
+        while let Some((call, group)) = self.calls.pop() {
+            if !bodies.contains_key(&group) {
+                let body = pattern.group_body(group).expect("lowering keeps a called group");
+                bodies.insert(group, self.body(body)?);
+            }
+            if let Inst::Call { body, .. } = &mut self.nfa.insts[call as usize] {
+                *body = bodies[&group];
+            }
+        }
+        Some(())
     }
 
     fn backtracks_from(&self, base: Pc) -> bool {
@@ -308,6 +338,11 @@ impl Builder {
                 Inst::Look { body: self.body(body)?, back, negated: *negated, next }
             }
             Node::Recurse => Inst::Recurse { next },
+            Node::Call { group, .. } => {
+                self.calls.push((self.nfa.insts.len() as Pc, *group));
+                Inst::Call { body: 0, next }
+            }
+            Node::Back(set) => Inst::Back { set: self.set_id(set), next },
             Node::Atomic(body) => Inst::Atomic { body: self.body(body)?, next },
             Node::Group { index, body } => {
                 self.reserve_slots(*index);
@@ -393,7 +428,9 @@ pub fn first_chars(node: &Node) -> CharSet {
         match node {
             Node::Char(c) => ranges.push((*c, *c)),
             Node::Set(set) => ranges.extend(set.ranges()),
-            Node::Backref { .. } | Node::Recurse => ranges.extend(CharSet::all_but("").ranges()),
+            Node::Backref { .. } | Node::Recurse | Node::Call { .. } => {
+                ranges.extend(CharSet::all_but("").ranges())
+            }
             Node::Concat(nodes) => {
                 let first_solid = nodes.iter().position(|node| node.width().min > 0);
                 let leading = first_solid.map_or(nodes.len(), |index| index + 1);
@@ -406,7 +443,11 @@ pub fn first_chars(node: &Node) -> CharSet {
             Node::IfGroup { yes, no, .. } => {
                 [yes, no].iter().for_each(|node| collect(node, ranges))
             }
-            Node::Ahead(_) | Node::Behind(_) | Node::Mark(_) | Node::Look { .. } => {}
+            Node::Ahead(_)
+            | Node::Behind(_)
+            | Node::Mark(_)
+            | Node::Look { .. }
+            | Node::Back(_) => {}
         }
     }
     let mut ranges = Vec::new();

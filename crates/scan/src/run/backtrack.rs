@@ -40,6 +40,15 @@ enum Frame {
     },
 }
 
+/// A recursion into a group or into the whole pattern.
+#[derive(Clone, Copy)]
+struct Call {
+    /// Where the caller goes on.
+    next: Pc,
+    /// The caller's own [`Thread::call`].
+    outer: u32,
+}
+
 /// All that decides where a choice leads: the run, call, instruction, empty turns, place and captures.
 type Choice = (usize, u32, Pc, u32, usize, Box<[usize]>);
 
@@ -47,8 +56,9 @@ type Choice = (usize, u32, Pc, u32, usize, Box<[usize]>);
 pub struct Backtracker {
     frames: Vec<Frame>,
     slots: Vec<usize>,
-    /// For each recursion: where it goes on, and the call that it was made in.
-    calls: Vec<(Pc, u32)>,
+    calls: Vec<Call>,
+    /// The slots as they were at each call, one call after another.
+    callers_slots: Vec<usize>,
     tried: HashSet<Choice>,
     firsts: Firsts,
     steps: usize,
@@ -66,7 +76,7 @@ impl Backtracker {
         self.steps += steps;
         self.furthest = self.furthest.max(at);
         if self.steps > FREE_STEPS + STEPS_PER_UNIT * self.furthest
-            || self.frames.len() + self.calls.len() > MAX_FRAMES
+            || self.frames.len() + self.calls.len() + self.callers_slots.len() > MAX_FRAMES
         {
             return Err(Halt::Failed(Fault::TooMuchBacktracking(tag)));
         }
@@ -84,6 +94,7 @@ impl Backtracker {
     ) -> Result<Option<(u32, usize)>, Halt> {
         self.frames.clear();
         self.calls.clear();
+        self.callers_slots.clear();
         self.slots.clear();
         self.slots.resize(nfa.slots, UNSET);
         let (pc, tag) = (pattern.entry.pc, pattern.entry.tag);
@@ -265,8 +276,18 @@ impl<U: Units> Search<'_, '_, U> {
                 self.recurse(thread, next);
                 None
             }
+            Inst::Call { body, next } => {
+                thread.call = self.open_call(thread, next);
+                Some(body)
+            }
+            Inst::Back { .. } if at == 0 => None,
+            Inst::Back { set, next } => {
+                let (c, width) = self.units.char_before(at);
+                thread = thread.moved_to(at - width);
+                sets[set as usize].contains(c).then_some(next)
+            }
             Inst::Accept => {
-                let (next, outer) = self.state.calls[thread.call as usize - 1];
+                let Call { next, outer } = self.close_call(thread.call);
                 thread.call = outer;
                 Some(next)
             }
@@ -274,10 +295,29 @@ impl<U: Units> Search<'_, '_, U> {
         Ok(next.map(|pc| Thread { pc, ..thread }))
     }
 
+    /// Notes a call that `thread` makes, and gives the callee's [`Thread::call`].
+    fn open_call(&mut self, thread: Thread, next: Pc) -> u32 {
+        self.state.calls.push(Call { next, outer: thread.call });
+        self.state.callers_slots.extend_from_slice(&self.state.slots);
+        self.state.calls.len() as u32
+    }
+
+    /// Gives the caller its own captures back.
+    fn close_call(&mut self, call: u32) -> Call {
+        let Backtracker { frames, slots, calls, callers_slots, .. } = &mut *self.state;
+        let index = call as usize - 1;
+        let saved = &callers_slots[index * slots.len()..];
+        for (slot, (current, &callers)) in (0..).zip(slots.iter_mut().zip(saved)) {
+            if *current != callers {
+                frames.push(Frame::Restore { slot, value: std::mem::replace(current, callers) });
+            }
+        }
+        calls[index]
+    }
+
     /// Leaves a choice for each pattern of the mode, the first on top.
     fn recurse(&mut self, thread: Thread, next: Pc) {
-        self.state.calls.push((next, thread.call));
-        let (call, mode) = (self.state.calls.len() as u32, &self.nfa.modes[self.mode as usize]);
+        let (call, mode) = (self.open_call(thread, next), &self.nfa.modes[self.mode as usize]);
         let all = mode.entries.iter().chain(mode.backtracked.iter().map(|pattern| &pattern.entry));
         let mut entries: Vec<_> = all.filter(|entry| entry.tag != crate::UNMATCHED).collect();
         entries.sort_by_key(|entry| entry.tag);
@@ -351,7 +391,8 @@ impl<U: Units> Search<'_, '_, U> {
 
     fn group(&self, group: u32) -> Option<(usize, usize)> {
         let slots = &self.state.slots[2 * group as usize..];
-        (slots[1] != UNSET).then_some((slots[0], slots[1]))
+        // A group that was matched backward has its ends swapped.
+        (slots[1] != UNSET).then_some((slots[0].min(slots[1]), slots[0].max(slots[1])))
     }
 
     /// Where the text that `group` took ends, if it stands again at `at`.

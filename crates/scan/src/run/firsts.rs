@@ -45,7 +45,7 @@ fn firsts(nfa: &Nfa, pc: Pc, fuel: &mut usize) -> u128 {
         | Inst::Enter { next }
         | Inst::Save { next, .. }
         | Inst::Look { next, .. } => firsts(nfa, next, fuel),
-        Inst::Atomic { body, .. } => firsts(nfa, body, fuel),
-        Inst::Accept | Inst::Backref { .. } | Inst::Recurse { .. } => u128::MAX,
+        Inst::Atomic { body, .. } | Inst::Call { body, .. } => firsts(nfa, body, fuel),
+        Inst::Accept | Inst::Backref { .. } | Inst::Recurse { .. } | Inst::Back { .. } => u128::MAX,
     }
 }

@@ -38,7 +38,9 @@ fn put_edges(node: &mut Node, separator: &CharSet) {
     match node {
         Node::Char(c) if separator.contains(*c) => *node = Node::Set(CharSet::of([])),
         Node::Ahead(set) | Node::Behind(set) if set.contains(EDGE) => *set = set.union(separator),
-        Node::Set(set) | Node::Ahead(set) | Node::Behind(set) => *set = without(set),
+        Node::Set(set) | Node::Back(set) | Node::Ahead(set) | Node::Behind(set) => {
+            *set = without(set)
+        }
         Node::Concat(nodes) | Node::Alt(nodes) => {
             nodes.iter_mut().for_each(|node| put_edges(node, separator))
         }
@@ -49,6 +51,10 @@ fn put_edges(node: &mut Node, separator: &CharSet) {
         Node::IfGroup { yes, no, .. } => {
             [yes, no].into_iter().for_each(|node| put_edges(node, separator))
         }
-        Node::Char(_) | Node::Mark(_) | Node::Backref { .. } | Node::Recurse => {}
+        Node::Char(_)
+        | Node::Mark(_)
+        | Node::Backref { .. }
+        | Node::Recurse
+        | Node::Call { .. } => {}
     }
 }

@@ -17,7 +17,8 @@ pub fn lower(node: Node, groups: &[Group], mark: bool) -> Node {
         Node::Atomic(body) => atomic(boxed(body)),
         Node::Group { index, body } => {
             let mut node = lower(*body, groups, false);
-            if groups[index as usize].is_referred_to {
+            let group = &groups[index as usize];
+            if group.is_referred_to || group.is_called {
                 node = Node::Group { index, body: Box::new(node) };
             }
             if mark { Node::Concat(vec![node, Node::Mark(index)]) } else { node }
@@ -44,7 +45,7 @@ pub fn look(body: Box<Node>, back: Option<u32>, negated: bool) -> Node {
 }
 
 /// The neighbouring characters for which `node` matches, if nothing else decides it.
-fn neighbours(node: &Node, behind: bool) -> Option<CharSet> {
+pub fn neighbours(node: &Node, behind: bool) -> Option<CharSet> {
     let seen = |set: &CharSet| if behind { set.clone() } else { set.seen_ahead() };
     match node {
         Node::Char(c) => Some(seen(&CharSet::of([*c]))),

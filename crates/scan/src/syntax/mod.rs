@@ -1,5 +1,7 @@
 //! The one pattern front end: every dialect is read into the same [`Node`] tree.
 
+mod ambiguity;
+mod calls;
 mod charset;
 mod findall;
 mod lower;
@@ -84,6 +86,7 @@ impl Pattern {
     /// A pattern with tag 0 that matches only up to the end of the text, which may be empty.
     pub(crate) fn parse_whole(source: &str) -> Result<Self, PatternError> {
         let node = Self::tree(source, Flags::default(), &Definitions::default())?;
+        Self::check_ambiguity(source, Flags::default(), &Definitions::default())?;
         Ok(Self { node: Node::Concat(vec![node, Node::end_or_before("")]), tag: 0 })
     }
 

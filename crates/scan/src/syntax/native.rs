@@ -130,6 +130,9 @@ impl Parser<'_> {
         };
         let ast = ast::parse::ParserBuilder::new().ignore_whitespace(verbose).build().parse(source);
         let ast = ast.map_err(|error| refuse(error.kind().to_string(), error.span()))?;
+        if self.refuses_ambiguity {
+            self.check_atom(start, &ast)?;
+        }
         let mut translator = TranslatorBuilder::new()
             .case_insensitive(ignore_case)
             .unicode(!ascii)

@@ -46,6 +46,14 @@ pub enum Node {
     },
     /// Any pattern of the mode: `(?R)` in the alternation that they form.
     Recurse,
+    /// Matches the pattern of a group again, and then restores all captures.
+    Call {
+        group: u32,
+        /// The fewest characters that it takes, as far as is known.
+        min_width: u32,
+    },
+    /// Steps back over one character of the set. A lookbehind of varying length is made of these.
+    Back(CharSet),
 }
 
 /// How a back-reference compares letters.
@@ -113,7 +121,7 @@ impl Node {
 
     pub fn width(&self) -> Width {
         match self {
-            Self::Char(_) | Self::Set(_) => Width::exactly(1),
+            Self::Char(_) | Self::Set(_) | Self::Back(_) => Width::exactly(1),
             Self::Ahead(_) | Self::Behind(_) | Self::Mark(_) | Self::Look { .. } => {
                 Width::exactly(0)
             }
@@ -131,6 +139,7 @@ impl Node {
             Self::Atomic(body) | Self::Group { body, .. } => body.width(),
             Self::Backref { width, .. } => *width,
             Self::Recurse => Width { min: 1, max: u32::MAX },
+            Self::Call { min_width, .. } => Width { min: *min_width, max: u32::MAX },
             Self::IfGroup { yes, no, .. } => yes.width().or(no.width()),
         }
     }
@@ -161,6 +170,22 @@ impl Node {
                 Self::IfGroup { yes, no, .. } => yes.has(test) || no.has(test),
                 _ => false,
             }
+    }
+
+    /// The pattern inside the group with this index.
+    pub fn group_body(&self, group: u32) -> Option<&Self> {
+        match self {
+            Self::Group { index, body } if *index == group => Some(body),
+            Self::Concat(nodes) | Self::Alt(nodes) => {
+                nodes.iter().find_map(|node| node.group_body(group))
+            }
+            Self::Repeat { body, .. }
+            | Self::Look { body, .. }
+            | Self::Atomic(body)
+            | Self::Group { body, .. } => body.group_body(group),
+            Self::IfGroup { yes, no, .. } => yes.group_body(group).or_else(|| no.group_body(group)),
+            _ => None,
+        }
     }
 
     /// The characters that it matches, if it always takes exactly one.

@@ -2,6 +2,7 @@
 //!
 //! Classes, escapes and anchors differ between dialects, and are read in `native` and `python`.
 
+use super::calls::Calls;
 use super::node::Width;
 use super::{Case, Node, PatternError, PythonChars};
 use hashbrown::HashMap;
@@ -68,12 +69,16 @@ pub(super) enum Dialect<'a> {
     Python(&'a PythonChars),
 }
 
+#[derive(Default)]
 pub(super) struct Group {
     pub name: Option<String>,
     pub span: Range<usize>,
     /// Known once the group is closed.
-    width: Option<Width>,
+    pub width: Option<Width>,
     pub is_referred_to: bool,
+    pub is_called: bool,
+    /// Whether it lies in a lookbehind that is matched from right to left.
+    pub is_backward: bool,
 }
 
 pub(super) struct Parser<'a> {
@@ -81,8 +86,14 @@ pub(super) struct Parser<'a> {
     pub at: usize,
     pub flags: Flags,
     pub groups: Vec<Group>,
+    pub calls: Calls,
+    pub refuses_ambiguity: bool,
+    /// Whether the innermost lookaround holds `(?(?=…)…)`, which is rewritten for matching forward.
+    has_look_condition: bool,
+    /// Whether a lookbehind may vary in length.
+    pub takes_any_lookbehind: bool,
     names: HashMap<&'a str, usize>,
-    dialect: Dialect<'a>,
+    pub dialect: Dialect<'a>,
     depth: u32,
     expanded: usize,
     /// A definition's groups do not capture, so that they do not renumber the pattern's own.
@@ -98,6 +109,10 @@ impl<'a> Parser<'a> {
             at: 0,
             flags,
             groups: Vec::new(),
+            calls: Calls::default(),
+            refuses_ambiguity: false,
+            has_look_condition: false,
+            takes_any_lookbehind: matches!(dialect, Dialect::Python(chars) if chars.is_regex_module),
             names: HashMap::new(),
             dialect,
             depth: 0,
@@ -163,6 +178,10 @@ impl<'a> Parser<'a> {
         matches!(self.dialect, Dialect::Python(_))
     }
 
+    fn is_re(&self) -> bool {
+        self.is_python() && !self.is_regex_module()
+    }
+
     fn is_regex_module(&self) -> bool {
         matches!(self.dialect, Dialect::Python(chars) if chars.is_regex_module)
     }
@@ -191,7 +210,7 @@ impl<'a> Parser<'a> {
             if let Some((min, max)) = self.repeat_bounds()? {
                 stacked_repeats += 1;
                 let is_anchor = ["^", "$", r"\A", r"\Z", r"\z", r"\b", r"\B"].contains(&last_item);
-                let Some(body) = items.pop().filter(|_| !(is_anchor && self.is_python())) else {
+                let Some(body) = items.pop().filter(|_| !(is_anchor && self.is_re())) else {
                     let symbol = &self.source[start..=start];
                     return self
                         .fail(start, format!(r"nothing to repeat; \{symbol} matches {symbol}"));
@@ -275,8 +294,7 @@ impl<'a> Parser<'a> {
         let body = Box::new(body);
         if self.eat("+") {
             // Unlike its docs, `re` never goes back into an earlier turn to reach the minimum.
-            let is_re = matches!(self.dialect, Dialect::Python(chars) if !chars.is_regex_module);
-            let is_each_atomic = is_re && min > 1 && body.one_char().is_none();
+            let is_each_atomic = self.is_re() && min > 1 && body.one_char().is_none();
             let body = if is_each_atomic { Box::new(Node::Atomic(body)) } else { body };
             return Node::Atomic(Box::new(Node::Repeat { body, min, max, lazy: false }));
         }
@@ -335,6 +353,11 @@ impl<'a> Parser<'a> {
             node
         } else if self.is_regex_module() && (self.eat("R)") || self.eat("0)")) {
             Node::Recurse
+        } else if self.is_regex_module() && self.is_at_call() {
+            self.call(start)?
+        } else if self.is_regex_module() && self.eat("(DEFINE)") {
+            let body = Box::new(self.body(start, self.flags)?);
+            Node::Repeat { body, min: 0, max: Some(0), lazy: false }
         } else if self.eat("P<") || ((!self.is_python() || self.is_regex_module()) && self.eat("<"))
         {
             let name = self.take_until(start, '>')?;
@@ -349,7 +372,7 @@ impl<'a> Parser<'a> {
         } else {
             let flags = self.changed_flags(start)?;
             if self.eat(")") {
-                if self.is_python() && !self.is_at_start {
+                if self.is_re() && !self.is_at_start {
                     return self.fail(start, "flags for the whole pattern must come first");
                 }
                 self.flags = flags;
@@ -405,12 +428,13 @@ impl<'a> Parser<'a> {
             if name.chars().next().is_none_or(char::is_numeric) || name.contains(is_bad) {
                 return self.fail(start, "a group's name must be an identifier");
             }
-            if self.names.insert(name, index).is_some() {
+            // The `regex` module lets groups share a name, which matters only if it is referred to.
+            if self.names.insert(name, index).is_some() && !self.is_regex_module() {
                 return self.fail(start, format!("two groups are named {name}"));
             }
         }
         let (name, span) = (name.map(String::from), start..usize::MAX);
-        self.groups.push(Group { name, span, width: None, is_referred_to: false });
+        self.groups.push(Group { name, span, ..Group::default() });
         let body = self.body(start, self.flags)?;
         self.groups[index].span.end = self.at;
         self.groups[index].width = Some(body.width());
@@ -421,14 +445,24 @@ impl<'a> Parser<'a> {
         let Some(kind) = ["=", "!", "<=", "<!"].into_iter().find(|kind| self.eat(kind)) else {
             return Ok(None);
         };
+        let first_group = self.groups.len();
+        let outer = std::mem::take(&mut self.has_look_condition);
         let body = Box::new(self.body(start, self.flags)?);
-        let width = body.width();
+        let has_look_condition = std::mem::replace(&mut self.has_look_condition, outer);
+        let (width, negated) = (body.width(), kind.ends_with('!'));
         let back = kind.starts_with('<').then_some(width.min);
+        if back.is_some() && has_look_condition {
+            return self.fail(start, "a lookbehind cannot hold a condition on lookaround");
+        }
         if back.is_some_and(|back| back != width.max) {
+            if self.takes_any_lookbehind {
+                self.groups[first_group..].iter_mut().for_each(|group| group.is_backward = true);
+                return self.varying_lookbehind(start, body, negated).map(Some);
+            }
             return self
                 .fail(start, "a lookbehind must have one length; write one for each length");
         }
-        Ok(Some(Node::Look { body, back, negated: kind.ends_with('!') }))
+        Ok(Some(Node::Look { body, back, negated }))
     }
 
     /// The closed group with this name or number.
@@ -460,6 +494,7 @@ impl<'a> Parser<'a> {
     fn conditional(&mut self, start: usize) -> Parsed<Node> {
         let has_look = self.is_regex_module() && self.eat("?");
         let look = if has_look { self.lookaround(start)? } else { None };
+        self.has_look_condition |= look.is_some();
         let group = if look.is_some() {
             0
         } else {

@@ -27,6 +27,9 @@ impl Parser<'_> {
             '\\' if self.eat("B") => {
                 return Ok(Node::word_boundary(&word(self.flags.ascii), false));
             }
+            '\\' if chars.is_regex_module && self.is_at_module_escape() => {
+                return self.module_escape(start, chars);
+            }
             '\\' if self.is_at_group_number() => {
                 let group = self.take(2, |c| c.is_ascii_digit());
                 return self.backref(start, group);

@@ -21,7 +21,7 @@ pub fn spelt_out(pattern: &Node) -> Option<Node> {
     let whole = Node::Concat(parts[..at].iter().copied().cloned().chain([choices]).collect());
     let needs_group = |node: &Node| match node {
         Node::Backref { group, .. } | Node::IfGroup { group, .. } => *group == index,
-        _ => matches!(node, Node::Recurse),
+        _ => matches!(node, Node::Recurse | Node::Call { .. }),
     };
     (!whole.has(&needs_group)).then_some(whole)
 }

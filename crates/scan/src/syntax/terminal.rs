@@ -13,7 +13,7 @@ impl Pattern {
         tag: u32,
     ) -> Result<Self, PatternError> {
         let mut parser = Parser::new(source, Dialect::Python(chars), flags);
-        let node = parser.whole()?;
+        let node = parser.whole_with_calls()?;
         match parser.groups.iter().find(|group| group.is_referred_to && group.name.is_none()) {
             Some(group) => Err(PatternError {
                 message: "a group that is referred to needs a name: (?P<name>…), then (?P=name)"
@@ -29,7 +29,10 @@ impl Pattern {
     pub fn python_width(source: &str, chars: &PythonChars) -> Option<(u32, u32)> {
         // Widths are the same in ASCII, which needs no tables.
         let flags = Flags { ascii: true, ..Flags::default() };
-        let width = Parser::new(source, Dialect::Python(chars), flags).whole().ok()?.width();
+        let mut parser = Parser::new(source, Dialect::Python(chars), flags);
+        // `re` measures a pattern before it checks the lookbehinds.
+        parser.takes_any_lookbehind = true;
+        let width = parser.whole().ok()?.width();
         Some((width.min, width.max))
     }
 
