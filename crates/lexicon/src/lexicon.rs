@@ -122,6 +122,9 @@ impl Lexicon {
 
     /// Writes the same to `out`, unless `interrupt` says to stop.
     pub fn write(&self, out: &mut dyn std::io::Write, interrupt: Interrupt) -> Result<()> {
+        if let Some(source) = &self.source {
+            source.allow_replacing()?;
+        }
         if !self.has_removed {
             return self.storage()?.write(self.key_type, self.len, out, interrupt);
         }

@@ -2,6 +2,7 @@
 
 use super::blocks::{Block, Blocks};
 use super::index::Index;
+use super::medium::Medium;
 use super::{MAX_HEIGHT, Storage};
 use crate::KeyType;
 use lexloom_core::hash::Hasher;
@@ -65,12 +66,6 @@ fn block_sum(header_sum: u32, number: u64, bytes: &[u8]) -> u32 {
     sum.finalize()
 }
 
-enum Medium {
-    /// Read with positioned reads: a mapping would crash the process if the file were cut short.
-    File(File),
-    Memory(Vec<u8>),
-}
-
 /// A saved lexicon whose header has been checked.
 pub struct Source {
     medium: Medium,
@@ -88,7 +83,7 @@ impl Source {
         let name = path.display().to_string();
         let attempt = || {
             let file = File::open(path)?;
-            Self::new(file.metadata()?.len(), Medium::File(file), name.clone())
+            Self::new(file.metadata()?.len(), Medium::of_file(file), name.clone())
         };
         attempt().map_err(|error| error.in_file(&name))
     }
@@ -132,6 +127,11 @@ impl Source {
         Ok(source)
     }
 
+    /// Prepares for a save, which may be to this very file.
+    pub fn allow_replacing(&self) -> Result<()> {
+        self.medium.allow_replacing().map_err(|error| Error::from(error).in_file(&self.name))
+    }
+
     fn error(&self, why: &str) -> Error {
         Error::new(ErrorKind::Invalid, why).in_file(&self.name)
     }
@@ -142,21 +142,7 @@ impl Source {
 
     fn read(&self, offset: u64, len: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; len];
-        let result = match &self.medium {
-            Medium::Memory(all) => io::Read::read_exact(
-                &mut all.get(offset as usize..).unwrap_or_default(),
-                &mut bytes,
-            ),
-            #[cfg(unix)]
-            Medium::File(file) => {
-                std::os::unix::fs::FileExt::read_exact_at(file, &mut bytes, offset)
-            }
-            #[cfg(windows)]
-            Medium::File(file) => {
-                std::os::windows::fs::FileExt::seek_read(file, &mut bytes, offset).map(drop)
-            }
-        };
-        match result {
+        match self.medium.read_exact_at(&mut bytes, offset) {
             Ok(()) => Ok(bytes),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(self.cut_short()),
             Err(error) => Err(Error::from(error).in_file(&self.name)),

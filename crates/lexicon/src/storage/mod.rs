@@ -5,6 +5,7 @@ mod branch;
 pub mod file;
 mod index;
 mod leaf;
+mod medium;
 mod walk;
 
 pub use leaf::Leaf;
