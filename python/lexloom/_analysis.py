@@ -5,10 +5,11 @@ that is still scikit-learn's own is run natively, so every parameter and overrid
 """
 
 import re
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, length_hint
 from typing import Any
 
 from sklearn.feature_extraction import text
@@ -18,23 +19,34 @@ from lexloom._documents import column, rows
 from lexloom._lexer import Lexer, flag_letters
 
 _COLLECTIONS = frozenset, set, list, tuple, type(None)
-_MIXIN = text._VectorizerMixin
+# An analyzer with a longer pattern is too large to keep once its vectorizer is gone.
+_LONGEST_SHARED_PATTERN = 1000
+
+
+def _own(holder: Any, name: str) -> Any:
+    """scikit-learn's function of this name. If that is gone or patched, an object equal to none."""
+    function = getattr(holder, name, None)
+    return function if getattr(function, "__globals__", None) is vars(text) else object()
+
+
+_BASE = text.CountVectorizer
+_ANALYZE, _PREPROCESS = _own(text, "_analyze"), _own(text, "_preprocess")
+_DECODE = _own(_BASE, "decode")
+_WHITE_SPACES = re.compile(r"\s\s+")
 _UNITS = {
-    _MIXIN._word_ngrams: "word",
-    _MIXIN._char_ngrams: "char",
-    _MIXIN._char_wb_ngrams: "char_wb",
+    _own(_BASE, "_word_ngrams"): "word",
+    _own(_BASE, "_char_ngrams"): "char",
+    _own(_BASE, "_char_wb_ngrams"): "char_wb",
 }
 _ACCENTS = [
     (None, None),
-    (text.strip_accents_ascii, "ascii"),
-    (text.strip_accents_unicode, "unicode"),
+    (_own(text, "strip_accents_ascii"), "ascii"),
+    (_own(text, "strip_accents_unicode"), "unicode"),
 ]
 _SETTINGS = attrgetter("analyzer", "token_pattern", "lowercase", "strip_accents", "ngram_range")
-_HOOKS = frozenset(
-    filter(re.compile("build_|decode|get_stop|_white|.*_ngrams").match, vars(_MIXIN))
-)
+_HOOKS = frozenset(filter(re.compile("build_|decode|get_stop|_white|.*_ngrams").match, dir(_BASE)))
 _get_hooks = attrgetter(*_HOOKS)
-_USUAL_HOOKS = _get_hooks(_MIXIN)
+_USUAL_HOOKS = _get_hooks(_BASE)
 
 
 @lru_cache(32)
@@ -54,6 +66,7 @@ def _plain_settings(vectorizer: Any) -> tuple[Any, ...] | None:
         and [*map(type, vectorizer.ngram_range)] == [int, int]
         and not callable(vectorizer.analyzer)
         and not callable(vectorizer.strip_accents)
+        and length_hint(vectorizer.token_pattern) <= _LONGEST_SHARED_PATTERN
     )
     return _SETTINGS(vectorizer) if is_plain else None
 
@@ -65,7 +78,7 @@ def _steps(step: Any, function: Callable[..., Any]) -> dict[str, Any] | None:
 
 
 def _folding(preprocessor: Any) -> tuple[bool, str | None] | None:
-    if (settings := _steps(preprocessor, text._preprocess)) is not None:
+    if (settings := _steps(preprocessor, _PREPROCESS)) is not None:
         for function, name in _ACCENTS:
             if settings.get("accent_function") is function:
                 return bool(settings.get("lower")), name
@@ -78,9 +91,7 @@ def _unit(steps: dict[str, Any]) -> Lexer | re.Pattern[str] | str | None:
     if unit is None or "analyzer" in steps:
         return None
     if unit != "word":
-        is_plain = (
-            tokenizer is None and steps["ngrams"].__self__._white_spaces is _MIXIN._white_spaces
-        )
+        is_plain = tokenizer is None and steps["ngrams"].__self__._white_spaces == _WHITE_SPACES
         return unit if is_plain else None
     if type(tokenizer) is Lexer:
         return tokenizer
@@ -98,7 +109,32 @@ def _compile(folding: Any, unit: Any, ngrams: Any, stop_words: Any) -> _native.A
         return None
 
 
-_compile_once = lru_cache(32, typed=True)(_compile)
+_compile_shared = lru_cache(32, typed=True)(_compile)
+# For the `id` of a live vectorizer: a weak reference to it, its last recipe, and that analyzer.
+_private: dict[int, tuple[weakref.ref[Any], Any, _native.Analyzer | None]] = {}
+
+
+def _is_small(unit: Any, stop_words: frozenset[Any]) -> bool:
+    is_long = isinstance(unit, re.Pattern) and len(unit.pattern) > _LONGEST_SHARED_PATTERN
+    return not is_long and (not stop_words or stop_words is text.ENGLISH_STOP_WORDS)
+
+
+def _analyzer(
+    vectorizer: Any, folding: Any, unit: Any, ngrams: Any, stop_words: frozenset[Any]
+) -> _native.Analyzer | None:
+    """Small analyzers are shared by all vectorizers. A large one is freed with its vectorizer."""
+    recipe = folding, unit, ngrams, stop_words
+    # A cache would keep a lexer, and all its keywords, alive; and it would take 1.0 for 1.
+    if isinstance(unit, Lexer) or not all(hasattr(n, "__index__") for n in ngrams):
+        return _compile(*recipe)
+    if _is_small(unit, stop_words):
+        return _compile_shared(*recipe)
+    key, private = id(vectorizer), _private
+    kept = private.get(key)
+    if kept is None or kept[1] != recipe:
+        owner = weakref.ref(vectorizer, lambda _: private.pop(key, None))
+        kept = private[key] = owner, recipe, _compile(*recipe)
+    return kept[2]
 
 
 def _each(step: Callable[[Any], Any], documents: Iterable[Any]) -> Iterator[Any]:
@@ -114,7 +150,7 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
             return None
         documents = chain(batch, remaining)
     analyze = vectorizer.build_analyzer()
-    steps = _steps(analyze, text._analyze) or {}
+    steps = _steps(analyze, _ANALYZE) or {}
     unit, folding, stop_words = (
         _unit(steps),
         _folding(steps.get("preprocessor")),
@@ -123,17 +159,15 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
     analyzer = None
     if unit is not None and isinstance(stop_words, _COLLECTIONS):
         ngrams = tuple(steps["ngrams"].__self__.ngram_range)
-        # A cache would keep a lexer, and all its keywords, alive; and it would take 1.0 for 1.
-        is_kept = not isinstance(unit, Lexer) and all(hasattr(n, "__index__") for n in ngrams)
-        build = _compile_once if is_kept else _compile
-        analyzer = build(folding or (False, None), unit, ngrams, frozenset(stop_words or ()))
+        stop_words = frozenset(stop_words or ())
+        analyzer = _analyzer(vectorizer, folding or (False, None), unit, ngrams, stop_words)
     if analyzer is None:
         return counter.add_features(_each(analyze, rows(documents)))
 
     decode, preprocess = steps.get("decoder"), None if folding else steps.get("preprocessor")
     # The usual decoder leaves a `str` as it is, and so is called only for other documents.
     is_usual = (
-        getattr(decode, "__func__", None) is _MIXIN.decode
+        getattr(decode, "__func__", None) is _DECODE
         and steps["decoder"].__self__.input == "content"
     )
     if settings and is_usual and not preprocess:

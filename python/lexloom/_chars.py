@@ -11,7 +11,7 @@ def category(letter: str) -> list[tuple[int, int]]:
     return [(run.start(), run.end() - 1) for run in re.finditer(rf"\{letter}+", _planes(4))]
 
 
-@functools.cache
+@functools.lru_cache(256)
 def module_class(pattern: str) -> list[tuple[int, int]] | None:
     """The same for a class of the `regex` module, if that can read it."""
     import regex

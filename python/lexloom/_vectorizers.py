@@ -22,6 +22,8 @@ from lexloom import _native
 from lexloom._analysis import feed
 from lexloom._documents import peek, rows
 from lexloom._native import Counter, Vocabulary
+from lexloom._onnx import Exportable
+from lexloom._sklearn_versions import SCIPY, SKLEARN
 
 # The most stored entries that 32-bit indices can number.
 _MOST_NARROW = 2**31 - 1
@@ -37,7 +39,7 @@ def _matrix(arrays: tuple[Any, Any, Any, int], dtype: np.dtype[Any]) -> Any:
     """Wraps the arrays without SciPy's checks, which take longer than a short text does."""
     data, indices, indptr, columns = arrays
     blank = _blank(get_config().get("sparse_interface"))
-    if dtype is not data.dtype:
+    if dtype is not data.dtype or not SCIPY.is_usable():
         return type(blank)((data, indices, indptr), (len(indptr) - 1, columns), dtype)
     matrix = object.__new__(type(blank))
     shape = len(indptr) - 1, columns
@@ -94,7 +96,7 @@ class _Converting:
         return converted
 
 
-class CountVectorizer(_Converting, text.CountVectorizer):
+class CountVectorizer(_Converting, Exportable, text.CountVectorizer):
     """`sklearn.feature_extraction.text.CountVectorizer`, on Lexloom's engine."""
 
     __module__ = "lexloom"
@@ -129,17 +131,22 @@ class CountVectorizer(_Converting, text.CountVectorizer):
             state["vocabulary_"] = table
         return state
 
+    def _has_table(self) -> bool:
+        return type(self.__dict__.get("vocabulary_")) is Vocabulary and SKLEARN.is_usable()
+
     def _check_vocabulary(self) -> None:
-        if type(self.__dict__.get("vocabulary_")) is not Vocabulary:
+        if not self._has_table():
             super()._check_vocabulary()
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The term of each column."""
-        if type(table := self.__dict__.get("vocabulary_")) is Vocabulary:
-            return np.array(table.terms(), dtype=object)
+        if self._has_table():
+            return np.array(self.__dict__["vocabulary_"].terms(), dtype=object)
         return super().get_feature_names_out(input_features)
 
     def _count_vocab(self, raw_documents: Iterable[Any], fixed_vocab: bool) -> tuple[Any, Any]:
+        if not SKLEARN.is_usable():
+            return super()._count_vocab(rows(raw_documents), fixed_vocab)
         documents, dtype = raw_documents, _dtype(self)
         form = dtype.char, _MOST_NARROW
         if not fixed_vocab:
@@ -170,7 +177,7 @@ class CountVectorizer(_Converting, text.CountVectorizer):
 
     def _overrides_learning(self) -> bool:
         return any(
-            getattr(type(self), name) is not getattr(CountVectorizer, name)
+            getattr(getattr(self, name), "__func__", None) is not getattr(CountVectorizer, name)
             for name in ["_count_vocab", "_sort_features", "_limit_features"]
         )
 
@@ -214,27 +221,37 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
 
     def fit(self, raw_documents: Iterable[Any], y: Any = None) -> Self:
         """Learns the vocabulary and the inverse document frequencies."""
+        if not SKLEARN.is_usable():
+            return super().fit(raw_documents, y)
+        if not get_config()["skip_parameter_validation"]:
+            self._validate_params()
+        self._check_params()
+        self._warn_for_unused_params()
         self._fit(raw_documents)
         return self
 
     def fit_transform(self, raw_documents: Iterable[Any], y: Any = None) -> Any:
         """Does as `fit`, and gives the documents' weights."""
+        if not SKLEARN.is_usable():
+            return super().fit_transform(raw_documents, y)
+        self._check_params()
         return self._weigh(self._fit(raw_documents))
 
     def transform(self, raw_documents: Iterable[Any]) -> Any:
         """The documents' weights."""
-        if "_tfidf" not in self.__dict__ or "vocabulary_" not in self.__dict__:
+        is_fitted = "_tfidf" in self.__dict__ and "vocabulary_" in self.__dict__
+        if not is_fitted or not SKLEARN.is_usable():
             return super().transform(raw_documents)
         return self._weigh(super(text.TfidfVectorizer, self).transform(raw_documents))
 
     def _fit(self, raw_documents: Iterable[Any]) -> Any:
-        self._check_params()
+        # A fit that raises must not leave the old weights in use.
+        self._tfidf = self._transformer()
         X = super(text.TfidfVectorizer, self).fit_transform(raw_documents)
         if _has_floats(X):
             frequencies = partial(_native.document_frequencies, X.indices, X.shape[1])
             self._set_weights(X.shape, X.dtype, frequencies)
         else:
-            self._tfidf = self._transformer()
             self._tfidf.fit(X)
         return X
 
@@ -243,7 +260,7 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):
         return text.TfidfTransformer(**{name: getattr(self, name) for name in names})
 
     def _set_weights(self, shape: Any, dtype: Any, frequencies: Callable[[], Any]) -> None:
-        self._tfidf = weights = self._transformer()
+        weights = self._tfidf
         weights.n_features_in_ = shape[1]
         if self.use_idf:
             extra = int(self.smooth_idf)
@@ -288,8 +305,9 @@ class HashingVectorizer(_Converting, text.HashingVectorizer, auto_wrap_output_ke
         """The documents' hashed counts."""
         dtype = np.dtype(self.dtype)
         is_plain = (
-            not isinstance(X, str)
-            and type(self)._get_hasher is text.HashingVectorizer._get_hasher
+            SKLEARN.is_usable()
+            and not isinstance(X, str)
+            and getattr(self._get_hasher, "__func__", None) is text.HashingVectorizer._get_hasher
             and isinstance(self.n_features, Integral)
             and 0 < int(self.n_features) < 2**31
             # Other types have their own ways to add up signed counts.

@@ -3,7 +3,7 @@
 import copy
 import math
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +19,9 @@ except ModuleNotFoundError as error:
     error.add_note("lexloom.dask needs Dask and scikit-learn: pip install 'lexloom[dask]'")
     raise
 
-from lexloom import Tokenizer, _native, _vectorizers
+from lexloom import Tokenizer, _documents, _native, _vectorizers
 from lexloom._analysis import feed
+from lexloom._sklearn_versions import SKLEARN
 
 __all__ = ["CountVectorizer", "HashingVectorizer", "TfidfVectorizer", "encode"]
 
@@ -117,6 +118,12 @@ def _partitions(texts: Any) -> list[Any]:
     return list(texts.to_delayed())
 
 
+def _gathered(texts: Any) -> Iterator[Any]:
+    """The documents, brought to this process a partition at a time."""
+    for part in _partitions(texts):
+        yield from _documents.rows(part.compute())
+
+
 class _Partitioned:
     """Anything but a Dask collection goes to the class for one machine."""
 
@@ -151,9 +158,11 @@ class _Learning(_Partitioned):
     def fit(self: Any, raw_documents: Any, y: Any = None) -> Any:
         """Counts in each partition, merges in a tree, and prunes once."""
         if not is_dask_collection(raw_documents):
-            super().fit_transform(raw_documents)  # type: ignore[misc]
-            return self
+            return super().fit(raw_documents)  # type: ignore[misc]
+        if not SKLEARN.is_usable():
+            return super().fit(_gathered(raw_documents))  # type: ignore[misc]
         self._validate_params()
+        self._start_fit()
         self._validate_ngram_range()
         self._warn_for_unused_params()
         self._validate_vocabulary()
@@ -171,6 +180,9 @@ class _Learning(_Partitioned):
             tallies = [delayed(_merged)(*tallies[at : at + _BRANCHES]) for at in groups]
         self._take(delayed(_pruned)(shared, tallies[0]).compute())
         return self
+
+    def _start_fit(self) -> None:
+        """Discards what a fit that raises would not leave on one machine either."""
 
     def _take(self: Any, tally: _Tally) -> None:
         if tally.terms is not None:
@@ -200,9 +212,12 @@ class TfidfVectorizer(_Learning, _vectorizers.TfidfVectorizer):
 
     _local_class = _vectorizers.TfidfVectorizer
 
+    def _start_fit(self) -> None:
+        self._check_params()
+        self._tfidf = self._transformer()
+
     def _take(self, tally: _Tally) -> None:
         super()._take(tally)
-        self._check_params()
         is_single = _vectorizers._dtype(self) == np.float32
         dtype = np.dtype(np.float32 if is_single else np.float64)
         self._set_weights((tally.rows, len(tally.documents)), dtype, lambda: tally.documents)

@@ -22,7 +22,8 @@ def test_larks_suite(tmp_path):
     )
     line = [sys.executable, "-m", "pytest", "-q", "-p", "larks_suite", "--timeout=100"]
     line += [f"tests/test_{name}.py" for name in MODULES]
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    paths = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     done = subprocess.run(line, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-20_000:]
     assert int(re.findall(r"(\d+) passed", done.stdout)[-1]) > 300

@@ -12,7 +12,15 @@ except ModuleNotFoundError as error:
     error.add_note("lexloom.lark needs Lark: pip install 'lexloom[lark]'")
     raise
 
-from lexloom.lark._lark import Lark as Lark
+from lexloom.lark import _versions
+
+_versions.refuse_old_release()
+
+try:
+    from lexloom.lark._lark import Lark as Lark
+except ImportError as error:
+    # `Lark` stays the one that the first import brought.
+    _versions.LARK.disable(f"it lacks a part that Lexloom builds on ({error})")
 
 
 def __getattr__(name: str) -> _Any:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-import lark.tree
 from lark import Transformer, Tree
 from lark.exceptions import ConfigurationError, LexError
 from lark.indenter import Indenter
@@ -15,7 +14,7 @@ from lark.visitors import Transformer_InPlace, _vargs_inline, _VArgsWrapper
 
 from lexloom import Indentation, RuleError, _native
 from lexloom._lexer import FLAG_LETTERS
-from lexloom.lark import _parts
+from lexloom.lark import _parts, _versions
 
 
 class TerminalUse(NamedTuple):
@@ -90,7 +89,7 @@ def _default(options: LarkOptions) -> Callable[..., Any] | None:
     tree_class = Tree if method else options.tree_class or Tree
     # A filter of positions is shown every node, even those that are inlined.
     is_plain = tree_class is Tree and not callable(options.propagate_positions)
-    return None if is_plain and Tree.__init__.__globals__ is vars(lark.tree) else tree_class
+    return None if is_plain and _versions.has_known_trees() else tree_class
 
 
 def _label(data: str, transformer: Any, make_node: Callable[..., Any] | None) -> Label:

@@ -4,7 +4,9 @@ Rules, rows of the table and callbacks become Python objects only when something
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from lark import Token
@@ -23,6 +25,10 @@ if TYPE_CHECKING:
 
 # Resuming copies the stacks, so a parse that stops often and deep would take quadratic time.
 DEEP = 200
+_indenter_settings = attrgetter(
+    *("NL_type", "INDENT_type", "DEDENT_type", "OPEN_PAREN_types", "CLOSE_PAREN_types", "tab_len"),
+    *("process", "handle_NL"),
+)
 
 
 class Rows(Mapping[int, dict[str, Any]]):
@@ -82,10 +88,31 @@ class Runner(_Parser):
         super().__init__(table, callbacks, lark.options.debug)
         self._lexer, self._native_lexer = lexer, native_lexer
         self._postlex: Any = lark.options.postlex
+        self._indenter = None
+        if self._postlex and not lark._engine.needs_postlex:
+            self._indenter = tuple(map(copy, _indenter_settings(self._postlex)))
+
+    def is_current(self) -> bool:
+        """Whether the lexer and the post-lexer are still those that the engine was built from."""
+        if not self._postlex:
+            return True
+        if (
+            self._lexer.postlexer is not self._postlex
+            or self._lexer.lexer is not self._native_lexer
+        ):
+            return False
+        return self._indenter is None or self._indenter == _indenter_settings(self._postlex)
+
+    def dump_stack(self, state_stack: list[int]) -> None:
+        """Prints what Lark does under `debug=True`, when a callback raises."""
+        if self.debug:
+            lines = [f"{depth}) {state}" for depth, state in enumerate(state_stack)]
+            print("", "STATE STACK DUMP", "-" * 16, *lines, "", sep="\n")
 
     def parse_from_state(self, state: ParserState[Any], last_token: Token | None = None) -> Any:
         lexer, lexer_state = self._native_lexer, state.lexer.state
         is_ours = state.lexer.lexer is self._lexer and state.parse_conf.callbacks is self.callbacks
+        is_ours = is_ours and self.is_current()
         if lexer is None or lexer_state is None or not is_ours or len(state.state_stack) > DEEP:
             return super().parse_from_state(state, last_token)
         tokens, processed = lexer.open(lexer_state, state.position, False), None
@@ -114,6 +141,9 @@ class Runner(_Parser):
         except UnexpectedInput as unexpected:
             unexpected.interactive_parser = InteractiveParser(self, state, state.lexer)
             raise
+        except Exception:
+            self.dump_stack(state.state_stack)
+            raise
 
 
 class Tables(LALR_Parser):
@@ -138,6 +168,41 @@ class Frontend(ParsingFrontend):
             self.lexer = PostLexConnector(self.lexer, options.postlex)
         self.runner = Runner(lark, self.lexer, native_lexer)
         self.parser = Tables(self.runner)
+        self._is_used, self._has_postlex = False, bool(options.postlex)
+        # The start state of each `start` for which a whole text needs no Python objects around it.
+        self.shortcuts: dict[str | None, int] = {}
+        if native_lexer and not native_lexer.engine.needs_postlex:
+            self.shortcuts.update(self.runner.parse_table.start_states.items())
+            if len(options.start) == 1:
+                self.shortcuts[None] = 0
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Whoever replaces a part, such as `lexer`, expects each parse to go through it.
+        if not name.startswith("_") and "shortcuts" in vars(self):
+            self.shortcuts.clear()
+        super().__setattr__(name, value)
+
+    def prepare(self) -> None:
+        """Does at the first parse what Lark leaves until then: it compiles its patterns and takes
+        its callbacks, so edits to those count up to this point."""
+        if self._is_used:
+            return
+        holder: Any = self.lexer if isinstance(self.lexer, PostLexConnector) else self
+        if isinstance(holder.lexer, NativeLexer) and (edited := self._lark._edited_lexer()):
+            holder.lexer = edited
+        self._is_used = True
+
+    def shortcut(self, start: str | None) -> int | None:
+        """The start state, if the engine alone may parse a whole text."""
+        if not self._is_used:
+            self.prepare()
+        if self._has_postlex and not self.runner.is_current():
+            return None
+        return self.shortcuts.get(start)
+
+    def _make_lexer_thread(self, text: Any) -> Any:
+        self.prepare()
+        return super()._make_lexer_thread(text)
 
     @property
     def lexer_conf(self) -> LexerConf:  # type: ignore[override]

@@ -1,41 +1,60 @@
 """Lark's main class, built and run natively."""
 
 import logging
-import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Self
 
 from lark import Lark as LarksOwn
 from lark import Token, logger
-from lark.common import LexerConf
-from lark.exceptions import ConfigurationError, GrammarError, UnexpectedInput, assert_config
-from lark.grammar import Rule
+from lark.exceptions import ConfigurationError, GrammarError, LexError, UnexpectedInput
+from lark.grammar import NonTerminal, Rule
 from lark.lark import LarkOptions
-from lark.lexer import BasicLexer, ContextualLexer, Lexer, LexerState, TerminalDef, has_interegular
-from lark.load_grammar import Grammar, load_grammar
+from lark.lexer import LexerState, TerminalDef, has_interegular
+from lark.load_grammar import Grammar
 from lark.utils import TextSlice
 
 from lexloom import RuleError, _native
-from lexloom.lark import _engine, _parts
+from lexloom.lark import _engine, _options, _parts
 from lexloom.lark._frontend import Frontend
 from lexloom.lark._imports import Importer, shown
 from lexloom.lark._lexer import NativeLexer, move
+from lexloom.lark._versions import LARK
+from lexloom.lark._views import Views
 
 # The attributes that a copy makes anew. Any others, such as those of a subclass, go with it.
 REBUILT = {
     *("options", "parser", "terminals", "rules", "ignore_tokens", "lexer_conf", "_terminals_dict"),
-    *("_native", "_states", "_accepting", "_engine", "_engine_of_all", "_frontend", "_quick"),
-    *("_callbacks", "_parse_tree_builder"),
+    *("_native", "_states", "_accepting", "_engine", "_engine_of_all", "_frontend", "_built"),
+    *("_callbacks", "_parse_tree_builder", "lexer", "_unused_lexer", "_built_callbacks"),
 }
+# The steps of Lark's constructor that ours does without. A subclass that has its own needs them.
+STEPS = "_build_lexer", "_build_parser", "_prepare_callbacks"
 
 
-class Lark(LarksOwn):
-    """Takes the arguments of `lark.Lark`, of which `parser="lalr"` must be one."""
+class Compiled(Grammar):
+    """Hands terminals and rules that are compiled already to Lark's constructor."""
+
+    def __init__(self, parts: Any) -> None:
+        self._parts = parts
+
+    def compile(self, start: Any, terminals_to_keep: Any) -> Any:
+        return self._parts
+
+
+class Lark(Views):
+    """Takes the arguments of `lark.Lark`, with `parser="lalr"`, or `None` for a lexer alone."""
 
     def __init__(self, grammar: Any, **options: Any) -> None:
-        self.options = _checked(options)
+        self.options = _options.checked(options)
+        if not self._may_run_natively():
+            super().__init__(grammar, **options)
+            return
+        if self.options.parser is None:
+            # Lark's loader keeps the terminals that no rule uses, and needs no start rule.
+            super().__init__(grammar, **options)
+            self._build_lexer_alone()
+            return
         if self.options.cache_grammar:
             self.__serialize_fields__ = [*self.__serialize_fields__, "grammar"]
         path = self.options.source_path
@@ -50,14 +69,30 @@ class Lark(LarksOwn):
         else:
             self._read(grammar, always_accept)
         if self.options.edit_terminals:
-            for terminal in self.terminals:
-                self.options.edit_terminals(terminal)
-            self._native.edit_terminals([*map(_parts.terminal_fields, self.terminals)])
+            self._edit_terminals(self.options.edit_terminals)
         if self.options.priority != "normal":
             self._native.change_priorities(self.options.priority == "invert")
             vars(self).pop("terminals", None)
         self._build()
         self._warn()
+
+    def _may_run_natively(self) -> bool:
+        has_own_steps = any(
+            getattr(type(self), name, None) is not getattr(LarksOwn, name, None) for name in STEPS
+        )
+        return not has_own_steps and LARK.is_usable()
+
+    def _edit_terminals(self, edit: Callable[[TerminalDef], Any]) -> None:
+        names = [terminal.name for terminal in self.terminals]
+        for terminal in self.terminals:
+            edit(terminal)
+        edited = [terminal.name for terminal in self.terminals]
+        if edited == names:
+            self._native.edit_terminals([*map(_parts.terminal_fields, self.terminals)])
+            return
+        if missing := set(self.ignore_tokens) - set(edited):
+            raise LexError(f"edit_terminals renamed terminals that are ignored: {missing}")
+        self._take_parts(self.terminals, self.rules, self.ignore_tokens)
 
     def _read(self, grammar: str, always_accept: list[str]) -> None:
         if not isinstance(grammar, str):
@@ -84,13 +119,24 @@ class Lark(LarksOwn):
             self._states, self._accepting = self._native.build(options.strict)
         except RuleError as error:
             raise GrammarError(str(error)) from None
-        self._engine = _engine.engine(self._native, options)
+        self._build_engine(options.options)
         self.parser = self._frontend = Frontend(self)
-        # The start state of each `start` for which a whole text needs no Python objects around it.
-        self._quick: dict[str | None, int] = {}
-        if isinstance(options.lexer, str) and not self._engine.needs_postlex:
-            self._quick = dict(self._frontend.runner.parse_table.start_states.items())
-            self._quick |= {None: 0} if len(options.start) == 1 else {}
+
+    def _build_lexer_alone(self) -> None:
+        """Puts a native lexer in the place of the one that Lark's constructor made."""
+        terminals = [*map(_parts.terminal_fields, self.terminals)]
+        rules = [_parts.rule_fields(Rule(NonTerminal("start"), []))]
+        self._native = _native.LarkGrammar.from_parts(
+            terminals, rules, list(self.ignore_tokens), ["start"]
+        )
+        self._native.build(False)
+        self._build_engine(self.options.options | {"lexer": "basic", "transformer": None})
+        self.lexer = self._unused_lexer = self._lexer(self._engine, False)
+
+    def _build_engine(self, options: dict[str, Any]) -> None:
+        self._built = LarkOptions(options)
+        self._built_callbacks = dict(self._built.lexer_callbacks or {})
+        self._engine = _engine.engine(self._native, self._built)
 
     def _warn(self) -> None:
         level = logging.WARNING if self.options.debug else logging.DEBUG
@@ -102,13 +148,6 @@ class Lark(LarksOwn):
         if (self.options.strict or warns) and isinstance(self.options.lexer, str):
             self._larks_lexer()
 
-    def _larks_lexer(self) -> Lexer:
-        if self.options.lexer != "contextual":
-            return BasicLexer(self.lexer_conf)
-        rows: Any = self._frontend.runner.parse_table.states
-        postlex: Any = self.options.postlex
-        return ContextualLexer(self.lexer_conf, rows, postlex.always_accept if postlex else ())
-
     def parse(
         self,
         text: Any,
@@ -116,13 +155,15 @@ class Lark(LarksOwn):
         on_error: Callable[[UnexpectedInput], bool] | None = None,
     ) -> Any:
         """As `lark.Lark.parse`."""
-        first_state = self._quick.get(start)
+        frontend = self._frontend
+        if frontend is None or frontend is not self.parser:
+            return super().parse(text, start, on_error)
+        first_state = frontend.shortcut(start)
         if first_state is None or on_error is not None or not isinstance(text, (str, bytes)):
-            return self._frontend.parse(text, start, on_error)
+            return frontend.parse(text, start=start, on_error=on_error)
         value, stop = self._engine.parse(text, first_state)
         if stop is None:
             return value
-        frontend = self._frontend
         lexer: Any = frontend._make_lexer_thread(text)
         move(lexer.state, stop[1])
         session = frontend.parser.parse_interactive(lexer, frontend._verify_start(start))
@@ -130,7 +171,19 @@ class Lark(LarksOwn):
 
     def lex(self, text: Any, dont_ignore: bool = False) -> Iterator[Token]:
         """As `lark.Lark.lex`."""
-        lexer = self._lexer(self._engine_of_all if dont_ignore else self._engine, False)
+        if self._built is None:
+            return super().lex(text, dont_ignore)
+        lexer: Any
+        if dont_ignore or not hasattr(self, "lexer"):
+            # Lark makes a new lexer for such a call, so every edit counts.
+            engine = self._engine_of_all if dont_ignore else self._engine
+            lexer = None if self._has_edits() else self._lexer(engine, False)
+        else:
+            if self.lexer is vars(self).pop("_unused_lexer", None):
+                self.lexer = self._edited_lexer() or self.lexer
+            lexer = self.lexer
+        if not isinstance(lexer, NativeLexer):
+            return super().lex(text, dont_ignore)
         state = LexerState(TextSlice.cast_from(text))
         tokens = lexer.checked(lexer.open(state, None, False), state, None)
         return self.options.postlex.process(tokens) if self.options.postlex else tokens
@@ -140,53 +193,12 @@ class Lark(LarksOwn):
 
     @cached_property
     def _engine_of_all(self) -> _native.LarkEngine:
-        return _engine.engine(self._native, self.options, ignores=False)
-
-    def _larks_callbacks(self) -> Any:
-        self._prepare_callbacks()
-        return self._callbacks
-
-    # Lark's own view of the grammar, made when it is first asked for.
-
-    @cached_property
-    def terminals(self) -> list[TerminalDef]:  # type: ignore[override]
-        return _parts.terminals(self._native.terminals())
-
-    @cached_property
-    def _terminals_dict(self) -> dict[str, TerminalDef]:  # type: ignore[override]
-        return {terminal.name: terminal for terminal in self.terminals}
-
-    @cached_property
-    def rules(self) -> list[Rule]:  # type: ignore[override]
-        return _parts.rules(self._native.productions())
-
-    @cached_property
-    def ignore_tokens(self) -> list[str]:  # type: ignore[override]
-        return [name for name, _, is_ignored in self._native.regexes() if is_ignored]
-
-    @cached_property
-    def grammar(self) -> Grammar:  # type: ignore[override]
-        options = self.options.import_paths, self.options.keep_all_tokens
-        grammar: Grammar = load_grammar(self.source_grammar, self.source_path, *options)[0]
-        return grammar
-
-    @cached_property
-    def lexer_conf(self) -> LexerConf:  # type: ignore[override]
-        options = self.options
-        conf = LexerConf(
-            self.terminals,
-            import_module("regex") if options.regex else re,
-            self.ignore_tokens,
-            options.postlex,
-            options.lexer_callbacks,
-            options.g_regex_flags,
-            use_bytes=options.use_bytes,
-            strict=options.strict,
-        )
-        conf.lexer_type = options.lexer
-        return conf
+        assert self._built
+        return _engine.engine(self._native, self._built, ignores=False)
 
     def _load(self, f: Any, **kwargs: Any) -> Self:
+        if not self._may_run_natively():
+            return super()._load(f, **kwargs)
         saved = LarksOwn.__new__(LarksOwn)._load(f, **kwargs)
         parts = saved.terminals, saved.rules, saved.lexer_conf.ignore
         kept = {name: vars(saved)[name] for name in {"source_path", "grammar"} & {*vars(saved)}}
@@ -197,36 +209,25 @@ class Lark(LarksOwn):
         kept = {name: value for name, value in vars(self).items() if name not in REBUILT}
         # The terminals are edited already, and the function that did so may not pickle.
         options = self.options.options | {"edit_terminals": None}
-        return options, (self.terminals, self.rules, self.ignore_tokens), kept
+        return options, (self.terminals, self.rules, list(self.lexer_conf.ignore)), kept
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         options, parts, kept = state
-        vars(self).update(kept, options=_checked(options))
-        self._take_parts(*parts)
-        self._build()
-
-
-def _checked(given: dict[str, Any]) -> LarkOptions:
-    if (parser := given.get("parser", "earley")) != "lalr":
-        asked = f"{parser!r}" if "parser" in given else "Lark's default, 'earley'"
-        raise ConfigurationError(
-            f"Lexloom has only parser='lalr', and not {asked}. "
-            "Pass parser='lalr' if the grammar is LALR(1), or else use lark.Lark."
-        )
-    options = LarkOptions(given)
-    if options.lexer == "auto":
-        options.lexer = "contextual"
-    if options.priority == "auto":
-        options.priority = "normal"
-    if not (isinstance(options.lexer, type) and issubclass(options.lexer, Lexer)):
-        assert_config(options.lexer, ("basic", "contextual"), "lexer is %r, and not one of %s")
-    assert_config(options.priority, ("normal", "invert", None), "priority is %r, not one of %s")
-    if options.ambiguity != "auto":
-        raise ConfigurationError("an LALR(1) parser finds no ambiguity; leave that option out")
-    if options.cache and not isinstance(options.cache, (bool, str)):
-        raise ConfigurationError(f"cache is a bool or a str, not {type(options.cache).__name__}")
-    if options._plugins:
-        raise ConfigurationError("_plugins replace the parts of Lark that Lexloom replaces")
-    if options.regex:
-        import_module("regex")
-    return options
+        is_native = self._may_run_natively()
+        if is_native and options["parser"] is not None:
+            vars(self).update(kept, options=_options.checked(options))
+            self._take_parts(*parts)
+            self._build()
+            return
+        # The parts have their priorities and edits already.
+        done = {
+            "priority": "normal",
+            "edit_terminals": None,
+            "cache": False,
+            "cache_grammar": False,
+        }
+        super().__init__(Compiled(parts), **options | done)
+        del self.grammar
+        vars(self).update(kept, options=_options.checked(options))
+        if is_native:
+            self._build_lexer_alone()

@@ -12,6 +12,7 @@ from lark.utils import TextSlice
 from lexloom import _native
 
 DESCRIPTIONS = {"terminals", "terminals_by_name", "ignore_types", "root_lexer", "lexers"}
+SETTINGS = {"callback", "user_callbacks", "newline_types", "g_regex_flags", "use_bytes"}
 
 
 class NativeLexer(Lexer):
@@ -36,6 +37,11 @@ class NativeLexer(Lexer):
         if name not in DESCRIPTIONS:
             raise AttributeError(f"Lexloom's lexer has no attribute {name!r}")
         return getattr(self._larks_own, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in DESCRIPTIONS or name in SETTINGS:
+            raise AttributeError(f"Lexloom's lexer is compiled, so its {name} cannot be changed")
+        super().__setattr__(name, value)
 
     def lex(self, lexer_state: LexerState, parser_state: Any) -> Iterator[Token]:
         """Reads both states anew for each token, since the caller may change them in between."""

@@ -27,6 +27,14 @@ def terminal_fields(terminal: TerminalDef) -> tuple[Any, ...]:
     return terminal.name, pattern.type == "re", text, flags, pattern.raw, terminal.priority
 
 
+def with_sorted_flags(fields: Iterable[Any]) -> list[tuple[Any, ...]]:
+    """The native grammar's terminals, as `terminal_fields` would give them."""
+    return [
+        (name, is_regex, text, "".join(sorted(set(flags))), raw, priority)
+        for name, is_regex, text, flags, raw, priority in fields
+    ]
+
+
 def rules(fields: Iterable[Any]) -> list[Rule]:
     made = []
     orders = Counter[str]()

@@ -118,22 +118,27 @@ impl Classes {
     }
 }
 
+/// `class.__new__(class)`. That of `object` would leave a base such as `dict` uninitialized.
 #[inline]
 fn blank<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
-    instance(&raw const ffi::PyBaseObject_Type, class, &PyTuple::empty(class.py()))
+    instance(class.as_type_ptr(), class, &PyTuple::empty(class.py()))
 }
 
-/// `base.__new__(class, *arguments)`, where `base` is the built-in type that `class` derives from.
+/// `base.__new__(class, *arguments)`, where `base` is `class` or the built-in type that it derives from.
 #[inline]
 fn instance<'py>(
     base: *const ffi::PyTypeObject,
     class: &Bound<'py, PyType>,
     arguments: &Bound<'py, PyTuple>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    // SAFETY: `base` is `object` or `str`, whose `tp_new` takes any subclass and a tuple, and gives
-    // a new reference or sets an exception.
+    // SAFETY: `base` is a live type with the layout that `class` extends. Its `tp_new` takes such a
+    // class and a tuple, and gives a new reference or sets an exception.
     unsafe {
-        let new = (*base).tp_new.expect("built-in types can be instantiated");
+        let Some(new) = (*base).tp_new else {
+            return Err(value_error(
+                "this version of Lark has a class that cannot be instantiated",
+            ));
+        };
         Bound::from_owned_ptr_or_err(
             class.py(),
             new(class.as_type_ptr(), arguments.as_ptr(), std::ptr::null_mut()),

@@ -1,0 +1,109 @@
+"""The releases of Lark that are tested, and the sample that any other must agree on."""
+
+import contextlib
+from typing import Any
+
+import lark
+import lark.tree
+from lark import Lark as LarksOwn
+
+from lexloom._versions import Adapter, Tested, release
+
+TESTED = Tested("lark", "1.3.0", "1.3.1")
+
+GRAMMAR = r"""
+start: (_NL | _item)*
+_item: pair | block
+block: "if" value ":" _NL _INDENT _item+ _DEDENT
+pair: NAME "=" value [flag] _NL
+!flag: "!" | "on"i
+?value: NAME | NUMBER -> number | "(" value ")" | "[" list{value}? "]" | value "+" value
+list{item}: item ("," item)~0..3
+NAME: /[^\W\d]\w*/
+NUMBER.2: INT ("." INT)?
+_NL: /(\n[\t ]*)+/
+%import common (INT, SH_COMMENT)
+%declare _INDENT _DEDENT
+%ignore " " | SH_COMMENT
+"""
+TEXTS = [
+    "a = 1.5 ON # note\nif iffy + é + 2:\n  b = [(c),\n 3]!\n  d = []\n",
+    "a = = 1\n",
+    "a = [1 $ 2]\n",
+    "a =",
+]
+
+
+def refuse_old_release() -> None:
+    version = TESTED.installed()
+    if () < release(version) < release(TESTED.oldest):
+        raise ImportError(
+            f"lexloom.lark needs Lark {TESTED.oldest} or later, and {version} is installed: "
+            "pip install --upgrade lark"
+        )
+
+
+def has_known_trees() -> bool:
+    """Whether `Tree` and `Meta` are such that `_stores.py` does all that their constructors do."""
+    tree, meta = lark.tree.Tree, lark.tree.Meta
+    for kind in (tree, meta):
+        is_larks = getattr(vars(kind).get("__init__"), "__globals__", None) is vars(lark.tree)
+        if not is_larks or kind.__new__ is not object.__new__:
+            return False
+    stored: dict[str, Any] = {"data": "", "children": [], "_meta": None}
+    return vars(tree("", [])) == stored and vars(meta()) == {"empty": True}
+
+
+def _described(value: Any) -> Any:
+    """All that can be read from a result, in a form that compares equal only if all of it does."""
+    if isinstance(value, list):
+        return [_described(item) for item in value]
+    if not isinstance(value, lark.Tree | lark.Token | lark.tree.Meta):
+        return type(value), value
+    slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
+    names = [*getattr(value, "__dict__", ()), *slots]
+    attributes = {name: _described(getattr(value, name, ...)) for name in names}
+    if isinstance(value, lark.Tree):
+        # Lark's name of a rule is a token that knows its place in the grammar, and ours does not.
+        attributes["data"] = repr(value.data)
+    return type(value), str(value) if isinstance(value, str) else None, attributes
+
+
+def _behaviour(kind: type[lark.Lark]) -> list[Any]:
+    from lark.indenter import PythonIndenter
+
+    class Blocks(PythonIndenter):
+        NL_type = "_NL"
+
+    class Numbers(lark.Transformer[Any, Any]):
+        NUMBER = float
+        number = lark.v_args(inline=True)(lambda _, value: -value)
+
+    seen: list[Any] = []
+    variants: list[dict[str, Any]] = [
+        {"propagate_positions": True},
+        {"lexer": "basic", "keep_all_tokens": True, "maybe_placeholders": False},
+        {"transformer": Numbers()},
+    ]
+    for options in variants:
+        parser = kind(GRAMMAR, parser="lalr", postlex=Blocks(), **options)
+        seen.append(sorted(repr(terminal) for terminal in parser.terminals))
+        seen.append(_described(list(parser.lex(TEXTS[0]))))
+        for text in TEXTS:
+            try:
+                seen.append(_described(parser.parse(text)))
+            except lark.UnexpectedInput as error:
+                seen.append((type(error), sorted(vars(error)), sorted(str(error).splitlines())))
+            # The indenter starts afresh on recovery, and then asserts at a closing bracket.
+            with contextlib.suppress(lark.UnexpectedInput, AssertionError):
+                seen.append(_described(parser.parse(text, on_error=lambda _: True)))
+    return seen
+
+
+def _agrees() -> bool:
+    from lexloom.lark._lark import Lark
+
+    return has_known_trees() and _behaviour(Lark) == _behaviour(LarksOwn)
+
+
+LARK = Adapter(TESTED, agrees=_agrees)

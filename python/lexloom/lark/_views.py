@@ -1,0 +1,119 @@
+"""Lark's own objects for a native grammar. Each is made when it is first asked for."""
+
+import re
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+from lark import Lark as LarksOwn
+from lark.common import LexerConf
+from lark.grammar import Rule
+from lark.lark import LarkOptions
+from lark.lexer import BasicLexer, ContextualLexer, Lexer, TerminalDef
+from lark.load_grammar import Grammar, load_grammar
+
+from lexloom import _native
+from lexloom.lark import _parts
+from lexloom.lark._frontend import Frontend
+
+
+class Views(LarksOwn):
+    _native: _native.LarkGrammar
+    # There is none where Lark's own code runs, or there is no parser.
+    _frontend: Frontend | None = None
+    # The options as they were when the engine was built. There are none where Lark's own code runs.
+    _built: LarkOptions | None = None
+    _built_callbacks: dict[str, Any]
+
+    def _larks_callbacks(self) -> Any:
+        # Lark would have made these when it was built, from the options of that time.
+        assert self._built
+        early = LarksOwn.__new__(LarksOwn)
+        early.options, early.rules, early.terminals = self._built, self.rules, self.terminals
+        early._prepare_callbacks()
+        return early._callbacks
+
+    def _ignored(self) -> list[str]:
+        return [name for name, _, is_ignored in self._native.regexes() if is_ignored]
+
+    @cached_property
+    def terminals(self) -> list[TerminalDef]:  # type: ignore[override]
+        return _parts.terminals(self._native.terminals())
+
+    @cached_property
+    def _terminals_dict(self) -> dict[str, TerminalDef]:  # type: ignore[override]
+        return {terminal.name: terminal for terminal in self.terminals}
+
+    @cached_property
+    def rules(self) -> list[Rule]:  # type: ignore[override]
+        return _parts.rules(self._native.productions())
+
+    @cached_property
+    def ignore_tokens(self) -> list[str]:  # type: ignore[override]
+        return self._ignored()
+
+    @cached_property
+    def grammar(self) -> Grammar:  # type: ignore[override]
+        options = self.options.import_paths, self.options.keep_all_tokens
+        grammar: Grammar = load_grammar(self.source_grammar, self.source_path, *options)[0]
+        return grammar
+
+    @cached_property
+    def lexer_conf(self) -> LexerConf:  # type: ignore[override]
+        return self._new_lexer_conf(self.terminals, self.ignore_tokens)
+
+    def _new_lexer_conf(self, terminals: Any, ignored: list[str]) -> LexerConf:
+        options = self._built
+        assert options
+        conf = LexerConf(
+            terminals,
+            import_module("regex") if options.regex else re,
+            ignored,
+            options.postlex,
+            options.lexer_callbacks,
+            options.g_regex_flags,
+            use_bytes=options.use_bytes,
+            strict=options.strict,
+        )
+        conf.lexer_type = options.lexer
+        return conf
+
+    def _larks_lexer(self, conf: LexerConf | None = None) -> Lexer:
+        conf = conf or self.lexer_conf
+        if self._frontend is None or conf.lexer_type != "contextual":
+            return BasicLexer(conf)
+        rows: Any = self._frontend.runner.parse_table.states
+        return ContextualLexer(conf, rows, [*conf.postlex.always_accept] if conf.postlex else ())
+
+    def _edited_lexer(self) -> Lexer | None:
+        """Lark's own lexer, if patterns or callbacks were edited after the engine was built."""
+        if not self._has_edits():
+            return None
+        # Lark ranks its terminals when it is built, and reads them again only now.
+        ranked = {own.name: own for own in _parts.terminals(self._native.terminals())}
+        conf = self._new_lexer_conf(list(ranked.values()), self._ignored())
+        conf.callbacks = self.lexer_conf.callbacks
+        lexer = self._larks_lexer(conf)
+        for terminal in self.terminals:
+            if terminal.name in ranked:
+                ranked[terminal.name].pattern = terminal.pattern
+                ranked[terminal.name].priority = terminal.priority
+        return lexer
+
+    def _has_edits(self) -> bool:
+        """Whether the objects that were handed out now describe another lexer than ours."""
+        assert self._built
+        handed_out = vars(self)
+        if (self._built.lexer_callbacks or {}) != self._built_callbacks:
+            return True
+        if "ignore_tokens" in handed_out and set(self.ignore_tokens) != set(self._ignored()):
+            return True
+        if "terminals" in handed_out:
+            fields = [*map(_parts.terminal_fields, self.terminals)]
+            if fields != _parts.with_sorted_flags(self._native.terminals()):
+                return True
+        if "lexer_conf" not in handed_out:
+            return False
+        unedited = self._new_lexer_conf(self.terminals, self.ignore_tokens)
+        names = "terminals", "ignore", "callbacks", "g_regex_flags", "re_module", "use_bytes"
+        return any(getattr(self.lexer_conf, name) != getattr(unedited, name) for name in names)
