@@ -1,5 +1,6 @@
 """What this Python knows about characters; the native module asks when a pattern needs it."""
 
+import codecs
 import functools
 import re
 import unicodedata
@@ -28,7 +29,7 @@ def _planes(count: int) -> str:
     units[0::4] = bytes(range(256)) * 0x100 * count
     units[1::4] = b"".join(bytes([row]) * 256 for row in range(256)) * count
     units[2::4] = b"".join(bytes([plane]) * 0x10000 for plane in range(count))
-    return units.decode("utf-32-le", "surrogatepass")
+    return codecs.utf_32_le_decode(units, "surrogatepass")[0]
 
 
 def with_case(letters: str) -> str:

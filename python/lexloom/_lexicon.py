@@ -118,6 +118,7 @@ class Lexicon(_native.Lexicon, MutableMapping[Any, int]):
             return self._get_many(keys, default)
         if isinstance(keys, Key):
             raise TypeError("expected many keys, not one")
+        _native.load_numpy()
         import numpy as np
 
         if not isinstance(keys, np.ndarray):
@@ -173,6 +174,7 @@ class Cursor:
 
 def merge_ranges(ranges: ArrayLike) -> NDArray[np.int64]:
     """The fewest half-open ranges, in order, that cover what the n by 2 `ranges` cover."""
+    _native.load_numpy()
     import numpy as np
 
     given = np.asarray(ranges)

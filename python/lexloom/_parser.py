@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple, Self
 
 from lexloom import _native
@@ -83,7 +84,5 @@ class Parser(_native.Parser):
 @functools.cache
 def _larks_grammars() -> str | None:
     """The folder of Lark's own grammars, if Lark is installed. It is not imported."""
-    from importlib.util import find_spec
-
     spec = find_spec("lark")
     return os.path.join(os.path.dirname(spec.origin), "grammars") if spec and spec.origin else None

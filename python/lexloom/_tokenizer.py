@@ -166,6 +166,7 @@ class Tokenizer(_native.Tokenizer):
         self, ids: Iterable[int], bounds: ArrayLike, skip_special_tokens: bool = True
     ) -> list[str]:
         """The texts of what `encode_arrays` gave."""
+        _native.load_numpy()
         import numpy as np
 
         places = np.asarray(bounds).astype(np.int64, casting="same_kind")

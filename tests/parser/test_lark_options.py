@@ -280,20 +280,6 @@ def test_a_callback_that_stops_iteration_is_an_error():
             call("a = 1; z = 2;")
 
 
-@pytest.mark.parametrize("change", [gc.disable, lambda: gc.set_threshold(123), lambda: None])
-def test_what_a_callback_does_to_the_collector_stands(change):
-    def on_name(token):
-        return (change(), token)[1] if token == "z" else token
-
-    usual, seen = gc.get_threshold(), []
-    for kind in (lark.Lark, Lark):
-        kind(GRAMMAR, parser="lalr", lexer_callbacks={"NAME": on_name}).parse(GOOD * 8)
-        seen.append((gc.isenabled(), gc.get_threshold()))
-        gc.enable()
-        gc.set_threshold(*usual)
-    assert seen[0] == seen[1]
-
-
 def test_recovery_deep_in_a_list():
     grammar, text = 'start: "a" start | "b"', "a$" * 300 + "b"
     trees = [

@@ -1,10 +1,11 @@
 //! Many short texts in one buffer.
 
 use crate::Text;
+use crate::memory;
 use crate::words::Span;
 
 /// Byte strings, end to end.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Batch {
     bytes: Vec<u8>,
     bounds: Vec<usize>,
@@ -13,6 +14,12 @@ pub struct Batch {
 impl Default for Batch {
     fn default() -> Self {
         Self { bytes: Vec::new(), bounds: vec![0] }
+    }
+}
+
+impl Clone for Batch {
+    fn clone(&self) -> Self {
+        Self { bytes: memory::to_vec(&self.bytes), bounds: memory::to_vec(&self.bounds) }
     }
 }
 
@@ -49,39 +56,47 @@ impl Batch {
         (&self.bytes, &self.bounds)
     }
 
+    #[inline(always)]
+    fn end_string(&mut self) {
+        memory::push(&mut self.bounds, self.bytes.len());
+    }
+
     /// Adds the string that `write` appends to the buffer.
     #[inline]
     pub fn push_with<R>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> R) -> R {
         let result = write(&mut self.bytes);
-        self.bounds.push(self.bytes.len());
+        self.end_string();
         result
     }
 
     /// Adds the string that `parts` make up.
     #[inline]
     pub fn push<const N: usize>(&mut self, parts: [&[u8]; N]) {
-        parts.into_iter().for_each(|part| self.bytes.extend_from_slice(part));
-        self.bounds.push(self.bytes.len());
+        for part in parts {
+            memory::extend_from_slice(&mut self.bytes, part);
+        }
+        self.end_string();
     }
 
     /// Adds a span of `buffer`.
     #[inline(always)]
     pub fn push_span(&mut self, buffer: &[u8], span: Span) {
         append_span(buffer, span, &mut self.bytes);
-        self.bounds.push(self.bytes.len());
+        self.end_string();
     }
 
     /// Adds all strings of another batch.
     pub fn append(&mut self, other: &Self) {
-        self.bounds.extend(other.bounds[1..].iter().map(|bound| self.bytes.len() + bound));
-        self.bytes.extend_from_slice(&other.bytes);
+        let bounds = other.bounds[1..].iter().map(|bound| self.bytes.len() + bound);
+        memory::extend(&mut self.bounds, bounds);
+        memory::extend_from_slice(&mut self.bytes, &other.bytes);
     }
 
     /// Adds a text, as UTF-8.
     #[inline]
     pub fn push_text(&mut self, text: Text) {
         text.push_utf8(&mut self.bytes);
-        self.bounds.push(self.bytes.len());
+        self.end_string();
     }
 
     /// Hands over the strings a few at a time, as spans of a buffer.
@@ -92,7 +107,7 @@ impl Batch {
     ) {
         let (mut spans, mut base) = (Vec::new(), self.bounds[strings.start]);
         for (index, pair) in self.bounds[strings.start..=strings.end].windows(2).enumerate() {
-            spans.push(((pair[0] - base) as u32, (pair[1] - base) as u32));
+            memory::push(&mut spans, ((pair[0] - base) as u32, (pair[1] - base) as u32));
             if pair[1] - base > 1 << 16 || index + 1 == strings.len() {
                 take(&self.bytes[base..], &spans);
                 spans.clear();
@@ -114,9 +129,9 @@ pub fn append_span(buffer: &[u8], (start, end): Span, out: &mut Vec<u8>) {
     let (rest, len) = (&buffer[start as usize..], (end - start) as usize);
     match rest.first_chunk::<24>().filter(|_| len <= 24) {
         Some(bytes) => {
-            out.extend_from_slice(bytes);
+            memory::extend_from_slice(out, bytes);
             out.truncate(out.len() - 24 + len);
         }
-        None => out.extend_from_slice(&rest[..len]),
+        None => memory::extend_from_slice(out, &rest[..len]),
     }
 }

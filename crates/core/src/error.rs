@@ -21,7 +21,7 @@ pub enum ErrorKind {
     Invalid,
     /// Text where bytes are held, or bytes where text is.
     Mixed,
-    /// Reading or writing.
+    /// Reading, writing, or a lack of memory.
     Io(std::io::ErrorKind),
     /// Nothing: the caller asked to stop.
     Interrupted,
@@ -93,6 +93,11 @@ impl Error {
     /// The caller asked to stop.
     pub fn interrupted() -> Self {
         Self::new(ErrorKind::Interrupted, "interrupted")
+    }
+
+    /// The system has no more memory to give. Its kind is that of the same error in `std::io`.
+    pub fn out_of_memory() -> Self {
+        Self::new(ErrorKind::Io(std::io::ErrorKind::OutOfMemory), "out of memory")
     }
 
     /// Points at `span` in `text`, whose first unit is at `origin`.

@@ -1,6 +1,7 @@
 //! Lines and columns.
 
 use crate::Text;
+use crate::memory;
 
 /// A place in a text. Lines end at `\n`; lines and columns count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +57,8 @@ impl LineIndex {
 
     /// Indexes `text`, whose first unit is at `origin`.
     pub fn new(text: Text<'_>, origin: Place) -> Self {
-        let mut checkpoints = vec![origin];
+        let mut checkpoints = memory::with_capacity(1 + text.len() / Self::SPACING);
+        checkpoints.push(origin);
         let mut place = origin;
         for at in (Self::SPACING..=text.len()).step_by(Self::SPACING) {
             place = place.after(text.slice(place.offset - origin.offset..text.floor_boundary(at)));

@@ -1,20 +1,13 @@
 //! Sorting strings and ranges by their bits, in time linear in the input.
 
 use crate::hash::head;
-use crate::memory::{prefetch, reserve};
+use crate::memory::{self, catch_out_of_memory, prefetch};
 use crate::{Error, ErrorKind, Interrupt, Result, poll};
 
 /// Up to this many items are compared instead, which takes a bounded time for each.
 const FEW: usize = 48;
 /// More bins than this miss the cache on every write.
 const MOST_BIN_BITS: u32 = 11;
-
-fn copy_of<T: Copy>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
-    let mut copy = Vec::new();
-    reserve(&mut copy, items.len());
-    copy.extend(items);
-    copy
-}
 
 /// Sorts `items` by `key`, into themselves, or else into `other`, which must be as long.
 fn sort_by_bits<T: Copy>(
@@ -111,8 +104,8 @@ pub fn sorted_order_until<'a, F: Fn(usize) -> &'a [u8]>(
         let rest = &string(index)[depth..];
         (head(rest), index, head(rest.get(7..).unwrap_or_default()))
     };
-    let mut items = copy_of((0..len).map(|index| item(index, 0)));
-    let mut scratch = copy_of(std::iter::repeat_n((0, 0, 0), len));
+    let mut items = memory::collect((0..len).map(|index| item(index, 0)));
+    let mut scratch = memory::collect(std::iter::repeat_n((0, 0, 0), len));
     // Each round sorts, by their next seven bytes, the groups that have been equal so far.
     let (mut groups, mut depth) = (vec![(0, len)], 0);
     while !groups.is_empty() {
@@ -127,7 +120,7 @@ pub fn sorted_order_until<'a, F: Fn(usize) -> &'a [u8]>(
             )?;
             for equal in items[start..end].chunk_by(|a, b| a.0 == b.0) {
                 if equal.len() > 1 && equal[0].0 as u8 == 8 {
-                    tied.push((start, start + equal.len()));
+                    memory::push(&mut tied, (start, start + equal.len()));
                 }
                 start += equal.len();
             }
@@ -154,16 +147,15 @@ pub fn sorted_order_until<'a, F: Fn(usize) -> &'a [u8]>(
 
 /// Sorts strings by their bytes, which for UTF-8 is by code point.
 pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
-    let order: Vec<usize> = sorted_order(strings.len(), |index| strings[index].as_ref()).collect();
-    let mut sorted = Vec::new();
-    reserve(&mut sorted, strings.len());
-    sorted.extend(order.into_iter().map(|index| std::mem::take(&mut strings[index])));
+    let order = memory::collect(sorted_order(strings.len(), |index| strings[index].as_ref()));
+    let mut sorted =
+        memory::collect(order.into_iter().map(|index| std::mem::take(&mut strings[index])));
     strings.swap_with_slice(&mut sorted);
 }
 
 /// The fewest half-open ranges that cover what `ranges` cover, in order. Ranges that touch merge.
 pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
-    merge_ranges_until(ranges, &mut || false)
+    catch_out_of_memory(|| merge_ranges_until(ranges, &mut || false))?
 }
 
 /// Like [`merge_ranges`], but stops when `interrupt` says so.
@@ -175,11 +167,13 @@ pub fn merge_ranges_until(ranges: &[[i64; 2]], interrupt: Interrupt) -> Result<V
         return Err(Error::new(ErrorKind::Invalid, message));
     }
     let key = |range: &[i64; 2]| range[0] as u64 ^ 1 << 63;
-    let (mut sorted, mut scratch) = (copy_of(ranges.iter().copied()), Vec::new());
+    let (mut sorted, mut scratch) = (memory::collect(ranges.iter().copied()), Vec::new());
     let ends = scatter(ranges, &mut sorted, key).unwrap_or_default();
     for bin in bins(&ends) {
         // One small scratch space stays in the cache.
-        scratch.resize(bin.len().max(scratch.len()), [0; 2]);
+        if scratch.len() < bin.len() {
+            memory::resize(&mut scratch, bin.len(), [0; 2]);
+        }
         sort_by_bits(&mut sorted[bin.clone()], &mut scratch[..bin.len()], false, key, stop)?;
     }
     let Some(mut open) = sorted.first().copied() else { return Ok(sorted) };

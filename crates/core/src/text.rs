@@ -4,6 +4,7 @@
 //! is not part of valid UTF-8 reads as one character of its own, U+DC00 plus the byte, as under
 //! Python's `surrogateescape`.
 
+use crate::memory;
 use crate::memory::Upcoming;
 use crate::transcode::push_units;
 use crate::{Error, ErrorKind, Place, Result};
@@ -252,7 +253,7 @@ impl<'a> Text<'a> {
     #[inline]
     pub fn push_utf8(self, out: &mut Vec<u8>) {
         match (self.as_utf8(), self) {
-            (Some(bytes), _) | (_, Self::Utf8(bytes)) => out.extend_from_slice(bytes),
+            (Some(bytes), _) | (_, Self::Utf8(bytes)) => memory::extend_from_slice(out, bytes),
             (_, Self::Latin1(units)) => push_units(units, out),
             (_, Self::Ucs2(units)) => push_units(units, out),
             (_, Self::Ucs4(units)) => push_units(units, out),
@@ -276,7 +277,11 @@ impl<'a> Text<'a> {
     pub fn to_str(self) -> Option<Cow<'a, str>> {
         match self {
             Self::Utf8(bytes) => str::from_utf8(bytes).ok().map(Cow::Borrowed),
-            _ => self.chars().map(char::from_u32).collect::<Option<String>>().map(Cow::Owned),
+            _ => {
+                let mut bytes = Vec::new();
+                self.push_utf8(&mut bytes);
+                String::from_utf8(bytes).ok().map(Cow::Owned)
+            }
         }
     }
 
@@ -294,10 +299,12 @@ impl<'a> Text<'a> {
 pub fn push_char(c: u32, out: &mut Vec<u8>) {
     let tail = |shift: u32| 0x80 | (c >> shift & 0x3F) as u8;
     match c {
-        ..0x80 => out.push(c as u8),
-        0x80..0x800 => out.extend_from_slice(&[0xC0 | (c >> 6) as u8, tail(0)]),
-        0x800..0x1_0000 => out.extend_from_slice(&[0xE0 | (c >> 12) as u8, tail(6), tail(0)]),
-        _ => out.extend_from_slice(&[0xF0 | (c >> 18) as u8, tail(12), tail(6), tail(0)]),
+        ..0x80 => memory::push(out, c as u8),
+        0x80..0x800 => memory::extend_from_slice(out, &[0xC0 | (c >> 6) as u8, tail(0)]),
+        0x800..0x1_0000 => {
+            memory::extend_from_slice(out, &[0xE0 | (c >> 12) as u8, tail(6), tail(0)])
+        }
+        _ => memory::extend_from_slice(out, &[0xF0 | (c >> 18) as u8, tail(12), tail(6), tail(0)]),
     }
 }
 

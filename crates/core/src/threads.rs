@@ -1,10 +1,11 @@
 //! How many threads work may use, and the pool that supplies them.
 
+use crate::memory::{catch_out_of_memory, check_headroom, out_of_memory};
 use crate::{Error, Interrupt, Result, heed};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::Thread;
 use std::time::Duration;
@@ -37,15 +38,42 @@ pub fn threads() -> usize {
 
 /// Runs `lead` on this thread and `help` on up to `helpers` others, and waits for them all.
 ///
-/// `lead` must be able to finish the job alone, since the system may have no threads to give.
+/// `lead` must be able to finish the job alone, since the system may have no threads to give. If a
+/// helper runs out of memory, so does the caller.
 pub fn with_helpers<R>(helpers: usize, help: impl Fn() + Sync, lead: impl FnOnce() -> R) -> R {
     let Some(pool) = (helpers > 0).then(|| pool(helpers)).flatten() else { return lead() };
-    pool.in_place_scope(|scope| {
+    let is_out_of_memory = AtomicBool::new(false);
+    let help = || is_out_of_memory.fetch_or(catch_out_of_memory(&help).is_err(), Relaxed);
+    let result = pool.threads.in_place_scope(|scope| {
         for _ in 0..helpers {
-            scope.spawn(|_| help());
+            let (help, pending) = (&help, Counted::new(&pool.pending));
+            scope.spawn(move |_| {
+                let _pending = pending;
+                help();
+            });
         }
         lead()
-    })
+    });
+    if is_out_of_memory.into_inner() {
+        out_of_memory();
+    }
+    result
+}
+
+/// Whether all helpers have ended, and hold nothing that their leading threads will wait for. A
+/// thread that forks in the middle of its own call must wait for this, since its child will go on
+/// with that call alone.
+pub fn helpers_are_idle() -> bool {
+    let Ok(slot) = POOL.try_lock() else { return false };
+    let Some(pool) = slot.as_ref().filter(|pool| pool.process == std::process::id()) else {
+        return true;
+    };
+    if pool.pending.load(SeqCst) > 0 {
+        return false;
+    }
+    // A thread reports to its scope just after its job. It answers this only once it has.
+    pool.threads.broadcast(|_| ());
+    true
 }
 
 /// Does all `jobs` on up to one thread for each of `states`, which is that thread's own.
@@ -96,7 +124,9 @@ pub fn in_order<S: Send, T: Default + Send>(
         waiting.insert(job, outcome);
         while let Some(outcome) = waiting.remove(&next).filter(|_| failure.is_none()) {
             next += 1;
-            match outcome.and_then(|mut result| take(&mut result).map(|()| result)) {
+            let taken = outcome
+                .and_then(|mut result| catch_out_of_memory(|| take(&mut result))?.map(|()| result));
+            match taken {
                 Ok(result) => spare.push(result),
                 Err(error) => failure = Some(error),
             }
@@ -116,7 +146,8 @@ pub fn in_order<S: Send, T: Default + Send>(
     let (helpers, others, lead) =
         (others.len(), Mutex::new(others.iter_mut()), std::thread::current());
     let help = || {
-        let _busy = Busy::new(&busy, &lead);
+        let _wake = Wake(&lead);
+        let _busy = Counted::new(&busy);
         let state = others.lock().ok().and_then(|mut others| others.next());
         state.into_iter().for_each(|state| run(state, &mut || stopped.load(Relaxed)));
     };
@@ -136,33 +167,56 @@ pub fn in_order<S: Send, T: Default + Send>(
     failure.or((next < jobs).then(Error::interrupted)).map_or(Ok(()), Err)
 }
 
-/// Counts a helper at work, and wakes the leading thread when that ends, even by a panic.
-struct Busy<'a>(&'a AtomicUsize, &'a Thread);
+/// Adds one to a count for as long as it lives.
+struct Counted<'a>(&'a AtomicUsize);
 
-impl<'a> Busy<'a> {
-    fn new(count: &'a AtomicUsize, lead: &'a Thread) -> Self {
-        count.fetch_add(1, Relaxed);
-        Self(count, lead)
+impl<'a> Counted<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, SeqCst);
+        Self(count)
     }
 }
 
-impl Drop for Busy<'_> {
+impl Drop for Counted<'_> {
     fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
-        self.1.unpark();
+        self.0.fetch_sub(1, SeqCst);
     }
 }
 
-fn pool(size: usize) -> Option<Arc<ThreadPool>> {
-    static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+/// Wakes a thread when it is dropped, even by a panic.
+struct Wake<'a>(&'a Thread);
+
+impl Drop for Wake<'_> {
+    fn drop(&mut self) {
+        self.0.unpark();
+    }
+}
+
+struct Pool {
+    threads: ThreadPool,
+    /// The process that the threads belong to.
+    process: u32,
+    /// Helpers that have been asked for and have not ended.
+    pending: AtomicUsize,
+}
+
+/// The stack of each helper, which is the default of Rust.
+const STACK: usize = 2 << 20;
+
+static POOL: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
+
+fn pool(size: usize) -> Option<Arc<Pool>> {
     // Never wait: after a `fork`, whoever held the lock no longer exists.
     let mut slot = POOL.try_lock().ok()?;
     let process = std::process::id();
     // Nor do the parent's threads, so its pool can be neither used nor dropped.
-    std::mem::forget(slot.take_if(|(owner, _)| *owner != process));
-    if slot.as_ref().map_or(0, |(_, pool)| pool.current_num_threads()) < size {
+    std::mem::forget(slot.take_if(|pool| pool.process != process));
+    if slot.as_ref().map_or(0, |pool| pool.threads.current_num_threads()) < size {
+        // A thread that starts without memory for its own storage ends the process.
+        check_headroom(size * STACK).ok()?;
         let builder = ThreadPoolBuilder::new().thread_name(|index| format!("lexloom-{index}"));
-        *slot = Some((process, Arc::new(builder.num_threads(size).build().ok()?)));
+        let threads = builder.num_threads(size).stack_size(STACK).build().ok()?;
+        *slot = Some(Arc::new(Pool { threads, process, pending: AtomicUsize::new(0) }));
     }
-    slot.as_ref().map(|(_, pool)| Arc::clone(pool))
+    slot.clone()
 }

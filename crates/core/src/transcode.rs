@@ -1,5 +1,6 @@
 //! Python's three widths of string → UTF-8, without a branch for each character.
 
+use crate::memory;
 use crate::text::push_char;
 use crate::vectors::best_level;
 use fearless_simd::{dispatch, prelude::*, u32x16};
@@ -53,7 +54,7 @@ fn push_runs<S: Simd, T: Copy + Into<u32>>(simd: S, runs: &[[T; RUN]], out: &mut
             }
             len += at;
         }
-        out.extend_from_slice(&bytes[..len]);
+        memory::extend_from_slice(out, &bytes[..len]);
     }
 }
 

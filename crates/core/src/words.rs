@@ -5,7 +5,7 @@
 
 use crate::Batch;
 use crate::hash::{Hasher, fold};
-use crate::memory::{claim, prefetch, zeroed};
+use crate::memory::{self, claim, prefetch, zeroed};
 use crate::threads::{share_out, threads};
 use std::borrow::Borrow;
 
@@ -214,7 +214,7 @@ impl WordTable {
 
     /// The same for whole batches, whose size no [`Span`] could hold.
     pub fn number_all(&mut self, words: &Batch) -> Vec<u32> {
-        let mut numbers = Vec::with_capacity(words.len());
+        let mut numbers = memory::with_capacity(words.len());
         words.in_pieces(0..words.len(), |buffer, spans| self.number(buffer, spans, &mut numbers));
         numbers
     }
@@ -222,7 +222,7 @@ impl WordTable {
     /// The same as [`Self::look_up`] for whole batches, on all threads.
     pub fn look_up_all(&self, words: &Batch) -> Vec<u32> {
         const JOB: usize = 1 << 13;
-        let mut numbers = vec![0; words.len()];
+        let mut numbers = zeroed(words.len());
         let mut threads = vec![(); threads().min(words.len().div_ceil(JOB))];
         share_out(
             numbers.chunks_mut(JOB).zip((0..).step_by(JOB)),
@@ -280,7 +280,7 @@ fn in_groups<T: Borrow<WordTable>>(
     mut settle: impl FnMut(&mut T, Span, (Slot, usize)) -> u32,
 ) {
     let first = numbers.len();
-    numbers.resize(first + spans.len(), 0);
+    memory::resize(numbers, first + spans.len(), 0);
     let numbers = &mut numbers[first..];
     let mut settle =
         |table: &mut T, group: &Group, unsettled, numbers: &mut [u32], first: usize| {

@@ -1,44 +1,13 @@
-//! A lexer's live keywords.
+//! A lexer's live keywords, laid over the matches of its rules.
 
 use crate::{Kind, Lexer};
 use lexloom_core::{Error, ErrorKind, Text};
-use lexloom_lexicon::{Ends, Lexicon};
+use lexloom_lexicon::Ends;
 use lexloom_scan::{Overlay, Ruling};
 use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// Set in the tag of a keyword; the other bits are its kind.
 pub(crate) const KEYWORD: u32 = 1 << 31;
-
-/// A lexicon that lexers, actions and threads share. A key's value is its token's kind.
-///
-/// Scans hold the lock only for moments, and never while an action runs.
-#[derive(Clone, Debug, Default)]
-pub struct Keywords(Arc<RwLock<Lexicon>>);
-
-impl Keywords {
-    /// Locks the lexicon for reading.
-    #[inline]
-    pub fn read(&self) -> RwLockReadGuard<'_, Lexicon> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Locks the lexicon for changing. Let go of it before scanning on the same thread.
-    pub fn write(&self) -> RwLockWriteGuard<'_, Lexicon> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The lock itself, for callers that must not block.
-    pub fn lock(&self) -> &RwLock<Lexicon> {
-        &self.0
-    }
-}
-
-impl From<Lexicon> for Keywords {
-    fn from(lexicon: Lexicon) -> Self {
-        Self(Arc::new(RwLock::new(lexicon)))
-    }
-}
 
 pub(crate) struct KeywordOverlay<'a> {
     lexer: &'a Lexer,

@@ -4,7 +4,7 @@ use crate::query::{Inside, Prefixes};
 use crate::storage::file::Source;
 use crate::storage::{GROUP, Storage};
 use lexloom_core::files::write_atomically;
-use lexloom_core::memory::prefetch;
+use lexloom_core::memory::{self, catch_out_of_memory, prefetch};
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -103,7 +103,7 @@ impl Lexicon {
     }
 
     fn load_until(&mut self, interrupt: Interrupt) -> Result<()> {
-        self.change(|storage| storage.load_all(interrupt))?;
+        self.storage_mut()?.load_all(interrupt)?;
         self.source = None;
         Ok(())
     }
@@ -115,8 +115,13 @@ impl Lexicon {
 
     /// What [`Self::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.to_bytes_until(&mut || false)
+    }
+
+    /// Like [`Self::to_bytes`], but stops when `interrupt` says so.
+    pub fn to_bytes_until(&self, interrupt: Interrupt) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.write(&mut bytes, &mut || false)?;
+        catch_out_of_memory(|| self.write(&mut memory::Writer(&mut bytes), interrupt))??;
         Ok(bytes)
     }
 
@@ -131,7 +136,9 @@ impl Lexicon {
         // Removed keys leave room behind, and their beginnings in the tree. Neither is saved.
         let (mut fresh, mut count) = (Storage::default(), 0);
         self.iter().try_for_each(|entry| {
-            entry.and_then(|(key, value)| fresh.insert(key, value, false))?;
+            let (key, value) = entry?;
+            fresh.make_room(key)?;
+            fresh.insert(key, value, false)?;
             poll(&mut count, interrupt)
         })?;
         fresh.write(self.key_type, self.len, out, interrupt)
@@ -148,15 +155,23 @@ impl Lexicon {
     #[cold]
     fn first_storage(&self) -> Result<&Storage> {
         let read = || self.source.as_ref().map_or_else(|| Ok(Storage::default()), Storage::read);
-        self.storage.get_or_init(read).as_ref().map_err(Error::clone)
+        catch_out_of_memory(|| self.storage.get_or_init(read))?.as_ref().map_err(Error::clone)
     }
 
     #[inline]
     fn change<T>(&mut self, change: impl FnOnce(&mut Storage) -> Result<T>) -> Result<T> {
-        self.storage()?;
+        if let Some(source) = &self.source {
+            source.check_memory_before_change()?;
+        }
         self.inside.forget();
+        change(self.storage_mut()?).inspect_err(|error| self.storage = Err(error.clone()).into())
+    }
+
+    #[inline]
+    fn storage_mut(&mut self) -> Result<&mut Storage> {
+        self.storage()?;
         let Some(Ok(storage)) = self.storage.get_mut() else { unreachable!("it was just read") };
-        change(storage).inspect_err(|error| self.storage = Err(error.clone()).into())
+        Ok(storage)
     }
 
     /// The number of keys.
@@ -203,7 +218,7 @@ impl Lexicon {
 
     /// The value of each key, or else `default`. Faster than one at a time.
     pub fn get_many(&self, keys: &[impl AsRef<[u8]>], default: i64) -> Result<Vec<i64>> {
-        let mut values = vec![default; keys.len()];
+        let mut values = catch_out_of_memory(|| memory::filled(default, keys.len()))?;
         self.get_each(keys.len(), |at| keys[at].as_ref(), |at, value| values[at] = value)?;
         Ok(values)
     }
@@ -266,6 +281,7 @@ impl Lexicon {
                 "the lexicon is full: it holds about 5 GB of keys",
             ));
         }
+        self.storage_mut()?.make_room(bytes)?;
         let old = self.change(|storage| storage.insert(bytes, value, replaces))?;
         if old.is_none() {
             (self.len, self.key_type, self.key_changes) =
@@ -295,6 +311,19 @@ impl Lexicon {
     /// Removes every key.
     pub fn clear(&mut self) {
         *self = Self { key_changes: self.key_changes + 1, ..Self::default() };
+    }
+}
+
+impl Clone for Lexicon {
+    /// Copies the entries. What searches have built to run faster is built again.
+    fn clone(&self) -> Self {
+        Self {
+            storage: self.storage.clone(),
+            source: self.source.clone(),
+            prefixes: Prefixes::default(),
+            inside: Inside::default(),
+            ..*self
+        }
     }
 }
 

@@ -12,6 +12,7 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use lexloom_core::memory::catch_out_of_memory;
 pub use lexloom_core::sort::{merge_ranges, sort};
 pub use lexloom_core::threads::{set_threads, threads};
 pub use lexloom_core::{Batch, Error, ErrorKind, Place, Result, Text};
@@ -19,9 +20,9 @@ pub use lexloom_core::{Batch, Error, ErrorKind, Place, Result, Text};
 #[cfg(feature = "corpus")]
 pub use lexloom_corpus as corpus;
 pub use lexloom_lexer::{
-    Action, Builder as LexerBuilder, Classes, Columns, ERROR_KIND, Flags, Keywords, Kind, Lexer,
-    Machine, MachineAction, OnError, Policy, Rule, Source, Step as MachineStep, Stream, Token,
-    Tokens, Value, Verilog, preset_rules,
+    Action, Builder as LexerBuilder, Classes, Columns, ERROR_KIND, Flags, Keywords, KeywordsMut,
+    Kind, Lexer, Machine, MachineAction, OnError, Policy, Rule, Source, Step as MachineStep,
+    Stream, Token, Tokens, Value, Verilog, preset_rules,
 };
 pub use lexloom_lexicon::{Cursor, Entries, Found, Fuzzy, Key, KeyType, Lexicon};
 /// Grammars, tables and events, for those who need more than a [`Parser`].

@@ -1,18 +1,21 @@
 //! Rust's columns as NumPy arrays.
 
+use crate::runtime::fork::ForkGuard;
 use numpy::ndarray::ArrayView1;
 use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Must come before the first array, for which the `numpy` crate would import NumPy, and panic if
-/// that failed or met Ctrl-C.
+/// Must come before the first array. The `numpy` crate would import NumPy then, and panic if that
+/// failed or met Ctrl-C. The import and the crate's own first use hold locks, so forks must wait.
 #[inline]
 pub fn load_numpy(py: Python) -> PyResult<()> {
-    static LOADED: PyOnceLock<()> = PyOnceLock::new();
-    if LOADED.get(py).is_none() {
+    static IS_LOADED: AtomicBool = AtomicBool::new(false);
+    if !IS_LOADED.load(Relaxed) {
+        let _guard = ForkGuard::new(py)?.enter();
         numpy::get_array_module(py)?;
-        _ = LOADED.set(py, ());
+        PyArray1::from_vec(py, vec![0u8]).try_readonly()?;
+        IS_LOADED.store(true, Relaxed);
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use crate::arrays::array;
 use crate::errors::value_error;
 use crate::keys;
+use crate::runtime::once::intern;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
 use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
@@ -16,7 +17,6 @@ use arrow_schema::{ArrowError, DataType, Field};
 use lexloom::{Arrays, KeyType};
 use lexloom_core::Text;
 use numpy::PyReadonlyArray1;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList};
 use std::fmt::Display;

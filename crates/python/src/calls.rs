@@ -1,104 +1,65 @@
-//! Long calls: other Python threads run meanwhile, and Ctrl-C stops them.
+//! Long calls: other Python threads run meanwhile, Ctrl-C stops them, and a lack of memory is a
+//! `MemoryError`.
 
+use crate::errors::raised;
+use crate::runtime::fork::ForkGuard;
+use crate::runtime::signals::{SIGNAL_PERIOD, SignalWatch};
 use lexloom_core::Interrupt;
+use lexloom_core::memory::{catch_out_of_memory, check_headroom};
 use pyo3::prelude::*;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{RecvTimeoutError, TryRecvError, channel};
-use std::time::{Duration, Instant};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{TryRecvError, channel};
+use std::thread;
 
-/// Less work than this is done sooner than the interpreter could be taken back.
+/// Less work than this is done sooner than the GIL could be taken back.
 const SMALL: usize = 1 << 14;
 /// Less work than this is over before Ctrl-C is missed.
 pub const LONG: usize = 1 << 21;
 /// As much as the main thread has.
 const STACK: usize = 8 << 20;
-/// Taking the interpreter to look for signals can mean a wait, so it is done only this often.
-const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
 
-/// Calls that run without the interpreter, and forks that are under way. A child must not start
-/// with a lock that a thread of its parent holds, so each kind waits for the other.
-static RUNNING: AtomicUsize = AtomicUsize::new(0);
-static FORKING: AtomicUsize = AtomicUsize::new(0);
-
-/// Counts as one until it is dropped.
-pub struct Counted<'a>(&'a AtomicUsize);
-
-impl<'a> Counted<'a> {
-    pub fn new(count: &'a AtomicUsize) -> Self {
-        count.fetch_add(1, SeqCst);
-        Self(count)
-    }
-}
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        // A fork may have cleared it.
-        _ = self.0.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));
-    }
-}
-
-/// Lets other threads run for a moment.
-pub fn pause(py: Python) -> PyResult<()> {
-    py.detach(|| std::thread::sleep(Duration::from_micros(20)));
-    py.check_signals()
-}
-
-/// Waits until `count` is zero, and no fork is under way.
-pub fn give_way(py: Python, count: Option<&AtomicUsize>) -> PyResult<()> {
-    while count.into_iter().chain([&FORKING]).any(|count| count.load(SeqCst) > 0) {
-        pause(py)?;
-    }
-    Ok(())
-}
-
-#[pyfunction]
-pub fn before_fork(py: Python) -> PyResult<()> {
-    FORKING.fetch_add(1, SeqCst);
-    while RUNNING.load(SeqCst) > 0 {
-        pause(py)?;
-    }
-    Ok(())
-}
-
-#[pyfunction]
-pub fn after_fork(py: Python, is_child: bool) {
-    if is_child {
-        // Ctrl-C may have ended the wait for a thread, which has not come along.
-        [&RUNNING, &FORKING].into_iter().for_each(|count| count.store(0, SeqCst));
-        crate::collector::resume(py);
-    } else {
-        FORKING.fetch_sub(1, SeqCst);
-    }
-}
-
-/// For work that keeps the interpreter: whether to stop. What a signal handler raised stays pending.
+/// For work that keeps the GIL: whether to stop. What a signal handler raised stays pending.
 pub fn is_signalled(py: Python) -> bool {
     PyErr::occurred(py) || py.check_signals().map_err(|error| error.restore(py)).is_err()
 }
 
-/// Runs `work` on about `size` units. Fails with whatever a signal handler raised meanwhile.
+/// Runs `work`, which keeps the GIL, and may run out of memory in a buffer of `lexloom_core`.
+#[inline]
+pub fn allocating<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catch_out_of_memory(work).map_err(raised)?
+}
+
+/// Runs `work` on about `size` units. Unless those are few, that is without the GIL, and never
+/// across a fork. So it must not wait for input, which may never come.
+#[inline]
+pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    if size < SMALL {
+        return catch_out_of_memory(work).map_err(raised);
+    }
+    let guard = ForkGuard::new(py)?;
+    let outcome = py.detach(|| {
+        let _guard = guard.enter();
+        catch_out_of_memory(work)
+    });
+    outcome.map_err(raised)
+}
+
+/// As [`detached`], but fails with whatever a signal handler raised meanwhile.
 #[inline]
 pub fn interruptible<T: Send>(
     py: Python,
     size: usize,
     work: impl FnOnce(Interrupt) -> T + Send,
 ) -> PyResult<T> {
-    let run = || {
-        let (mut raised, mut last_look) = (None, None);
-        let result = work(&mut || {
-            if last_look.get_or_insert_with(Instant::now).elapsed() > SIGNAL_PERIOD {
-                raised = raised.take().or_else(|| Python::attach(|py| py.check_signals()).err());
-                last_look = None;
-            }
-            raised.is_some()
-        });
-        raised.map_or(Ok(result), Err)
-    };
-    detached(py, size, run)?
+    let mut signals = SignalWatch::default();
+    let result = detached(py, size, || work(&mut || signals.should_stop()));
+    signals.raised.map_or(result, Err)
 }
 
 /// Runs `work`, which may not stop when it is told to, on about `size` units. If that may take long
-/// it gets a thread of its own, which Ctrl-C leaves to finish unheeded.
+/// it gets a thread of its own, which Ctrl-C leaves to finish alone. A fork waits for that thread.
 #[inline]
 pub fn abandonable<T: Send + 'static>(
     py: Python,
@@ -108,27 +69,26 @@ pub fn abandonable<T: Send + 'static>(
     if size < LONG {
         return detached(py, size, || work(&mut || false));
     }
-    give_way(py, None)?;
-    // Nothing is ever sent: each side sees that the other is gone.
-    let ((working, worker), (_waiting, waiter)) = (channel::<()>(), channel::<()>());
-    let running = Counted::new(&RUNNING);
-    let thread = std::thread::Builder::new().stack_size(STACK).spawn(move || {
-        let _held = (running, working);
-        work(&mut || waiter.try_recv() == Err(TryRecvError::Disconnected))
+    check_headroom(STACK).map_err(raised)?;
+    let guard = ForkGuard::new(py)?;
+    let (sender, receiver) = channel();
+    let is_abandoned = Arc::new(AtomicBool::new(false));
+    let (should_stop, caller) = (Arc::clone(&is_abandoned), thread::current());
+    // The thread is never joined, since it does not exist in a child that a signal handler forks.
+    thread::Builder::new().stack_size(STACK).spawn(move || {
+        let _guard = guard.enter();
+        let work = || catch_out_of_memory(|| work(&mut || should_stop.load(Relaxed)));
+        _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)));
+        drop(sender);
+        caller.unpark();
     })?;
-    let is_busy = move || worker.recv_timeout(SIGNAL_PERIOD / 4) == Err(RecvTimeoutError::Timeout);
-    interruptible(py, size, move |stop| while is_busy() && !stop() {})?;
-    Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-}
-
-/// Runs `work` on about `size` units. Unless those are few, that is without the interpreter, and
-/// never across a fork.
-#[inline]
-pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-    if size < SMALL {
-        return Ok(work());
+    loop {
+        match receiver.try_recv() {
+            Ok(Ok(outcome)) => return outcome.map_err(raised),
+            Ok(Err(payload)) => panic::resume_unwind(payload),
+            Err(TryRecvError::Disconnected) => unreachable!("the thread always sends"),
+            Err(TryRecvError::Empty) => py.detach(|| thread::park_timeout(SIGNAL_PERIOD)),
+        }
+        py.check_signals().inspect_err(|_| is_abandoned.store(true, Relaxed))?;
     }
-    give_way(py, None)?;
-    let _running = Counted::new(&RUNNING);
-    Ok(py.detach(work))
 }

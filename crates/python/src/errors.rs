@@ -8,6 +8,16 @@ pyo3::import_exception!(lexloom._errors, LexError);
 pyo3::import_exception!(lexloom._errors, ParseError);
 pyo3::import_exception!(lexloom._errors, RuleError);
 
+/// Imports the classes now. At first use, a failed import would panic, and a fork could find it
+/// half done.
+pub fn import_classes(py: Python) -> PyResult<()> {
+    py.import("lexloom._errors")?;
+    py.get_type::<LexError>();
+    py.get_type::<ParseError>();
+    py.get_type::<RuleError>();
+    Ok(())
+}
+
 pub fn value_error(message: impl Into<String>) -> PyErr {
     PyValueError::new_err(message.into())
 }

@@ -1,29 +1,38 @@
 //! Lists and arrays of token ids.
 
 use crate::arrays::load_numpy;
-use lexloom_core::memory::reserve;
+use crate::calls::allocating;
+use crate::lists::{plain_list, tuple};
+use lexloom_core::memory::{self, reserve};
 use lexloom_core::pages::{PAGE, Pages};
 use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList, PyTuple};
-use std::convert::Infallible;
+use pyo3::sync::critical_section::with_critical_section;
+use pyo3::types::{PyList, PyTuple};
 
 /// Numbers below this are made once, which takes far longer than sharing them.
 const SHARED: u32 = 1 << 18;
 
+/// A new `int`.
 #[inline(always)]
-pub fn int(py: Python, number: u32) -> Bound<PyInt> {
-    static INTS: Pages<[Py<PyInt>]> = Pages::new();
-    if number >= SHARED {
-        return PyInt::new(py, number);
+pub fn number(py: Python, number: i64) -> PyResult<Bound<PyAny>> {
+    // SAFETY: the call gives a new reference or sets an exception.
+    unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyLong_FromLongLong(number)) }
+}
+
+/// The `int` of a number that is likely to come again.
+#[inline(always)]
+pub fn int(py: Python, value: u32) -> PyResult<Bound<PyAny>> {
+    static INTS: Pages<[Py<PyAny>]> = Pages::new();
+    if value >= SHARED {
+        return number(py, value.into());
     }
     let make = |first: u32| {
-        Ok((first..first + PAGE).map(|number| PyInt::new(py, number).unbind()).collect())
+        (first..first + PAGE).map(|value| number(py, value.into()).map(Bound::unbind)).collect()
     };
-    let Ok(page) = INTS.get::<Infallible>(number, make);
-    page[(number % PAGE) as usize].bind(py).clone()
+    Ok(INTS.get::<PyErr>(value, make)?[(value % PAGE) as usize].bind(py).clone())
 }
 
 /// A start and an end. The tuples of short spans near the start of a text are made once too.
@@ -38,7 +47,7 @@ impl<'py> IntoPyObject<'py> for Span {
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         const STARTS: u32 = 1 << 13;
         static TUPLES: Pages<[Py<PyTuple>]> = Pages::new();
-        let new = |start, end| PyTuple::new(py, [int(py, start), int(py, end)]);
+        let new = |start, end| tuple(py, [int(py, start)?, int(py, end)?]);
         let Self([start, end]) = self;
         let len @ ..16 = end.wrapping_sub(start) else { return new(start, end) };
         if start >= STARTS {
@@ -54,7 +63,7 @@ impl<'py> IntoPyObject<'py> for Span {
 }
 
 pub fn list<'py>(py: Python<'py>, numbers: &[u32]) -> PyResult<Bound<'py, PyList>> {
-    PyList::new(py, numbers.iter().map(|&number| int(py, number)))
+    plain_list(py, numbers.iter().map(|&number| int(py, number)))
 }
 
 #[inline]
@@ -69,9 +78,13 @@ fn id_of(object: &Bound<PyAny>) -> PyResult<u32> {
 
 /// Appends the ids of a list, an array or any other iterable.
 pub fn push_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
+    allocating(|| push_any_ids(ids, out))
+}
+
+fn push_any_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
     if let Ok(list) = ids.cast_exact::<PyList>() {
         reserve(out, list.len());
-        let plain = push_plain_ids(list, out)?;
+        let plain = with_critical_section(list, || push_plain_ids(list, out))?;
         return list.iter().skip(plain).try_for_each(|id| id_of(&id).map(|id| out.push(id)));
     }
     if crate::keys::key_type(ids).is_some() {
@@ -85,18 +98,19 @@ pub fn push_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
     if is_array {
         Ok(())
     } else {
-        ids.try_iter()?.try_for_each(|id| id_of(&id?).map(|id| out.push(id)))
+        ids.try_iter()?.try_for_each(|id| id_of(&id?).map(|id| memory::push(out, id)))
     }
 }
 
 /// Appends the ids that a list starts with, as long as they are `int`s, and gives their number.
-/// Counting a reference to each would take longer than reading it.
+/// Counting a reference to each would take longer than reading it. Without a GIL, the caller must
+/// hold the critical section of the list.
 fn push_plain_ids(list: &Bound<PyList>, out: &mut Vec<u32>) -> PyResult<usize> {
     let mut index = 0;
     while index < list.len() {
         let mut overflow = 0;
-        // SAFETY: the index was just seen to lie in the list, which keeps its item alive: this
-        // thread is attached, and reading an exact `int` runs no Python code and raises nothing.
+        // SAFETY: the index was just seen to lie in the list, which keeps its item alive: no other
+        // thread can change the list, and reading an exact `int` runs no Python code.
         let number = unsafe {
             let item = ffi::PyList_GET_ITEM(list.as_ptr(), index as isize);
             (ffi::PyLong_CheckExact(item) != 0)

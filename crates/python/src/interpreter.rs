@@ -28,7 +28,8 @@ fn ask<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
     function: &str,
     arguments: impl for<'py> PyCallArgs<'py>,
 ) -> Option<T> {
-    Python::attach(|py| {
+    // There is no answer once the interpreter is exiting.
+    Python::try_attach(|py| {
         if PyErr::occurred(py) {
             return None;
         }
@@ -38,7 +39,7 @@ fn ask<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
             .and_then(|answer| answer.extract().map_err(Into::into))
             .map_err(|error| error.restore(py))
             .ok()
-    })
+    })?
 }
 
 impl Interpreter for Running {

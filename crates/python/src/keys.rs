@@ -39,8 +39,19 @@ pub fn object<'py>(
     key_type: Option<KeyType>,
 ) -> PyResult<Bound<'py, PyAny>> {
     match key_type {
-        Some(KeyType::Bytes) => Ok(PyBytes::new(py, bytes).into_any()),
+        Some(KeyType::Bytes) => self::bytes(py, bytes),
         _ => string(py, bytes),
+    }
+}
+
+/// A new `bytes`.
+pub fn bytes<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
+    // SAFETY: the pointer and length are a slice's, and the call returns a new reference or sets
+    // an exception.
+    unsafe {
+        let object =
+            pyo3::ffi::PyBytes_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize);
+        Bound::from_owned_ptr_or_err(py, object)
     }
 }
 

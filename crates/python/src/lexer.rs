@@ -1,19 +1,20 @@
 //! The native half of `lexloom.Lexer`.
 
-use crate::calls::{abandonable, interruptible};
+use crate::calls::{abandonable, allocating, interruptible};
 use crate::errors::{RuleError, raised, value_error};
 use crate::interpreter::{CHARS, flags};
 use crate::lexicon::Lexicon;
+use crate::runtime::once::{OnceBox, intern};
 use crate::strings::Held;
 use crate::tokens::Tokens;
 use lexloom::{Action, Classes, Columns, Error, Kind, LexerBuilder, Machine, Place, Rule};
+use lexloom_core::memory;
 use lexloom_lexer::{on_error_named, policy_named};
 use lexloom_scan::{Caller, Counts};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString, PyType};
+use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 use std::ops::Range;
 use std::sync::Arc;
@@ -129,7 +130,7 @@ impl Lexer {
             builder = builder.action(name, action_of(name, action)?).map_err(raised)?;
         }
         let inner = builder
-            .keywords(keywords.0.shared.clone())
+            .keywords(keywords.0.shared.keywords.clone())
             .whole_words(keywords.1)
             .build()
             .map_err(raised)?;
@@ -154,7 +155,7 @@ impl Lexer {
 
     /// How many tokens of `text` have each name. No token is kept.
     fn count<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        static COUNTER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        static COUNTER: OnceBox<Py<PyAny>> = OnceBox::new();
         let (py, held, mut counts) = (text.py(), Held::new(text)?, Counts::default());
         let (text, mut progress) = (held.text(py)?, lexloom_lexer::Progress::default());
         self.run(
@@ -165,9 +166,11 @@ impl Lexer {
             |caller| progress.count(&self.inner, text, true, &mut counts, caller),
         )??;
         // `Counter.__init__` is Python, and takes longer than a short scan.
-        let class = COUNTER.import(py, "collections", "Counter")?;
+        let import =
+            || py.import("collections")?.getattr("Counter").map(|class| class.unbind().into());
+        let class = COUNTER.get_or_try_init(import)?.bind(py);
         let counter =
-            class.call_method1(pyo3::intern!(py, "__new__"), (class,))?.cast_into::<PyDict>()?;
+            class.call_method1(intern!(py, "__new__"), (class,))?.cast_into::<PyDict>()?;
         for (name, count) in self.inner.counts_by_name(&counts) {
             counter.set_item(name, count)?;
         }
@@ -242,12 +245,16 @@ impl Lexer {
     ) -> PyResult<(Tokens, PyResult<()>)> {
         let (py, lexer) = (this.py(), &this.get().inner);
         let (held, mut columns, mut values) = (Held::new(window)?, Columns::default(), Vec::new());
-        let (text, origin, keep) =
-            (held.text(py)?, progress.origin(), |start, value| values.push((start, value)));
+        let (text, origin, keep) = (held.text(py)?, progress.origin(), |start, value| {
+            memory::push(&mut values, (start, value))
+        });
         let outcome = this.get().run(py, &held, origin, keep, |caller| {
             columns.fill(lexer, progress, text, is_last, caller)
         })?;
-        Ok((Tokens { lexer: this.clone().unbind(), text: held, columns, values }, outcome))
+        Ok((
+            Tokens { lexer: this.clone().unbind(), text: held, columns: columns.into(), values },
+            outcome,
+        ))
     }
 
     /// Runs a scan of `held` with Python's actions, whose values go to `keep`. The outer error is
@@ -281,8 +288,8 @@ impl Lexer {
                 Error::interrupted()
             })
         };
-        Ok(scan(&mut (should_stop, act))
-            .map_err(|error| failure.take().unwrap_or_else(|| raised(error))))
+        let outcome = allocating(|| Ok(scan(&mut (should_stop, act))))?;
+        Ok(outcome.map_err(|error| failure.take().unwrap_or_else(|| raised(error))))
     }
 }
 

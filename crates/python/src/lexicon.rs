@@ -2,22 +2,21 @@
 
 use crate::arrays::array;
 use crate::arrow::Column;
-use crate::calls::{Counted, give_way, interruptible, pause};
+use crate::calls::{allocating, interruptible};
 use crate::errors::{raised, value_error};
+use crate::ids::number;
 use crate::keys::{self, Keys};
+use crate::lexicon_lock::SharedLexicon;
 use crate::listing::Listing;
-use crate::lists::{list, try_list};
-use lexloom::{Fuzzy, Key, KeyType, Keywords};
+use crate::lists::{sized_list, try_list, tuple};
+use lexloom::{Fuzzy, Key, KeyType};
 use lexloom_core::files::write_atomically;
-use lexloom_core::{Interrupt, Text};
+use lexloom_core::{Interrupt, Text, memory};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyList, PyTuple};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{RwLockReadGuard, RwLockWriteGuard, TryLockError, TryLockResult};
 
 /// Keys taken from Python between two looks for Ctrl-C.
 const BATCH: usize = 1024;
@@ -25,39 +24,10 @@ const BATCH: usize = 1024;
 #[pyclass(module = "lexloom._native", frozen, subclass, mapping)]
 #[derive(Default)]
 pub struct Lexicon {
-    pub shared: Keywords,
-    /// Tells an iterator that what it has read ahead may be stale.
-    pub writes: AtomicU64,
-    /// Long queries let these go first, or one reader in a loop would keep them out for ever.
-    waiting_writers: AtomicUsize,
-}
-
-/// Takes a lock without ever blocking on it: its holder may need the interpreter to finish.
-#[inline]
-fn patiently<G>(py: Python, lock: impl Fn() -> TryLockResult<G>) -> PyResult<G> {
-    loop {
-        match lock() {
-            Ok(guard) => return Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => pause(py)?,
-        }
-    }
+    pub shared: SharedLexicon,
 }
 
 impl Lexicon {
-    #[inline]
-    pub fn read(&self, py: Python) -> PyResult<RwLockReadGuard<'_, lexloom::Lexicon>> {
-        patiently(py, || self.shared.lock().try_read())
-    }
-
-    #[inline]
-    fn write(&self, py: Python) -> PyResult<RwLockWriteGuard<'_, lexloom::Lexicon>> {
-        let _waiting = Counted::new(&self.waiting_writers);
-        let guard = patiently(py, || self.shared.lock().try_write());
-        self.writes.fetch_add(1, Relaxed);
-        guard
-    }
-
     /// Runs a query about a key of the lexicon's own type.
     #[inline]
     fn ask<T>(
@@ -65,10 +35,12 @@ impl Lexicon {
         key: &Bound<PyAny>,
         query: impl FnOnce(&lexloom::Lexicon, &[u8]) -> lexloom::Result<T>,
     ) -> PyResult<T> {
-        let mut buffer = Vec::new();
-        let (Key { bytes, key_type }, lexicon) =
-            (keys::key(key, &mut buffer)?, self.read(key.py())?);
-        lexicon.expect(key_type).and_then(|()| query(&lexicon, bytes)).map_err(raised)
+        allocating(|| {
+            let mut buffer = Vec::new();
+            let Key { bytes, key_type } = keys::key(key, &mut buffer)?;
+            let lexicon = self.shared.read(key.py())?;
+            lexicon.expect(key_type).and_then(|()| query(&lexicon, bytes)).map_err(raised)
+        })
     }
 
     /// Runs a query that may take long.
@@ -78,10 +50,29 @@ impl Lexicon {
         size: usize,
         query: impl FnOnce(&lexloom::Lexicon, Interrupt) -> lexloom::Result<T> + Send,
     ) -> PyResult<T> {
-        give_way(py, Some(&self.waiting_writers))?;
-        let guard = self.read(py)?;
-        let lexicon = &*guard;
-        interruptible(py, size, |stop| query(lexicon, stop))?.map_err(raised)
+        let lexicon = self.shared.snapshot(py)?;
+        // The snapshot is dropped without waiting for the GIL, since a writer may be waiting for it.
+        interruptible(py, size, move |stop| query(&lexicon, stop))?.map_err(raised)
+    }
+
+    /// Makes a change that concerns one key.
+    #[inline]
+    fn change<T>(
+        &self,
+        key: &Bound<PyAny>,
+        change: impl FnOnce(&mut lexloom::Lexicon, Key) -> lexloom::Result<T>,
+    ) -> PyResult<T> {
+        let (key_type, text) = keys::typed_text(key)?;
+        self.shared.change(key.py(), |lexicon| {
+            change(lexicon, Key { bytes: text.to_utf8(&mut Vec::new()), key_type })
+        })
+    }
+
+    fn replace(&self, py: Python, new: lexloom::Lexicon) -> PyResult<()> {
+        self.shared.change(py, |lexicon| {
+            *lexicon = new;
+            Ok(())
+        })
     }
 
     /// As for `dict`, an object that could be no key is merely absent.
@@ -115,12 +106,41 @@ impl Lexicon {
         default: i64,
         values: &mut Vec<i64>,
     ) -> PyResult<()> {
-        let (lexicon, from) = (self.read(py)?, values.len());
+        let (lexicon, from) = (self.shared.read(py)?, values.len());
         key_type.into_iter().try_for_each(|key_type| lexicon.expect(key_type)).map_err(raised)?;
-        values.resize(from + len, default);
+        memory::resize(values, from + len, default);
         lexicon.get_each(len, key, |at, value| values[from + at] = value).map_err(raised)?;
         drop(lexicon);
         py.check_signals()
+    }
+
+    /// The value of each key in a list, an Arrow column or the rows of a NumPy array.
+    fn values_of(&self, keys: &Bound<PyAny>, default: i64) -> PyResult<Vec<i64>> {
+        let py = keys.py();
+        let values = if let Ok(list) = keys.cast::<PyList>() {
+            let (mut keys, mut values) = (Keys::default(), memory::with_capacity(list.len()));
+            for key in list {
+                keys.push(&key)?;
+                if keys.batch.len() == BATCH {
+                    self.look_up(py, &mut keys, default, &mut values)?;
+                }
+            }
+            self.look_up(py, &mut keys, default, &mut values)?;
+            values
+        } else if let Ok(column) = keys.cast::<Column>() {
+            let (column, mut values) = (column.get(), Vec::new());
+            for first in (0..column.__len__()).step_by(BATCH) {
+                let (rows, key_type) =
+                    (column.values(first..first + BATCH)?, Some(column.key_type));
+                self.look_up_each(py, key_type, (rows.len(), |at| rows[at]), default, &mut values)?;
+            }
+            values
+        } else if let Ok(rows) = keys.extract() {
+            self.get_rows(rows, (KeyType::Bytes, |row| Text::Utf8(row)), default)?
+        } else {
+            self.get_rows(keys.extract()?, (KeyType::Text, |row| Text::Ucs4(row)), default)?
+        };
+        Ok(values)
     }
 
     /// Looks up the rows of a NumPy string array, whose trailing zeros are padding.
@@ -151,12 +171,15 @@ impl Lexicon {
 fn copied(lexicon: &lexloom::Lexicon, entries: Vec<(&[u8], i64)>) -> (Keys, Vec<i64>) {
     (
         Keys::found(lexicon, entries.iter().map(|entry| entry.0)),
-        entries.iter().map(|entry| entry.1).collect(),
+        memory::collect(entries.iter().map(|entry| entry.1)),
     )
 }
 
 fn pairs<'py>(py: Python<'py>, (keys, values): (Keys, Vec<i64>)) -> PyResult<Bound<'py, PyList>> {
-    try_list(py, keys.objects(py).zip(values).map(|(key, value)| Ok((key?, value))))
+    try_list(
+        py,
+        keys.objects(py).zip(values).map(|(key, value)| tuple(py, [key?, number(py, value)?])),
+    )
 }
 
 fn missing(key: &Bound<PyAny>) -> PyErr {
@@ -172,7 +195,7 @@ impl Lexicon {
     }
 
     fn __len__(&self, py: Python) -> PyResult<usize> {
-        Ok(self.read(py)?.len())
+        Ok(self.shared.read(py)?.len())
     }
 
     /// Its trie, in Graphviz's language.
@@ -191,42 +214,42 @@ impl Lexicon {
 
     /// The value of `key`, or else `default`.
     #[pyo3(signature = (key, default=None))]
-    fn get(&self, key: &Bound<PyAny>, default: Option<Py<PyAny>>) -> PyResult<Option<Py<PyAny>>> {
-        self.value(key)?.map_or(Ok(default), |value| value.into_py_any(key.py()).map(Some))
+    fn get<'py>(
+        &self,
+        key: &Bound<'py, PyAny>,
+        default: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.value(key)?.map_or(Ok(default), |value| number(key.py(), value).map(Some))
     }
 
     fn __setitem__(&self, key: &Bound<PyAny>, value: i64) -> PyResult<()> {
-        let mut buffer = Vec::new();
-        self.write(key.py())?.insert(keys::key(key, &mut buffer)?, value).map(drop).map_err(raised)
+        self.change(key, |lexicon, key| lexicon.insert(key, value)).map(drop)
     }
 
     fn __delitem__(&self, key: &Bound<PyAny>) -> PyResult<()> {
         keys::key_type(key).ok_or_else(|| missing(key))?;
-        let mut buffer = Vec::new();
-        let (Key { bytes, key_type }, mut lexicon) =
-            (keys::key(key, &mut buffer)?, self.write(key.py())?);
-        lexicon
-            .expect(key_type)
-            .and_then(|()| lexicon.remove(bytes))
-            .map_err(raised)?
-            .map(drop)
-            .ok_or_else(|| missing(key))
+        let removed = self.change(key, |lexicon, key| {
+            lexicon.expect(key.key_type)?;
+            lexicon.remove(key.bytes)
+        })?;
+        removed.map(drop).ok_or_else(|| missing(key))
     }
 
     /// Removes every key.
     fn clear(&self, py: Python) -> PyResult<()> {
-        self.write(py).map(|mut lexicon| lexicon.clear())
+        self.shared.change(py, |lexicon| {
+            lexicon.clear();
+            Ok(())
+        })
     }
 
     /// Adds pairs, and gives each new key without a value the number of keys before it.
     fn _extend(&self, entries: &Bound<PyAny>) -> PyResult<()> {
-        let (py, mut buffer) = (entries.py(), Vec::new());
+        let py = entries.py();
         for entry in entries.try_iter()? {
             let entry = entry?;
             if keys::key_type(&entry).is_some() {
-                let mut lexicon = self.write(py)?;
-                let number = lexicon.len() as i64;
-                lexicon.insert_new(keys::key(&entry, &mut buffer)?, number).map_err(raised)?;
+                self.change(&entry, |lexicon, key| lexicon.insert_new(key, lexicon.len() as i64))?;
             } else {
                 let [key, value]: [Bound<PyAny>; 2] = entry.extract().or_else(|_| {
                     let message =
@@ -245,31 +268,7 @@ impl Lexicon {
         keys: &Bound<'py, PyAny>,
         default: i64,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let py = keys.py();
-        let values = if let Ok(list) = keys.cast::<PyList>() {
-            let (mut keys, mut values) = (Keys::default(), Vec::with_capacity(list.len()));
-            for key in list {
-                keys.push(&key)?;
-                if keys.batch.len() == BATCH {
-                    self.look_up(py, &mut keys, default, &mut values)?;
-                }
-            }
-            self.look_up(py, &mut keys, default, &mut values)?;
-            values
-        } else if let Ok(column) = keys.cast::<Column>() {
-            let (column, mut values) = (column.get(), Vec::new());
-            for first in (0..column.__len__()).step_by(BATCH) {
-                let (rows, key_type) =
-                    (column.values(first..first + BATCH)?, Some(column.key_type));
-                self.look_up_each(py, key_type, (rows.len(), |at| rows[at]), default, &mut values)?;
-            }
-            values
-        } else if let Ok(rows) = keys.extract() {
-            self.get_rows(rows, (KeyType::Bytes, |row| Text::Utf8(row)), default)?
-        } else {
-            self.get_rows(keys.extract()?, (KeyType::Text, |row| Text::Ucs4(row)), default)?
-        };
-        array(py, values)
+        array(keys.py(), allocating(|| self.values_of(keys, default))?)
     }
 
     /// Iterates over the keys from `low` to before `high`, or else over those with the prefix `low`.
@@ -304,7 +303,7 @@ impl Lexicon {
     }
 
     fn _holds_bytes(&self, py: Python) -> PyResult<bool> {
-        Ok(self.read(py)?.key_type() == Some(KeyType::Bytes))
+        Ok(self.shared.read(py)?.key_type() == Some(KeyType::Bytes))
     }
 
     /// The distinct names directly under `path`, in order. `sep` is `/` unless given.
@@ -351,19 +350,24 @@ impl Lexicon {
         distance: i64,
         transpositions: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (py, mut buffer) = (query.py(), Vec::new());
+        let py = query.py();
         let distance = distance.try_into().map_err(|_| value_error("the distance is negative"))?;
-        let Key { bytes, key_type } = keys::key(query, &mut buffer)?;
+        let (key_type, query) = keys::typed_text(query)?;
         let found = self.ask_long(
             py,
-            if distance > 1 { usize::MAX } else { bytes.len() },
+            if distance > 1 { usize::MAX } else { query.len() },
             |lexicon, stop| {
                 lexicon.expect(key_type)?;
-                lexicon.fuzzy_until(bytes, Fuzzy { distance, transpositions }, stop)
+                lexicon.fuzzy_until(
+                    query.to_utf8(&mut Vec::new()),
+                    Fuzzy { distance, transpositions },
+                    stop,
+                )
             },
         )?;
         let near = found.into_iter().map(|(key, value, distance)| {
-            Ok((keys::object(py, &key, Some(key_type))?, value, distance))
+            let key = keys::object(py, &key, Some(key_type))?;
+            tuple(py, [key, number(py, value)?, number(py, distance as i64)?])
         });
         try_list(py, near)
     }
@@ -390,7 +394,10 @@ impl Lexicon {
             lexicon.expect(key_type)?;
             lexicon.find_from(text, true, whole_words, &mut found, stop)
         })?;
-        list(py, found)
+        let matches = found.into_iter().map(|(start, end, value)| {
+            tuple(py, [number(py, start as i64)?, number(py, end as i64)?, number(py, value)?])
+        });
+        sized_list(py, matches)
     }
 
     /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
@@ -401,20 +408,18 @@ impl Lexicon {
     }
 
     fn _open(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        *self.write(py)? = lexloom::Lexicon::open(path).map_err(raised)?;
-        Ok(())
+        self.replace(py, lexloom::Lexicon::open(path).map_err(raised)?)
     }
 
-    fn _to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let mut bytes = Vec::new();
-        self.ask_long(py, usize::MAX, |lexicon, stop| lexicon.write(&mut bytes, stop))?;
-        Ok(PyBytes::new(py, &bytes))
+    fn _to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let bytes = self.ask_long(py, usize::MAX, lexloom::Lexicon::to_bytes_until)?;
+        keys::bytes(py, &bytes)
     }
 
     fn _from_bytes(&self, py: Python, bytes: &[u8]) -> PyResult<()> {
-        let read = |stop: Interrupt| lexloom::Lexicon::from_bytes_until(bytes.to_vec(), stop);
-        *self.write(py)? = interruptible(py, bytes.len(), read)?.map_err(raised)?;
-        Ok(())
+        let read =
+            |stop: Interrupt| lexloom::Lexicon::from_bytes_until(memory::to_vec(bytes), stop);
+        self.replace(py, interruptible(py, bytes.len(), read)?.map_err(raised)?)
     }
 }
 
@@ -424,7 +429,7 @@ impl Lexicon {
         let len = keys::typed_text(text)?
             .1
             .len()
-            .min(self.read(text.py())?.longest_key().map_err(raised)?);
+            .min(self.shared.read(text.py())?.longest_key().map_err(raised)?);
         crate::strings::Held::new(text)?.slice(text.py(), 0..len)
     }
 }

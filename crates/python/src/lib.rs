@@ -3,7 +3,6 @@
 mod arrays;
 mod arrow;
 mod calls;
-mod collector;
 mod errors;
 mod ids;
 mod interpreter;
@@ -11,10 +10,12 @@ mod keys;
 mod lark;
 mod lexer;
 mod lexicon;
+mod lexicon_lock;
 mod listing;
 mod lists;
 mod machine;
 mod parser;
+mod runtime;
 mod sorting;
 mod strings;
 mod token;
@@ -22,7 +23,11 @@ mod tokenizer;
 mod tokens;
 mod vectorize;
 
+use lexloom_core::memory::AllocatorWithReserve;
 use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: AllocatorWithReserve = AllocatorWithReserve;
 
 #[pymodule]
 mod _native {
@@ -46,11 +51,14 @@ mod _native {
     use {lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, parser::Node, parser::Parser};
 
     #[pymodule_export]
-    use calls::{after_fork, before_fork};
+    use runtime::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        collector::prepare(module.py())?;
+        errors::import_classes(module.py())?;
+        // A child that is forked during a first import would wait for that import for ever.
+        module.py().import("lexloom._chars")?;
+        runtime::signals::find_main_thread();
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 
@@ -67,6 +75,12 @@ mod _native {
     #[pyfunction]
     fn get_threads() -> usize {
         lexloom::threads()
+    }
+
+    /// Imports NumPy, in a way that a fork on another thread can wait for.
+    #[pyfunction]
+    fn load_numpy(py: Python) -> PyResult<()> {
+        arrays::load_numpy(py)
     }
 
     /// The rule file of a preset.

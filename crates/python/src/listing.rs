@@ -1,12 +1,14 @@
 //! Iterating over a lexicon from Python.
 
+use crate::calls::allocating;
 use crate::errors::raised;
+use crate::ids::number;
 use crate::keys::{self, Keys};
 use crate::lexicon::Lexicon;
+use crate::lists::tuple;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
-use std::sync::atomic::Ordering::Relaxed;
+use pyo3::{PyTraverseError, PyVisit};
 
 const MOST_AHEAD: usize = 1024;
 
@@ -34,7 +36,7 @@ impl Listing {
         low: Vec<u8>,
         high: Option<Vec<u8>>,
     ) -> PyResult<Self> {
-        let key_changes = lexicon.get().read(lexicon.py())?.key_changes();
+        let key_changes = lexicon.get().shared.read(lexicon.py())?.key_changes();
         let (has_keys, has_values, lexicon) =
             (part != "values", part != "keys", Some(lexicon.clone().unbind()));
         let (keys, values) = Default::default();
@@ -55,7 +57,7 @@ impl Listing {
     fn read_ahead(&mut self, py: Python) -> PyResult<()> {
         let Some(source) = self.lexicon.as_ref().map(Py::get) else { return Ok(()) };
         py.check_signals()?;
-        let (lexicon, writes) = (source.read(py)?, source.writes.load(Relaxed));
+        let (lexicon, writes) = (source.shared.read(py)?, source.shared.changes());
         if lexicon.key_changes() != self.key_changes {
             return Err(PyRuntimeError::new_err("the lexicon's keys changed during iteration"));
         }
@@ -83,8 +85,8 @@ impl Listing {
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let Some(lexicon) = &self.lexicon else { return Ok(None) };
-        if self.next == self.values.len() || lexicon.get().writes.load(Relaxed) != self.writes {
-            self.read_ahead(py)?;
+        if self.next == self.values.len() || lexicon.get().shared.changes() != self.writes {
+            allocating(|| self.read_ahead(py))?;
         }
         let Some(&value) = self.values.get(self.next) else {
             self.lexicon = None;
@@ -93,9 +95,9 @@ impl Listing {
         self.next += 1;
         let key = || keys::object(py, self.keys.batch.get(self.next - 1), self.keys.key_type);
         match (self.has_keys, self.has_values) {
-            (true, true) => (key()?, value).into_bound_py_any(py),
+            (true, true) => tuple(py, [key()?, number(py, value)?]).map(Bound::into_any),
             (true, false) => key(),
-            (false, _) => value.into_bound_py_any(py),
+            (false, _) => number(py, value),
         }
         .map(Some)
     }

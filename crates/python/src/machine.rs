@@ -7,7 +7,7 @@ use crate::lexer::Lexer;
 use crate::strings::Held;
 use crate::tokens::Tokens;
 use lexloom::{Classes, MachineStep};
-use lexloom_core::{memory::reserve, poll};
+use lexloom_core::{memory::push, memory::reserve, poll};
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -46,7 +46,12 @@ impl Machine {
             self.inner.columns(units, is_text, interrupt)
         })?
         .map_err(raised)?;
-        Ok(Tokens { lexer: self.names.clone_ref(py), text: held, columns, values: Vec::new() })
+        Ok(Tokens {
+            lexer: self.names.clone_ref(py),
+            text: held,
+            columns: columns.into(),
+            values: Vec::new(),
+        })
     }
 
     /// A row for each step: position, start of the open word or -1, state, column, next state, action.
@@ -63,7 +68,7 @@ impl Machine {
             self.inner.trace_with(text, |steps| {
                 steps
                     .map(row)
-                    .try_for_each(|row| poll(&mut count, interrupt).map(|()| rows.push(row)))
+                    .try_for_each(|row| poll(&mut count, interrupt).map(|()| push(&mut rows, row)))
             })?;
             Ok(rows)
         })?

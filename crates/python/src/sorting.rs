@@ -2,10 +2,11 @@
 
 use crate::arrays::array;
 use crate::arrow::Column;
-use crate::calls::{interruptible, is_signalled};
+use crate::calls::{allocating, interruptible, is_signalled};
 use crate::errors::{raised, unless_pending};
 use crate::keys::{self, Keys};
 use crate::lists::{list, try_list};
+use lexloom_core::memory;
 use lexloom_core::sort::{merge_ranges_until, sorted_order_until};
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
@@ -15,6 +16,10 @@ use pyo3::types::PyList;
 /// A list of the strings, all `str` or all `bytes`, in the order that `sorted` gives.
 #[pyfunction]
 pub fn sort<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+    allocating(|| sorted(strings))
+}
+
+fn sorted<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
     if keys::key_type(strings).is_some() {
         return Err(PyTypeError::new_err("expected many strings, not one"));
     }
@@ -26,7 +31,9 @@ pub fn sort<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
     }
     let mut objects = Vec::new();
     for object in strings.try_iter()? {
-        objects.push(object.and_then(|object| keys.push(&object).map(|()| object))?);
+        let object = object?;
+        keys.push(&object)?;
+        memory::push(&mut objects, object);
         if objects.len() % 65_536 == 0 {
             py.check_signals()?;
         }
@@ -47,8 +54,9 @@ fn order<'a>(
 pub fn merge_ranges<'py>(
     ranges: PyReadonlyArray2<'py, i64>,
 ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-    // Other threads could change the array, so this keeps the interpreter.
+    // Other threads could change the array, so this keeps the GIL.
     let py = ranges.py();
-    let merged = merge_ranges_until(ranges.as_slice()?.as_chunks().0, &mut || is_signalled(py));
+    let ranges = ranges.as_slice()?.as_chunks().0;
+    let merged = allocating(|| Ok(merge_ranges_until(ranges, &mut || is_signalled(py))))?;
     array(py, unless_pending(py, merged)?.into_flattened())
 }

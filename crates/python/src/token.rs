@@ -1,6 +1,8 @@
 //! `lexloom.Token`.
 
+use crate::calls::allocating;
 use crate::errors::raised;
+use crate::keys;
 use crate::lexer::Lexer;
 use crate::strings::Held;
 use crate::tokens::Tokens;
@@ -41,7 +43,7 @@ impl Token {
     fn place(&self, py: Python) -> PyResult<Place> {
         match &self.0 {
             Home::Among(tokens, index) => {
-                Ok(tokens.get().columns.place(tokens.get().text.text(py)?, *index))
+                allocating(|| Ok(tokens.get().columns.place(tokens.get().text.text(py)?, *index)))
             }
             Home::Alone { place, .. } => Ok(*place),
         }
@@ -122,7 +124,9 @@ impl Token {
             return Ok(text);
         }
         let own = crate::strings::text_of(&text)?;
-        match lexer.inner.value(tag, own).map_err(|error| self.blame(py, error, own))? {
+        match allocating(|| Ok(lexer.inner.value(tag, own)))?
+            .map_err(|error| self.blame(py, error, own))?
+        {
             Value::Integer(number) => number.into_bound_py_any(py),
             // Python limits the digits that it converts.
             Value::BigInteger { digits, radix } => {
@@ -132,9 +136,9 @@ impl Token {
             }
             Value::Float(number) => number.into_bound_py_any(py),
             Value::Text(value) if text.is_instance_of::<PyBytes>() => {
-                value.as_bytes().into_bound_py_any(py)
+                keys::bytes(py, value.as_bytes())
             }
-            Value::Text(value) => value.into_bound_py_any(py),
+            Value::Text(value) => keys::string(py, value.as_bytes()),
             Value::Other(_) => unreachable!("Python gives no Rust closures"),
         }
     }

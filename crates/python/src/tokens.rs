@@ -1,23 +1,27 @@
 //! `lexloom.Tokens`.
 
 use crate::arrays::array;
+use crate::calls::allocating;
+use crate::ids::number;
 use crate::lexer::Lexer;
-use crate::lists::{list, try_list};
+use crate::lists::{list, try_list, tuple};
 use crate::strings::Held;
 use crate::token::{Home, Token};
 use lexloom::{Columns, Kind, Place};
-use numpy::{PyArray1, PyReadonlyArray1};
+use lexloom_core::memory;
+use numpy::{Element, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PySlice, PyTuple};
+use pyo3::types::{PyCapsule, PyList, PySlice, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
+use std::sync::Arc;
 
 /// The tokens of a text, held as columns. Indexing and iterating make `Token` objects.
 #[pyclass(module = "lexloom", frozen, sequence)]
 pub struct Tokens {
     pub lexer: Py<Lexer>,
     pub text: Held,
-    pub columns: Columns,
+    pub columns: Arc<Columns>,
     /// What Python's actions returned, beside the start of the token in the text.
     pub values: Vec<(usize, Py<PyAny>)>,
 }
@@ -30,12 +34,17 @@ impl Tokens {
         found.ok().map(|found| &self.values[found].1)
     }
 
-    fn offsets<'py>(
-        this: &Bound<'py, Self>,
-        column: fn(&Columns) -> &[usize],
-    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
-        // SAFETY: the class is frozen, so its columns never change.
-        unsafe { crate::arrays::view(bytemuck::cast_slice(column(&this.get().columns)), this) }
+    /// An array over a column. It holds the columns and not the `Tokens`, because the collector
+    /// cannot see through an array, and so would never free a cycle through a lexer's action.
+    fn view<'py, T: Element>(
+        &self,
+        py: Python<'py>,
+        column: impl FnOnce(&Columns) -> &[T],
+    ) -> PyResult<Bound<'py, PyArray1<T>>> {
+        let owner = PyCapsule::new_with_value(py, Arc::clone(&self.columns), c"lexloom.columns")?;
+        let items = allocating(|| Ok(column(&self.columns)))?;
+        // SAFETY: shared columns never change, and their kinds are worked out only once.
+        unsafe { crate::arrays::view(items, &owner) }
     }
 }
 
@@ -43,22 +52,20 @@ impl Tokens {
 impl Tokens {
     /// Each token's kind, as read-only `int32`.
     #[getter]
-    fn kinds<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<Kind>>> {
-        let Self { lexer, columns, .. } = this.get();
-        // SAFETY: the class is frozen, and the kinds are worked out only once.
-        unsafe { crate::arrays::view(columns.kinds(&lexer.get().inner), this) }
+    fn kinds<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<Kind>>> {
+        self.view(py, |columns| columns.kinds(&self.lexer.get().inner))
     }
 
     /// Where each token starts, as read-only `int64`.
     #[getter]
-    fn starts<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<isize>>> {
-        Self::offsets(this, |columns| columns.spans().starts())
+    fn starts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        self.view(py, |columns| bytemuck::cast_slice(columns.spans().starts()))
     }
 
     /// Where each token ends, as read-only `int64`.
     #[getter]
-    fn ends<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyArray1<isize>>> {
-        Self::offsets(this, |columns| columns.spans().ends())
+    fn ends<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        self.view(py, |columns| bytemuck::cast_slice(columns.spans().ends()))
     }
 
     /// Each token's text.
@@ -114,16 +121,20 @@ impl Tokens {
         let places = starts.as_slice()?.iter().zip(ends.as_slice()?);
         let spans = tags.as_slice()?.iter().zip(places);
         let spans = spans.map(|(&tag, (&start, &end))| (tag, start as usize, end as usize));
-        let columns = Columns::restored(spans.collect(), Place { offset, line, column });
+        let spans = allocating(|| Ok(spans.collect()))?;
+        let columns = Columns::restored(spans, Place { offset, line, column }).into();
         Ok(Self { lexer, text: Held::new(text)?, columns, values })
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
         let (py, Self { lexer, text, columns, values }) = (this.py(), this.get());
-        let spans =
-            (array(py, columns.spans().tags().to_vec())?, Self::starts(this)?, Self::ends(this)?);
+        let tags = allocating(|| array(py, memory::to_vec(columns.spans().tags())))?;
+        let spans = (tags, this.get().starts(py)?, this.get().ends(py)?);
         let Place { offset, line, column } = columns.origin();
-        let values = Vec::from_iter(values.iter().map(|(start, value)| (start, value)));
+        let values = values
+            .iter()
+            .map(|(start, value)| tuple(py, [number(py, *start as i64)?, value.bind(py).clone()]));
+        let values = try_list(py, values)?;
         let parts = (lexer, text.object(), spans, (offset, line, column), values);
         (this.get_type().getattr("_restored")?, parts).into_pyobject(py)
     }

@@ -3,7 +3,7 @@
 use lexloom_core::threads::{share_out, threads};
 
 /// A type of index or of value in a [`Matrix`].
-pub trait Number: Copy + Default + Send + Sync {
+pub trait Number: bytemuck::Zeroable + Copy + Default + Send + Sync {
     /// Converts as `as` does.
     fn from_integer(number: i64) -> Self;
     /// Converts as `as` does.

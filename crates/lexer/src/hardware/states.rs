@@ -154,7 +154,8 @@ impl States {
 type Trie = (Numbered<(usize, u32)>, HashMap<usize, Kind>);
 
 fn keyword_trie(lexer: &Lexer) -> Result<Trie> {
-    let (mut trie, mut kinds, keywords) = (Numbered::new(), HashMap::new(), lexer.keywords.read());
+    let (mut trie, mut kinds, keywords) =
+        (Numbered::new(), HashMap::new(), lexer.keywords.snapshot());
     for entry in keywords.iter() {
         let (key, value) = entry?;
         // Other keys cannot be in a text that the core takes.

@@ -73,7 +73,7 @@ impl Lexer {
             graph.node("hidden", &note, "shape=note");
         }
         let starts = BTreeSet::from_iter(dfa.starts.iter().flatten().copied());
-        let keywords = self.keywords.read();
+        let keywords = self.keywords.snapshot();
         let mut root = format!("s{}", dfa.starts[0][0]);
         if starts.len() > 1 && !keywords.is_empty() && graph.room() > 1 {
             root = "anywhere".into();

@@ -2,7 +2,7 @@
 
 use super::Ends;
 use crate::{KeyType, Lexicon};
-use lexloom_core::memory::reserve;
+use lexloom_core::memory::{self, catch_out_of_memory, reserve};
 use lexloom_core::{Error, Interrupt, Result, Text, heed};
 use lexloom_scan::{Automaton, Cursor, Input, Spans};
 use std::sync::LazyLock;
@@ -25,7 +25,10 @@ impl Lexicon {
     /// With `whole_words`, none starts or ends between two characters that `\w` matches.
     pub fn find_all(&self, text: impl AsRef<[u8]>, whole_words: bool) -> Result<Vec<Found>> {
         let mut found = Vec::new();
-        self.find_from(Text::Utf8(text.as_ref()), true, whole_words, &mut found, &mut || false)?;
+        let text = Text::Utf8(text.as_ref());
+        catch_out_of_memory(|| {
+            self.find_from(text, true, whole_words, &mut found, &mut || false)
+        })??;
         Ok(found)
     }
 
@@ -120,7 +123,7 @@ impl Lexicon {
             while at < end {
                 let next = at + if ends == Ends::Units { 1 } else { text.char_at(at).1 };
                 let best = matcher.longest(text, at..next)?;
-                found.extend(best.map(|(end, value)| (at, end, value)));
+                memory::extend(found, best.map(|(end, value)| (at, end, value)));
                 at = best.map_or(next, |best| best.0);
             }
         }

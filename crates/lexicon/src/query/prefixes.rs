@@ -7,7 +7,7 @@
 use super::Ends;
 use crate::Lexicon;
 use lexloom_core::hash::{Hasher, shared_len};
-use lexloom_core::{Result, Text};
+use lexloom_core::{Result, Text, memory};
 use std::sync::{Mutex, OnceLock};
 
 pub struct Filter {
@@ -23,9 +23,21 @@ pub struct Filter {
 impl Filter {
     /// The longest prefixes that it holds, in bytes.
     pub const REACH: usize = 48;
+    const PREFIXES_PER_WORD: usize = 6;
 
     fn new(ends: Ends, words: usize) -> Self {
-        Self { ends, room: 6 * words, words: vec![0; words].into(), firsts: [false; _] }
+        Self {
+            ends,
+            room: Self::PREFIXES_PER_WORD * words,
+            words: memory::zeroed(words).into(),
+            firsts: [false; _],
+        }
+    }
+
+    /// An empty filter in the same memory.
+    fn emptied(mut self) -> Self {
+        self.words.fill(0);
+        Self { room: Self::PREFIXES_PER_WORD * self.words.len(), firsts: [false; _], ..self }
     }
 
     /// Notes `key`, of which the prefixes below `known` bytes have been noted already.
@@ -77,8 +89,8 @@ struct Draft {
 }
 
 impl Draft {
-    fn new(ends: Ends, words: usize) -> Self {
-        Self { filter: Filter::new(ends, words), next: Vec::new(), credit: 0 }
+    fn new(filter: Filter) -> Self {
+        Self { filter, next: Vec::new(), credit: 0 }
     }
 
     /// Spends its credit, and says whether that made the filter whole.
@@ -123,7 +135,7 @@ impl Prefixes {
             let Some(filter) = whole.get_mut() else { continue };
             filter.add(hasher, key, 0);
             if filter.room == 0 {
-                *draft = whole.take().map(|full| Draft::new(full.ends, full.words.len()));
+                *draft = whole.take().map(|full| Draft::new(full.emptied()));
             }
         }
     }
@@ -140,7 +152,7 @@ impl Prefixes {
         if whole.get().is_none()
             && let Ok(mut slot) = draft.try_lock()
         {
-            let draft = slot.get_or_insert_with(|| Draft::new(ends, 64));
+            let draft = slot.get_or_insert_with(|| Draft::new(Filter::new(ends, 64)));
             draft.credit += Self::KEYS_A_SEARCH * searches;
             if draft.credit >= lexicon.len().min(64) && draft.go_on(lexicon)? {
                 slot.take().into_iter().for_each(|draft| _ = whole.set(draft.filter));

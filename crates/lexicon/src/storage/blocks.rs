@@ -2,7 +2,8 @@
 
 use super::file::{Fields, Source};
 use super::inconsistent;
-use lexloom_core::{Interrupt, Result, poll};
+use lexloom_core::memory::{self, check_headroom, out_of_memory};
+use lexloom_core::{Error, Interrupt, Result, poll};
 use std::sync::{Arc, OnceLock};
 
 pub trait Block: Default {
@@ -18,6 +19,22 @@ pub struct Blocks<T> {
     source: Option<(Arc<Source>, u64)>,
 }
 
+/// Blocks are copied one by one, so the memory that is left is checked after this many.
+const BLOCKS_PER_CHECK: usize = 64;
+
+impl<T: Clone> Clone for Blocks<T> {
+    fn clone(&self) -> Self {
+        let mut cells = memory::with_capacity(self.cells.len());
+        for some in self.cells.chunks(BLOCKS_PER_CHECK) {
+            if check_headroom(0).is_err() {
+                out_of_memory();
+            }
+            cells.extend_from_slice(some);
+        }
+        Self { cells, unused: self.unused.clone(), source: self.source.clone() }
+    }
+}
+
 impl<T: Block> Blocks<T> {
     pub fn of(blocks: impl IntoIterator<Item = T>) -> Self {
         Self {
@@ -28,7 +45,7 @@ impl<T: Block> Blocks<T> {
     }
 
     pub fn in_file(source: &Arc<Source>, first: u64, len: u32, unused: Vec<u32>) -> Option<Self> {
-        let cells = (0..len).map(|_| OnceLock::new()).collect();
+        let cells = memory::collect((0..len).map(|_| OnceLock::new()));
         unused.iter().all(|&id| id < len).then(|| Self {
             cells,
             unused,
@@ -63,6 +80,7 @@ impl<T: Block> Blocks<T> {
     fn load(&self, id: u32) -> Result<&T> {
         let (cell, (source, first)) =
             self.cells.get(id as usize).zip(self.source.as_ref()).ok_or_else(inconsistent)?;
+        source.check_memory_before_query()?;
         let block = source.block(first + u64::from(id), T::read)?;
         Ok(cell.get_or_init(|| block))
     }
@@ -74,6 +92,11 @@ impl<T: Block> Blocks<T> {
             .try_for_each(|id| self.get(id).and_then(|_| poll(&mut count, interrupt)))?;
         self.source = None;
         Ok(())
+    }
+
+    /// Makes sure that `more` blocks can be added.
+    pub fn reserve(&mut self, more: usize) -> Result<()> {
+        self.cells.try_reserve(more).map_err(|_| Error::out_of_memory())
     }
 
     pub fn add(&mut self, block: T) -> u32 {

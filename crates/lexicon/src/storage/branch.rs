@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 const MOST_CHILDREN: usize = 256;
 
 /// Child `i` holds the keys from separator `i - 1` up to separator `i`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Branch {
     separators: Vec<Box<[u8]>>,
     children: Vec<u32>,

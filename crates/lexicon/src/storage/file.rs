@@ -6,17 +6,21 @@ use super::medium::Medium;
 use super::{MAX_HEIGHT, Storage};
 use crate::KeyType;
 use lexloom_core::hash::Hasher;
+use lexloom_core::memory::check_headroom;
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const MAGIC: &[u8; 8] = b"\x89LEXLOOM";
 const VERSION: u32 = 1;
 const HEADER: usize = 44;
 /// The bytes for each block in the table: its offset, length and sum.
 const ROW: usize = 16;
+/// The bytes that are read between two checks of memory. One change reads less than this.
+const READ_PER_CHECK: usize = 16 << 20;
 
 /// Little-endian fields, read in order.
 pub struct Fields<'a>(pub(super) &'a [u8]);
@@ -76,6 +80,8 @@ pub struct Source {
     /// Where the table of blocks starts. It ends the file.
     table: u64,
     sum: u32,
+    /// The bytes of blocks that were read since the memory that is left was last checked.
+    unchecked: AtomicUsize,
 }
 
 impl Source {
@@ -98,7 +104,16 @@ impl Source {
     }
 
     fn new(size: u64, medium: Medium, name: String) -> Result<Self> {
-        let mut source = Self { medium, name, key_type: None, len: 0, blocks: 0, table: 0, sum: 0 };
+        let mut source = Self {
+            medium,
+            name,
+            key_type: None,
+            len: 0,
+            blocks: 0,
+            table: 0,
+            sum: 0,
+            unchecked: 0.into(),
+        };
         let header = source.read(0, size.min(HEADER as u64) as usize)?;
         let Some(mut fields) = header.strip_prefix(MAGIC).map(Fields) else {
             return Err(source.error("this is not a lexicon file"));
@@ -155,6 +170,24 @@ impl Source {
         (|| Some((fields.u64()?, fields.u32()?, fields.u32()?)))().ok_or_else(|| self.cut_short())
     }
 
+    /// Fails if memory may not last for the blocks that a query goes on to read.
+    pub fn check_memory_before_query(&self) -> Result<()> {
+        self.check_memory_after(READ_PER_CHECK)
+    }
+
+    /// The same with a wide margin, so that no check fails in the middle of a change.
+    pub fn check_memory_before_change(&self) -> Result<()> {
+        self.check_memory_after(READ_PER_CHECK / 16)
+    }
+
+    fn check_memory_after(&self, bytes: usize) -> Result<()> {
+        if self.unchecked.load(Relaxed) > bytes {
+            check_headroom(READ_PER_CHECK)?;
+            self.unchecked.store(0, Relaxed);
+        }
+        Ok(())
+    }
+
     /// Reads a block, checks its sum, and has `parse` make something of it.
     pub fn block<T>(&self, number: u64, parse: impl FnOnce(&mut Fields) -> Option<T>) -> Result<T> {
         let damaged = || self.error(&format!("the lexicon file is damaged in block {number}"));
@@ -163,6 +196,7 @@ impl Source {
             return Err(damaged());
         }
         let bytes = self.read(offset, len as usize)?;
+        self.unchecked.fetch_add(bytes.len(), Relaxed);
         is_sum(sum, block_sum(self.sum, number, &bytes))
             .then(|| parse(&mut Fields(&bytes)))
             .flatten()
@@ -194,6 +228,7 @@ impl Storage {
                 },
                 root,
                 height: height as usize,
+                unchecked: 0,
             })
         })
     }

@@ -118,6 +118,7 @@ impl Bucket {
     }
 }
 
+#[derive(Clone)]
 pub struct Segment {
     /// A power of two of them.
     buckets: Box<[Bucket]>,
@@ -193,6 +194,7 @@ impl Segment {
     }
 }
 
+#[derive(Clone)]
 pub struct Index {
     /// The segment for each value of the top bits; a power of two of them.
     pub directory: Vec<u32>,

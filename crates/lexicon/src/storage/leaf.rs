@@ -24,7 +24,7 @@ const SLACK: usize = 8;
 type Slot = [u8; 8];
 const OFFSET_BITS: u64 = 0xFFFF;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Leaf {
     bytes: Box<[u8]>,
     /// Where the entries end, and how many bytes of them are not removed.

@@ -15,15 +15,21 @@ use blocks::Blocks;
 use branch::Branch;
 use index::{Address, Bucket, Index};
 use lexloom_core::hash::{Hasher, equal, shared_len};
+use lexloom_core::memory::check_headroom;
 use lexloom_core::{Error, ErrorKind, Result};
 
 /// More levels than 2³² leaves could need.
 const MAX_HEIGHT: usize = 8;
 
+/// The bytes that are added between two checks of memory, and what an entry takes beside its key.
+const ADDED_PER_CHECK: usize = 1 << 20;
+const ENTRY_OVERHEAD: usize = 64;
+
 /// Keys that are looked up together, so that their cache misses overlap.
 pub const GROUP: usize = 64;
 
 /// Everything in a lexicon but its size and its type of key.
+#[derive(Clone)]
 pub struct Storage {
     pub hasher: Hasher,
     /// No key has ever been longer.
@@ -34,6 +40,8 @@ pub struct Storage {
     root: u32,
     /// The levels of branches. With none, the root is a leaf.
     height: usize,
+    /// About how many bytes were added since the memory that is left was last checked.
+    unchecked: usize,
 }
 
 /// The branches above a leaf, from the root down, each with the child that was taken.
@@ -50,6 +58,7 @@ impl Default for Storage {
             index: Index::default(),
             root: 0,
             height: 0,
+            unchecked: 0,
         }
     }
 }
@@ -139,6 +148,20 @@ impl Storage {
     pub fn is_full(&self) -> bool {
         self.leaves.len() - self.leaves.unused.len() as u32
             > Address::LAST_LEAF - Address::LAST_LEAF / 8
+    }
+
+    /// Fails if memory may not last for adding `key`. It comes before the change, so that running
+    /// out of memory loses no entry.
+    #[inline]
+    pub fn make_room(&mut self, key: &[u8]) -> Result<()> {
+        self.unchecked += key.len() + ENTRY_OVERHEAD;
+        if self.unchecked > ADDED_PER_CHECK {
+            // Only the list of leaves can outgrow the headroom. A leaf is at least a quarter full.
+            self.leaves.reserve(4 * ADDED_PER_CHECK / leaf::SIZE)?;
+            check_headroom(3 * key.len())?;
+            self.unchecked = 0;
+        }
+        Ok(())
     }
 
     /// Adds `key`, or else gives its value, which is replaced if `replaces`.

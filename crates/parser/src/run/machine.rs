@@ -5,6 +5,7 @@ use super::shortcuts::Landing;
 use super::{Events, Program};
 use crate::grammar::grammar_error;
 use crate::{Grammar, Stop, Token, TokenSource};
+use lexloom_core::memory;
 
 /// Reductions between two pauses.
 const PERIOD: u32 = 1 << 16;
@@ -162,7 +163,7 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
             if len == 0 {
                 let mark = events.mark(token);
                 events.reduce(production, mark, &[])?;
-                stack.push(Frame { row, mark });
+                memory::push(stack, Frame { row, mark });
             } else {
                 events.reduce(production, stack[base].mark, &stack[base..])?;
                 stack[base].row = row;
@@ -187,7 +188,7 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
             };
         }
         self.row = action >> 3;
-        stack.push(Frame { row: action >> 3, mark: events.mark(token) });
+        memory::push(stack, Frame { row: action >> 3, mark: events.mark(token) });
         events.shift(token, action & 4 != 0).map(|()| Fed::Shifted)
     }
 

@@ -2,7 +2,7 @@
 
 use super::shape::Values;
 use crate::Token;
-use lexloom_core::memory::reserve;
+use lexloom_core::memory::{self, check_headroom, reserve};
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
@@ -40,13 +40,14 @@ pub enum Step<T> {
 impl Nodes {
     /// Room for the tree of a text of this many units. What is never touched costs nothing.
     pub(crate) fn for_text(units: usize) -> Self {
-        let mut cells = Vec::new();
-        reserve(&mut cells, 16 + units.min(1 << 28) / 4);
-        Self(cells)
+        let cells = 16 + units.min(1 << 28) / 4;
+        // An estimate that is too large to be had must not fail a parse that would fit.
+        let fits = cells < 1 << 16 || check_headroom(cells * size_of::<Cell>()).is_ok();
+        Self(memory::with_capacity(if fits { cells } else { 0 }))
     }
 
     pub(crate) fn finish(mut self, root: Cell) -> Option<Self> {
-        self.0.push(root);
+        memory::push(&mut self.0, root);
         if self.0.capacity() > 2 * self.0.len() + 64 {
             self.0.shrink_to_fit();
         }
@@ -76,7 +77,7 @@ impl Nodes {
         let (mut open, mut unvisited) = (Vec::new(), index..index + 1);
         std::iter::from_fn(move || match unvisited.next() {
             Some(index) => {
-                open.push(std::mem::replace(&mut unvisited, self.children(index)));
+                memory::push(&mut open, std::mem::replace(&mut unvisited, self.children(index)));
                 Some(Step::Enter(index))
             }
             None => {
@@ -102,13 +103,16 @@ impl Values for Nodes {
         stack: &mut Vec<Cell>,
     ) {
         let len = stack.len();
-        stack.push(Cell {
-            kind: terminal as u16,
-            count: 0,
-            first: 0,
-            start: start as u32,
-            end: end as u32,
-        });
+        memory::push(
+            stack,
+            Cell {
+                kind: terminal as u16,
+                count: 0,
+                first: 0,
+                start: start as u32,
+                end: end as u32,
+            },
+        );
         stack.truncate(len + usize::from(may_stay));
     }
 
@@ -167,8 +171,8 @@ impl Nodes {
             let node = Cell { count, first: self.0.len() as u32, ..node };
             self.0.extend_from_slice(children);
             stack.truncate(first);
-            stack.push(node);
+            memory::push(stack, node);
         }
-        stack.reserve(FEW);
+        reserve(stack, FEW);
     }
 }

@@ -3,10 +3,14 @@
 use super::positions::{Edges, edge_of, new_meta, widen};
 use super::tokens::{Located, Subject};
 use super::{Halt, Label};
+use crate::lists::{plain_list, tuple};
+use crate::runtime::collector::Untracked;
+use crate::runtime::once::intern;
+use lexloom_core::memory;
 use lexloom_parser::{Events, Frame, Grammar, Production, Symbol, Token};
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::PyList;
+use std::cell::RefCell;
 use std::collections::VecDeque;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -81,13 +85,37 @@ pub struct Builder<'a, 'py> {
     pub next: Slot<'py>,
     /// The children of the node that is being made.
     children: VecDeque<Object<'py>>,
+    /// The parts of a large tree, which the collector gets when the parse ends.
+    untracked: Option<RefCell<Untracked<'py>>>,
+}
+
+/// Makes room for `more` children, or runs out of memory safely.
+#[inline(always)]
+fn reserve(children: &mut VecDeque<Object>, more: usize) {
+    if children.capacity() - children.len() < more && children.try_reserve(more).is_err() {
+        memory::out_of_memory();
+    }
 }
 
 impl<'a, 'py> Builder<'a, 'py> {
     pub fn new(subject: Subject<'a, 'py>, values: Vec<Object<'py>>) -> Self {
         let mut stack = Vec::with_capacity(values.len() + 16);
         stack.extend(values.into_iter().map(Slot::Object));
-        Self { subject, stack, next: Slot::Raw(Located::default()), children: VecDeque::new() }
+        let next = Slot::Raw(Located::default());
+        Self { subject, stack, next, children: VecDeque::new(), untracked: None }
+    }
+
+    /// From now on, keeps the parts of the tree out of the collector's passes. They stay alive
+    /// until the parse ends, so this is not for a transformer, which may drop them.
+    pub fn untrack_parts(&mut self) {
+        self.untracked.get_or_insert_default();
+    }
+
+    #[inline(always)]
+    fn untrack(&self, part: &Object<'py>) {
+        if let Some(untracked) = &self.untracked {
+            untracked.borrow_mut().add(part);
+        }
     }
 
     /// The value as Lark would have it.
@@ -97,7 +125,7 @@ impl<'a, 'py> Builder<'a, 'py> {
             Slot::Raw(token) => self.subject.token(token),
             Slot::Object(object) | Slot::Tree(object, _) => Ok(object.clone()),
             Slot::Inlined(node) => {
-                let children = PyList::new(self.subject.py, &node.children)?;
+                let children = plain_list(self.subject.py, node.children.iter().map(Ok))?;
                 self.tree(&self.subject.engine.labels[node.label], &children, &node.edges)
             }
         }
@@ -111,8 +139,12 @@ impl<'a, 'py> Builder<'a, 'py> {
         edges: &Edges<'py>,
     ) -> PyResult<Object<'py>> {
         let Subject { py, engine, .. } = self.subject;
+        self.untrack(children);
         if let [Some(start), Some(end)] = edges {
-            return engine.classes.placed_tree(label.data.bind(py), children, [start, end]);
+            let (tree, meta) =
+                engine.classes.placed_tree(label.data.bind(py), children, [start, end])?;
+            self.untrack(&meta);
+            return Ok(tree);
         }
         let tree = engine.classes.tree(label.data.bind(py), children)?;
         if engine.has_positions {
@@ -148,22 +180,21 @@ impl<'a, 'py> Builder<'a, 'py> {
             return Ok(Slot::Inlined(Box::new(Inlined { label: plan.label, children, edges })));
         }
         let mut list =
-            || given.clone().map_or_else(|| PyList::new(py, self.children.drain(..)), Ok);
+            || given.clone().map_or_else(|| plain_list(py, self.children.drain(..).map(Ok)), Ok);
         let value = match label.handler.as_ref().map(|handler| handler.bind(py)) {
             None if engine.has_positions => {
                 let (children, edges) = (list()?, self.edges(base)?);
                 return Ok(Slot::Tree(self.tree(label, &children, &edges)?, Box::new(edges)));
             }
             None => {
-                return engine
-                    .classes
-                    .tree(label.data.bind(py), list()?.as_any())
-                    .map(Slot::Object);
+                let children = list()?;
+                self.untrack(&children);
+                return engine.classes.tree(label.data.bind(py), &children).map(Slot::Object);
             }
             Some(handler) if !label.spreads => handler.call1((list()?,))?,
             Some(handler) => handler.call1(match &given {
-                Some(list) => list.to_tuple(),
-                None => PyTuple::new(py, self.children.drain(..))?,
+                Some(list) => list.as_sequence().to_tuple()?,
+                None => tuple(py, self.children.drain(..))?,
             })?,
         };
         self.placed(value, base)
@@ -176,20 +207,26 @@ impl<'a, 'py> Builder<'a, 'py> {
             self.add_holes(holes);
             match (how, &mut self.stack[base + at]) {
                 (Use::Drop, _) => {}
-                (Use::Keep, _) => self.children.push_back(self.object(&self.stack[base + at])?),
+                (Use::Keep, _) => {
+                    let child = self.object(&self.stack[base + at])?;
+                    self.untrack(&child);
+                    self.add_child(child);
+                }
                 (Use::Splice, Slot::Inlined(node))
                     if node.children.len() <= self.children.len() =>
                 {
+                    reserve(&mut self.children, node.children.len());
                     self.children.append(&mut node.children);
                 }
                 // The shorter list moves, so a list that grows at either end takes linear time.
                 (Use::Splice, Slot::Inlined(node)) => {
                     std::mem::swap(&mut self.children, &mut node.children);
+                    reserve(&mut self.children, node.children.len());
                     node.children.drain(..).rev().for_each(|child| self.children.push_front(child));
                 }
                 (Use::Splice, _) => {
                     for child in self.children_of(base + at)?.try_iter()? {
-                        self.children.push_back(child?);
+                        self.add_child(child?);
                     }
                 }
             }
@@ -199,9 +236,15 @@ impl<'a, 'py> Builder<'a, 'py> {
     }
 
     #[inline(always)]
+    fn add_child(&mut self, child: Object<'py>) {
+        reserve(&mut self.children, 1);
+        self.children.push_back(child);
+    }
+
+    #[inline(always)]
     fn add_holes(&mut self, holes: u32) {
         for _ in 0..holes {
-            self.children.push_back(self.subject.py.None().into_bound(self.subject.py));
+            self.add_child(self.subject.py.None().into_bound(self.subject.py));
         }
     }
 
@@ -259,7 +302,7 @@ impl<'a, 'py> Builder<'a, 'py> {
                 continue;
             }
             let offered = match slot {
-                Slot::Raw(token) => Some(Some(token.edges[side].edge(py))),
+                Slot::Raw(token) => Some(Some(token.edges[side].edge(py)?)),
                 Slot::Object(object) => edge_of(&engine.classes, object, side)?,
                 Slot::Tree(_, edges) => edges[side].clone().map(Some),
                 Slot::Inlined(node) => node.edges[side].clone().map(Some),
@@ -289,7 +332,7 @@ impl Events for Builder<'_, '_> {
                 (None, Slot::Raw(token)) => Slot::Raw(*token),
                 (None, next) => Slot::Object(self.object(next)?),
             };
-        self.stack.push(slot);
+        memory::push(&mut self.stack, slot);
         Ok(())
     }
 
@@ -298,7 +341,7 @@ impl Events for Builder<'_, '_> {
         let base = self.stack.len() - parts.len();
         let value = self.value(&self.subject.engine.plans[production as usize], base);
         self.stack.truncate(base);
-        self.stack.push(value?);
+        memory::push(&mut self.stack, value?);
         Ok(())
     }
 

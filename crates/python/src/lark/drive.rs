@@ -3,21 +3,25 @@
 use super::Halt;
 use super::builder::{Builder, Slot};
 use super::tokens::{Direct, LarkTokens, Lexing, Located, Subject};
-use crate::collector::Pause;
-use crate::errors::value_error;
+use crate::calls::allocating;
+use crate::errors::{raised, value_error};
+use crate::ids::int;
+use crate::lists::plain_list;
+use lexloom_core::memory::{self, check_headroom};
 use lexloom_parser::{Fed, Grammar, Indented, Machine, Stop, Token, TokenSource};
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::PyIterator;
+use pyo3::types::{PyIterator, PyList};
 
 /// Tokens between two chances for signal handlers and other threads.
 const PERIOD: usize = 1 << 15;
-/// A text of fewer tokens does not pay for holding the collector back.
-const FIRST_PERIOD: usize = 32;
+/// A text of fewer tokens does not gain by keeping its tree from the collector.
+const FIRST_PERIOD: usize = 256;
 
 /// Lark's stacks of states and values; whether the parse is complete; and if not, the token that
 /// was refused or the error that was raised. With neither, no terminal matches.
 pub type Outcome<'py> =
-    (Vec<u32>, Vec<Bound<'py, PyAny>>, bool, Option<Bound<'py, PyAny>>, Option<Py<PyAny>>);
+    (Bound<'py, PyList>, Bound<'py, PyList>, bool, Option<Bound<'py, PyAny>>, Option<Py<PyAny>>);
 
 /// A source that can tell more of the token that it last gave.
 trait Supply<'py>: TokenSource<Error = Halt> {
@@ -122,11 +126,14 @@ impl<'a, 'py> Drive<'a, 'py> {
         })
     }
 
-    fn run(&mut self, mut tokens: impl Supply<'py>) -> Result<(), Halt> {
+    fn run(&mut self, tokens: impl Supply<'py>) -> Result<(), Halt> {
+        allocating(|| Ok(self.feed_all(tokens)))?
+    }
+
+    fn feed_all(&mut self, mut tokens: impl Supply<'py>) -> Result<(), Halt> {
         let Subject { py, engine, .. } = self.subject;
         let mut period = FIRST_PERIOD;
         loop {
-            let pause = (engine.keeps_all_values && period == PERIOD).then(|| Pause::new(py));
             for _ in 0..period {
                 let token = tokens.next(self.machine.state())?;
                 if token.terminal != Grammar::END {
@@ -139,8 +146,11 @@ impl<'a, 'py> Drive<'a, 'py> {
                     return Ok(());
                 }
             }
-            drop(pause);
+            if engine.keeps_all_values {
+                self.builder.untrack_parts();
+            }
             if std::mem::replace(&mut period, PERIOD) == PERIOD {
+                check_headroom(0).map_err(raised)?;
                 py.check_signals()?;
                 py.detach(|| ());
             }
@@ -148,7 +158,8 @@ impl<'a, 'py> Drive<'a, 'py> {
     }
 
     pub fn result(&self) -> PyResult<Bound<'py, PyAny>> {
-        self.builder.object(self.builder.stack.last().expect("the start rule has a value"))
+        let value = self.builder.stack.last().expect("the start rule has a value");
+        allocating(|| self.builder.object(value))
     }
 
     pub fn outcome(self, halt: Option<Halt>) -> PyResult<Outcome<'py>> {
@@ -162,11 +173,20 @@ impl<'a, 'py> Drive<'a, 'py> {
             Some(Halt::Stop(Stop::Unexpected(_))) => {
                 (Some(self.builder.object(&self.builder.next)?), None)
             }
-            Some(other) => (None, Some(other.raised(py).into_value(py).into_any())),
+            Some(other) => {
+                let error = other.raised(py);
+                // Making objects of the stacks would only need more memory.
+                if error.is_instance_of::<PyMemoryError>(py) {
+                    return Err(error);
+                }
+                (None, Some(error.into_value(py).into_any()))
+            }
         };
         let values = self.builder.stack.iter().map(|slot| self.builder.object(slot));
-        let states = self.machine.states().take(values.len() + 1).collect();
-        Ok((states, values.collect::<PyResult<_>>()?, is_complete, token, error))
+        let states = self.machine.states().take(values.len() + 1);
+        let states = plain_list(py, states.map(|state| int(py, state)))?;
+        let values = allocating(|| memory::try_collect(values))?;
+        Ok((states, plain_list(py, values.into_iter().map(Ok))?, is_complete, token, error))
     }
 
     fn end_token(&self) -> PyResult<Bound<'py, PyAny>> {

@@ -2,9 +2,12 @@
 
 use super::positions::Edge;
 use crate::errors::value_error;
+use crate::lists::tuple;
+use crate::runtime::once::intern;
+use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyString, PyTuple, PyType};
-use pyo3::{ffi, intern};
 
 const TOKEN_SLOTS: [&str; 8] =
     ["type", "value", "line", "column", "start_pos", "end_line", "end_column", "end_pos"];
@@ -54,7 +57,7 @@ impl Classes {
         let token = instance(
             &raw const ffi::PyUnicode_Type,
             self.token.bind(py),
-            &PyTuple::new(py, [&slots[1]])?,
+            &tuple(py, [slots[1].clone()])?,
         )?;
         for (offset, value) in self.offsets.into_iter().zip(slots) {
             // SAFETY: the offset is that of an object slot of this very class. The token is new, so
@@ -78,11 +81,13 @@ impl Classes {
         rank: usize,
     ) -> PyResult<Bound<'py, PyAny>> {
         let own = token.get_type_ptr().cast() == self.token.as_ptr();
-        // SAFETY: the offset is that of an object slot of this very class, which is null or a reference.
-        let value = own.then(|| unsafe {
+        // SAFETY: the offset is that of an object slot of this very class, which is null or a
+        // reference. Python sets a slot under the GIL, or else in the object's critical section.
+        let read = || unsafe {
             let slot = token.as_ptr().byte_offset(self.offsets[rank]).cast::<*mut ffi::PyObject>();
             Bound::from_borrowed_ptr_or_opt(token.py(), slot.read())
-        });
+        };
+        let value = own.then(|| with_critical_section(token, read));
         value.flatten().map_or_else(|| token.getattr(TOKEN_SLOTS[rank]), Ok)
     }
 
@@ -96,18 +101,19 @@ impl Classes {
         self.fill.bind(data.py()).call1((&tree, data, children)).map(|_| tree)
     }
 
-    /// A tree that has both its edges.
+    /// A tree that has both its edges, and its `Meta`.
     #[inline]
     pub fn placed_tree<'py>(
         &self,
         data: &Bound<'py, PyAny>,
         children: &Bound<'py, PyAny>,
         [[line, column, start], [end_line, end_column, end]]: [&Edge<'py>; 2],
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
         let py = data.py();
         let (tree, meta) = (blank(self.tree.bind(py))?, blank(self.meta.bind(py))?);
         let parts = (&tree, data, children, &meta, line, column, start, end_line, end_column, end);
-        self.fill_placed.bind(py).call1(parts).map(|_| tree)
+        self.fill_placed.bind(py).call1(parts)?;
+        Ok((tree, meta))
     }
 
     #[inline]

@@ -1,9 +1,9 @@
 //! Lark's `propagate_positions`: a node reaches from its first child's container to its last's.
 
 use super::objects::Classes;
-use pyo3::intern;
+use crate::runtime::once::OnceBox;
+use crate::runtime::once::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::PyString;
 
 /// A line, a column and an offset. They are objects, since users' tokens may hold anything.
@@ -13,13 +13,15 @@ pub type Edges<'py> = [Option<Edge<'py>>; 2];
 
 /// For the start and the end: the names of a node's own edge, and those of its container's.
 fn names(py: Python<'_>) -> &[[[Py<PyString>; 3]; 2]; 2] {
-    static NAMES: PyOnceLock<[[[Py<PyString>; 3]; 2]; 2]> = PyOnceLock::new();
-    NAMES.get_or_init(py, || {
-        [["line", "column", "start_pos"], ["end_line", "end_column", "end_pos"]].map(|names| {
-            ["", "container_"].map(|prefix| {
-                names.map(|name| PyString::intern(py, &format!("{prefix}{name}")).unbind())
-            })
-        })
+    static NAMES: OnceBox<[[[Py<PyString>; 3]; 2]; 2]> = OnceBox::new();
+    NAMES.get_or_init(|| {
+        Box::new([["line", "column", "start_pos"], ["end_line", "end_column", "end_pos"]].map(
+            |names| {
+                ["", "container_"].map(|prefix| {
+                    names.map(|name| PyString::intern(py, &format!("{prefix}{name}")).unbind())
+                })
+            },
+        ))
     })
 }
 

@@ -2,13 +2,14 @@
 
 use super::positions::Edge;
 use super::{Halt, LarkEngine};
-use crate::calls::is_signalled;
+use crate::calls::{allocating, is_signalled};
+use crate::ids::{int, number};
 use crate::strings::Held;
 use lexloom_core::Text;
 use lexloom_parser::{Grammar, Reading, Stop, Token, TokenSource};
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyStopIteration, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyInt, PyString};
+use pyo3::types::{PyBytes, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
 pyo3::import_exception!(lark.exceptions, LexError);
@@ -22,20 +23,15 @@ pub struct Point {
 
 impl Point {
     #[inline]
-    pub fn edge(self, py: Python<'_>) -> Edge<'_> {
-        [int(py, self.line), int(py, self.column), offset(py, self.offset)]
+    pub fn edge(self, py: Python<'_>) -> PyResult<Edge<'_>> {
+        Ok([int(py, self.line)?, int(py, self.column)?, offset(py, self.offset)?])
     }
-}
-
-#[inline(always)]
-fn int(py: Python<'_>, number: u32) -> Bound<'_, PyAny> {
-    crate::ids::int(py, number).into_any()
 }
 
 /// Unlike lines and columns, only the small ones come again.
 #[inline(always)]
-fn offset(py: Python<'_>, number: u32) -> Bound<'_, PyAny> {
-    if number < 1 << 14 { int(py, number) } else { PyInt::new(py, number).into_any() }
+fn offset(py: Python<'_>, offset: u32) -> PyResult<Bound<'_, PyAny>> {
+    if offset < 1 << 14 { int(py, offset) } else { number(py, offset.into()) }
 }
 
 /// A token whose text is `value`, and whose place may be borrowed from another.
@@ -150,9 +146,9 @@ impl<'py> Subject<'_, 'py> {
             true => PyString::new(py, "").into_any(),
             false => self.source.slice(py, value.0 as usize..value.1 as usize)?,
         };
-        let [line, column, offset] = start.edge(py);
-        let end_line = if end.line == start.line { line.clone() } else { int(py, end.line) };
-        let (end_column, end_offset) = (int(py, end.column), self::offset(py, end.offset));
+        let [line, column, offset] = start.edge(py)?;
+        let end_line = if end.line == start.line { line.clone() } else { int(py, end.line)? };
+        let (end_column, end_offset) = (int(py, end.column)?, self::offset(py, end.offset)?);
         self.engine
             .classes
             .token([name, value, line, column, offset, end_line, end_column, end_offset])
@@ -292,9 +288,8 @@ impl LarkTokens {
 
     fn __next__(&mut self, py: Python) -> PyResult<Option<Py<PyAny>>> {
         let subject = Subject::new(py, self.engine.get(), &self.source, Some(self.end))?;
-        match subject
-            .next(&mut self.lexing, self.state.unwrap_or(subject.engine.scanner.anywhere()))
-        {
+        let state = self.state.unwrap_or(subject.engine.scanner.anywhere());
+        match allocating(|| Ok(subject.next(&mut self.lexing, state)))? {
             Ok((Token { terminal: Grammar::END, .. }, _)) => Ok(None),
             Ok(_) => subject.last_token(&mut self.lexing),
             Err(Halt::Stop(Stop::NoMatch(_))) => {
@@ -307,6 +302,7 @@ impl LarkTokens {
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
         visit.call(&self.engine)?;
+        visit.call(self.source.object())?;
         visit.call(&self.lexing.object)
     }
 }

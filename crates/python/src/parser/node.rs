@@ -1,15 +1,17 @@
 //! `lexloom.Node`: a view of one cell of a native tree.
 
 use super::Parser;
-use crate::calls::interruptible;
+use crate::calls::{allocating, interruptible};
 use crate::errors::raised;
-use crate::lists::{list, try_list};
+use crate::ids::number;
+use crate::lists::{list, try_list, tuple};
 use crate::strings::Held;
 use lexloom_core::{LineIndex, Place};
 use lexloom_parser::{Cell, Mistake, Nodes, Picture, Step, Token};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PySlice, PyString};
+use pyo3::{PyTraverseError, PyVisit};
 use std::sync::OnceLock;
 
 #[pyclass(module = "lexloom._native", frozen)]
@@ -54,12 +56,9 @@ impl Node {
 
     fn place(&self, py: Python) -> PyResult<Place> {
         let text = self.tree.get().source.text(py)?;
-        Ok(self
-            .tree
-            .get()
-            .lines
-            .get_or_init(|| LineIndex::new(text, Place::START))
-            .place(text, self.start()))
+        let index = || LineIndex::new(text, Place::START);
+        let lines = allocating(|| Ok(self.tree.get().lines.get_or_init(index)))?;
+        Ok(lines.place(text, self.start()))
     }
 }
 
@@ -221,17 +220,28 @@ impl Node {
     fn __copy__(this: Py<Self>) -> Py<Self> {
         this
     }
+
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        visit.call(&self.tree)
+    }
 }
 
 #[pymethods]
 impl Tree {
+    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
+        visit.call(&self.parser)?;
+        visit.call(self.source.object())
+    }
+
     // It comes back as its root. Parsing again is about as quick as reading the cells would be.
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
         let Self { parser, source, start, tokens, nodes, .. } = self;
         let pickled = |token: &Token| {
-            (parser.get().names[token.terminal as usize].clone_ref(py), token.start, token.end)
+            let name = parser.get().names[token.terminal as usize].bind(py).clone().into_any();
+            tuple(py, [name, number(py, token.start as i64)?, number(py, token.end as i64)?])
         };
-        let tokens = tokens.as_ref().map(|tokens| Vec::from_iter(tokens.iter().map(pickled)));
+        let tokens =
+            tokens.as_ref().map(|tokens| try_list(py, tokens.iter().map(pickled))).transpose()?;
         let text = source.object().clone_ref(py);
         Ok((parser.bind(py).getattr("_node")?, (text, *start, nodes.root(), tokens)))
     }

@@ -4,10 +4,10 @@ use super::Parser;
 use crate::calls::interruptible;
 use crate::errors::raised;
 use crate::lexer::Lexer;
+use crate::runtime::once::intern;
 use crate::tokens::Tokens;
 use lexloom_parser::Token;
 use pyo3::exceptions::PyTypeError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 

@@ -2,7 +2,7 @@
 
 use super::inputs::{items, strs_of};
 use super::{Tokenizer, inner};
-use crate::arrays::array;
+use crate::arrays::{array, load_numpy};
 use crate::arrow::Column;
 use crate::calls::interruptible;
 use crate::errors::{raised, value_error};
@@ -57,6 +57,7 @@ pub struct IdType<'py> {
 
 impl<'py> IdType<'py> {
     pub fn new(tokenizer: &Bound<Tokenizer>, dtype: &Bound<'py, PyAny>) -> PyResult<Self> {
+        load_numpy(dtype.py())?;
         let numpy = dtype.py().import("numpy")?;
         let dtype = numpy.call_method1("dtype", (dtype,))?;
         let largest = numpy.call_method1("iinfo", (&dtype,))?.getattr("max")?.extract()?;

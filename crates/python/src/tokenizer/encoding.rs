@@ -256,7 +256,8 @@ impl Encoding {
             Some(words) => words,
             None => self.full(py)?.word_ids.clone(),
         };
-        lists::list(py, words.into_iter().map(|word| (word != NO_WORD).then(|| int(py, word))))
+        let words = words.into_iter().map(|word| (word != NO_WORD).then(|| int(py, word)));
+        lists::sized_list(py, words.map(Option::transpose))
     }
 
     /// The sequence of each token, or `None`.

@@ -34,7 +34,10 @@ const OTHER: u8 = 0xFF;
 /// Whether it is a `str` that has not changed what lower case means.
 fn is_plain_text(document: &Bound<PyAny>) -> bool {
     let lower = |class: Bound<PyType>| {
-        class.getattr(pyo3::intern!(document.py(), "lower")).ok().map(|method| method.as_ptr())
+        class
+            .getattr(crate::runtime::once::intern!(document.py(), "lower"))
+            .ok()
+            .map(|method| method.as_ptr())
     };
     document.is_exact_instance_of::<PyString>()
         || (document.is_instance_of::<PyString>()

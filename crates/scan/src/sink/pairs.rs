@@ -3,6 +3,7 @@
 use super::Take;
 use crate::Run;
 use fearless_simd::dispatch;
+use lexloom_core::memory;
 use lexloom_core::words::Span;
 
 /// Appends each token's span, and its tag if that is wanted. The text must be under 4 GiB.
@@ -15,18 +16,21 @@ pub struct Pairs<'a> {
 
 impl Take for Pairs<'_> {
     fn push(&mut self, tag: u32, start: usize, end: usize) {
-        self.spans.push((start as u32, end as u32));
-        self.tags.iter_mut().for_each(|tags| tags.push(tag));
+        memory::push(self.spans, (start as u32, end as u32));
+        if let Some(tags) = &mut self.tags {
+            memory::push(tags, tag);
+        }
     }
 
     fn extend(&mut self, run: &Run) {
         let (base, first) = (run.base as u32, self.spans.len());
-        self.spans.resize(first + run.ends.len(), (0, 0));
+        memory::resize(self.spans, first + run.ends.len(), (0, 0));
         let spans = &mut self.spans[first..];
         dispatch!(run.level, _ => for ((span, &start), &end) in spans.iter_mut().zip(run.starts).zip(run.ends) {
             *span = (base + u32::from(start), base + u32::from(end));
         });
         if let Some(tags) = &mut self.tags {
+            memory::reserve(tags, run.ends.len());
             run.tags.zip(std::iter::repeat(()), |tag, ()| tags.push(tag));
         }
     }

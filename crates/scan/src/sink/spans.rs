@@ -4,7 +4,7 @@ use super::room::Room;
 use super::spans_part::{Chunk, Shared, SpansPart};
 use super::{Parts, Sink, Take};
 use crate::{Automaton, Run};
-use lexloom_core::memory::{Upcoming, reserve};
+use lexloom_core::memory::{Upcoming, check_headroom, reserve};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -20,6 +20,8 @@ pub struct Spans {
 }
 
 impl Spans {
+    const BYTES_PER_TOKEN: usize = size_of::<u32>() + 2 * size_of::<usize>();
+
     /// The tag of each token.
     #[inline]
     pub fn tags(&self) -> &[u32] {
@@ -106,7 +108,11 @@ impl Sink for Spans {
         // Room that is never touched costs nothing, and growing costs a copy.
         let likely = (self.tags.len() as f64 / done as f64 * left as f64) as usize;
         if self.tags.capacity() - self.tags.len() < likely.max(left / 16) {
-            self.reserve((likely * 3 / 2).max(left / 8).min(left));
+            // An estimate that is too large to be had must not fail a scan that would fit.
+            let tokens = (likely * 3 / 2).max(left / 8).min(left);
+            if check_headroom(tokens.saturating_mul(Self::BYTES_PER_TOKEN)).is_ok() {
+                self.reserve(tokens);
+            }
         }
     }
 
@@ -132,6 +138,7 @@ impl Sink for Spans {
 impl Take for Spans {
     #[inline]
     fn push(&mut self, tag: u32, start: usize, end: usize) {
+        self.reserve(1);
         self.tags.push(tag);
         self.starts.extend((!self.tiles).then_some(start));
         self.bounds.push(end);

@@ -1,0 +1,90 @@
+//! Running out of memory.
+//!
+//! Rust aborts when an allocation fails. Buffers that grow with the input therefore grow through
+//! [`super::reserve`] and its like, which unwind instead, and the call that the user made turns
+//! that into an error with [`catch_out_of_memory`]. Unwinding keeps a check for errors out of the
+//! inner loops.
+
+use crate::{Error, Result};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+
+/// The memory that must be left for allocations of a bounded size, which cannot fail safely.
+const HEADROOM: usize = 8 << 20;
+
+/// The payload of the unwinding.
+struct OutOfMemory;
+
+thread_local! {
+    static IS_CAUGHT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work`, and gives an error if it runs out of memory. Whatever it was changing may then be
+/// half changed, and must be dropped or cleared.
+#[inline]
+pub fn catch_out_of_memory<T>(work: impl FnOnce() -> T) -> Result<T> {
+    let was_caught = IS_CAUGHT.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_CAUGHT.set(was_caught);
+    match outcome {
+        Ok(result) => Ok(result),
+        Err(payload) if payload.is::<OutOfMemory>() => Err(Error::out_of_memory()),
+        Err(payload) => panic::resume_unwind(payload),
+    }
+}
+
+/// Unwinds to the nearest [`catch_out_of_memory`], without running the panic hook. Where there is
+/// none, it is an ordinary panic.
+#[cold]
+pub fn out_of_memory() -> ! {
+    if IS_CAUGHT.get() {
+        panic::resume_unwind(Box::new(OutOfMemory));
+    }
+    panic!("out of memory");
+}
+
+/// Fails unless `bytes` and some megabytes more can still be allocated. A structure that grows by
+/// many small allocations calls this about once a megabyte.
+pub fn check_headroom(bytes: usize) -> Result<()> {
+    let layout =
+        Layout::array::<u8>(HEADROOM.saturating_add(bytes)).map_err(|_| Error::out_of_memory())?;
+    // This asks the system itself, because the global allocator may have a reserve to fall back on.
+    // SAFETY: the layout is not empty.
+    let block = std::hint::black_box(unsafe { System.alloc(layout) });
+    if block.is_null() {
+        return Err(Error::out_of_memory());
+    }
+    // SAFETY: the block was just allocated with this layout.
+    unsafe { System.dealloc(block, layout) };
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+    use crate::memory::{reserve, zeroed};
+    use crate::threads::with_helpers;
+
+    const TOO_MUCH: usize = usize::MAX / 4;
+
+    fn kind_of_failure(work: impl FnOnce()) -> ErrorKind {
+        catch_out_of_memory(work).unwrap_err().kind()
+    }
+
+    #[test]
+    fn a_buffer_that_cannot_grow_is_an_error() {
+        let expected = Error::out_of_memory().kind();
+        let grow = || reserve(&mut vec![0u8], TOO_MUCH);
+        assert_eq!(kind_of_failure(grow), expected);
+        assert_eq!(kind_of_failure(|| drop(zeroed::<u64>(TOO_MUCH))), expected);
+        assert_eq!(kind_of_failure(|| with_helpers(1, grow, || ())), expected);
+    }
+
+    #[test]
+    #[should_panic(expected = "a fault of ours")]
+    fn other_panics_pass() {
+        kind_of_failure(|| panic!("a fault of ours"));
+    }
+}

@@ -1,0 +1,19 @@
+//! Python objects that are made on first use.
+//!
+//! PyO3's own cells hold a lock while they wait for the GIL. A child that is forked at that moment
+//! would wait for the lock for ever. Here threads race instead, and the first value wins.
+
+pub use once_cell::race::OnceBox;
+
+/// A string literal as an interned `str`.
+macro_rules! intern {
+    ($py:expr, $text:literal) => {{
+        use pyo3::types::PyString;
+        use $crate::runtime::once::OnceBox;
+        static STRING: OnceBox<pyo3::Py<PyString>> = OnceBox::new();
+        let py = $py;
+        STRING.get_or_init(|| Box::new(PyString::intern(py, $text).unbind())).bind(py)
+    }};
+}
+
+pub(crate) use intern;

@@ -1,0 +1,149 @@
+"""Puts each public call through one scenario, in a child process of its own.
+
+usage: scenarios.py SCENARIO [CALL…]
+
+It prints a line for each call that does not end with the status `PASSED`. This process makes no
+call itself, so each child also meets whatever Lexloom sets up at first use.
+"""
+
+import contextlib
+import gc
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+import warnings
+
+from public_calls import CALLS, text_of
+
+PASSED = 7
+# Large enough for a call to release the GIL and to use helper threads.
+USUAL_SIZE = 150_000
+# Large enough for the calls' buffers to outgrow the allocator's reserve.
+LARGE_SIZE = 12_000_000
+# Not a measure of speed: it turns a hang into a failure.
+TIMEOUT = 120
+
+
+def keep_calling(call):
+    def repeat():
+        while True:
+            call()
+
+    threading.Thread(target=repeat, daemon=True).start()
+
+
+def fork_and_check(check):
+    if not (child := os.fork()):
+        signal.alarm(TIMEOUT // 2)
+        os._exit(PASSED if check() else 1)
+    return child
+
+
+def has_passed(child):
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == PASSED
+
+
+class SlowExit:
+    """Lets other threads ask for the GIL while the interpreter is finalized."""
+
+    def __del__(self, sleep=time.sleep):
+        sleep(0.03)
+
+
+def exit_during_call(make, text):
+    keep_calling(make(text))
+    time.sleep(0.02)
+    sys.slow_exit = SlowExit()
+    sys.exit(PASSED)
+
+
+def fork_during_call(make, text):
+    call, children = make(text), []
+    for _ in range(3):
+        keep_calling(call)
+        children.append(fork_and_check(lambda: call() == make(text)()))
+    assert all(map(has_passed, children))
+
+
+def interrupt(call, handler):
+    """Makes the call until the handler has run during it."""
+    seen = []
+
+    def on_signal(*_):
+        seen.append(handler())
+
+    signal.signal(signal.SIGVTALRM, on_signal)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.001)
+    while True:
+        result = call()
+        if seen:
+            return result, seen[0]
+
+
+def signal_during_call(make, text):
+    call = make(text)
+    expected = call()
+    assert interrupt(call, call) == (expected, expected)
+
+    result, child = interrupt(call, os.fork)
+    if not child:
+        os._exit(PASSED if result == expected else 1)
+    assert result == expected
+    assert has_passed(child)
+
+    with contextlib.suppress(KeyboardInterrupt):
+        interrupt(call, lambda: signal.default_int_handler(signal.SIGINT, None))
+        raise AssertionError("Ctrl-C was lost")
+    assert call() == expected
+
+
+@contextlib.contextmanager
+def memory_left(size):
+    with open("/proc/self/statm") as status:
+        used = int(status.read().split()[0]) * resource.getpagesize()
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (used + size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+def run_out_of_memory(make, text):
+    call, results = make(text), []
+    for megabytes in (2, 16, 64):
+        with contextlib.suppress(MemoryError), memory_left(megabytes << 20):
+            results.append(call())
+    expected = call()
+    assert all(result == expected for result in results)
+
+
+SCENARIOS = {
+    "exit": (exit_during_call, USUAL_SIZE),
+    "fork": (fork_during_call, USUAL_SIZE),
+    "signal": (signal_during_call, USUAL_SIZE),
+    "memory": (run_out_of_memory, LARGE_SIZE),
+}
+
+
+def main():
+    warnings.filterwarnings("ignore", message=".*fork")
+    scenario, size = SCENARIOS[sys.argv[1]]
+    text = text_of(size)
+    # Children then neither search nor copy the objects of the imports.
+    gc.freeze()
+    for name in sys.argv[2:] or CALLS:
+        if not (child := os.fork()):
+            signal.alarm(TIMEOUT)
+            scenario(CALLS[name], text)
+            os._exit(PASSED)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if status != PASSED:
+            print(f"{name}: status {status}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
