@@ -55,7 +55,7 @@ def library(name: str) -> Library:
         case "lexloom":
             return Library(
                 module.Tokenizer.from_file,
-                lambda tk, text: tk.encode(text, None, False).ids,
+                lambda tk, text: tk.encode(text, add_special_tokens=False).ids,
                 lambda tk, texts: tk.encode_arrays(texts, False),
                 lambda result: result[0],
                 decode_batch,

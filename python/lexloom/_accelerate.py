@@ -4,23 +4,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from lexloom._tokenizer import Tokenizer
+from lexloom import _components
+from lexloom._tokenizer import Tokenizer, _fields
+from lexloom._versions import Adapter, Tested
 
 T = TypeVar("T")
 
-# The parts of a `tokenizers.Tokenizer`, which whoever holds one can change in place.
-_PARTS = ("normalizer", "pre_tokenizer", "model", "decoder", "post_processor")
-_MODEL_SETTINGS = (
-    "alpha byte_fallback continuing_subword_prefix dropout end_of_word_suffix fuse_unk"
-    " ignore_merges max_input_chars_per_word unk_token"
+# The calls that are ours, besides `decode`.
+_RUN_BY_THE_ENGINE = (
+    "async_decode_batch async_encode_batch async_encode_batch_fast decode_batch encode encode_batch"
+    " encode_batch_fast post_process"
 ).split()
 # Changes that both tokenizers can make, and those after which ours must be made again.
 _SHARED_CHANGES = (
     "add_special_tokens add_tokens enable_padding enable_truncation no_padding no_truncation"
 ).split()
+_TRAINING = ("train", "train_from_iterator")
 # These hand the backend to native code of `tokenizers`.
 _NEED_THE_ORIGINAL = ("parse_response", "get_response_parser")
-_TRAINING = ("train", "train_from_iterator")
 
 
 class Backend:
@@ -28,99 +29,145 @@ class Backend:
     original, which stays the truth."""
 
     _original: Any
-    _engine: Tokenizer | None
-    # The state in which the engine has each part that was handed out or replaced.
-    _watched: dict[str, object]
+    _engine: Tokenizer
 
     def __init__(self, original: Any) -> None:
-        vars(self).update(_original=original, _engine=None, _watched={})
-        self._current()
+        # What was put on the original itself comes before any method, as CLIP's `decode` does.
+        vars(self).update(vars(original), _original=original, _engine=_engine_like(original))
 
-    def _state(self, name: str) -> object:
-        part = getattr(self._original, name)
-        if name == "model":
-            return [getattr(part, setting, None) for setting in _MODEL_SETTINGS]
-        return b"null" if part is None else part.__getstate__()
-
-    def _current(self) -> Tokenizer:
-        engine = self._engine
-        states: dict[str, Any] = {name: self._state(name) for name in [*self._watched]}
-        changed = {name for name, state in states.items() if state != self._watched[name]}
-        if engine is None or changed - {"post_processor"}:
-            if getattr(self._original.model, "alpha", None):
-                raise ValueError("sampling from a Unigram model is not supported")
-            engine = Tokenizer._load(self._original.to_str().encode(), "exact json")
-            engine.encode_special_tokens = self._original.encode_special_tokens
-            for id, token in self._original.get_added_tokens_decoder().items():
-                if engine.id_to_token(id) != self._original.id_to_token(id):
-                    raise ValueError(f"{token.content!r} would change if saved and loaded again")
-        elif changed:
-            engine._set_post_processor(states["post_processor"])
-        vars(self)["_engine"] = engine
-        self._watched.update(states)
-        return engine
-
-    def encode(
-        self,
-        sequence: Any,
-        pair: Any = None,
-        is_pretokenized: bool = False,
-        add_special_tokens: bool = True,
-    ) -> Any:
-        engine = self._current()
-        return engine.encode(sequence, pair, add_special_tokens, is_pretokenized=is_pretokenized)
+    def decode(self, ids: Any, skip_special_tokens: bool = True) -> str:
+        return self._engine.decode(ids, skip_special_tokens)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("encode_batch", "encode_batch_fast", "decode", "decode_batch"):
-            return lambda *given, **named: getattr(self._current(), name)(*given, **named)
+        if name in _RUN_BY_THE_ENGINE:
+            return getattr(self._engine, name)
         found = getattr(self._original, name)
-        if name in _PARTS:
-            self._watch(name)
-        return self._mirrored(name, found) if name in (*_SHARED_CHANGES, *_TRAINING) else found
+        if name in _components.NAMES:
+            _components.watch(self._engine, name, found)
+        elif name in _SHARED_CHANGES:
+            return partial(self._change_both, name)
+        elif name in _TRAINING:
+            return partial(self._train, found)
+        return found
 
-    def _watch(self, name: str) -> None:
-        if name not in self._watched:
-            self._watched[name] = self._state(name)
+    def _change_both(self, name: str, /, *given: Any, **named: Any) -> Any:
+        result = getattr(self._original, name)(*given, **named)
+        if name.endswith("_tokens") or name.startswith("no_"):
+            getattr(self._engine, name)(*given, **named)
+        else:
+            # The original takes more spellings of its settings than ours, so they are read back.
+            settings = getattr(self._original, name.removeprefix("enable_"))
+            getattr(self._engine, name)(**settings)
+        return result
 
-    def _mirrored(self, name: str, change: Callable[..., T]) -> Callable[..., T]:
-        def both(*given: Any, **named: Any) -> T:
-            result, engine = change(*given, **named), self._engine
-            if name in _TRAINING:
-                vars(self)["_engine"] = None
-            elif engine is not None:
-                getattr(engine, name)(*given, **named)
-            return result
-
-        return both
+    def _train(self, train: Callable[..., None], /, *given: Any, **named: Any) -> None:
+        train(*given, **named)
+        engine = _engine_like(self._original)
+        for name in _components.held(self._engine):
+            _components.watch(engine, name, getattr(self._original, name))
+        vars(self)["_engine"] = engine
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _PARTS:
-            self._watch(name)
+        is_setting = name in (*_components.NAMES, "encode_special_tokens")
+        if is_setting:
+            # If ours refuses it, neither has changed.
+            setattr(self._engine, name, value)
         setattr(self._original, name, value)
-        if name == "model":
-            vars(self)["_engine"] = None
-        elif name == "encode_special_tokens" and self._engine is not None:
-            self._engine.encode_special_tokens = value
+        if not is_setting:
+            vars(self)[name] = value
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._original, name)
+        del vars(self)[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Backend, (self._original,)
+        return _backend_for, (self._original,)
+
+
+def _engine_like(original: Any) -> Tokenizer:
+    if getattr(original.model, "alpha", None):
+        raise ValueError("sampling from a Unigram model is not supported")
+    engine = Tokenizer._load(original.to_str().encode(), "exact json")
+    engine.encode_special_tokens = original.encode_special_tokens
+    # The file does not say what is left of the added tokens' earlier flags.
+    tokens = original.get_added_tokens_decoder()
+    special = _ever_special(original, tokens)
+    engine._set_added(
+        [
+            (id, _fields(token, False), original.id_to_token(id), id in special)
+            for id, token in tokens.items()
+        ]
+    )
+    return engine
+
+
+def _ever_special(original: Any, tokens: dict[int, Any]) -> set[int]:
+    """The ids of the added tokens that `original` treats as special. One that was added again as an
+    ordinary token still is, which shows only in what becomes of it."""
+    special = {id for id, token in tokens.items() if token.special}
+    # The class's methods pass by any wrapper that was put on the object.
+    plain = type(original)
+    flag, truncation = original.encode_special_tokens, original.truncation
+
+    def is_found(id: int, *, as_text: bool) -> bool:
+        original.encode_special_tokens = as_text
+        return id in plain.encode(original, tokens[id].content, add_special_tokens=False).ids
+
+    def is_skipped(id: int) -> bool:
+        if original.id_to_token(id) != tokens[id].content:
+            return False
+        return bool(plain.decode(original, [id]) != plain.decode(original, [id], False))
+
+    try:
+        original.no_truncation()
+        for id in tokens.keys() - special:
+            if is_skipped(id) or (not is_found(id, as_text=True) and is_found(id, as_text=False)):
+                special.add(id)
+    finally:
+        original.encode_special_tokens = flag
+        if truncation:
+            original.enable_truncation(**truncation)
+    return special
+
+
+def _backend_for(original: Any) -> Any:
+    """Unpickles a `Backend`, perhaps beside other releases of the libraries."""
+    return Backend(original) if _ADAPTER.is_usable() else original
 
 
 def _unaccelerated(tokenizer: Any, name: str, *given: Any, **named: Any) -> Any:
     plain = object.__new__(type(tokenizer))
-    vars(plain).update(vars(tokenizer), _tokenizer=tokenizer._tokenizer._original)
+    backend = tokenizer._tokenizer
+    vars(plain).update(vars(tokenizer), _tokenizer=getattr(backend, "_original", backend))
     return getattr(type(tokenizer), name)(plain, *given, **named)
 
 
 def accelerate(tokenizer: T) -> T:
-    """Makes a `transformers` tokenizer encode and decode with Lexloom, and returns it."""
+    """Makes a `transformers` tokenizer encode and decode with Lexloom, and returns it.
+
+    With an untested release of `transformers` or `tokenizers`, both ways are first compared on a
+    sample. If they differ, the tokenizer is left as it is, with a warning.
+    """
     original = getattr(tokenizer, "_tokenizer", None)
     if not hasattr(original, "to_str"):
         name = type(tokenizer).__name__
         raise TypeError(f"expected a `transformers` tokenizer backed by `tokenizers`, not {name}")
-    if not isinstance(original, Backend):
+    if not isinstance(original, Backend) and _ADAPTER.is_usable():
         vars(tokenizer)["_tokenizer"] = Backend(original)
         for name in _NEED_THE_ORIGINAL:
             if hasattr(tokenizer, name):
                 vars(tokenizer)[name] = partial(_unaccelerated, tokenizer, name)
     return tokenizer
+
+
+def _agrees() -> bool:
+    from lexloom._accelerate_sample import results, tokenizer
+
+    return results(accelerate(tokenizer())) == results(tokenizer())
+
+
+_ADAPTER = Adapter(
+    Tested("transformers", "5.16.1", "5.27.1"),
+    Tested("tokenizers", "0.23.3", "0.23.3"),
+    agrees=_agrees,
+)

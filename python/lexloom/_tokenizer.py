@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Mapping
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    NamedTuple,
+    NoReturn,
+    Protocol,
+    Self,
+    TypedDict,
+    TypeVar,
+    Unpack,
+)
 
-from lexloom import _native
+from lexloom import _components, _native
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+T = TypeVar("T")
 Path = str | os.PathLike[str]
 
 _STRATEGIES = ("longest_first", "only_first", "only_second")
 _DIRECTIONS = ("right", "left")
+_NO_TRAINING = "Lexloom does not train: train with `tokenizers`, and load the file that it saves"
 
 
 class _Flagged(Protocol):
@@ -66,8 +78,35 @@ def _fields(token: Any, is_special: bool) -> tuple[str, bool, bool, bool, bool, 
     return token.content, token.single_word, token.lstrip, token.rstrip, normalized, special
 
 
+async def _on_a_thread(call: Callable[..., T], *arguments: Any) -> T:
+    # Importing it takes longer than importing all of this package.
+    import asyncio
+
+    return await asyncio.to_thread(call, *arguments)
+
+
 class Tokenizer(_native.Tokenizer):
-    """Turns text into the ids of a model's vocabulary, and back. Make one with a `from_` method."""
+    """Turns text into the ids of a model's vocabulary, and back.
+
+    Make one with a `from_` method, or from one of `tokenizers.models`.
+    """
+
+    normalizer = _components.Component()
+    pre_tokenizer = _components.Component()
+    model = _components.Component()
+    post_processor = _components.Component()
+    decoder = _components.Component()
+    _follow_components = _components.follow
+
+    def __new__(cls, model: Any, _settings: Any = None) -> Self:
+        if _settings is not None:
+            # Loading and unpickling give a file's path or contents, and how to read it.
+            return super().__new__(cls, model, _settings)
+        _components.check("model", model)
+        file = b'{"version": "1.0", "model": %b}' % _components.to_json("model", model)
+        tokenizer = super().__new__(cls, file, ("exact json", False, "", [], None, False))
+        _components.watch(tokenizer, "model", model)
+        return tokenizer
 
     @classmethod
     def _load(
@@ -121,11 +160,16 @@ class Tokenizer(_native.Tokenizer):
 
     @classmethod
     def from_vocab(
-        cls, vocab: Path | Iterable[str], lowercase: bool = True, **options: Unpack[Options]
+        cls, vocab: Path | Iterable[str], lowercase: bool | None = None, **options: Unpack[Options]
     ) -> Self:
-        """BERT's tokenizer for a `vocab.txt`, or for its tokens in order."""
+        """BERT's tokenizer for a `vocab.txt`, or for its tokens in order.
+
+        Unless `lowercase` is given, a `tokenizer_config.json` beside the file says how text is
+        normalized. Without one, text keeps its case if the vocabulary has capitals.
+        """
+        kind = "inferred vocab" if lowercase is None else "vocab"
         if isinstance(vocab, str | os.PathLike):
-            return cls._load(vocab, "vocab", lowercase, **options)
+            return cls._load(vocab, kind, bool(lowercase), **options)
         tokens = sorted(vocab, key=vocab.__getitem__) if isinstance(vocab, Mapping) else [*vocab]
         if isinstance(vocab, Mapping) and sorted(vocab.values()) != [*range(len(vocab))]:
             raise ValueError("the ids of a vocabulary must count from 0, without gaps")
@@ -133,7 +177,7 @@ class Tokenizer(_native.Tokenizer):
             if "\n" in token or token != token.rstrip():
                 raise ValueError(f"{token!r} cannot be a line of a vocab.txt")
         lines = "".join(f"{token}\n" for token in tokens)
-        return cls._load(lines.encode(), "vocab", lowercase, **options)
+        return cls._load(lines.encode(), kind, bool(lowercase), **options)
 
     @classmethod
     def from_sentencepiece(cls, path: Path | bytes, **options: Unpack[Options]) -> Self:
@@ -148,10 +192,49 @@ class Tokenizer(_native.Tokenizer):
         special_tokens: Mapping[str, int] | None = None,
         **options: Unpack[Options],
     ) -> Self:
-        """Reads tiktoken's ranks. `pattern` splits the text, or names an encoding that has one."""
-        return cls._load(path, "tiktoken", False, pattern, special_tokens, **options)
+        """Reads tiktoken's ranks. `pattern` splits the text, or names an encoding, which brings its
+        own pattern and special tokens.
+
+        A text that spells a special token stays text, unless `encode_special_tokens` is set to
+        `False`.
+        """
+        return cls._load(path, "named tiktoken", False, pattern, special_tokens, **options)
 
     encode_batch_fast = _native.Tokenizer.encode_batch
+
+    async def async_encode(
+        self,
+        sequence: Any,
+        pair: Any = None,
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
+    ) -> _native.Encoding:
+        """`encode`, on another thread."""
+        return await _on_a_thread(self.encode, sequence, pair, is_pretokenized, add_special_tokens)
+
+    async def async_encode_batch(
+        self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
+    ) -> list[_native.Encoding]:
+        """`encode_batch`, on another thread."""
+        return await _on_a_thread(self.encode_batch, input, is_pretokenized, add_special_tokens)
+
+    async_encode_batch_fast = async_encode_batch
+
+    async def async_decode_batch(
+        self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True
+    ) -> list[str]:
+        """`decode_batch`, on another thread."""
+        return await _on_a_thread(self.decode_batch, sequences, skip_special_tokens)
+
+    def train(self, files: Any, trainer: Any = None) -> NoReturn:
+        """Not supported."""
+        raise NotImplementedError(_NO_TRAINING)
+
+    def train_from_iterator(
+        self, iterator: Any, trainer: Any = None, length: int | None = None
+    ) -> NoReturn:
+        """Not supported."""
+        raise NotImplementedError(_NO_TRAINING)
 
     def encode_padded(
         self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
@@ -187,7 +270,7 @@ class Tokenizer(_native.Tokenizer):
 
     def get_added_tokens_decoder(self) -> dict[int, AddedToken]:
         """The added tokens, by id."""
-        return {id: AddedToken(*fields) for id, fields in self._added()}
+        return {id: AddedToken(*fields) for id, fields, _, _ in self._added()}
 
     def enable_truncation(
         self,
@@ -253,15 +336,36 @@ class Tokenizer(_native.Tokenizer):
         _native.write_file(path, self.to_str(pretty).encode())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        added = [fields for _, fields in self._added()]
-        state = (added, self._truncation(), self._padding(), self.encode_special_tokens)
-        return type(self), self._origin(), state
+        origin = self._origin()
+        state = {
+            "added": self._added(),
+            "post_processor": self._component("post_processor"),
+            "truncation": self._truncation(),
+            "padding": self._padding(),
+            "encode_special_tokens": self.encode_special_tokens,
+        }
+        return type(self), origin, state
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        added, truncation, padding, self.encode_special_tokens = state
+    def __setstate__(self, state: dict[str, Any] | tuple[Any, ...]) -> None:
+        if isinstance(state, tuple):
+            self._set_first_state(*state)
+            return
+        self._set_added(state["added"])
+        # A truncation is checked against the post-processor, which may have been set after it.
+        self._set_component("post_processor", b"null", None)
+        self._truncate(state["truncation"])
+        self._set_component("post_processor", state["post_processor"].encode(), None)
+        self._pad(state["padding"])
+        self.encode_special_tokens = state["encode_special_tokens"]
+
+    def _set_first_state(
+        self, added: list[Any], truncation: Any, padding: Any, encode_special_tokens: bool
+    ) -> None:
+        """Takes the state that version 0.1.0 pickled."""
         self._add(added)
         self._truncate(truncation)
         self._pad(padding)
+        self.encode_special_tokens = encode_special_tokens
 
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.get_vocab_size()} tokens>"

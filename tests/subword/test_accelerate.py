@@ -5,8 +5,8 @@ import pickle
 import lexloom
 import pytest
 import tokenizers
-from oracles import BERT, MODELS, PHRASES, SMOL, documents, download
-from transformers import AutoTokenizer
+from oracles import BERT, GPT2, MODELS, PHRASES, SMOL, documents, download, fields
+from transformers import AutoTokenizer, CLIPTokenizer
 
 CALLS = [
     {},
@@ -80,3 +80,69 @@ def test_later_changes_are_followed(tmp_path):
 def test_only_fast_tokenizers():
     with pytest.raises(TypeError, match="backed by `tokenizers`, not str"):
         lexloom.accelerate("gpt2")
+
+
+def test_a_wrapper_on_the_backend_counts():
+    def clip():
+        tokens = ["<|startoftext|>", "<|endoftext|>", "a", "a</w>", "c", "t</w>", "ca", "cat</w>"]
+        return CLIPTokenizer(
+            vocab={token: id for id, token in enumerate(tokens)},
+            merges=[("c", "a"), ("ca", "t</w>")],
+        )
+
+    ours, theirs = lexloom.accelerate(clip()), clip()
+    ids = ours("a cat")["input_ids"]
+    assert ours.decode(ids, True) == theirs.decode(ids, True) == "a cat"
+    for tokenizer in (ours, theirs):
+        backend = tokenizer.backend_tokenizer
+        inner = backend.encode_batch
+        backend.encode_batch = lambda texts, inner=inner, **named: inner(
+            ["a"] * len(texts), **named
+        )
+    assert ours("cat") == theirs("cat") == clip()("a")
+
+
+def test_streams_and_encodings_of_the_backend():
+    ours, theirs = (tokenizer.backend_tokenizer for tokenizer in load(GPT2))
+    ids = theirs.encode("a 東 world").ids
+    stream = tokenizers.decoders.DecodeStream()
+    expected = [stream.step(theirs, id) for id in ids]
+    for backend in (ours, theirs):
+        stream = lexloom.DecodeStream()
+        assert [stream.step(backend, id) for id in ids] == expected
+    with pytest.raises(TypeError, match="a Tokenizer or a backend_tokenizer, not str"):
+        stream.step("gpt2", 1)
+    for backend in (ours, theirs):
+        backend.enable_padding(length=9, pad_token="_")
+    assert fields(ours.post_process(ours.encode("a"), ours.encode("b"))) == fields(
+        theirs.post_process(theirs.encode("a"), theirs.encode("b"))
+    )
+
+
+UNTESTED_RELEASE = """
+import sys, warnings, lexloom, tokenizers, transformers
+from lexloom._accelerate_sample import results, tokenizer
+sys.modules["transformers"].__version__ = "99.0.0"
+kind = type(tokenizer())
+usual = kind._convert_encoding
+if sys.argv[1] == "changed":
+    # A release that treats any other class of encoding differently.
+    def convert(self, encoding, **named):
+        if not isinstance(encoding, tokenizers.Encoding):
+            encoding.truncate(2)
+        return usual(self, encoding, **named)
+    kind._convert_encoding = convert
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    both = [lexloom.accelerate(tokenizer()) for _ in range(2)]
+assert results(both[1]) == results(tokenizer())
+warned = sum("transformers 99" in str(warning.message) for warning in caught)
+print(type(both[1].backend_tokenizer).__name__, warned)
+"""
+
+
+@pytest.mark.parametrize(
+    ("release", "outcome"), [("same", "Backend 0"), ("changed", "Tokenizer 1")]
+)
+def test_an_untested_release(python, release, outcome):
+    assert python(UNTESTED_RELEASE, release) == outcome

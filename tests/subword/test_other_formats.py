@@ -5,6 +5,7 @@ import functools
 import io
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,23 @@ import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lexloom import Tokenizer
-from oracles import BERT, GPT2, PHRASES, T5, XLMR, assert_same, both, documents, download, texts
+from oracles import (
+    BERT,
+    GPT2,
+    MODELS,
+    PHRASES,
+    T5,
+    XLMR,
+    assert_same,
+    both,
+    documents,
+    download,
+    texts,
+)
+from tiktoken.load import load_tiktoken_bpe
 from tiktoken_ext import openai_public
 from tokenizers.implementations import BertWordPieceTokenizer
+from transformers import BertTokenizer
 
 few = settings(max_examples=settings().max_examples // 6)
 RAW = {"normalization_rule_name": "identity", "remove_extra_whitespaces": False}
@@ -121,6 +136,8 @@ def ranked(name):
     ours = [
         Tokenizer.from_tiktoken(file, p, spec["special_tokens"]) for p in (name, spec["pat_str"])
     ]
+    for tokenizer in ours:
+        tokenizer.encode_special_tokens = False
     return ours, tiktoken.Encoding(**spec)
 
 
@@ -155,14 +172,71 @@ class TestTiktoken:
         assert_same(*both(spec), documents()[::3] + PHRASES)
 
 
+BYTES = b"".join(b"%s %d\n" % (base64.b64encode(bytes([byte])), byte) for byte in range(256))
+
+
 def test_special_tokens_may_share_an_id_but_not_a_rank():
-    ranks = b"".join(b"%s %d\n" % (base64.b64encode(bytes([byte])), byte) for byte in range(256))
-    assert (
-        Tokenizer.from_tiktoken(ranks, "gpt2", {"<a>": 300, "<b>": 300}).encode("<a><b>").ids
-        == [300] * 2
-    )
+    tokenizer = Tokenizer.from_tiktoken(BYTES, "gpt2", {"<a>": 300, "<b>": 300})
+    tokenizer.encode_special_tokens = False
+    assert pickle.loads(pickle.dumps(tokenizer)).encode("<a><b>").ids == [300] * 2
     with pytest.raises(ValueError, match="which is a rank"):
-        Tokenizer.from_tiktoken(ranks, "gpt2", {"<a>": 5})
+        Tokenizer.from_tiktoken(BYTES, "gpt2", {"<a>": 5})
+
+
+@pytest.mark.parametrize("name", openai_public.ENCODING_CONSTRUCTORS)
+def test_a_named_encoding_brings_its_special_tokens(name, monkeypatch):
+    for loader in ("load_tiktoken_bpe", "data_gym_to_mergeable_bpe_ranks"):
+        monkeypatch.setattr(
+            openai_public, loader, lambda *_, **__: {bytes([b]): b for b in range(256)}
+        )
+    spec = openai_public.ENCODING_CONSTRUCTORS[name]() | {"explicit_n_vocab": None}
+    ours, theirs = Tokenizer.from_tiktoken(BYTES, name), tiktoken.Encoding(**spec)
+    assert {token: ours.token_to_id(token) for token in spec["special_tokens"]} == spec[
+        "special_tokens"
+    ]
+    assert ours.get_vocab_size() == 256 + len({*spec["special_tokens"].values()})
+    text = " ".join(spec["special_tokens"])
+    assert ours.encode(text).ids == theirs.encode_ordinary(text)
+    ours.encode_special_tokens = False
+    assert ours.encode(text).ids == theirs.encode(text, allowed_special="all")
+
+
+def test_given_special_tokens_and_ranks_come_before_an_encodings_own():
+    given = {"<|endoftext|>": 300, "<x>": 100258}
+    tokenizer = Tokenizer.from_tiktoken(BYTES + b"YWI= 100259\n", "cl100k_base", given)
+    added = {token.content: id for id, token in tokenizer.get_added_tokens_decoder().items()}
+    assert added == given | {"<|fim_suffix|>": 100260, "<|endofprompt|>": 100276}
+
+
+@pytest.mark.parametrize("name", ["gpt-4o", "cl100k-base", "o200k_base ", "gpt-4.1", "openai/gpt2"])
+def test_a_wrong_name_is_no_pattern(name):
+    with pytest.raises(ValueError, match="(?s)no tiktoken encoding is named.*one of gpt2"):
+        Tokenizer.from_tiktoken(BYTES, name)
+
+
+def test_an_empty_token(tmp_path, monkeypatch):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
+    (path := tmp_path / "whisper.tiktoken").write_bytes(BYTES + b"YWI= 257\n= 256\n")
+    ranks = load_tiktoken_bpe(str(path))
+    theirs = tiktoken.Encoding(
+        "", pat_str=openai_public.r50k_pat_str, mergeable_ranks=ranks, special_tokens={}
+    )
+    ours = Tokenizer.from_tiktoken(path, "gpt2")
+    for text in ("abab b", *PHRASES):
+        assert ours.encode(text).ids == theirs.encode_ordinary(text)
+    for ids in ([256], [256, 97, 256, 257, 256]):
+        assert ours.decode(ids) == theirs.decode(ids)
+
+
+def test_pickles_of_the_first_release_behave_as_they_did():
+    """`data/version1_formats.pickle` holds tokenizers whose defaults have changed since."""
+    ranks, cased = pickle.loads(
+        (Path(__file__).parent / "data/version1_formats.pickle").read_bytes()
+    )
+    for again in (ranks, pickle.loads(pickle.dumps(ranks))):
+        assert again.encode("a<x><y>").ids == [97, 300, 301]
+        assert (again.token_to_id("<|endoftext|>"), again.get_vocab_size()) == (None, 258)
+    assert cased.encode("Rome").tokens == ["[CLS]", "[UNK]", "[SEP]"]
 
 
 def test_tiktoken_refusals():
@@ -209,3 +283,51 @@ def test_vocab_txt(lowercase, tmp_path):
     ours = Tokenizer.from_vocab(saved, lowercase)
     assert ours.get_vocab() == theirs.get_vocab()
     assert_same(ours, tokenizers.Tokenizer.from_str(ours.to_str()), PHRASES)
+
+
+def test_a_vocabulary_tells_its_own_case(tmp_path):
+    assert Tokenizer.from_vocab(["[UNK]", "[CLS]", "[SEP]", "Rome"]).encode("Rome").ids == [1, 3, 2]
+    for model in (BERT, MODELS[1]):
+        # One name that someone added does not make an uncased vocabulary cased.
+        (tmp_path / "vocab.txt").write_bytes(
+            Path(download(model, "vocab.txt")).read_bytes() + b"COVID\n"
+        )
+        theirs = tokenizers.Tokenizer.from_file(download(model))
+        assert_same(Tokenizer.from_vocab(tmp_path / "vocab.txt"), theirs, PHRASES)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"do_lower_case": False},
+        {"do_lower_case": True, "strip_accents": False},
+        {"do_lower_case": False, "strip_accents": True, "tokenize_chinese_chars": False},
+    ],
+)
+def test_the_config_beside_a_vocabulary(config, tmp_path):
+    path = shutil.copy(download(BERT, "vocab.txt"), tmp_path / "vocab.txt")
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
+    theirs = BertTokenizer.from_pretrained(tmp_path).backend_tokenizer
+    assert_same(pickle.loads(pickle.dumps(Tokenizer.from_vocab(path))), theirs, PHRASES)
+    assert Tokenizer.from_vocab(path, lowercase=True).encode("Café").tokens[1] == "cafe"
+    (tmp_path / "tokenizer_config.json").write_text('{"do_lower_case": "no"}')
+    with pytest.raises(ValueError, match="expected a boolean\n --> .*tokenizer_config.json:1"):
+        Tokenizer.from_vocab(path)
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"\d{1,3}(?=(?:\d{3})*\b)", r"(?=(\d{3})+(?!\d))", r"\G\d{2}", "^", ""]
+)
+def test_patterns_that_published_models_split_numbers_with(pattern):
+    spec = json.loads(Path(download(GPT2)).read_bytes())
+    split = {
+        "type": "Split",
+        "pattern": {"Regex": pattern},
+        "behavior": "Isolated",
+        "invert": False,
+    }
+    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [split, spec["pre_tokenizer"]]}
+    ours, theirs = both(spec)
+    assert_same(ours, theirs, [*documents()[::8], *PHRASES])
+    digits = "1234567890" * (2500 if pattern.startswith(r"\d") else 200)
+    assert ours.encode(digits).ids == theirs.encode(digits).ids

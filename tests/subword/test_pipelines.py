@@ -31,8 +31,12 @@ REGEXES = [
     *r"(?i:'s|'t|a)|\s+(?!\S) a{2}+ ba{1}? a{,2}b (a|b)\1 [a\-_]++ [a-]# [\W&&[^.]]".split(),
     *r"[^\s.]+ a{ (?m:a.)".split(),
     " {2,}",
+    # These can match the empty string, or depend on where the last match ended.
+    *r"^ $ \b a* a*? |a (?=(\d{2})+(?!\d)) (?<!\n)^ (?<=ab)|c \G\w{2} \Ga|b (?:\G|\s)e?".split(),
+    *r"(?=\G.)\w|(?=s) \G(?=..b)|c+ \d{1,2}(?=(?:\d{2})*\b)".split(),
+    "",
 ]
-needles = st.builds(dict, String=pick(" ", "a", "ab", "▁", ".", "\x01", "é")) | st.builds(
+needles = st.builds(dict, String=pick("", " ", "a", "ab", "▁", ".", "\x01", "é")) | st.builds(
     dict, Regex=pick(*REGEXES)
 )
 contents = pick("", " ", "▁", "xy", "É")

@@ -5,6 +5,7 @@ import json
 import math
 import pickle
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 import tokenizers
 from lexloom import AddedToken, Tokenizer
-from oracles import BERT, GPT2, MODELS, PHRASES, T5, documents, download, fields
+from oracles import BERT, GPT2, MODELS, PHRASES, T5, both, documents, download, fields
 
 SNOW = ["[UNK]", "snow", "##board", "##ing"]
 WORDS = {"type": "WordLevel", "vocab": {"?": 0, "a": 1}, "unk_token": "?"}
@@ -159,12 +160,12 @@ def split(pattern):
         ({"model": WORDS | {"vocab": {"a": 4_000_000_000}}}, "id 4000000000 is too large"),
         ({"model": {"type": "Unigram", "vocab": [["a", None]]}}, "score of token 0"),
         ({"normalizer": {"type": "Precompiled", "precompiled_charsmap": "AAAB"}}, "damaged"),
-        ({"version": "2.0"}, '"2.0"'),
+        ({"version": "3.0"}, '"3.0"'),
         (split(r"a\Kb"), r"Oniguruma's \\K"),
         (split(r"[[:alpha:]]"), r"Oniguruma's \[\[:"),
         (split(r"(?i:st)"), r"\(\?i\) is not supported"),
         (split(r"(?i)s(?:\x73)"), r"\(\?i\) is not supported"),
-        (split(r"a*"), "empty string"),
+        *((split(p), r"\\G must start") for p in (r"a\G", r"(?<=\Ga)", r"(?:\Ga)+", r"a(b|\G)")),
     ],
 )
 def test_what_is_unknown_is_refused_by_name(spec, message):
@@ -282,3 +283,52 @@ except KeyboardInterrupt:
     print(tokenizer.encode("é").ids)
 """
     assert python(program) == "[0]"
+
+
+def test_a_kept_encoding_keeps_little_of_its_batch():
+    class Text(str):
+        pass
+
+    tokenizer = Tokenizer.from_vocab(SNOW)
+    texts = [Text("snowboarding " * (n % 100)) for n in range(5000)]
+    texts[2001] = Text("snow " * 100_000)
+    alive = [*map(weakref.ref, texts)]
+    kept = tokenizer.encode_batch(texts)[1::1000]
+    del texts
+    assert sum(len(text() or "") for text in alive) < 500_000 + 4 * 20_000
+    del kept[2]
+    assert sum(len(text() or "") for text in alive) < 4 * 20_000
+    assert [encoding.offsets for encoding in kept] == [[(0, 4), (4, 9), (9, 12)]] * 4
+
+
+@pytest.mark.parametrize("is_pretokenized", [False, True])
+def test_the_survivors_of_a_batch_find_their_details(is_pretokenized):
+    ours, theirs = both(Path(download(T5)).read_text("utf-8"))
+    texts = [text.split() if is_pretokenized else text for text in ["", *documents(), "", ""]]
+    inputs = [(text, texts[n - 1]) if n % 3 else text for n, text in enumerate(texts)]
+    found, expected = (tk.encode_batch(inputs, is_pretokenized)[::-11] for tk in (ours, theirs))
+    assert [*map(fields, found)] == [*map(fields, expected)]
+
+
+def test_threads_change_what_others_use():
+    tokenizer = Tokenizer.from_vocab(SNOW)
+    shared, stream = tokenizer.encode("snowboarding"), lexloom.DecodeStream()
+    lower, strip = tokenizers.normalizers.Lowercase(), tokenizers.normalizers.Strip()
+
+    def work(thread):
+        pieces = []
+        for turn in range(150):
+            tokenizer.add_tokens([f"<{thread}.{turn}>"])
+            tokenizer.enable_truncation(100 + turn)
+            tokenizer.encode_special_tokens = turn % 2 == 0
+            if turn % 10 == 0:
+                tokenizer.normalizer = lower if thread % 2 else strip
+            assert tokenizer.encode(f"snow<{thread}.{turn}>").tokens[1] == f"<{thread}.{turn}>"
+            shared.pad(turn)
+            assert shared.offsets[:3] == [(0, 4), (4, 9), (9, 12)]
+            pieces.append(stream.step(tokenizer, 1))
+        return "".join(pieces)
+
+    with ThreadPoolExecutor(6) as pool:
+        assert "".join(pool.map(work, range(6))).count("snow") == 6 * 150
+    assert (tokenizer.get_vocab_size(), len(shared)) == (len(SNOW) + 6 * 150, 149)

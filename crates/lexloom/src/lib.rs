@@ -32,8 +32,9 @@ pub use lexloom_parser::{
     generate,
 };
 pub use lexloom_subword::{
-    AddedToken, Arrays, DecodeStream, Details, Direction, EncodeOptions, Encoded, Encoding, Format,
-    Input, LoadOptions, NO_WORD, Padding, Strategy, Tokenizer, Truncation, basic_tokenize,
+    AddedState, AddedToken, Arrays, Component, DecodeStream, Details, Direction, EncodeOptions,
+    Encoded, Encoding, Format, Group, Input, LoadOptions, NO_WORD, Padding, Replacement, Strategy,
+    Tokenizer, Truncation, basic_tokenize,
 };
 pub use lexloom_vectorize::{
     Accents, Analysis, Analyzer, Counter, Folding, Matrix, Norm, Number, Rows, Target, Unit,

@@ -16,12 +16,12 @@ pub use automaton::{
 pub use kernel::Run;
 pub use machine::{Action, Failure, Machine, Step};
 pub use run::{
-    Caller, Cursor, Fault, Fit, Input, Matcher, Overlay, Ruling, ScanError, WholeMatcher,
+    Caller, Cursor, Fault, Fit, Input, Matcher, Overlay, Ruling, ScanError, Searcher, WholeMatcher,
 };
 pub use sink::{Counts, Pairs, Part, Parts, Sink, Spans, Take};
 pub use syntax::{
-    Alternation, CharSet, Definitions, Flags, GroupError, Interpreter, Pattern, PatternError,
-    PythonChars, decimal_digit, is_word_char,
+    Alternation, CharSet, Definitions, Flags, GroupError, Interpreter, Oniguruma, Pattern,
+    PatternError, PythonChars, SearchPattern, decimal_digit, is_word_char,
 };
 
 /// The tag of text that no pattern matches.

@@ -42,6 +42,19 @@ impl AddedToken {
     }
 }
 
+/// An added token with what earlier changes have left on it, as in `tokenizers`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AddedState {
+    /// Its id.
+    pub id: u32,
+    /// The token as it was last added.
+    pub token: AddedToken,
+    /// What its id decodes as. A token that is added again keeps its earlier normal form.
+    pub normal_form: String,
+    /// Whether it was ever added as a special token. It then stays one.
+    pub was_special: bool,
+}
+
 #[derive(Clone)]
 pub struct Entry {
     pub token: AddedToken,
@@ -104,6 +117,32 @@ impl AddedTokens {
         self.by_id.insert(id, Entry { token, pattern });
         self.finders = Default::default();
         true
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = AddedState> {
+        self.by_id.iter().map(|(&id, Entry { token, pattern })| AddedState {
+            id,
+            token: token.clone(),
+            normal_form: pattern.clone(),
+            was_special: self.is_special(&token.content),
+        })
+    }
+
+    /// Just these tokens, and the further spellings that their ids have here.
+    pub fn restored(&self, states: Vec<AddedState>) -> Self {
+        let mut all = Self::default();
+        for AddedState { id, token, normal_form, was_special } in states {
+            all.specials.extend(was_special.then(|| token.content.clone()));
+            all.ids.insert(token.content.clone(), id);
+            all.by_id.insert(id, Entry { token, pattern: normal_form });
+        }
+        for (content, id) in &self.aliases {
+            if all.by_id.contains_key(id) {
+                all.ids.insert(content.clone(), *id);
+                all.aliases.push((content.clone(), *id));
+            }
+        }
+        all
     }
 
     fn finder(&self, is_normalized: bool) -> Result<Option<&Finder>> {

@@ -18,12 +18,12 @@ mod tokenizer;
 mod tokens;
 mod vocabulary;
 
-pub use added::AddedToken;
+pub use added::{AddedState, AddedToken};
 pub use decode::DecodeStream;
 pub use finish::{Arrays, Details, Direction, Encoded, Encoding, Padding, Strategy, Truncation};
 pub use formats::{Format, LoadOptions};
 pub use stages::basic_tokenize;
-pub use tokenizer::{EncodeOptions, Input, Tokenizer};
+pub use tokenizer::{Component, EncodeOptions, Group, Input, Replacement, Tokenizer};
 pub use tokens::NO_WORD;
 
 use lexloom_core::{Error, ErrorKind};

@@ -10,6 +10,9 @@ pub const SEPARATOR: u8 = 0x01;
 /// The most bytes of one text, at any stage. Positions have 32 bits.
 pub const MAX_TEXT: usize = 1 << 30;
 
+/// Marks an origin as the empty place before that character, and not the character itself.
+pub const NO_WIDTH: u32 = 1 << 31;
+
 /// What stands between two pieces.
 #[derive(Clone)]
 pub enum Event {
@@ -278,6 +281,20 @@ impl Pieces {
             lasts.filter(|mark| matches!(mark.event, Event::DocumentEnd)).map(|mark| mark.before);
         let first = self.marks.first().is_none_or(|mark| mark.before > 0).then_some(0);
         first.into_iter().chain(later).filter_map(|index| Some(self.spans.get(index)?.0)).collect()
+    }
+
+    /// Where each piece started in its document before it was normalized, if origins are tracked.
+    pub fn original_starts(&self) -> Vec<u32> {
+        let mut starts = vec![0; if self.text.tracks { self.spans.len() } else { 0 }];
+        for mark in &self.marks {
+            if let Some(start) = starts.get_mut(mark.before) {
+                *start = match mark.event {
+                    Event::Token { origins: [_, _, next], .. } => next,
+                    Event::DocumentEnd => 0,
+                };
+            }
+        }
+        starts
     }
 
     /// The bytes of text that it has room for.

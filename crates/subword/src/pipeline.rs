@@ -5,7 +5,7 @@ use crate::cache::Cache;
 use crate::invalid;
 use crate::models::{self, Model, Output, Words};
 use crate::numbers::extract_numbers;
-use crate::pieces::{Event, Mark, Pieces};
+use crate::pieces::{Event, Mark, NO_WIDTH, Pieces};
 use crate::stages::{Stage, Step};
 use crate::tokens::{Tokens, likely_tokens};
 use crate::vocabulary::Vocabulary;
@@ -381,7 +381,7 @@ impl Pipeline {
 }
 
 /// A text's share of the work. Even an empty one is some.
-fn weight(text: Text) -> usize {
+pub fn weight(text: Text) -> usize {
     text.len() + 8
 }
 
@@ -398,6 +398,7 @@ impl Details<'_> {
     #[inline(always)]
     fn after(&self, origin: u32) -> u32 {
         match self.texts[0] {
+            _ if origin & NO_WIDTH != 0 => origin & !NO_WIDTH,
             Text::Utf8(bytes) => origin + bytes[origin as usize].leading_ones().max(1),
             _ => origin + 1,
         }
@@ -424,7 +425,7 @@ impl Details<'_> {
                 } else {
                     self.after(origins[to as usize - 1])
                 };
-                out.offsets.push([origins[from as usize], end]);
+                out.offsets.push([origins[from as usize] & !NO_WIDTH, end]);
                 out.words.push(self.words - 1);
             }
             if !known.spellings.is_empty()
@@ -443,7 +444,8 @@ impl Details<'_> {
     fn push_mark(&mut self, layout: WordLayout, mark: &Mark, out: &mut Tokens) {
         match &mark.event {
             &Event::Token { origins: [first, last, next], ref spelling, .. } => {
-                out.offsets.push([first, if layout.tiles { next } else { self.after(last) }]);
+                let end = if layout.tiles { next } else { self.after(last) };
+                out.offsets.push([first & !NO_WIDTH, end]);
                 out.words.push(self.words);
                 out.spellings.extend(spelling.clone().map(|text| (out.ids.len(), text)));
                 self.words += 1;

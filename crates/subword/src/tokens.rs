@@ -52,6 +52,21 @@ impl Tokens {
         extend(&mut self.words, &other.words);
     }
 
+    /// Appends some whole texts of `other`.
+    pub fn append_texts(&mut self, other: &Self, texts: Range<usize>) {
+        let tokens = other.start(texts.start)..other.start(texts.end);
+        let base = self.ids.len();
+        let moved = |index: usize| base + index - tokens.start;
+        self.ends.extend(other.ends[texts].iter().map(|&end| moved(end)));
+        let spellings = other.spellings_in(tokens.clone()).iter();
+        self.spellings.extend(spellings.map(|(index, text)| (moved(*index), text.clone())));
+        extend(&mut self.ids, &other.ids[tokens.clone()]);
+        if !other.offsets.is_empty() {
+            extend(&mut self.offsets, &other.offsets[tokens.clone()]);
+            extend(&mut self.words, &other.words[tokens]);
+        }
+    }
+
     pub fn spellings_in(&self, range: Range<usize>) -> &[(usize, Box<str>)] {
         let [start, end] = [range.start, range.end]
             .map(|at| self.spellings.partition_point(|&(index, _)| index < at));

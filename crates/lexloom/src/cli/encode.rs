@@ -39,6 +39,9 @@ pub struct Encode {
     /// Leave out the tokens that the model puts around a text, such as [CLS]
     #[arg(long)]
     no_special_tokens: bool,
+    /// Let a text that spells a special token, such as <|endoftext|>, become that token
+    #[arg(long)]
+    allow_special: bool,
 }
 
 /// The ids of some documents.
@@ -51,7 +54,7 @@ struct Batch {
 
 impl Encode {
     pub fn run(self) -> Result<()> {
-        let tokenizer = self.model.load()?;
+        let tokenizer = self.model.load_to_encode(self.allow_special)?;
         let corpus = self.corpus.find(TextUnit { is_line: !self.whole, is_chosen: self.whole })?;
         let start = |reading| self.start(tokenizer, Arc::clone(&corpus), reading);
         let Some(path) = self.output.as_deref().filter(|path| *path != "-") else {

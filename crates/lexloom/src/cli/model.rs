@@ -1,7 +1,7 @@
 //! The tokenizer that a command is given.
 
 use crate::{Error, ErrorKind, Format, LoadOptions, Result, Tokenizer};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args, serde::Serialize)]
 pub struct Model {
@@ -9,9 +9,12 @@ pub struct Model {
     #[arg(value_name = "MODEL")]
     #[serde(skip)]
     path: PathBuf,
-    /// For a vocab.txt: keep case and accents
+    /// For a vocab.txt: keep case and accents [default: as tokenizer_config.json or the tokens say]
     #[arg(long)]
     keep_case: bool,
+    /// For a vocab.txt: put text in lower case, and strip its accents
+    #[arg(long, conflicts_with = "keep_case")]
+    lowercase: bool,
     /// For a .tiktoken file: its pattern, or the name of its encoding [default: the file's name]
     #[arg(long)]
     pattern: Option<String>,
@@ -26,25 +29,49 @@ fn special_token(given: &str) -> Result<(String, u32), &'static str> {
     parts.ok_or("expected a token, then = and a number")
 }
 
+/// The last part of a file's name that tells its format, in lower case. A version may follow it, as
+/// in `tokenizer.model.v3`.
+fn ending(path: &Path) -> Option<&'static str> {
+    let name = path.file_name()?.to_string_lossy().to_lowercase();
+    let is_version =
+        |part: &&str| part.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    let last = name.split_once('.')?.1.rsplit('.').find(|part| !is_version(part))?;
+    ["json", "txt", "model", "tiktoken"].into_iter().find(|known| *known == last)
+}
+
 impl Model {
     pub fn file(&self) -> PathBuf {
         if self.path.is_dir() { self.path.join("tokenizer.json") } else { self.path.clone() }
+    }
+
+    /// The tokenizer, for documents that may or may not spell special tokens on purpose.
+    pub fn load_to_encode(&self, allows_special: bool) -> Result<Tokenizer> {
+        let mut tokenizer = self.load()?;
+        if allows_special {
+            tokenizer.set_encodes_special_tokens(false);
+        } else {
+            tokenizer.forbid_special_tokens()?;
+        }
+        Ok(tokenizer)
     }
 
     /// The tokenizer, without the truncation or padding that its file may ask for.
     pub fn load(&self) -> Result<Tokenizer> {
         let path = self.file();
         let refuse = |why: &str| Err(Error::new(ErrorKind::Invalid, why).in_file(path.display()));
-        let format = match path.extension().and_then(|extension| extension.to_str()) {
+        let format = match ending(&path) {
             Some("json") => Format::Json,
-            Some("txt") => Format::Vocab { lowercase: !self.keep_case },
+            Some("txt") if self.keep_case || self.lowercase => {
+                Format::Vocab { lowercase: self.lowercase }
+            }
+            Some("txt") => Format::InferredVocab,
             Some("model") if self.pattern.is_none() => Format::SentencePiece,
             Some("model" | "tiktoken") => {
                 let name = || {
-                    path.file_stem()
-                        .unwrap_or_default()
-                        .to_string_lossy()
-                        .replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+                    let file =
+                        path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+                    let stem = file.split('.').next().unwrap_or_default();
+                    stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
                 };
                 Format::Tiktoken {
                     pattern: self.pattern.clone().unwrap_or_else(name),
@@ -57,12 +84,12 @@ impl Model {
                 );
             }
         };
-        if (self.keep_case && !matches!(format, Format::Vocab { .. }))
+        if ((self.keep_case || self.lowercase) && !matches!(format, Format::Vocab { .. }))
             || ((self.pattern.is_some() || !self.special.is_empty())
                 && !matches!(format, Format::Tiktoken { .. }))
         {
             return refuse(
-                "--keep-case is only for a vocab.txt, and --pattern and --special only for ranks",
+                "--keep-case and --lowercase are only for a vocab.txt, and --pattern and --special only for ranks",
             );
         }
         let mut tokenizer = Tokenizer::open(&path, format, LoadOptions::default())?;

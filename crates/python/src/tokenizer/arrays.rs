@@ -1,7 +1,8 @@
 //! Texts → flat arrays of ids.
 
+use super::Tokenizer;
 use super::inputs::{items, strs_of};
-use super::{Tokenizer, inner};
+use super::shared::current;
 use crate::arrays::{array, load_numpy};
 use crate::arrow::Column;
 use crate::calls::interruptible;
@@ -16,7 +17,7 @@ pub fn arrays_of(
     texts: &Bound<PyAny>,
     options: EncodeOptions,
 ) -> PyResult<Arrays> {
-    let (py, tokenizer) = (texts.py(), inner(tokenizer));
+    let (py, tokenizer) = (texts.py(), current(tokenizer)?);
     let strings;
     let column = Column::of(texts)?.filter(|column| column.key_type == KeyType::Text);
     let texts = match &column {
@@ -39,7 +40,7 @@ pub fn arrays_of(
 
 /// The id of `end`, which is one of the tokenizer's tokens or ids.
 pub fn end_id(tokenizer: &Bound<Tokenizer>, end: &Bound<PyAny>) -> PyResult<u32> {
-    let tokenizer = inner(tokenizer);
+    let tokenizer = current(tokenizer)?;
     let id = if let Ok(token) = end.cast::<PyString>() {
         tokenizer.token_to_id(token.to_str()?)
     } else {
@@ -62,7 +63,7 @@ impl<'py> IdType<'py> {
         let dtype = numpy.call_method1("dtype", (dtype,))?;
         let largest = numpy.call_method1("iinfo", (&dtype,))?.getattr("max")?.extract()?;
         let id_type = Self { dtype, largest };
-        id_type.check(inner(tokenizer).largest_id())?;
+        id_type.check(current(tokenizer)?.largest_id())?;
         Ok(id_type)
     }
 

@@ -1,6 +1,7 @@
 //! Batches of ids → lists of `str`.
 
-use super::{Tokenizer, inner};
+use super::Tokenizer;
+use super::shared::current;
 use crate::calls::abandonable;
 use crate::errors::raised;
 use crate::ids::push_ids;
@@ -19,7 +20,7 @@ pub fn decode_all(
     skips_specials: bool,
     texts: &Bound<PyList>,
 ) -> PyResult<()> {
-    let (py, tokenizer, size) = (tokenizer.py(), inner(tokenizer), ids.len());
+    let (py, tokenizer, size) = (tokenizer.py(), current(tokenizer)?, ids.len());
     let decoded = abandonable(py, size, move |stop| {
         tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop)
     })?;

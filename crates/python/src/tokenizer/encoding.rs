@@ -1,66 +1,28 @@
 //! `lexloom.Encoding`. It starts with ids alone, and encodes its text again if more is wanted.
 
-use super::inputs::strs_of;
+use super::shared::locked;
+use super::source::Origin;
 use crate::arrays::array;
-use crate::calls::{LONG, abandonable, interruptible};
+use crate::calls::{LONG, abandonable};
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
 use crate::keys::string;
 use crate::lists::{self, try_list};
-use lexloom::{Details, Encoded, Input, NO_WORD};
+use lexloom::{Details, Direction, Encoded, NO_WORD, Padding};
 use numpy::{PyArray1, PyArrayMethods};
+use pyo3::exceptions::PyDeprecationWarning;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
-use std::sync::{Arc, OnceLock};
-
-/// What some encodings were made from.
-pub struct Source {
-    /// A `str`, or a tuple of them.
-    pub strings: Py<PyAny>,
-    /// They matter only if they are split into words.
-    pub inputs: Vec<Input>,
-    pub is_pretokenized: bool,
-    pub details: OnceLock<Details>,
-}
-
-pub enum Origin {
-    Own(Source),
-    /// Whoever wants the offsets of one input of a batch mostly wants those of all.
-    Shared(Arc<Source>),
-}
-
-impl Source {
-    pub fn new(
-        py: Python,
-        strings: &[Bound<PyAny>],
-        inputs: Vec<Input>,
-        is_pretokenized: bool,
-    ) -> PyResult<Self> {
-        let strings = PyTuple::new(py, strings)?.into_any().unbind();
-        Ok(Self { strings, inputs, is_pretokenized, details: OnceLock::new() })
-    }
-
-    fn details(&self, py: Python, encoded: &Encoded) -> PyResult<&Details> {
-        if let Some(details) = self.details.get() {
-            return Ok(details);
-        }
-        let strings = self.strings.bind(py);
-        let strings =
-            strings.cast::<PyTuple>().map_or(std::slice::from_ref(strings), |all| all.as_slice());
-        let (texts, size) = strs_of(strings)?;
-        let details = interruptible(py, size, |interrupt| {
-            encoded.details(&texts, &self.inputs, self.is_pretokenized, interrupt)
-        })?
-        .map_err(raised)?;
-        Ok(self.details.get_or_init(|| details))
-    }
-}
+use pyo3::types::PyList;
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// The tokens of a text or a pair.
 #[pyclass(module = "lexloom", frozen)]
 pub struct Encoding {
     lazy: Option<(Encoded, Origin)>,
-    full: OnceLock<Box<lexloom::Encoding>>,
+    /// The fields that were read off `lazy`, less the encodings that overflow.
+    gathered: OnceLock<Arc<lexloom::Encoding>>,
+    /// All fields, if it was made with them or has been changed. `lazy` then no longer counts.
+    own: OnceLock<Mutex<Arc<lexloom::Encoding>>>,
 }
 
 /// The fields as they are pickled: ids, type ids, the two masks, word ids, offsets, tokens, values,
@@ -80,28 +42,29 @@ type Fields<E> = (
 
 impl From<lexloom::Encoding> for Encoding {
     fn from(encoding: lexloom::Encoding) -> Self {
-        Self { lazy: None, full: Box::new(encoding).into() }
+        Self { lazy: None, gathered: OnceLock::new(), own: Mutex::new(Arc::new(encoding)).into() }
     }
 }
 
 impl Encoding {
     #[inline]
     pub fn new(encoded: Encoded, origin: Origin) -> Self {
-        Self { lazy: Some((encoded, origin)), full: OnceLock::new() }
+        Self { lazy: Some((encoded, origin)), gathered: OnceLock::new(), own: OnceLock::new() }
     }
 
-    /// What `gather` makes of its details. Nothing, if it was made with all fields.
+    #[inline]
+    fn lazy(&self) -> Option<&(Encoded, Origin)> {
+        self.lazy.as_ref().filter(|_| self.own.get().is_none())
+    }
+
+    /// What `gather` makes of its details. Nothing, if it has fields of its own.
     fn gathered<T: Send + 'static>(
         &self,
         py: Python,
         gather: fn(&Encoded, &Details) -> T,
     ) -> PyResult<Option<T>> {
-        let Some((encoded, origin)) = &self.lazy else { return Ok(None) };
-        let source = match origin {
-            Origin::Own(source) => source,
-            Origin::Shared(source) => source,
-        };
-        let (details, size) = (source.details(py, encoded)?, encoded.len_with_overflow());
+        let Some((encoded, origin)) = self.lazy() else { return Ok(None) };
+        let (details, size) = (origin.details(py, encoded)?, encoded.len_with_overflow());
         if size < LONG {
             return Ok(Some(gather(encoded, details)));
         }
@@ -109,14 +72,43 @@ impl Encoding {
         abandonable(py, size, move |_| Some(gather(&encoded, &details)))
     }
 
-    /// All fields. Unless it was made with them, that leaves out the encodings that overflow.
-    fn full(&self, py: Python) -> PyResult<&lexloom::Encoding> {
-        if let Some(full) = self.full.get() {
-            return Ok(full);
+    /// All fields. Unless they are its own, that leaves out the encodings that overflow.
+    fn full(&self, py: Python) -> PyResult<Arc<lexloom::Encoding>> {
+        if self.gathered.get().is_none()
+            && let Some(full) =
+                self.gathered(py, |encoded, details| encoded.to_encoding(details, false))?
+        {
+            let full = Arc::new(full.map_err(raised)?);
+            self.gathered.get_or_init(|| full);
         }
-        let full = self.gathered(py, |encoded, details| encoded.to_encoding(details, false))?;
-        let full = full.expect("it has one form or the other").map_err(raised)?;
-        Ok(self.full.get_or_init(|| full.into()))
+        Ok(match self.own.get() {
+            Some(own) => Arc::clone(&locked(own)),
+            None => Arc::clone(self.gathered.get().expect("it has one form or the other")),
+        })
+    }
+
+    /// A copy of all fields, with the encodings that overflow.
+    pub fn whole(&self, py: Python) -> PyResult<lexloom::Encoding> {
+        match self.gathered(py, |encoded, details| encoded.to_encoding(details, true))? {
+            Some(whole) => whole.map_err(raised),
+            None => Ok(Arc::unwrap_or_clone(self.full(py)?)),
+        }
+    }
+
+    fn change(
+        &self,
+        py: Python,
+        change: impl FnOnce(&mut lexloom::Encoding) -> lexloom::Result<()>,
+    ) -> PyResult<()> {
+        let own = match self.own.get() {
+            Some(own) => own,
+            None => {
+                let whole = Mutex::new(Arc::new(self.whole(py)?));
+                self.own.get_or_init(|| whole)
+            }
+        };
+        let outcome = change(Arc::make_mut(&mut locked(own)));
+        outcome.map_err(raised)
     }
 
     /// A field that needs no more than ids.
@@ -127,8 +119,8 @@ impl Encoding {
         of_lazy: fn(&Encoded) -> Vec<u32>,
         of_full: fn(&lexloom::Encoding) -> &Vec<u32>,
     ) -> PyResult<Vec<u32>> {
-        self.lazy.as_ref().map_or_else(
-            || Ok(of_full(self.full(py)?).clone()),
+        self.lazy().map_or_else(
+            || Ok(of_full(&*self.full(py)?).clone()),
             |(encoded, _)| Ok(of_lazy(encoded)),
         )
     }
@@ -150,11 +142,22 @@ fn pair([start, end]: [u32; 2]) -> (u32, u32) {
     (start, end)
 }
 
+fn side(direction: &str) -> PyResult<Direction> {
+    match direction {
+        "left" => Ok(Direction::Left),
+        "right" => Ok(Direction::Right),
+        _ => Err(value_error(format!("direction is {direction:?}; it must be one of right, left"))),
+    }
+}
+
 #[pymethods]
 impl Encoding {
+    /// An empty encoding, or a pickled one.
     #[new]
-    fn restored(py: Python, fields: Fields<Bound<Self>>) -> PyResult<Self> {
+    #[pyo3(signature = (fields=None))]
+    fn restored(py: Python, fields: Option<Fields<Bound<Self>>>) -> PyResult<Self> {
         let mut full = lexloom::Encoding::default();
+        let Some(fields) = fields else { return Ok(full.into()) };
         let (tokens, sequences, overflowing);
         (
             full.ids,
@@ -168,15 +171,22 @@ impl Encoding {
             sequences,
             overflowing,
         ) = fields;
+        let fields =
+            [&full.type_ids, &full.attention_mask, &full.special_tokens_mask, &full.word_ids];
+        let mut lengths =
+            fields.map(Vec::len).into_iter().chain([full.offsets.len(), tokens.len()]);
+        if lengths.any(|len| len != full.ids.len()) {
+            return Err(value_error("the fields of an encoding must be equally long"));
+        }
         tokens.iter().for_each(|token| full.push_token(token));
         full.sequences = sequences.into_iter().map(|[id, start, end]| (id, start..end)).collect();
         full.overflowing =
-            overflowing.iter().map(|more| more.get().full(py).cloned()).collect::<PyResult<_>>()?;
+            overflowing.iter().map(|more| more.get().whole(py)).collect::<PyResult<_>>()?;
         Ok(full.into())
     }
 
     fn __getnewargs__(&self, py: Python) -> PyResult<(Fields<Self>,)> {
-        let full = self.full(py)?.clone();
+        let full = Arc::unwrap_or_clone(self.full(py)?);
         let (tokens, overflowing) =
             (full.tokens().map(String::from).collect(), self.overflowing(py)?);
         let sequences =
@@ -196,9 +206,7 @@ impl Encoding {
     }
 
     fn __len__(&self, py: Python) -> PyResult<usize> {
-        self.lazy
-            .as_ref()
-            .map_or_else(|| Ok(self.full(py)?.ids.len()), |(encoded, _)| Ok(encoded.len()))
+        self.lazy().map_or_else(|| Ok(self.full(py)?.ids.len()), |(encoded, _)| Ok(encoded.len()))
     }
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
@@ -260,6 +268,14 @@ impl Encoding {
         lists::sized_list(py, words.map(Option::transpose))
     }
 
+    /// The old name of `word_ids`.
+    #[getter]
+    fn words<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        let category = py.get_type::<PyDeprecationWarning>();
+        PyErr::warn(py, &category, c"Encoding.words is deprecated: use word_ids", 1)?;
+        self.word_ids(py)
+    }
+
     /// The sequence of each token, or `None`.
     #[getter]
     fn sequence_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
@@ -279,23 +295,71 @@ impl Encoding {
     /// What truncation cut off.
     #[getter]
     fn overflowing(&self, py: Python) -> PyResult<Vec<Self>> {
-        if self.lazy.as_ref().is_some_and(|(encoded, _)| !encoded.is_truncated()) {
+        if self.lazy().is_some_and(|(encoded, _)| !encoded.is_truncated()) {
             return Ok(Vec::new());
         }
-        let rest = match self.gathered(py, |encoded, details| encoded.to_encoding(details, true))? {
-            Some(whole) => whole.map_err(raised)?.overflowing,
-            None => self.full(py)?.overflowing.clone(),
-        };
-        Ok(rest.into_iter().map(Self::from).collect())
+        Ok(self.whole(py)?.overflowing.into_iter().map(Self::from).collect())
     }
 
     /// 2 for a pair, and otherwise 1.
     #[getter]
     fn n_sequences(&self, py: Python) -> PyResult<usize> {
-        match self.lazy.as_ref().map(|(encoded, _)| encoded.n_sequences()) {
+        match self.lazy().map(|(encoded, _)| encoded.n_sequences()) {
             Some(sequences) => Ok(sequences),
             None => Ok(self.full(py)?.n_sequences()),
         }
+    }
+
+    /// Fills it, and each encoding that overflows from it, up to `length` tokens.
+    #[pyo3(signature = (length, direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]"))]
+    fn pad(
+        &self,
+        py: Python,
+        length: usize,
+        direction: &str,
+        pad_id: u32,
+        pad_type_id: u32,
+        pad_token: &str,
+    ) -> PyResult<()> {
+        let padding = Padding {
+            length: Some(length),
+            direction: side(direction)?,
+            pad_to_multiple_of: None,
+            pad_id,
+            pad_type_id,
+            pad_token: pad_token.into(),
+        };
+        self.change(py, |encoding| encoding.pad(&padding))
+    }
+
+    /// Keeps `max_length` tokens. The rest overflows, with `stride` tokens repeated.
+    #[pyo3(signature = (max_length, stride=0, direction="right"))]
+    fn truncate(
+        &self,
+        py: Python,
+        max_length: usize,
+        stride: usize,
+        direction: &str,
+    ) -> PyResult<()> {
+        let direction = side(direction)?;
+        self.change(py, |encoding| encoding.truncate(max_length, stride, direction))
+    }
+
+    /// Makes all of its tokens that sequence's.
+    fn set_sequence_id(&self, py: Python, sequence_id: usize) -> PyResult<()> {
+        self.change(py, |encoding| {
+            encoding.set_sequence_id(sequence_id);
+            Ok(())
+        })
+    }
+
+    /// The encodings end to end. With `growing_offsets`, the offsets of each go on from those before.
+    #[staticmethod]
+    #[pyo3(signature = (encodings, growing_offsets=true))]
+    fn merge(py: Python, encodings: Vec<Bound<Self>>, growing_offsets: bool) -> PyResult<Self> {
+        let all = encodings.iter().map(|encoding| encoding.get().whole(py));
+        let merged = lexloom::Encoding::merge(all.collect::<PyResult<_>>()?, growing_offsets);
+        merged.map(Self::from).map_err(raised)
     }
 
     /// The sequence that a token belongs to, or `None`.

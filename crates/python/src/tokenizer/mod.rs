@@ -5,6 +5,8 @@ mod decode;
 mod decode_stream;
 mod encoding;
 mod inputs;
+mod shared;
+mod source;
 
 pub use decode_stream::DecodeStream;
 pub use encoding::{Encoding, stack};
@@ -18,20 +20,24 @@ use crate::keys::string;
 use crate::lists::{list, try_dict};
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
-use encoding::{Origin, Source};
 use inputs::{halves, items, noted, push_input, str_of, strs_of};
 use lexloom::{
-    AddedToken, Direction, EncodeOptions, Format, Input, LoadOptions, Padding, Strategy, Truncation,
+    AddedState, AddedToken, Component, Direction, EncodeOptions, Format, Group, Input, LoadOptions,
+    Padding, Strategy, Truncation,
 };
 use lexloom_core::Text;
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
-use std::sync::Arc;
+use shared::{Shared, component, current, locked};
+use source::{Origin, Source};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// An added token's text, and then `single_word`, `lstrip`, `rstrip`, `normalized` and `special`.
 type Added = (String, bool, bool, bool, bool, bool);
+/// An added token's id, the token, its normal form, and whether it was ever special.
+type History = (u32, Added, String, bool);
 /// `max_length`, `stride`, the strategy's number, and whether the direction is left.
 type Truncating = (usize, usize, usize, bool);
 /// `length`, `pad_to_multiple_of`, `pad_id`, `pad_token`, `pad_type_id`, and the same.
@@ -42,19 +48,32 @@ type Settings = (String, bool, String, Vec<(String, u32)>, Option<String>, bool)
 /// The bytes of a tokenizer's file that count as one unit of work.
 const BYTES_A_UNIT: usize = 8;
 
+/// The tokens that are added between two looks for Ctrl-C.
+const ADDED_AT_ONCE: usize = 1 << 10;
+
 const STRATEGIES: [Strategy; 3] =
     [Strategy::LongestFirst, Strategy::OnlyFirst, Strategy::OnlySecond];
 
-/// Long calls work on a clone, so that other threads may change this meanwhile.
-#[pyclass(module = "lexloom._native", subclass)]
-pub struct Tokenizer(lexloom::Tokenizer);
+#[pyclass(module = "lexloom._native", subclass, frozen)]
+pub struct Tokenizer(Mutex<Shared>);
+
+impl Tokenizer {
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        locked(&self.0)
+    }
+}
 
 fn direction(is_left: bool) -> Direction {
     if is_left { Direction::Left } else { Direction::Right }
 }
 
-fn inner(tokenizer: &Bound<Tokenizer>) -> lexloom::Tokenizer {
-    tokenizer.borrow().0.clone()
+fn added_token((content, single_word, lstrip, rstrip, normalized, special): Added) -> AddedToken {
+    AddedToken { content, single_word, lstrip, rstrip, normalized, special }
+}
+
+fn added_fields(token: AddedToken) -> Added {
+    let AddedToken { content, single_word, lstrip, rstrip, normalized, special } = token;
+    (content, single_word, lstrip, rstrip, normalized, special)
 }
 
 #[pymethods]
@@ -67,8 +86,14 @@ impl Tokenizer {
             "json" => Format::Json,
             "exact json" => Format::ExactJson,
             "vocab" => Format::Vocab { lowercase },
+            "inferred vocab" => Format::InferredVocab,
             "sentencepiece" => Format::SentencePiece,
-            "tiktoken" => Format::Tiktoken { pattern, special_tokens },
+            "named tiktoken" => Format::Tiktoken { pattern, special_tokens },
+            // In the pickles of version 0.1.0, an encoding's name stands for its pattern alone.
+            "tiktoken" => {
+                let pattern = Format::tiktoken_pattern(&pattern).map_or(pattern, String::from);
+                Format::Tiktoken { pattern, special_tokens }
+            }
             _ => return Err(value_error(format!("no format is named {name}"))),
         };
         let (py, options) = (source.py(), LoadOptions { numbers, unknown_characters });
@@ -84,38 +109,40 @@ impl Tokenizer {
                 abandonable(py, size, |_| lexloom::Tokenizer::open(path, format, options))?
             }
         };
-        loaded.map(Self).map_err(raised)
+        let tokenizer = loaded.map_err(raised)?;
+        Ok(Self(Mutex::new(Shared { tokenizer, stamps: Default::default() })))
     }
 
-    fn _origin(&self) -> (&[u8], Settings) {
-        let (source, format, LoadOptions { numbers, unknown_characters }) = self.0.origin();
+    fn _origin<'py>(slf: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyBytes>, Settings)> {
+        let tokenizer = current(slf)?;
+        let (source, format, LoadOptions { numbers, unknown_characters }) = tokenizer.origin();
         let (name, lowercase, pattern, special_tokens) = match format.clone() {
             Format::Json => ("json", false, String::new(), Vec::new()),
             Format::ExactJson => ("exact json", false, String::new(), Vec::new()),
             Format::Vocab { lowercase } => ("vocab", lowercase, String::new(), Vec::new()),
+            Format::InferredVocab => ("inferred vocab", false, String::new(), Vec::new()),
             Format::SentencePiece => ("sentencepiece", false, String::new(), Vec::new()),
             Format::Tiktoken { pattern, special_tokens } => {
-                ("tiktoken", false, pattern, special_tokens)
+                ("named tiktoken", false, pattern, special_tokens)
             }
         };
-        (
-            source,
-            (name.into(), lowercase, pattern, special_tokens, numbers.clone(), *unknown_characters),
-        )
+        let settings =
+            (name.into(), lowercase, pattern, special_tokens, numbers.clone(), *unknown_characters);
+        Ok((PyBytes::new(slf.py(), source), settings))
     }
 
     /// The encoding of a text or a pair, or with `is_pretokenized` of lists of words.
-    #[pyo3(signature = (text=None, pair=None, add_special_tokens=true, *, is_pretokenized=false, sequence=None))]
+    #[pyo3(signature = (sequence=None, pair=None, is_pretokenized=false, add_special_tokens=true, *, text=None))]
     fn encode<'py>(
         slf: &Bound<'py, Self>,
-        text: Option<Bound<'py, PyAny>>,
-        pair: Option<Bound<'py, PyAny>>,
-        add_special_tokens: bool,
-        is_pretokenized: bool,
         sequence: Option<Bound<'py, PyAny>>,
+        pair: Option<Bound<'py, PyAny>>,
+        is_pretokenized: bool,
+        add_special_tokens: bool,
+        text: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Encoding> {
         let text = text.xor(sequence).ok_or_else(|| PyTypeError::new_err("expected one text"))?;
-        let (py, tokenizer) = (slf.py(), inner(slf));
+        let (py, tokenizer) = (slf.py(), current(slf)?);
         let options = EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
         let encode = |texts: &[Text], input, size| {
             interruptible(py, size, |interrupt| {
@@ -126,14 +153,12 @@ impl Tokenizer {
         if pair.is_none() && !is_pretokenized {
             let units = str_of(&text)?;
             let encoded = encode(&[units], Input::TEXT, units.len())?;
-            let (strings, (inputs, details)) = (text.unbind(), Default::default());
-            let source = Source { strings, inputs, is_pretokenized, details };
-            return Ok(Encoding::new(encoded, Origin::Own(source)));
+            return Ok(Encoding::new(encoded, Origin::Own(Source::of_text(text))));
         }
         let mut strings = Vec::new();
         let input = push_input(text, pair, is_pretokenized, &mut strings)?;
         let (texts, size) = strs_of(&strings)?;
-        let source = Source::new(py, &strings, vec![input], is_pretokenized)?;
+        let source = Source::new(py, &strings, &[input], is_pretokenized)?;
         Ok(Encoding::new(encode(&texts, input, size)?, Origin::Own(source)))
     }
 
@@ -146,7 +171,7 @@ impl Tokenizer {
         add_special_tokens: bool,
     ) -> PyResult<Bound<'py, PyList>> {
         let (py, tokenizer, mut strings, mut inputs) =
-            (slf.py(), inner(slf), Vec::new(), Vec::new());
+            (slf.py(), current(slf)?, Vec::new(), Vec::new());
         let options = EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
         for item in items(input, "a list of texts")? {
             let (first, second) = halves(item, is_pretokenized)?;
@@ -168,9 +193,29 @@ impl Tokenizer {
             tokenizer.encode_batch(&texts, &inputs, options, interrupt)
         })?
         .map_err(raised)?;
-        let source = Arc::new(Source::new(py, &strings, inputs, is_pretokenized)?);
-        let encoding = |encoded| Encoding::new(encoded, Origin::Shared(Arc::clone(&source)));
-        list(py, batch.into_iter().map(encoding))
+        let groups = Group::all_of(&texts, &inputs);
+        let sources = Source::of_batch(py, &strings, &inputs, &groups, is_pretokenized)?;
+        let mut group = 0;
+        let encodings = batch.into_iter().enumerate().map(|(index, encoded)| {
+            group += usize::from(index == groups[group].inputs.end);
+            Encoding::new(encoded, Origin::Shared(Arc::clone(&sources[group])))
+        });
+        list(py, encodings)
+    }
+
+    /// Truncates one or two encodings, puts in the special tokens and pads, as `encode` does last.
+    #[pyo3(signature = (encoding, pair=None, add_special_tokens=true))]
+    fn post_process(
+        slf: &Bound<Self>,
+        encoding: &Encoding,
+        pair: Option<&Encoding>,
+        add_special_tokens: bool,
+    ) -> PyResult<Encoding> {
+        let (py, tokenizer) = (slf.py(), current(slf)?);
+        let first = encoding.whole(py)?;
+        let second = pair.map(|pair| pair.whole(py)).transpose()?;
+        let processed = tokenizer.post_process(first, second, add_special_tokens);
+        processed.map(Encoding::from).map_err(raised)
     }
 
     /// `ids` and `bounds` as flat NumPy arrays, and then the offsets and the values if asked for.
@@ -225,7 +270,7 @@ impl Tokenizer {
         skip_special_tokens: bool,
         values: Option<Vec<Option<f64>>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, tokenizer, mut all) = (slf.py(), inner(slf), Vec::new());
+        let (py, tokenizer, mut all) = (slf.py(), current(slf)?, Vec::new());
         push_ids(ids, &mut all)?;
         let values: Option<Vec<_>> = values
             .map(|values| values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect());
@@ -263,12 +308,12 @@ impl Tokenizer {
 
     /// The id of a token, or `None`.
     fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.0.token_to_id(token)
+        self.lock().tokenizer.token_to_id(token)
     }
 
     /// The token of an id, or `None`.
-    fn id_to_token(&self, id: u32) -> Option<&str> {
-        self.0.id_to_token(id)
+    fn id_to_token(&self, id: u32) -> Option<String> {
+        self.lock().tokenizer.id_to_token(id).map(String::from)
     }
 
     /// The id of every token.
@@ -277,7 +322,7 @@ impl Tokenizer {
         slf: &Bound<'py, Self>,
         with_added_tokens: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let tokenizer = inner(slf);
+        let tokenizer = current(slf)?;
         let added = tokenizer
             .added_tokens()
             .filter(|_| with_added_tokens)
@@ -288,68 +333,76 @@ impl Tokenizer {
     /// The number of tokens.
     #[pyo3(signature = (with_added_tokens=true))]
     fn get_vocab_size(&self, with_added_tokens: bool) -> usize {
-        self.0.vocab_size(with_added_tokens)
+        self.lock().tokenizer.vocab_size(with_added_tokens)
     }
 
     /// The number of tokens that the post-processor puts in.
-    fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
-        self.0.num_special_tokens_to_add(is_pair)
+    fn num_special_tokens_to_add(slf: &Bound<Self>, is_pair: bool) -> PyResult<usize> {
+        Ok(current(slf)?.num_special_tokens_to_add(is_pair))
     }
 
     /// Whether special tokens in a text are encoded as any other text.
     #[getter]
     fn encode_special_tokens(&self) -> bool {
-        self.0.encodes_special_tokens()
+        self.lock().tokenizer.encodes_special_tokens()
     }
 
     #[setter]
-    fn set_encode_special_tokens(&mut self, as_text: bool) {
-        self.0.set_encodes_special_tokens(as_text);
+    fn set_encode_special_tokens(&self, as_text: bool) {
+        self.lock().tokenizer.set_encodes_special_tokens(as_text);
     }
 
-    fn _add(&mut self, py: Python, tokens: Vec<Added>) -> PyResult<usize> {
-        let token = |(content, single_word, lstrip, rstrip, normalized, special)| AddedToken {
-            content,
-            single_word,
-            lstrip,
-            rstrip,
-            normalized,
-            special,
-        };
-        let add = |fields| {
-            py.check_signals()?;
-            self.0.add_tokens([token(fields)]).map_err(raised)
-        };
-        tokens.into_iter().map(add).sum()
+    fn _add(slf: &Bound<Self>, tokens: Vec<Added>) -> PyResult<usize> {
+        // The tokens are normalized as the components now say.
+        current(slf)?;
+        let mut changed = 0;
+        for some in tokens.chunks(ADDED_AT_ONCE) {
+            slf.py().check_signals()?;
+            let added =
+                slf.get().lock().tokenizer.add_tokens(some.iter().cloned().map(added_token));
+            changed += added.map_err(raised)?;
+        }
+        Ok(changed)
     }
 
-    fn _added(&self) -> Vec<(u32, Added)> {
-        let fields = |token: &AddedToken| {
-            (
-                token.content.clone(),
-                token.single_word,
-                token.lstrip,
-                token.rstrip,
-                token.normalized,
-                token.special,
-            )
+    fn _added(&self) -> Vec<History> {
+        let states = self.lock().tokenizer.added_states().into_iter();
+        states
+            .map(|state| {
+                (state.id, added_fields(state.token), state.normal_form, state.was_special)
+            })
+            .collect()
+    }
+
+    fn _set_added(&self, tokens: Vec<History>) -> PyResult<()> {
+        let state = |(id, fields, normal_form, was_special)| AddedState {
+            id,
+            token: added_token(fields),
+            normal_form,
+            was_special,
         };
-        self.0.added_tokens().map(|(id, token)| (id, fields(token))).collect()
+        self.lock()
+            .tokenizer
+            .set_added_states(tokens.into_iter().map(state).collect())
+            .map_err(raised)
     }
 
     fn _truncation(&self) -> Option<Truncating> {
-        self.0.truncation().map(|cut| {
+        self.lock().tokenizer.truncation().map(|cut| {
             (cut.max_length, cut.stride, cut.strategy as usize, cut.direction == Direction::Left)
         })
     }
 
-    fn _truncate(&mut self, fields: Option<Truncating>) -> PyResult<()> {
+    fn _truncate(slf: &Bound<Self>, fields: Option<Truncating>) -> PyResult<()> {
+        // The stride must leave room for what the post-processor now puts in.
+        current(slf)?;
         let truncation = |(max_length, stride, strategy, is_left): Truncating| {
             let strategy =
                 *STRATEGIES.get(strategy).ok_or_else(|| value_error("no such strategy"))?;
             PyResult::Ok(Truncation { max_length, stride, strategy, direction: direction(is_left) })
         };
-        self.0.set_truncation(fields.map(truncation).transpose()?).map_err(raised)
+        let truncation = fields.map(truncation).transpose()?;
+        slf.get().lock().tokenizer.set_truncation(truncation).map_err(raised)
     }
 
     fn _padding(&self) -> Option<Filling> {
@@ -363,10 +416,10 @@ impl Tokenizer {
                 pad.direction == Direction::Left,
             )
         };
-        self.0.padding().cloned().map(fields)
+        self.lock().tokenizer.padding().cloned().map(fields)
     }
 
-    fn _pad(&mut self, fields: Option<Filling>) -> PyResult<()> {
+    fn _pad(&self, fields: Option<Filling>) -> PyResult<()> {
         let padding =
             |(length, pad_to_multiple_of, pad_id, pad_token, pad_type_id, is_left)| Padding {
                 length,
@@ -376,15 +429,65 @@ impl Tokenizer {
                 pad_type_id,
                 direction: direction(is_left),
             };
-        self.0.set_padding(fields.map(padding)).map_err(raised)
+        self.lock().tokenizer.set_padding(fields.map(padding)).map_err(raised)
     }
 
-    fn _set_post_processor(&mut self, json: &[u8]) -> PyResult<()> {
-        self.0.set_post_processor(json).map_err(raised)
+    /// A component, as JSON.
+    fn _component(&self, py: Python, name: &str) -> PyResult<String> {
+        let (component, tokenizer) = (component(name)?, self.lock().tokenizer.clone());
+        let size = tokenizer.origin().0.len() / BYTES_A_UNIT;
+        abandonable(py, size, move |_| tokenizer.component(component))?.map_err(raised)
     }
 
-    fn _json(&self) -> PyResult<String> {
-        self.0.to_json().map_err(raised)
+    /// Takes the component that `json` describes, and `stamp` as its settings.
+    fn _set_component(
+        &self,
+        py: Python,
+        name: &str,
+        json: &[u8],
+        stamp: Option<Vec<u8>>,
+    ) -> PyResult<()> {
+        let component = component(name)?;
+        if component == Component::PostProcessor {
+            let mut shared = self.lock();
+            shared.tokenizer.set_post_processor(json).map_err(raised)?;
+            shared.stamps[component as usize] = stamp;
+            return Ok(());
+        }
+        // This goes round again if another thread has replaced a component meanwhile.
+        loop {
+            let (tokenizer, json) = (self.lock().tokenizer.clone(), json.to_vec());
+            let size = (tokenizer.origin().0.len() + json.len()) / BYTES_A_UNIT;
+            let replacement =
+                abandonable(py, size, move |_| tokenizer.replacement(component, &json))?;
+            let replacement = replacement.map_err(raised)?;
+            let mut shared = self.lock();
+            if shared.tokenizer.replace(replacement) {
+                shared.stamps[component as usize] = stamp;
+                return Ok(());
+            }
+        }
+    }
+
+    fn _renormalize_added(slf: &Bound<Self>) -> PyResult<()> {
+        current(slf)?;
+        slf.get().lock().tokenizer.renormalize_added_tokens().map_err(raised)
+    }
+
+    /// Notes the settings that a component now has, unless some are noted already.
+    fn _stamp(&self, name: &str, stamp: Vec<u8>) -> PyResult<()> {
+        let component = component(name)?;
+        self.lock().stamps[component as usize].get_or_insert(stamp);
+        Ok(())
+    }
+
+    fn _has_stamp(&self, name: &str, stamp: &[u8]) -> PyResult<bool> {
+        let component = component(name)?;
+        Ok(self.lock().stamps[component as usize].as_deref() == Some(stamp))
+    }
+
+    fn _json(slf: &Bound<Self>) -> PyResult<String> {
+        current(slf)?.to_json().map_err(raised)
     }
 }
 

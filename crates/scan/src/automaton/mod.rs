@@ -187,6 +187,13 @@ impl Automaton {
         })
     }
 
+    /// Limits backtracking for each match and not for the whole scan, as Oniguruma does. A scan
+    /// may then take quadratic time.
+    pub fn limiting_each_match(mut self) -> Self {
+        self.nfa.limits_each_match = true;
+        self
+    }
+
     /// Whether any effect acts.
     pub fn acts(&self) -> bool {
         self.acts

@@ -155,6 +155,8 @@ pub struct Nfa {
     pub lookbehind: usize,
     /// The most characters that a pattern can take without going round a loop.
     pub longest_straight: usize,
+    /// Whether the backtracker's steps are limited for each match, and not for the whole scan.
+    pub limits_each_match: bool,
 }
 
 /// The patterns are too large once their repeats are written out.
@@ -249,7 +251,8 @@ impl Builder {
         if !self.backtracks_from(accept) {
             return Ok((entry, None));
         }
-        let first = first_chars(node);
+        // An empty match can stand before any character.
+        let first = if node.width().min == 0 { CharSet::all_but("") } else { first_chars(node) };
         let set = self.set_id(&first.seen_ahead());
         let scout = Entry { pc: self.emit(Inst::Ahead { set, next: pc }), tag: UNSURE };
         self.nfa.owners.push(Owner { pattern: accept, is_ordered });

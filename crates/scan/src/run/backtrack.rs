@@ -92,6 +92,9 @@ impl Backtracker {
         (mode, at): (u32, usize),
         meter: &mut Meter,
     ) -> Result<Option<(u32, usize)>, Halt> {
+        if nfa.limits_each_match {
+            self.reset();
+        }
         self.frames.clear();
         self.calls.clear();
         self.callers_slots.clear();

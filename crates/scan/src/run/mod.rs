@@ -7,11 +7,13 @@ mod hooks;
 mod matcher;
 mod parallel;
 mod scanner;
+mod searcher;
 mod whole;
 
 pub use hooks::{Caller, Overlay, Ruling};
 pub use matcher::Matcher;
 pub(crate) use scanner::Scanner;
+pub use searcher::Searcher;
 pub use whole::{Fit, WholeMatcher};
 
 use crate::automaton::{Alphabet, Class};

@@ -19,6 +19,7 @@ pub use charset::CharSet;
 pub(crate) use charset::{EDGE, FINAL_NEWLINE, LAST_CHAR};
 pub use native::{decimal_digit, is_word_char};
 pub(crate) use node::{Case, Node};
+pub use oniguruma::{Oniguruma, SearchPattern};
 pub use parser::{Definitions, Flags};
 pub use python_chars::{Interpreter, PythonChars};
 pub(crate) use references::spelt_out;

@@ -13,26 +13,90 @@ const LIGATURES: [&str; 5] = ["ss", "st", "ff", "fi", "fl"];
 /// Names that Unicode or `regex-syntax` gives another meaning, or none.
 const POSIX: [&str; 8] = ["alnum", "blank", "graph", "print", "punct", "word", "xdigit", "cntrl"];
 
-impl Pattern {
-    /// Reads a pattern in Oniguruma's syntax. Its matches are reported as tag 0.
-    pub fn parse_oniguruma(source: &str) -> Result<Self, PatternError> {
-        let definitions = Definitions::default();
-        let reader = Parser::new(source, Dialect::Native(&definitions), Flags::default());
-        let native =
-            Respelling { reader, out: String::new(), caseless: vec![false], last_letter: None }
-                .all()?;
-        Self::parse(&native, Flags::default(), &definitions, 0)
-            .map_err(|error| PatternError { span: 0..source.len(), ..error })
+/// A pattern of `tokenizer.json`, by how it must be run.
+#[derive(Clone, Debug)]
+pub enum Oniguruma {
+    /// A scan finds its matches, with tag 0.
+    Scanned(Pattern),
+    /// It needs a [`Searcher`](crate::Searcher).
+    Searched(SearchPattern),
+}
+
+/// A pattern that can match the empty string, or that uses `\G`.
+#[derive(Clone, Debug)]
+pub struct SearchPattern {
+    /// The pattern where a search starts, which is where `\G` holds.
+    pub(crate) at_start: Pattern,
+    /// The pattern at any later place.
+    pub(crate) later: Pattern,
+}
+
+impl Oniguruma {
+    /// Reads a pattern in Oniguruma's syntax.
+    pub fn parse(source: &str) -> Result<Self, PatternError> {
+        let read = |is_search_start| {
+            let native = respelt(source, is_search_start)?;
+            let node = Pattern::tree(&native, Flags::default(), &Definitions::default())
+                .map_err(|error| PatternError { span: 0..source.len(), ..error })?;
+            Ok((native, Pattern { node, tag: 0 }))
+        };
+        let (spelling_at_start, at_start) = read(true)?;
+        let (spelling_later, later) = read(false)?;
+        if spelling_at_start == spelling_later {
+            return Ok(Self::of(later));
+        }
+        Ok(Self::Searched(SearchPattern { at_start, later }))
     }
+
+    /// Reads a pattern in Lexloom's own dialect, which is that of Rust's `fancy-regex`, to be run
+    /// in the same way.
+    pub fn parse_native(source: &str) -> Result<Self, PatternError> {
+        let node = Pattern::tree(source, Flags::default(), &Definitions::default())?;
+        Ok(Self::of(Pattern { node, tag: 0 }))
+    }
+
+    fn of(pattern: Pattern) -> Self {
+        if pattern.node.width().min > 0 {
+            return Self::Scanned(pattern);
+        }
+        Self::Searched(SearchPattern { at_start: pattern.clone(), later: pattern })
+    }
+}
+
+/// `source` in our own dialect, for a match that starts where its search does, or later.
+fn respelt(source: &str, is_search_start: bool) -> Parsed<String> {
+    let definitions = Definitions::default();
+    let respelling = Respelling {
+        reader: Parser::new(source, Dialect::Native(&definitions), Flags::default()),
+        out: String::new(),
+        groups: vec![Group { leads: true, ..Group::default() }],
+        last_letter: None,
+        is_search_start,
+        is_leading: true,
+    };
+    respelling.all()
 }
 
 struct Respelling<'a> {
     reader: Parser<'a>,
     out: String,
-    /// For each open group, whether it ignores case.
-    caseless: Vec<bool>,
+    /// The whole pattern, and then each open group.
+    groups: Vec<Group>,
     /// The last character that ignores case, if another may follow it directly.
     last_letter: Option<char>,
+    /// Whether `\G` holds where the match starts.
+    is_search_start: bool,
+    /// Whether what comes next is matched where the match starts, and nowhere else.
+    is_leading: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Group {
+    is_caseless: bool,
+    /// Whether its alternatives start where the match does.
+    leads: bool,
+    /// Whether it holds a `\G`.
+    is_anchored: bool,
 }
 
 impl Respelling<'_> {
@@ -42,26 +106,52 @@ impl Respelling<'_> {
     }
 
     fn is_caseless(&self) -> bool {
-        self.caseless.last() == Some(&true)
+        self.groups.last().is_some_and(|group| group.is_caseless)
+    }
+
+    fn refuse_search_start<T>(&self, start: usize) -> Parsed<T> {
+        let message = r"\G must start an alternative, and not lie in a lookbehind or a repeat";
+        self.reader.fail(start, message)
+    }
+
+    fn search_start(&mut self, start: usize, is_leading: bool) -> Parsed<()> {
+        if !is_leading {
+            return self.refuse_search_start(start);
+        }
+        for group in &mut self.groups {
+            group.is_anchored = true;
+        }
+        self.out += if self.is_search_start { "(?:)" } else { r"(?:[^\s\S])" };
+        Ok(())
+    }
+
+    fn close_group(&mut self, start: usize) -> Parsed<()> {
+        let is_anchored = self.groups.pop().is_some_and(|group| group.is_anchored);
+        if is_anchored && self.reader.rest().starts_with(['*', '+', '{']) {
+            return self.refuse_search_start(start);
+        }
+        self.out.push(')');
+        Ok(())
     }
 
     fn all(mut self) -> Parsed<String> {
         loop {
             let start = self.reader.at;
+            let is_leading = std::mem::take(&mut self.is_leading);
             match self.reader.next() {
                 None => return Ok(self.out),
                 Some('^') => self.out += r"(?:\A|(?<=\n)(?!\z))",
                 Some('$') => self.out += "(?m:$)",
-                Some('(') => self.group(start)?,
-                Some(')') => {
-                    self.caseless.pop();
-                    self.out.push(')');
-                }
+                Some('(') => self.group(start, is_leading)?,
+                Some(')') => self.close_group(start)?,
                 Some('[') => self.class(start)?,
                 Some('{') => self.count(start)?,
+                Some('\\') if self.reader.eat("G") => self.search_start(start, is_leading)?,
                 Some('\\') => self.escape(start, false)?,
                 Some(c @ ('.' | '|' | '?' | '*' | '+')) => {
                     self.last_letter = None;
+                    self.is_leading =
+                        c == '|' && self.groups.last().is_some_and(|group| group.leads);
                     self.out.push(c)
                 }
                 Some(c) => self.literal(start, c, false)?,
@@ -89,7 +179,7 @@ impl Respelling<'_> {
         Ok(())
     }
 
-    fn group(&mut self, start: usize) -> Parsed<()> {
+    fn group(&mut self, start: usize, is_leading: bool) -> Parsed<()> {
         let outer = self.is_caseless();
         let plain =
             ["?:", "?=", "?!", "?<=", "?<!", "?>"].into_iter().find(|kind| self.reader.eat(kind));
@@ -106,7 +196,8 @@ impl Respelling<'_> {
             None => ("", outer),
         };
         self.out.extend(["(", opening]);
-        self.caseless.push(is_caseless);
+        self.is_leading = is_leading && !opening.starts_with("?<");
+        self.groups.push(Group { is_caseless, leads: self.is_leading, is_anchored: false });
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The decoders of `tokenizer.json`, as steps over a list of tokens.
 
-use crate::stages::{Splitter, byte_of_char};
+use crate::stages::{Finder, byte_of_char};
 use crate::vocabulary::as_text;
 use lexloom_core::{Batch, Result};
 
@@ -31,7 +31,7 @@ pub enum DecodeStep {
         last: Option<String>,
         other: String,
     },
-    Replace(Box<Splitter>, String),
+    Replace(Finder, String),
     /// Drops so many of a character at the start, and at the end.
     Strip(char, usize, usize),
     /// Turns stand-ins back into bytes. [`Self::FuseBytes`] must follow.

@@ -32,7 +32,16 @@ impl DecodeStream {
 
     /// Takes more ids, and gives the new text, unless there is none or its last character is cut.
     pub fn step(&mut self, tokenizer: &Tokenizer, ids: &[u32]) -> Result<Option<String>> {
-        let decode = |ids: &[u32]| tokenizer.decode(ids, self.skips_specials);
+        self.step_with(ids, |ids, skips_specials| tokenizer.decode(ids, skips_specials))
+    }
+
+    /// The same with any way to decode, which is given ids and whether to skip special tokens.
+    pub fn step_with(
+        &mut self,
+        ids: &[u32],
+        decode: impl Fn(&[u32], bool) -> Result<String>,
+    ) -> Result<Option<String>> {
+        let decode = |ids: &[u32]| decode(ids, self.skips_specials);
         let is_whole = |text: &String| !text.ends_with(char::REPLACEMENT_CHARACTER);
         if self.text.is_empty()
             && !self.ids.is_empty()

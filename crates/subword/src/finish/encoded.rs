@@ -1,7 +1,7 @@
 //! Reading the fields of an encoding off its layout.
 
-use super::layout::{Layout, Part, Source, Special, Trim};
-use super::{Direction, Encoding, Padding, Plan};
+use super::layout::{Layout, Part, Source, Trim};
+use super::{Direction, Encoding, Padding, Plan, Special};
 use crate::stages::char_of_byte;
 use crate::tokenizer::State;
 use crate::tokens::{NO_WORD, Tokens};
@@ -15,12 +15,12 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Encoded {
     pub(crate) state: Arc<State>,
-    /// Shared with the rest of its batch.
+    /// Shared with the rest of its [`Group`](crate::Group).
     pub(crate) tokens: Arc<Tokens>,
     pub(crate) plan: Plan,
 }
 
-/// Where the tokens of a batch came from; see [`Encoded::details`].
+/// Where the tokens of a group came from; see [`Encoded::details`].
 #[derive(Clone)]
 pub struct Details(pub(crate) Arc<Tokens>);
 
@@ -92,7 +92,7 @@ impl Encoded {
     }
 
     /// Where each token starts and ends, in the units of its text. Here and below, `details` must
-    /// be those of its own batch.
+    /// be those of its own group.
     pub fn offsets(&self, details: &Details) -> Vec<[u32; 2]> {
         let mut offsets = Vec::new();
         View { tokens: &details.0, ..self.view() }.push_offsets(&mut offsets);
@@ -333,7 +333,7 @@ impl<'a> View<'a> {
     }
 }
 
-fn trim(rule: Trim, index: usize, token: &[u8], [start, end]: &mut [u32; 2]) {
+pub(super) fn trim(rule: Trim, index: usize, token: &[u8], [start, end]: &mut [u32; 2]) {
     let (units, is_space) = (Utf8(token), |c: u32| {
         c == u32::from(char_of_byte(b' ')) || char::from_u32(c).is_some_and(char::is_whitespace)
     });

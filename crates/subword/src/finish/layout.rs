@@ -1,52 +1,14 @@
-//! Post-processors, run on the names of windows instead of on tokens. They follow `tokenizers`
-//! step by step, since it treats overflowing encodings differently in each.
+//! What post-processors make of the names of windows, in place of their tokens.
 
 use super::lengths::Cut;
+use super::processors::{Processed, Processor, Special, check_overflow, process};
 use crate::invalid;
 use lexloom_core::Result;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
-/// The most encodings that one input may overflow into.
-const MAX_OVERFLOW: usize = 1 << 20;
 /// The most parts of one encoding.
 const MAX_PARTS: usize = 1 << 12;
-
-/// A token that a post-processor puts in.
-#[derive(Clone)]
-pub struct Special {
-    pub id: u32,
-    pub token: Arc<str>,
-}
-
-#[derive(Clone)]
-pub enum TemplatePiece {
-    Sequence { index: usize, type_id: u32 },
-    Specials { tokens: Vec<Special>, type_id: u32 },
-}
-
-#[derive(Clone)]
-pub enum Processor {
-    Template {
-        single: Vec<TemplatePiece>,
-        pair: Vec<TemplatePiece>,
-    },
-    Bert {
-        cls: Special,
-        sep: Special,
-    },
-    Roberta {
-        cls: Special,
-        sep: Special,
-    },
-    /// Takes the spaces at the ends of tokens out of their offsets, but for one put before a text.
-    Trim {
-        keeps_prefix: bool,
-    },
-    /// Numbers the sequences anew.
-    Number,
-}
 
 #[derive(Clone)]
 pub enum Source {
@@ -105,11 +67,7 @@ impl Layout {
         windows: &[usize],
         adds_specials: bool,
     ) -> Result<Self> {
-        if windows.iter().product::<usize>() > MAX_OVERFLOW {
-            return Err(invalid(format!(
-                "one input may overflow into {MAX_OVERFLOW} encodings at most"
-            )));
-        }
+        check_overflow(windows.iter().product())?;
         let sequence = |(sequence, &windows): (usize, &usize)| {
             let window = |index| {
                 let source = Source::Window { sequence, index };
@@ -120,23 +78,17 @@ impl Layout {
                     trims: Vec::new(),
                 }])
             };
-            let mut layout = Self { overflowing: (1..windows).map(window).collect(), ..window(0) };
-            if processors.is_some() {
-                layout.each(|layout| layout.number(sequence));
-            }
-            layout
+            Self { overflowing: (1..windows).map(window).collect(), ..window(0) }
         };
-        let mut layouts: Vec<_> = windows.iter().enumerate().map(sequence).collect();
-        let numbered = [Processor::Number];
-        for processor in processors.unwrap_or(&numbered[..windows.len() - 1]) {
-            layouts = processor.apply(layouts, adds_specials)?;
+        let layouts = windows.iter().enumerate().map(sequence).collect();
+        process(processors, layouts, adds_specials, |layouts: &[Self]| {
             if layouts.iter().map(|layout| layout.parts.len()).sum::<usize>() > MAX_PARTS {
                 return Err(invalid(format!(
                     "post-processors may put in {MAX_PARTS} tokens at most"
                 )));
             }
-        }
-        Ok(layouts.iter().fold(Self::default(), Self::then))
+            Ok(())
+        })
     }
 
     fn of(parts: Vec<Part>) -> Self {
@@ -147,11 +99,15 @@ impl Layout {
     pub fn len(&self, cuts: &[Cut; 2]) -> usize {
         self.parts.iter().map(|part| part.len(cuts)).sum()
     }
+}
 
-    /// Changes it and each that overflows from it.
-    fn each(&mut self, change: impl Fn(&mut Self)) {
-        change(self);
-        self.overflowing.iter_mut().for_each(change);
+impl Processed for Layout {
+    fn of_specials(tokens: &[Special], type_id: u32) -> Self {
+        Self::of(tokens.iter().map(|token| Part::special(token, type_id)).collect())
+    }
+
+    fn overflowing(&mut self) -> &mut Vec<Self> {
+        &mut self.overflowing
     }
 
     fn number(&mut self, sequence: usize) {
@@ -170,92 +126,17 @@ impl Layout {
         self.parts.push(Part::special(after, type_id));
     }
 
-    /// The two end to end, overflowing into every other pairing of their windows.
-    fn then(mut self, next: &Self) -> Self {
-        let nexts = || [next].into_iter().chain(&next.overflowing);
-        let own =
-            self.overflowing.iter().flat_map(|own| nexts().map(|next| own.clone().then(next)));
-        self.overflowing =
-            own.chain(next.overflowing.iter().map(|next| self.clone().then(next))).collect();
+    fn trim(&mut self, keeps_prefix: bool) {
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            part.trims.push(Trim { keeps_prefix, leads: index == 0 });
+        }
+    }
+
+    fn append(&mut self, next: &Self, _growing_offsets: bool) {
         let shift = self.parts.len();
         self.sequences.extend(
             next.sequences.iter().map(|(&id, parts)| (id, shift + parts.start..shift + parts.end)),
         );
         self.parts.extend_from_slice(&next.parts);
-        self
     }
-}
-
-impl Processor {
-    pub fn special_tokens(&self, is_pair: bool) -> usize {
-        let count = |piece: &TemplatePiece| {
-            if let TemplatePiece::Specials { tokens, .. } = piece { tokens.len() } else { 0 }
-        };
-        match self {
-            Self::Template { single, pair } => {
-                if is_pair { pair } else { single }.iter().map(count).sum()
-            }
-            Self::Bert { .. } => 2 + usize::from(is_pair),
-            Self::Roberta { .. } => 2 + 2 * usize::from(is_pair),
-            Self::Trim { .. } | Self::Number => 0,
-        }
-    }
-
-    fn apply(&self, mut layouts: Vec<Layout>, adds_specials: bool) -> Result<Vec<Layout>> {
-        if let Self::Template { single, pair } = self {
-            return match layouts.len() {
-                1 => fill(single, &mut layouts, adds_specials),
-                2 => fill(pair, &mut layouts, adds_specials),
-                _ => {
-                    Err(invalid("a template must not follow another that has more than two pieces"))
-                }
-            };
-        }
-        for (index, layout) in layouts.iter_mut().enumerate() {
-            let sequence = index.min(1);
-            match self {
-                Self::Bert { cls, sep } if adds_specials => layout.each(|layout| {
-                    layout.wrap(sequence, (index == 0).then_some(cls), sep, sequence as u32)
-                }),
-                Self::Roberta { cls, sep } if adds_specials => layout.each(|layout| {
-                    layout.set_type(0);
-                    layout.wrap(sequence, Some(if index == 0 { cls } else { sep }), sep, 0);
-                }),
-                Self::Roberta { .. } => layout.set_type(0),
-                &Self::Trim { keeps_prefix } => layout.each(|layout| {
-                    layout.parts.iter_mut().zip(0..).for_each(|(part, at)| {
-                        part.trims.push(Trim { keeps_prefix, leads: at == 0 })
-                    })
-                }),
-                Self::Number => layout.number(index),
-                _ => {}
-            }
-        }
-        Ok(layouts)
-    }
-}
-
-fn fill(
-    template: &[TemplatePiece],
-    layouts: &mut [Layout],
-    adds_specials: bool,
-) -> Result<Vec<Layout>> {
-    let mut filled = Vec::new();
-    for piece in template {
-        match *piece {
-            TemplatePiece::Sequence { index, type_id } => {
-                let layout = layouts
-                    .get_mut(index)
-                    .ok_or_else(|| invalid("the template for one text names a second"))?;
-                layout.set_type(type_id);
-                layout.number(index);
-                filled.push(layout.clone());
-            }
-            TemplatePiece::Specials { ref tokens, type_id } if adds_specials => filled.push(
-                Layout::of(tokens.iter().map(|token| Part::special(token, type_id)).collect()),
-            ),
-            TemplatePiece::Specials { .. } => {}
-        }
-    }
-    Ok(filled)
 }

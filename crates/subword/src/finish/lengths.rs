@@ -169,6 +169,14 @@ impl Truncation {
         ))
     }
 
+    /// Cuts one sequence of `len` tokens, which gets no special tokens.
+    pub(super) fn cut_alone(&self, len: usize) -> Result<Cut> {
+        let mut cuts = [0..len, 0..0].map(Cut::whole);
+        self.apply(&mut cuts, false, 0)?;
+        let [cut, _] = cuts;
+        Ok(cut)
+    }
+
     pub(super) fn apply(&self, cuts: &mut [Cut; 2], is_pair: bool, specials: usize) -> Result<()> {
         let (room, [first, second]) = (self.room(specials), cuts.each_ref().map(|cut| cut.kept));
         let beside = |other: usize| {

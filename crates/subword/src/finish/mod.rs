@@ -4,16 +4,18 @@
 //! each field is read off when it is wanted.
 
 mod arrays;
+mod editing;
 mod encoded;
 mod encoding;
 mod layout;
 mod lengths;
+mod processors;
 
 pub use arrays::Arrays;
 pub use encoded::{Details, Encoded, View};
 pub use encoding::Encoding;
-pub use layout::{Processor, Special, TemplatePiece};
 pub use lengths::{Direction, Padding, Strategy, Truncation};
+pub use processors::{Processor, Special, TemplatePiece};
 
 use layout::Layout;
 use lengths::Cut;
@@ -85,6 +87,27 @@ impl Finish {
             .as_ref()
             .map_err(Clone::clone)?;
         Ok(Plan { cuts, is_pair, adds_specials, padded: 0 })
+    }
+
+    /// Takes encodings that already have their fields through the same steps.
+    pub fn apply(
+        &self,
+        first: Encoding,
+        second: Option<Encoding>,
+        adds_specials: bool,
+    ) -> Result<Encoding> {
+        let tokens = |encoding: &Encoding| 0..encoding.ids.len();
+        let plan = self.plan(tokens(&first), second.as_ref().map(tokens), adds_specials)?;
+        let mut sequences: Vec<_> = [first].into_iter().chain(second).collect();
+        for (sequence, cut) in sequences.iter_mut().zip(&plan.cuts) {
+            sequence.cut(cut)?;
+        }
+        let processors = self.processors.as_deref();
+        let mut encoding = processors::process(processors, sequences, adds_specials, |_| Ok(()))?;
+        if let Some(padding) = &self.padding {
+            encoding.pad(padding)?;
+        }
+        Ok(encoding)
     }
 
     /// Sets the length that all of a batch are padded to.

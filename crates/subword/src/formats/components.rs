@@ -4,12 +4,12 @@ use crate::decode::DecodeStep;
 use crate::finish::{Processor, Special, TemplatePiece};
 use crate::invalid;
 use crate::stages::{
-    Behavior, Charsmap, NUMERIC, PUNCTUATION, Split, Splitter, Stage, Stages, Step, WHITESPACE,
-    literal, own_pattern,
+    Behavior, Charsmap, Finder, NUMERIC, PUNCTUATION, Search, Split, Stage, Stages, Step,
+    WHITESPACE, literal, own_pattern,
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lexloom_core::{Place, Result};
-use lexloom_scan::{CharSet, Pattern};
+use lexloom_scan::{CharSet, Oniguruma};
 use serde::Deserialize;
 use std::collections::HashMap;
 
@@ -20,13 +20,16 @@ pub const GPT2_PATTERN: &str =
 pub enum Needle {
     String(String),
     Regex(String),
+    /// A pattern of version 2.0 that would mean something else to Oniguruma.
+    FancyRegex(String),
 }
 
 impl Needle {
-    fn pattern(&self) -> Result<Pattern> {
+    fn pattern(&self) -> Result<Oniguruma> {
         let (source, parsed) = match self {
-            Self::String(text) => (text, Pattern::parse_oniguruma(&literal(text))),
-            Self::Regex(source) => (source, Pattern::parse_oniguruma(source)),
+            Self::String(text) => (text, Oniguruma::parse(&literal(text))),
+            Self::Regex(source) => (source, Oniguruma::parse(source)),
+            Self::FancyRegex(source) => (source, Oniguruma::parse_native(source)),
         };
         parsed.map_err(|error| {
             let span = error.span.start.min(source.len())..error.span.end.min(source.len());
@@ -36,8 +39,8 @@ impl Needle {
         })
     }
 
-    fn finder(&self) -> Result<Splitter> {
-        Splitter::new(Split::into_matches(self.pattern()?))
+    fn finder(&self) -> Result<Finder> {
+        Finder::new(self.pattern()?)
     }
 }
 
@@ -241,9 +244,14 @@ impl PreTokenizer {
             Self::Sequence { pretokenizers } => {
                 pretokenizers.into_iter().try_for_each(|part| part.add_to(stages))
             }
-            Self::Split { pattern, behavior, invert } => {
-                stages.split(Split::at_pattern(pattern.pattern()?, behavior, invert))
-            }
+            Self::Split { pattern, behavior, invert } => match pattern.pattern()? {
+                Oniguruma::Scanned(pattern) => {
+                    stages.split(Split::at_pattern(pattern, behavior, invert))
+                }
+                Oniguruma::Searched(pattern) => {
+                    stages.push(Stage::Search(Search::new(pattern, behavior, invert)?.into()))
+                }
+            },
             Self::UnicodeScripts => stages.push(Stage::Scripts),
             Self::Whitespace => stages.split(Split::into_matches(own_pattern(r"\w+|[^\w\s]+"))),
             Self::WhitespaceSplit => stages.split(Split::at_chars(&WHITESPACE, Behavior::Removed)),
@@ -404,7 +412,7 @@ impl Decoder {
                 steps.push(DecodeStep::swap(text, content))
             }
             Self::Replace { pattern, content } => {
-                steps.push(DecodeStep::Replace(pattern.finder()?.into(), content))
+                steps.push(DecodeStep::Replace(pattern.finder()?, content))
             }
             Self::Sequence { decoders } => {
                 decoders.into_iter().try_for_each(|decoder| decoder.add_to(steps))?

@@ -11,10 +11,12 @@ use crate::models::{Bpe, BpeOptions, Model, Unigram, Unknowns, WordPiece};
 use crate::pipeline::{Pipeline, WordLayout};
 use crate::stages::Stages;
 use crate::vocabulary::Vocabulary;
+use hashbrown::HashSet;
 use lexloom_core::text::{BYTE_ORDER_MARK, utf8};
 use lexloom_core::{Batch, Place, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use std::collections::BTreeMap;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a tokenizer")]
@@ -75,10 +77,17 @@ pub fn parse<'a, T: Deserialize<'a>>(source: &'a [u8]) -> Result<T> {
     })
 }
 
-pub fn read(source: &[u8], has_exact_scores: bool, options: &LoadOptions) -> Result<Parts> {
-    let file: File = parse(source)?;
+pub fn read(
+    source: &[u8],
+    has_exact_scores: bool,
+    options: &LoadOptions,
+    hidden: &[String],
+) -> Result<Parts> {
+    let mut file: File = parse(source)?;
     if let Some(version) = file.version.filter(|version| version != "1.0") {
-        return Err(invalid(format!("the format's version is {version:?}; only \"1.0\" is known")));
+        return Err(invalid(format!(
+            "the format's version is {version:?}; only \"1.0\" and \"2.0\" are known"
+        )));
     }
     file.padding.iter().try_for_each(Padding::check)?;
     let (mut normalizer, mut splitter, mut steps) =
@@ -94,7 +103,13 @@ pub fn read(source: &[u8], has_exact_scores: bool, options: &LoadOptions) -> Res
         file.truncation,
         file.padding,
     );
-    let (vocabulary, model) = file.model.build(has_exact_scores, options.unknown_characters)?;
+    let size = file.model.vocab.tokens.len();
+    file.model.hide(hidden);
+    let (mut vocabulary, model) = file.model.build(has_exact_scores, options.unknown_characters)?;
+    if !hidden.is_empty() {
+        // Hidden tokens keep their ids, which new tokens must not get.
+        vocabulary.size = size;
+    }
     let mut has_parts = false;
     for space in ['▁', 'Ġ', ' '].into_iter().filter(|_| !splitter.splits()).collect::<Vec<_>>() {
         has_parts = has_parts || cut_at_spaces(&mut splitter, &model, &vocabulary, space, false)?;
@@ -118,6 +133,37 @@ impl ModelFile<'_> {
             _ if self.vocab.ids.is_some() => ModelKind::WordLevel,
             _ => ModelKind::Unigram,
         })
+    }
+
+    /// Makes each of `tokens` the empty token, which no text matches, and drops its merges. Those
+    /// that the model finds by name stay.
+    fn hide(&mut self, tokens: &[String]) {
+        let is_needed = |token: &&String| {
+            self.unk_token.as_ref() == Some(token)
+                || (self.byte_fallback == Some(true) && token.starts_with("<0x"))
+        };
+        let hidden: HashSet<&[u8]> =
+            tokens.iter().filter(|token| !is_needed(token)).map(String::as_bytes).collect();
+        if hidden.is_empty() {
+            return;
+        }
+        let mut visible = Batch::default();
+        for token in self.vocab.tokens.iter() {
+            visible.push([if hidden.contains(token) { &[] } else { token }]);
+        }
+        self.vocab.tokens = visible;
+        let Some(Halves(halves)) = &mut self.merges else { return };
+        let prefix = self.continuing_subword_prefix.as_ref().map_or(0, String::len);
+        let mut kept = Batch::default();
+        for merge in 0..halves.len() / 2 {
+            let (left, right) = (halves.get(2 * merge), halves.get(2 * merge + 1));
+            let whole = [left, right.get(prefix..).unwrap_or_default()].concat();
+            if ![left, right, &whole].iter().any(|token| hidden.contains(token)) {
+                kept.push([left]);
+                kept.push([right]);
+            }
+        }
+        *halves = kept;
     }
 
     fn build(
@@ -200,6 +246,25 @@ impl ModelFile<'_> {
     }
 }
 
+/// An object whose values are left as they are written.
+pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
+pub fn written(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| invalid(error.to_string()))
+}
+
+/// One field of the file, or `null`.
+pub fn part(source: &[u8], name: &str) -> Result<String> {
+    Ok(parse::<Fields>(source)?.get(name).map_or("null", |part| part.get()).into())
+}
+
+/// The file again, with `json` in one field.
+pub fn with_part(source: &[u8], name: &str, json: &[u8]) -> Result<String> {
+    let mut fields: Fields = parse(source)?;
+    fields.insert(name.into(), parse(json)?);
+    written(&fields)
+}
+
 /// The file again, with what can change after loading.
 pub fn rewrite<'a>(
     source: &[u8],
@@ -232,5 +297,13 @@ pub fn rewrite<'a>(
     (file.truncation, file.padding) = (finish.truncation, finish.padding.clone());
     file.added_tokens = added.map(|(id, token)| Listed { id, token: token.clone() }).collect();
     file.post_processor = post_processor.map_or(Ok(file.post_processor), parse)?;
-    serde_json::to_string(&file).map_err(|error| invalid(error.to_string()))
+    let parts = [file.normalizer, file.pre_tokenizer, file.decoder];
+    // Inside a string, the quotes would be escaped.
+    if parts.iter().flatten().any(|part| part.get().contains(r#"{"FancyRegex":"#)) {
+        return Err(invalid(
+            "version 1.0 of tokenizer.json has no place for a pattern in the syntax of fancy-regex",
+        )
+        .with_help("keep the file that the tokenizer was loaded from, or pickle it"));
+    }
+    written(&file)
 }

@@ -5,11 +5,12 @@ mod json;
 mod lists;
 mod sentencepiece;
 mod tiktoken;
+mod version2;
 mod vocab;
 
 pub use components::post_processors;
-pub use json::rewrite as rewrite_json;
-pub use vocab::to_json as vocab_to_json;
+pub use json::{part as json_part, rewrite as rewrite_json, with_part as json_with_part};
+pub use vocab::{Config as VocabConfig, to_json as vocab_to_json};
 
 use crate::added::AddedToken;
 use crate::decode::Decoder;
@@ -19,6 +20,7 @@ use crate::pipeline::Pipeline;
 use crate::stages::{Split, Stages, literal, own_pattern};
 use crate::vocabulary::Vocabulary;
 use lexloom_core::Result;
+use std::borrow::Cow;
 
 /// A kind of tokenizer file, with what that kind does not say itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,15 +35,25 @@ pub enum Format {
         /// Whether text is put in lower case and loses its accents.
         lowercase: bool,
     },
+    /// The same, normalized as a `tokenizer_config.json` beside the file says. Without one, text
+    /// keeps its case if the vocabulary has capitals.
+    InferredVocab,
     /// A SentencePiece model.
     SentencePiece,
     /// tiktoken's ranks.
     Tiktoken {
-        /// What the text is split with.
+        /// What the text is split with, or the name of an encoding, which brings its special tokens.
         pattern: String,
         /// The special tokens, with their ids.
         special_tokens: Vec<(String, u32)>,
     },
+}
+
+impl Format {
+    /// The pattern of the tiktoken encoding of this name.
+    pub fn tiktoken_pattern(encoding: &str) -> Option<&'static str> {
+        tiktoken::Named::find(encoding).map(|named| named.pattern)
+    }
 }
 
 /// What Lexloom can do beyond what a file says.
@@ -61,13 +73,41 @@ pub struct Parts {
     pub decoder: Decoder,
 }
 
-pub fn read(source: &[u8], format: &Format, options: &LoadOptions) -> Result<Parts> {
-    match format {
-        Format::Json | Format::ExactJson => {
-            json::read(source, *format == Format::ExactJson, options)
+/// The file as a `tokenizer.json` of version 1.0, unless that cannot express its format.
+pub fn as_json<'a>(source: &'a [u8], format: &Format) -> Result<Option<Cow<'a, [u8]>>> {
+    Ok(match format {
+        Format::Json | Format::ExactJson if version2::is_version2(source) => {
+            Some(version2::downgrade(source)?.into())
         }
+        Format::Json | Format::ExactJson => Some(source.into()),
         Format::Vocab { lowercase } => {
-            json::read(&vocab::to_json(source, *lowercase)?, false, options)
+            Some(vocab_to_json(source, &VocabConfig::with_lowercase(*lowercase))?.into())
+        }
+        Format::InferredVocab => Some(vocab_to_json(source, &VocabConfig::default())?.into()),
+        Format::SentencePiece | Format::Tiktoken { .. } => None,
+    })
+}
+
+/// The model is built without the tokens in `hidden`, so that no text can become one of them.
+pub fn read(
+    source: &[u8],
+    format: &Format,
+    options: &LoadOptions,
+    hidden: &[String],
+) -> Result<Parts> {
+    let has_exact_scores = *format == Format::ExactJson;
+    let read_json = |source: &[u8]| json::read(source, has_exact_scores, options, hidden);
+    match format {
+        // The version may be the last thing in the file, so the usual one is tried first.
+        Format::Json | Format::ExactJson => read_json(source).or_else(|error| {
+            if version2::is_version2(source) {
+                read_json(&version2::downgrade(source)?)
+            } else {
+                Err(error)
+            }
+        }),
+        Format::Vocab { .. } | Format::InferredVocab => {
+            read_json(&as_json(source, format)?.unwrap_or_default())
         }
         _ if options.unknown_characters => Err(only_for_wordpiece()),
         Format::SentencePiece => sentencepiece::read(source),

@@ -3,7 +3,9 @@
 mod charsmap;
 mod charwise;
 mod classes;
+mod replace;
 mod scripts;
+mod search;
 mod sentencepiece;
 mod splitter;
 mod table;
@@ -11,10 +13,12 @@ mod table;
 pub use charsmap::Charsmap;
 pub use charwise::{Step, byte_of_char, char_of_byte};
 pub use classes::{NUMERIC, PUNCTUATION, WHITESPACE};
+pub use replace::Finder;
+pub use search::Search;
 pub use sentencepiece::SentencePieceNormalizer;
 pub use splitter::{Behavior, Split, Splitter, literal, own_pattern};
 
-use crate::pieces::{Buffer, Pieces, too_long};
+use crate::pieces::{Buffer, NO_WIDTH, Pieces, too_long};
 use lexloom_core::words::Span;
 use lexloom_core::{Error, Interrupt, Result};
 use std::sync::LazyLock;
@@ -22,8 +26,8 @@ use table::CharTable;
 
 pub enum Stage {
     /// Steps that each change a character, with little regard to its neighbours.
-    Chars(CharTable),
-    Replace(Splitter, String),
+    Chars(Box<CharTable>),
+    Replace(Finder, String),
     Strip {
         left: bool,
         right: bool,
@@ -35,7 +39,8 @@ pub enum Stage {
         only_first: bool,
     },
     SentencePiece(Box<SentencePieceNormalizer>),
-    Split(Splitter),
+    Split(Box<Splitter>),
+    Search(Box<Search>),
     /// Into pieces of so many characters.
     FixedLength(usize),
     Scripts,
@@ -57,7 +62,7 @@ impl Stage {
             Self::Chars(table) => pieces.rewrite(|text, span, out| {
                 table.map(text, span, out, interrupt).map(|()| text.origin(span.1))
             }),
-            Self::Replace(finder, content) => replace(finder, content, pieces, interrupt),
+            Self::Replace(finder, content) => replace::replace(finder, content, pieces, interrupt),
             &Self::Strip { left, right } => pieces.split(|text, spans, out| {
                 out.extend(spans.iter().filter_map(|&span| strip(text, span, left, right)));
                 Ok(())
@@ -67,6 +72,15 @@ impl Stage {
                 pieces.rewrite(|text, span, out| normalizer.normalize(text, span, out, interrupt))
             }
             Self::Split(splitter) => splitter.split(pieces, interrupt),
+            Self::Search(search) => {
+                // Only parts of one piece may touch.
+                pieces.join()?;
+                pieces.split(|text, spans, out| {
+                    search.find(&text.bytes, spans, out, interrupt)?;
+                    out.retain(|(start, end)| start < end);
+                    Ok(())
+                })
+            }
             &Self::FixedLength(length) => cut_each(pieces, |text| {
                 text.char_indices().step_by(length).map(|(at, _)| at).collect()
             }),
@@ -104,16 +118,15 @@ impl Stages {
 
     /// Adds a split whose parts touch only where it made the cut.
     pub fn split_apart(&mut self, split: Split) -> Result<()> {
-        self.push(Stage::Split(Splitter::new(split)?))
+        self.push(Stage::Split(Splitter::new(split)?.into()))
     }
 
     /// Whether any stage so far splits.
     pub fn splits(&self) -> bool {
         self.split.is_some()
-            || self
-                .done
-                .iter()
-                .any(|stage| matches!(stage, Stage::Split(_) | Stage::FixedLength(_)))
+            || self.done.iter().any(|stage| {
+                matches!(stage, Stage::Split(_) | Stage::Search(_) | Stage::FixedLength(_))
+            })
     }
 
     pub fn push(&mut self, stage: Stage) -> Result<()> {
@@ -126,34 +139,13 @@ impl Stages {
 
     fn flush(&mut self) -> Result<()> {
         if !self.steps.is_empty() {
-            self.done.push(Stage::Chars(CharTable::new(std::mem::take(&mut self.steps))));
+            self.done.push(Stage::Chars(CharTable::new(std::mem::take(&mut self.steps)).into()));
         }
-        self.done.extend(self.split.take().map(Splitter::new).transpose()?.map(Stage::Split));
+        self.done.extend(
+            self.split.take().map(Splitter::new).transpose()?.map(Box::new).map(Stage::Split),
+        );
         Ok(())
     }
-}
-
-fn replace(
-    finder: &Splitter,
-    content: &str,
-    pieces: &mut Pieces,
-    interrupt: Interrupt,
-) -> Result<()> {
-    let (mut matches, is_clean) = (Vec::new(), pieces.join()?);
-    finder.find(&pieces.text.bytes, &pieces.spans, is_clean, &mut matches, interrupt)?;
-    if matches.is_empty() {
-        return Ok(());
-    }
-    let mut matches = matches.into_iter().peekable();
-    pieces.rewrite(|text, (mut at, end), out| {
-        while let Some((start, stop)) = matches.next_if(|found| found.0 < end) {
-            out.copy(text, (std::mem::replace(&mut at, stop), start));
-            out.push(content.as_bytes(), text.origin(stop - 1));
-            out.check()?;
-        }
-        out.copy(text, (at, end));
-        Ok(text.origin(end))
-    })
 }
 
 fn strip(text: &Buffer, span: Span, left: bool, right: bool) -> Option<Span> {
@@ -168,7 +160,7 @@ fn prefix(prefix: &str, unless: &[String], only_first: bool, pieces: &mut Pieces
     let openings = if only_first && !pieces.text.tracks { pieces.openings() } else { Vec::new() };
     pieces.rewrite(|text, span, out| {
         let is_first = || match text.tracks {
-            true => text.origin(span.0) == 0,
+            true => text.origin(span.0) & !NO_WIDTH == 0,
             false => openings.binary_search(&span.0).is_ok(),
         };
         let starts_with =

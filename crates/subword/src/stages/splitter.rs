@@ -21,6 +21,13 @@ pub enum Behavior {
     Contiguous,
 }
 
+impl Behavior {
+    /// Whether it joins parts to their neighbours.
+    pub fn merges(self) -> bool {
+        !matches!(self, Self::Removed | Self::Isolated)
+    }
+}
+
 /// Up to three splits in one: at characters that are dropped, around characters that stand alone,
 /// and then within what is left.
 #[derive(Clone)]
@@ -123,7 +130,8 @@ impl Split {
             policy: Policy::First,
             unmatched: if drops_gaps { Unmatched::Skip } else { Unmatched::Token },
         };
-        Automaton::new(rules).map(Some).map_err(|error| invalid(error.to_string()))
+        let automaton = Automaton::new(rules).map_err(|error| invalid(error.to_string()))?;
+        Ok(Some(automaton.limiting_each_match()))
     }
 }
 
@@ -154,10 +162,7 @@ impl Splitter {
         out: &mut Vec<Span>,
         mut interrupt: Interrupt,
     ) -> Result<()> {
-        let merging =
-            self.split.within.as_ref().filter(|(_, behavior, _)| {
-                !matches!(behavior, Behavior::Removed | Behavior::Isolated)
-            });
+        let merging = self.split.within.as_ref().filter(|(_, behavior, _)| behavior.merges());
         let mut tags = Vec::new();
         let mut sink = Pairs { spans: out, tags: merging.map(|_| &mut tags) };
         let mut scan = |automaton: &Automaton, (start, end): Span| {
@@ -165,12 +170,9 @@ impl Splitter {
                 offset: start as usize,
                 ..Text::Utf8(&text[start as usize..end as usize]).into()
             };
-            automaton.scan_here(input, &mut sink, &mut interrupt).map_err(|error| {
-                match error.fault {
-                    Fault::Interrupted => Error::interrupted(),
-                    _ => invalid("a pattern of the tokenizer backtracks too much"),
-                }
-            })
+            automaton
+                .scan_here(input, &mut sink, &mut interrupt)
+                .map_err(|error| scan_error(error.fault))
         };
         match (self.joined.as_ref().filter(|_| is_clean), spans.last()) {
             (_, None) => {}
@@ -192,8 +194,15 @@ impl Splitter {
     }
 }
 
+pub fn scan_error(fault: Fault) -> Error {
+    match fault {
+        Fault::Interrupted => Error::interrupted(),
+        _ => invalid("a pattern of the tokenizer backtracks too much"),
+    }
+}
+
 /// Joins neighbours as `behavior` says, given which of them are delimiters.
-fn merge(
+pub fn merge(
     spans: &mut Vec<Span>,
     mut are_delimiters: impl Iterator<Item = bool>,
     behavior: Behavior,

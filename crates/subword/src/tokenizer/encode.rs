@@ -1,7 +1,7 @@
 //! The ways to encode.
 
-use super::{Tokenizer, no_number_token};
-use crate::finish::{Arrays, Details, Encoded, Encoding, Plan, View};
+use super::{Group, Tokenizer, no_number_token};
+use crate::finish::{Arrays, Encoded, Encoding, Plan, View};
 use crate::pipeline::Request;
 use crate::tokens::{Tokens, likely_tokens};
 use lexloom_core::memory::reserve;
@@ -85,17 +85,17 @@ impl Tokenizer {
     /// Whoever wanted the details of the last encoding likely wants those of this one too, and is
     /// then spared a second pass.
     #[inline]
-    fn tokens(&self, texts: &[Text], interrupt: Interrupt) -> Result<Tokens> {
-        let pipeline = &self.0.pipeline;
-        if pipeline.expects_details.load(Relaxed) {
-            pipeline.expects_details.store(false, Relaxed);
-            match pipeline.encode(self.request(true), texts, interrupt) {
+    fn guessing_details<T>(&self, mut encode: impl FnMut(bool) -> Result<T>) -> Result<T> {
+        let expects_details = &self.0.pipeline.expects_details;
+        if expects_details.load(Relaxed) {
+            expects_details.store(false, Relaxed);
+            match encode(true) {
                 // Some texts have ids but no offsets.
                 Err(error) if error.kind() != ErrorKind::Interrupted => {}
                 outcome => return outcome,
             }
         }
-        pipeline.encode(self.request(false), texts, interrupt)
+        encode(false)
     }
 
     /// Plans for the input that starts with text number `next`, and moves that past it.
@@ -134,28 +134,18 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Encoded> {
-        let tokens = self.tokens(texts, interrupt)?;
+        let tokens = self.guessing_details(|has_details| {
+            self.0.pipeline.encode(self.request(has_details), texts, interrupt)
+        })?;
         let plan = self.plan_alone(&tokens, input, options)?;
         Ok(Encoded { state: Arc::clone(&self.0), tokens: tokens.into(), plan })
     }
 
-    /// An error names its input if the batch `is_whole`, and not one part of a call.
-    fn plan_batch(
-        &self,
-        tokens: &Tokens,
-        inputs: impl Iterator<Item = Input>,
-        options: EncodeOptions,
-        is_whole: bool,
-    ) -> Result<Vec<Plan>> {
+    /// Plans for texts that are each an input.
+    fn plan_texts(&self, tokens: &Tokens, options: EncodeOptions) -> Result<Vec<Plan>> {
         let next = &mut 0;
-        let mut plans = inputs
-            .enumerate()
-            .map(|(index, input)| {
-                self.plan(tokens, next, input, options).map_err(|error| {
-                    if is_whole { error.in_file(format_args!("input {index}")) } else { error }
-                })
-            })
-            .collect::<Result<Vec<_>>>()?;
+        let plans = tokens.ends.iter().map(|_| self.plan(tokens, next, Input::TEXT, options));
+        let mut plans = plans.collect::<Result<Vec<_>>>()?;
         self.0.finish.pad(&mut plans);
         Ok(plans)
     }
@@ -168,12 +158,42 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Vec<Encoded>> {
-        let tokens = Arc::new(self.tokens(texts, interrupt)?);
-        let plans = self.plan_batch(&tokens, inputs.iter().copied(), options, true)?;
-        Ok(plans
-            .into_iter()
-            .map(|plan| Encoded { state: Arc::clone(&self.0), tokens: Arc::clone(&tokens), plan })
-            .collect())
+        let groups = Group::all_of(texts, inputs);
+        let all_tokens = self.guessing_details(|has_details| {
+            self.encode_groups(texts, &groups, has_details, interrupt)
+        })?;
+        let mut plans = Vec::with_capacity(inputs.len());
+        for (tokens, group) in all_tokens.iter().zip(&groups) {
+            let mut next = 0;
+            for index in group.inputs.clone() {
+                let plan = self.plan(tokens, &mut next, inputs[index], options);
+                plans.push(plan.map_err(|error| error.in_file(format_args!("input {index}")))?);
+            }
+        }
+        self.0.finish.pad(&mut plans);
+        let mut batch = Vec::with_capacity(inputs.len());
+        let mut plans = plans.into_iter();
+        for (tokens, group) in all_tokens.into_iter().zip(groups) {
+            let tokens = Arc::new(tokens);
+            for plan in plans.by_ref().take(group.inputs.len()) {
+                batch.push(Encoded {
+                    state: Arc::clone(&self.0),
+                    tokens: Arc::clone(&tokens),
+                    plan,
+                });
+            }
+        }
+        Ok(batch)
+    }
+
+    /// Truncates one or two encodings, puts in the special tokens and pads, as encoding does last.
+    pub fn post_process(
+        &self,
+        first: Encoding,
+        second: Option<Encoding>,
+        add_special_tokens: bool,
+    ) -> Result<Encoding> {
+        self.0.finish.apply(first, second, add_special_tokens)
     }
 
     /// The encodings of `texts`, end to end, on all threads.
@@ -208,8 +228,7 @@ impl Tokenizer {
         reserve(&mut arrays.ids, likely);
         reserve(&mut arrays.offsets, if options.offsets { likely } else { 0 });
         let mut take = |tokens: &Tokens| {
-            let plans =
-                self.plan_batch(tokens, tokens.ends.iter().map(|_| Input::TEXT), options, false)?;
+            let plans = self.plan_texts(tokens, options)?;
             let padded = plans.iter().map(Plan::padded).sum();
             arrays.ids.try_reserve(padded).map_err(std::io::Error::from)?;
             for plan in plans {
@@ -221,31 +240,5 @@ impl Tokenizer {
             Some(_) => take(&self.0.pipeline.encode(request, texts, interrupt)?),
             None => self.0.pipeline.encode_in_parts(request, texts, interrupt, take),
         }
-    }
-}
-
-impl Encoded {
-    /// The offsets and words of its whole batch, given once more what that was made from.
-    pub fn details(
-        &self,
-        texts: &[Text],
-        inputs: &[Input],
-        is_pretokenized: bool,
-        interrupt: Interrupt,
-    ) -> Result<Details> {
-        self.state.pipeline.expects_details.store(!is_pretokenized, Relaxed);
-        if !is_pretokenized && self.tokens.offsets.len() == self.tokens.ids.len() {
-            return Ok(Details(Arc::clone(&self.tokens)));
-        }
-        let tokenizer = Tokenizer(Arc::clone(&self.state));
-        let mut tokens = self.state.pipeline.encode(tokenizer.request(true), texts, interrupt)?;
-        if is_pretokenized {
-            let lengths = inputs.iter().flat_map(|input| [input.first, input.second.unwrap_or(0)]);
-            for (text, word) in lengths.flat_map(|len| 0..len as u32).enumerate() {
-                let own = tokens.start(text)..tokens.ends[text];
-                tokens.words[own].fill(word);
-            }
-        }
-        Ok(Details(tokens.into()))
     }
 }

@@ -1,13 +1,17 @@
 //! A tokenizer: loading it, changing it, and looking up its tokens.
 
 mod encode;
+mod groups;
+mod parts;
 
 pub use encode::{EncodeOptions, Input};
+pub use groups::Group;
+pub use parts::{Component, Replacement};
 
-use crate::added::{AddedToken, AddedTokens};
+use crate::added::{AddedState, AddedToken, AddedTokens};
 use crate::decode::{Decoder, Table};
 use crate::finish::{Finish, Padding, Truncation};
-use crate::formats::{self, Format, LoadOptions, Parts};
+use crate::formats::{self, Format, LoadOptions, Parts, VocabConfig};
 use crate::invalid;
 use crate::pipeline::Pipeline;
 use crate::vocabulary::{MAX_ID, as_text};
@@ -28,6 +32,8 @@ struct Origin {
     source: Vec<u8>,
     format: Format,
     options: LoadOptions,
+    /// The special tokens that were taken out of the model.
+    hidden: Vec<String>,
     decoder: Decoder,
 }
 
@@ -54,23 +60,37 @@ impl Tokenizer {
 
     /// Reads a file of any format.
     pub fn open(path: impl AsRef<Path>, format: Format, options: LoadOptions) -> Result<Self> {
-        let load = || Self::new(std::fs::read(&path)?, format, options);
-        load().map_err(|error: Error| error.in_file(path.as_ref().display()))
+        let path = path.as_ref();
+        let config =
+            (format == Format::InferredVocab).then(|| VocabConfig::beside(path)).transpose()?;
+        let load = || {
+            let source = std::fs::read(path)?;
+            match config {
+                Some(config) => {
+                    Self::new(formats::vocab_to_json(&source, &config)?, Format::Json, options)
+                }
+                None => Self::new(source, format, options),
+            }
+        };
+        load().map_err(|error: Error| error.in_file(path.display()))
     }
 
     /// Reads the contents of a file of any format.
     pub fn new(source: Vec<u8>, format: Format, options: LoadOptions) -> Result<Self> {
-        let Parts { pipeline, added, finish, decoder } = formats::read(&source, &format, &options)?;
+        let Parts { pipeline, added, finish, decoder } =
+            formats::read(&source, &format, &options, &[])?;
+        // `tiktoken` makes no special token of a text unless it is asked to.
+        let keeps_specials = matches!(format, Format::Tiktoken { .. });
         let numbers = options.numbers.clone();
         let mut tokenizer = Self(Arc::new(State {
-            origin: Arc::new(Origin { source, format, options, decoder }),
+            origin: Arc::new(Origin { source, format, options, hidden: Vec::new(), decoder }),
             pipeline: pipeline.into(),
             added: Arc::default(),
             decoded: Arc::default(),
             finish,
             number: None,
             spaces_numbers: false,
-            keeps_specials: false,
+            keeps_specials,
             post_processor: None,
         }));
         added.into_iter().try_for_each(|(token, id)| tokenizer.add(token, id).map(drop))?;
@@ -103,25 +123,17 @@ impl Tokenizer {
 
     /// The tokenizer as it now is, as a `tokenizer.json`, unless that format cannot express it.
     pub fn to_json(&self) -> Result<String> {
-        let Origin { source, format, options, .. } = &*self.0.origin;
-        let rewrite = |source: &[u8]| {
-            formats::rewrite_json(
-                source,
-                &self.0.finish,
-                self.added_tokens(),
-                self.0.post_processor.as_deref(),
-            )
-        };
-        match format {
-            _ if *options != LoadOptions::default() => Err(invalid(
+        if self.0.origin.options != LoadOptions::default() {
+            return Err(invalid(
                 "tokenizer.json has no place for a token for numbers, or for unknown characters",
-            )),
-            Format::Json | Format::ExactJson => rewrite(source),
-            Format::Vocab { lowercase } => rewrite(&formats::vocab_to_json(source, *lowercase)?),
-            _ => Err(invalid(
-                "tokenizer.json cannot express a SentencePiece or tiktoken model exactly",
-            )),
+            ));
         }
+        let Origin { source, format, .. } = &*self.0.origin;
+        let source = formats::as_json(source, format)?.ok_or_else(|| {
+            invalid("tokenizer.json cannot express a SentencePiece or tiktoken model exactly")
+        })?;
+        let post_processor = self.0.post_processor.as_deref();
+        formats::rewrite_json(&source, &self.0.finish, self.added_tokens(), post_processor)
     }
 
     fn state(&mut self) -> &mut State {
@@ -141,12 +153,7 @@ impl Tokenizer {
             || id.is_some()
             || added.by_id.values().any(|entry| entry.token == token);
         let id = id.unwrap_or_else(|| added.id_for(&token.content, &pipeline.vocabulary));
-        if id >= MAX_ID {
-            return Err(invalid(format!(
-                "the id of {:?} is too large; ids must be below {MAX_ID}",
-                token.content
-            )));
-        }
+        check_id(id, &token)?;
         let is_normalized = token.normalized && !pipeline.layout.tiles;
         let normal = is_normalized
             .then(|| pipeline.normalize(&token.content))
@@ -159,6 +166,20 @@ impl Tokenizer {
     /// The added tokens, by id.
     pub fn added_tokens(&self) -> impl Iterator<Item = (u32, &AddedToken)> {
         self.0.added.by_id.iter().map(|(&id, entry)| (id, &entry.token))
+    }
+
+    /// The added tokens with their history, which `tokenizer.json` does not keep.
+    pub fn added_states(&self) -> Vec<AddedState> {
+        self.0.added.states().collect()
+    }
+
+    /// Puts these in place of all added tokens.
+    pub fn set_added_states(&mut self, states: Vec<AddedState>) -> Result<()> {
+        states.iter().try_for_each(|state| check_id(state.id, &state.token))?;
+        let State { added, decoded, .. } = self.state();
+        *added = Arc::new(added.restored(states));
+        *decoded = Arc::default();
+        Ok(())
     }
 
     /// The id of a token.
@@ -297,6 +318,16 @@ impl Tokenizer {
         })?;
         Ok(texts)
     }
+}
+
+fn check_id(id: u32, token: &AddedToken) -> Result<()> {
+    if id >= MAX_ID {
+        let content = &token.content;
+        return Err(invalid(format!(
+            "the id of {content:?} is too large; ids must be below {MAX_ID}"
+        )));
+    }
+    Ok(())
 }
 
 fn no_number_token() -> Error {

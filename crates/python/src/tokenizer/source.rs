@@ -1,0 +1,125 @@
+//! The texts that encodings were made from, kept to work out their offsets and words on demand.
+
+use super::inputs::strs_of;
+use crate::calls::interruptible;
+use crate::errors::raised;
+use lexloom::{Details, Encoded, Group, Input};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use std::sync::{Arc, OnceLock, Weak};
+
+/// What one input, or one group of a batch, was made from.
+pub struct Source {
+    /// A `str`, or a tuple of them.
+    strings: Py<PyAny>,
+    /// Empty unless they are split into words.
+    inputs: Vec<Input>,
+    details: OnceLock<Details>,
+    batch: Option<Arc<Batch>>,
+}
+
+/// All groups of a batch. Whoever wants the offsets of one mostly wants those of all, and they are
+/// quicker to work out together. It keeps none of them alive.
+type Batch = OnceLock<Vec<Weak<Source>>>;
+
+pub enum Origin {
+    Own(Source),
+    Shared(Arc<Source>),
+}
+
+impl Origin {
+    pub fn details(&self, py: Python, encoded: &Encoded) -> PyResult<&Details> {
+        match self {
+            Self::Own(source) => source.details(py, encoded),
+            Self::Shared(source) => source.details(py, encoded),
+        }
+    }
+}
+
+impl Source {
+    #[inline]
+    pub fn of_text(text: Bound<PyAny>) -> Self {
+        Self { strings: text.unbind(), inputs: Vec::new(), details: OnceLock::new(), batch: None }
+    }
+
+    pub fn new(
+        py: Python,
+        strings: &[Bound<PyAny>],
+        inputs: &[Input],
+        is_pretokenized: bool,
+    ) -> PyResult<Self> {
+        let mut source = Self::of_text(PyTuple::new(py, strings)?.into_any());
+        if is_pretokenized {
+            source.inputs = inputs.to_vec();
+        }
+        Ok(source)
+    }
+
+    /// One for each group.
+    pub fn of_batch(
+        py: Python,
+        strings: &[Bound<PyAny>],
+        inputs: &[Input],
+        groups: &[Group],
+        is_pretokenized: bool,
+    ) -> PyResult<Vec<Arc<Self>>> {
+        let batch = Arc::new(Batch::new());
+        let mut sources = Vec::with_capacity(groups.len());
+        for group in groups {
+            let (strings, inputs) = (&strings[group.texts.clone()], &inputs[group.inputs.clone()]);
+            let mut source = Self::new(py, strings, inputs, is_pretokenized)?;
+            source.batch = Some(Arc::clone(&batch));
+            sources.push(Arc::new(source));
+        }
+        batch.get_or_init(|| sources.iter().map(Arc::downgrade).collect());
+        Ok(sources)
+    }
+
+    fn strings<'a, 'py>(&'a self, py: Python<'py>) -> &'a [Bound<'py, PyAny>] {
+        let strings = self.strings.bind(py);
+        strings.cast::<PyTuple>().map_or(std::slice::from_ref(strings), |all| all.as_slice())
+    }
+
+    fn details(&self, py: Python, encoded: &Encoded) -> PyResult<&Details> {
+        if let Some(details) = self.details.get() {
+            return Ok(details);
+        }
+        let is_pretokenized = !self.inputs.is_empty();
+        if let Some(details) = encoded.ready_details(is_pretokenized) {
+            return Ok(self.details.get_or_init(|| details));
+        }
+        match self.batch.as_ref().and_then(|batch| batch.get()) {
+            Some(batch) => {
+                let alive: Vec<_> = batch.iter().filter_map(Weak::upgrade).collect();
+                let sources: Vec<&Self> = alive.iter().map(Arc::as_ref).collect();
+                find_details(py, &sources, encoded, is_pretokenized)?;
+            }
+            None => find_details(py, &[self], encoded, is_pretokenized)?,
+        }
+        Ok(self.details.get().expect("it was one of the sources"))
+    }
+}
+
+/// Encodes all `sources` again, as `encoded` was, and gives each its details.
+fn find_details(
+    py: Python,
+    sources: &[&Source],
+    encoded: &Encoded,
+    is_pretokenized: bool,
+) -> PyResult<()> {
+    let (mut strings, mut inputs, mut groups) = (Vec::new(), Vec::new(), Vec::new());
+    for source in sources {
+        let (first_text, first_input) = (strings.len(), inputs.len());
+        strings.extend_from_slice(source.strings(py));
+        inputs.extend_from_slice(&source.inputs);
+        groups.push(Group { inputs: first_input..inputs.len(), texts: first_text..strings.len() });
+    }
+    let (texts, size) = strs_of(&strings)?;
+    let all = interruptible(py, size, |interrupt| {
+        encoded.details(&texts, &inputs, &groups, is_pretokenized, interrupt)
+    })?;
+    for (source, details) in sources.iter().zip(all.map_err(raised)?) {
+        source.details.get_or_init(|| details);
+    }
+    Ok(())
+}

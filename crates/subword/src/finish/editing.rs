@@ -1,0 +1,169 @@
+//! Changing an encoding that has all of its fields, as `tokenizers` does.
+
+use super::encoded::trim;
+use super::layout::Trim;
+use super::lengths::Cut;
+use super::processors::{Processed, check_overflow};
+use super::{Direction, Encoding, Padding, Special, Truncation};
+use crate::NO_WORD;
+use lexloom_core::Result;
+use std::mem::take;
+use std::ops::Range;
+
+impl Encoding {
+    /// Keeps `max_length` tokens. The rest overflows, with `stride` tokens repeated.
+    pub fn truncate(
+        &mut self,
+        max_length: usize,
+        stride: usize,
+        direction: Direction,
+    ) -> Result<()> {
+        let truncation = Truncation { max_length, stride, direction, ..Truncation::default() };
+        self.cut(&truncation.cut_alone(self.ids.len())?)
+    }
+
+    pub(super) fn cut(&mut self, cut: &Cut) -> Result<()> {
+        if cut.windows() == 1 {
+            return Ok(());
+        }
+        check_overflow(cut.windows())?;
+        let whole = take(self);
+        if cut.window(0).is_empty() {
+            self.overflowing.push(whole);
+            return Ok(());
+        }
+        *self = whole.slice(cut.window(0));
+        self.overflowing = (1..cut.windows()).map(|index| whole.slice(cut.window(index))).collect();
+        Ok(())
+    }
+
+    /// Some of its tokens, in no sequence.
+    fn slice(&self, tokens: Range<usize>) -> Self {
+        let start_of = |token: usize| token.checked_sub(1).map_or(0, |last| self.token_ends[last]);
+        let text = start_of(tokens.start)..start_of(tokens.end);
+        Self {
+            ids: self.ids[tokens.clone()].into(),
+            type_ids: self.type_ids[tokens.clone()].into(),
+            offsets: self.offsets[tokens.clone()].into(),
+            word_ids: self.word_ids[tokens.clone()].into(),
+            attention_mask: self.attention_mask[tokens.clone()].into(),
+            special_tokens_mask: self.special_tokens_mask[tokens.clone()].into(),
+            values: self.values.get(tokens.clone()).unwrap_or_default().into(),
+            token_ends: self.token_ends[tokens].iter().map(|end| end - text.start).collect(),
+            token_text: self.token_text[text].into(),
+            ..Self::default()
+        }
+    }
+
+    /// Fills it, and each encoding that overflows from it, up to the length of `padding`.
+    pub fn pad(&mut self, padding: &Padding) -> Result<()> {
+        padding.check()?;
+        self.pad_to(padding.target(self.ids.len()), padding);
+        Ok(())
+    }
+
+    fn pad_to(&mut self, length: usize, padding: &Padding) {
+        let mut overflowing = take(&mut self.overflowing);
+        for encoding in &mut overflowing {
+            encoding.pad_to(length, padding);
+        }
+        let mut filling = Self::default();
+        for _ in self.ids.len()..length {
+            filling.push_special(padding.pad_id, &padding.pad_token, padding.pad_type_id);
+        }
+        filling.attention_mask.fill(0);
+        if padding.direction == Direction::Left {
+            std::mem::swap(self, &mut filling);
+        }
+        self.append(&filling, false);
+        self.overflowing = overflowing;
+    }
+
+    /// The encodings end to end. With `growing_offsets`, the offsets of each go on from those before.
+    pub fn merge(encodings: Vec<Self>, growing_offsets: bool) -> Result<Self> {
+        Self::joined(encodings, growing_offsets)
+    }
+
+    /// Makes all of its tokens that sequence's.
+    pub fn set_sequence_id(&mut self, sequence: usize) {
+        self.sequences.insert(sequence, 0..self.ids.len());
+    }
+
+    fn push_special(&mut self, id: u32, token: &str, type_id: u32) {
+        self.ids.push(id);
+        self.type_ids.push(type_id);
+        self.offsets.push([0, 0]);
+        self.word_ids.push(NO_WORD);
+        self.attention_mask.push(1);
+        self.special_tokens_mask.push(1);
+        self.push_token(token);
+    }
+}
+
+impl Processed for Encoding {
+    fn of_specials(tokens: &[Special], type_id: u32) -> Self {
+        let mut encoding = Self::default();
+        for special in tokens {
+            encoding.push_special(special.id, &special.token, type_id);
+        }
+        encoding
+    }
+
+    fn overflowing(&mut self) -> &mut Vec<Self> {
+        &mut self.overflowing
+    }
+
+    fn number(&mut self, sequence: usize) {
+        self.set_sequence_id(sequence);
+    }
+
+    fn set_type(&mut self, type_id: u32) {
+        self.type_ids.fill(type_id);
+    }
+
+    fn wrap(&mut self, sequence: usize, before: Option<&Special>, after: &Special, type_id: u32) {
+        let mut inner = take(self);
+        inner.attention_mask.fill(1);
+        inner.special_tokens_mask.fill(0);
+        inner.sequences = [(sequence, 0..inner.ids.len())].into();
+        *self = Self::of_specials(before.cloned().as_slice(), type_id);
+        self.append(&inner, false);
+        self.append(&Self::of_specials(std::slice::from_ref(after), type_id), false);
+        // What overflows is wrapped in its turn, and loses what overflowed from it.
+        self.overflowing = inner.overflowing;
+        for encoding in &mut self.overflowing {
+            encoding.overflowing.clear();
+        }
+    }
+
+    fn trim(&mut self, keeps_prefix: bool) {
+        let mut offsets = take(&mut self.offsets);
+        for (index, (token, offsets)) in self.tokens().zip(&mut offsets).enumerate() {
+            trim(Trim { keeps_prefix, leads: true }, index, token.as_bytes(), offsets);
+        }
+        self.offsets = offsets;
+    }
+
+    fn append(&mut self, next: &Self, growing_offsets: bool) {
+        let len = self.ids.len();
+        for (&sequence, tokens) in &next.sequences {
+            self.sequences.insert(sequence, len + tokens.start..len + tokens.end);
+        }
+        let shift = self.offsets.last().filter(|_| growing_offsets).map_or(0, |[_, end]| *end);
+        let shifted = |offsets: &[u32; 2]| offsets.map(|offset| offset.saturating_add(shift));
+        self.offsets.extend(next.offsets.iter().map(shifted));
+        self.ids.extend_from_slice(&next.ids);
+        self.type_ids.extend_from_slice(&next.type_ids);
+        self.word_ids.extend_from_slice(&next.word_ids);
+        self.attention_mask.extend_from_slice(&next.attention_mask);
+        self.special_tokens_mask.extend_from_slice(&next.special_tokens_mask);
+        if !(self.values.is_empty() && next.values.is_empty()) {
+            self.values.resize(len, f64::NAN);
+            self.values.extend_from_slice(&next.values);
+            self.values.resize(self.ids.len(), f64::NAN);
+        }
+        for token in next.tokens() {
+            self.push_token(token);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Splitting at a pattern that can match the empty string, or that uses `\G`.
+
+use super::splitter::{Behavior, merge, scan_error};
+use crate::invalid;
+use lexloom_core::words::Span;
+use lexloom_core::{Interrupt, Result, Text};
+use lexloom_scan::{Matcher, SearchPattern, Searcher};
+
+/// Does what a [`Splitter`](super::Splitter) does, one piece and one match at a time.
+pub struct Search {
+    searcher: Searcher,
+    behavior: Behavior,
+    /// Whether the delimiters are the stretches between the pattern's matches.
+    invert: bool,
+}
+
+impl Search {
+    pub fn new(pattern: SearchPattern, behavior: Behavior, invert: bool) -> Result<Self> {
+        let searcher = Searcher::new(pattern).map_err(|error| invalid(error.to_string()))?;
+        Ok(Self { searcher, behavior, invert })
+    }
+
+    /// Lists the parts of `spans` in `out`, which is empty. Some parts may be empty too.
+    pub fn find(
+        &self,
+        text: &[u8],
+        spans: &[Span],
+        out: &mut Vec<Span>,
+        mut interrupt: Interrupt,
+    ) -> Result<()> {
+        let mut matcher = Matcher::default();
+        let mut are_delimiters = Vec::new();
+        let mut push = |part: Span, is_match: bool| {
+            let is_delimiter = is_match != self.invert;
+            if !(is_delimiter && self.behavior == Behavior::Removed) {
+                out.push(part);
+                are_delimiters.push(is_delimiter);
+            }
+        };
+        // As in `tokenizers`, nothing matches in an empty text.
+        for &(start, end) in spans.iter().filter(|(start, end)| start < end) {
+            let piece = Text::Utf8(&text[start as usize..end as usize]);
+            let mut done = start;
+            let searched = self.searcher.find_all(piece, &mut matcher, &mut interrupt, |found| {
+                let found = (start + found.start as u32, start + found.end as u32);
+                if done < found.0 {
+                    push((done, found.0), false);
+                }
+                push(found, true);
+                done = found.1;
+            });
+            searched.map_err(scan_error)?;
+            if done < end {
+                push((done, end), false);
+            }
+        }
+        if self.behavior.merges() {
+            merge(out, are_delimiters.into_iter(), self.behavior);
+        }
+        Ok(())
+    }
+}

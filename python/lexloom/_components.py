@@ -1,0 +1,135 @@
+"""The normalizer, model and other components of a tokenizer, as objects of `tokenizers`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lexloom._tokenizer import Tokenizer
+
+NAMES = ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder")
+
+_MODULES = {
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pre_tokenizers",
+    "model": "models",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
+# All that can be set on each kind of model. Its vocabulary cannot.
+_MODEL_SETTINGS = {
+    "BPE": (
+        "byte_fallback continuing_subword_prefix dropout end_of_word_suffix fuse_unk"
+        " ignore_merges unk_token"
+    ).split(),
+    "Unigram": ["alpha"],
+    "WordLevel": ["unk_token"],
+    "WordPiece": ["continuing_subword_prefix", "max_input_chars_per_word", "unk_token"],
+}
+_EMPTY_MODEL = '{"type": "WordLevel", "vocab": {}, "unk_token": ""}'
+
+
+def check(name: str, component: Any) -> None:
+    """Refuses what `tokenizers` would not take under that name."""
+    if component is None and name != "model":
+        return
+    module = f"tokenizers.{_MODULES[name]}"
+    if not any(base.__module__ == module for base in type(component).__mro__):
+        raise TypeError(
+            f"a {name} must come from {module}, and {type(component).__name__} does not"
+        )
+
+
+def to_json(name: str, component: Any) -> bytes:
+    """The component as `tokenizer.json` has it."""
+    if component is None:
+        return b"null"
+    if name == "model" and getattr(component, "alpha", None):
+        raise ValueError("sampling from a Unigram model is not supported")
+    try:
+        return bytes(component.__getstate__())
+    except Exception as error:
+        raise ValueError(f"a {name} that is written in Python is not supported") from error
+
+
+def from_json(name: str, json: str) -> Any:
+    if json == "null":
+        return None
+    try:
+        import tokenizers
+    except ModuleNotFoundError as error:
+        message = f"the {name} is an object of `tokenizers`: pip install 'tokenizers==0.23.*'"
+        raise AttributeError(message) from error
+    fields = {"version": '"1.0"', "model": _EMPTY_MODEL, name: json}
+    text = ", ".join(f'"{key}": {value}' for key, value in fields.items())
+    try:
+        return getattr(tokenizers.Tokenizer.from_str(f"{{{text}}}"), name)
+    except Exception as error:
+        raise AttributeError(f"`tokenizers` cannot read this {name}: {error}") from error
+
+
+def stamp(name: str, component: Any) -> bytes:
+    """Bytes that change whenever the component does. Each call of a tokenizer asks for them, so
+    vocabularies and tables are left out."""
+    kind = type(component).__name__
+    if name == "model" and kind in _MODEL_SETTINGS:
+        return repr([getattr(component, key, None) for key in _MODEL_SETTINGS[kind]]).encode()
+    if name == "normalizer" and kind == "Sequence":
+        return b"[%b]" % b",".join(stamp(name, member) for member in component)
+    if kind == "Precompiled":
+        # It has no settings. The sample tells SentencePiece's tables apart, should one be swapped.
+        return b"table " + str(component.normalize_str("A\t\ufb01\uff5e\x01")).encode()
+    return to_json(name, component)
+
+
+class Component:
+    """An attribute of `Tokenizer` that holds a component. As in `tokenizers`, whoever has the
+    object can change it in place, so the tokenizer looks at it before each call."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, tokenizer: Tokenizer | None, owner: type | None = None) -> Any:
+        if tokenizer is None:
+            return self
+        if self._name not in held(tokenizer):
+            try:
+                json = tokenizer._component(self._name)
+            except ValueError as error:
+                raise AttributeError(str(error)) from None
+            watch(tokenizer, self._name, from_json(self._name, json))
+        return held(tokenizer)[self._name]
+
+    def __set__(self, tokenizer: Tokenizer, component: Any) -> None:
+        name = self._name
+        check(name, component)
+        _install(tokenizer, name, component)
+        held(tokenizer)[name] = component
+        if name == "normalizer":
+            tokenizer._renormalize_added()
+
+
+def held(tokenizer: Tokenizer) -> dict[str, Any]:
+    """The components that were handed out or given, by name."""
+    components: dict[str, Any] = vars(tokenizer).setdefault("_components", {})
+    return components
+
+
+def watch(tokenizer: Tokenizer, name: str, component: Any) -> None:
+    """Makes `component` stand for the equal one that the tokenizer has, unless another does."""
+    if held(tokenizer).setdefault(name, component) is component:
+        tokenizer._stamp(name, stamp(name, component))
+
+
+def follow(tokenizer: Tokenizer) -> None:
+    """Takes over the changes that were made in place."""
+    for name, component in held(tokenizer).copy().items():
+        if not tokenizer._has_stamp(name, stamp(name, component)):
+            _install(tokenizer, name, component)
+
+
+def _install(tokenizer: Tokenizer, name: str, component: Any) -> None:
+    # The stamp is taken first and stored with the component. So whatever other threads do
+    # meanwhile, the next call sees if the tokenizer has another component than the one held.
+    settings = stamp(name, component)
+    tokenizer._set_component(name, to_json(name, component), settings)
