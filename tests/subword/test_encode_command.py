@@ -59,7 +59,6 @@ def test_bad_input_is_named_and_leaves_no_file(command, tmp_path):
         "decode", model, stdin=b"1\n2 30522", status=1
     )
     assert "not a plain file" in command("encode", model, "-o", "/dev/stdout", status=1)
-    assert "ends in .json" in command("encode", "gpt2", status=1)
     np.save(tmp_path / "ids.npy", np.array([7592, 2088], np.uint16))
     for bounds, message in (
         ([0, 3], "past the end"),

@@ -6,9 +6,7 @@ pub mod ahead;
 mod input;
 mod read;
 
-pub mod npy;
-pub mod npz;
-pub mod shards;
+pub mod write;
 
 pub use input::Input;
 pub use read::{Corpus, Documents, Format, Options, Position, Progress, Reading, TextUnit};

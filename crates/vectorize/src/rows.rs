@@ -1,9 +1,9 @@
 //! Counted rows, still in the pieces that the threads made.
 
 use crate::counter::renumbered;
-use crate::{Matrix, Number, idf};
+use crate::{Matrix, Number, Weighting, idf};
 use lexloom_core::memory::zeroed;
-use lexloom_core::threads::{share_out, threads};
+use lexloom_core::threads::{in_order, share_out, threads};
 use lexloom_core::words::ABSENT;
 use lexloom_core::{Interrupt, Result, heed};
 
@@ -168,20 +168,93 @@ impl Rows {
 
     /// The smoothed inverse document frequency of each column.
     pub fn idf(&self) -> Vec<f64> {
-        let (mut frequencies, all) = (vec![0; self.columns], self.documents());
-        let entries = self.chunks.iter().flat_map(|chunk| &chunk.entries);
-        entries.for_each(|entry| frequencies[entry.0 as usize] += 1);
-        frequencies.into_iter().map(|own| idf(own, all)).collect()
+        let all = self.documents();
+        self.sum_columns(|_| 1).into_iter().map(|own| idf(own, all)).collect()
+    }
+
+    /// The sum of each column's counts.
+    pub fn totals(&self) -> Vec<u64> {
+        self.sum_columns(|count| count as u64)
+    }
+
+    /// Adds up what `amount` makes of each entry's count, by column.
+    fn sum_columns(&self, amount: impl Fn(i32) -> u64) -> Vec<u64> {
+        let mut sums = zeroed(self.columns);
+        for chunk in &self.chunks {
+            for &(column, count) in &chunk.entries {
+                sums[column as usize] += amount(count);
+            }
+        }
+        sums
     }
 
     /// The matrix as many small ones, each with the next few rows.
     pub fn pieces<I: Number, V: Number>(&self) -> impl Iterator<Item = Matrix<I, V>> {
-        self.chunks.iter().map(|Chunk { entries, ends, .. }| Matrix {
+        self.chunks.iter().map(|chunk| self.piece(chunk))
+    }
+
+    fn piece<I: Number, V: Number>(&self, Chunk { entries, ends, .. }: &Chunk) -> Matrix<I, V> {
+        Matrix {
             indptr: [0].iter().chain(ends).map(|&end| I::from_integer(end.into())).collect(),
             indices: entries.iter().map(|entry| I::from_integer(entry.0.into())).collect(),
             data: entries.iter().map(|entry| V::from_integer(entry.1.into())).collect(),
             columns: self.columns,
-        })
+        }
+    }
+
+    /// Hands the columns of all entries to `take`, in order and some at a time.
+    pub fn stream_indices<I: Number>(
+        &self,
+        take: impl FnMut(&[I]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let convert = |chunk: &Chunk, out: &mut Vec<I>| {
+            out.extend(chunk.entries.iter().map(|entry| I::from_integer(entry.0.into())));
+        };
+        self.stream(convert, take)
+    }
+
+    /// The same for their counts.
+    pub fn stream_counts<V: Number>(
+        &self,
+        take: impl FnMut(&[V]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let convert = |chunk: &Chunk, out: &mut Vec<V>| {
+            out.extend(chunk.entries.iter().map(|entry| V::from_integer(entry.1.into())));
+        };
+        self.stream(convert, take)
+    }
+
+    /// The same for their weights.
+    pub fn stream_weights(
+        &self,
+        weighting: Weighting<f64>,
+        take: impl FnMut(&[f64]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let convert = |chunk: &Chunk, out: &mut Vec<f64>| {
+            let mut piece = self.piece::<i64, f64>(chunk);
+            piece.weigh(weighting);
+            out.extend(piece.data);
+        };
+        self.stream(convert, take)
+    }
+
+    /// Converts the chunks on all threads, so that one can be in `take` while the others go on.
+    fn stream<T: Send>(
+        &self,
+        convert: impl Fn(&Chunk, &mut Vec<T>) + Sync,
+        mut take: impl FnMut(&[T]) -> Result<()> + Send,
+    ) -> Result<()> {
+        const CHUNKS_PER_JOB: usize = 8;
+        let jobs: Vec<_> = self.chunks.chunks(CHUNKS_PER_JOB).collect();
+        let work = |(): &mut (), job: usize, out: &mut Vec<T>, _: Interrupt| {
+            out.clear();
+            for chunk in jobs[job] {
+                convert(chunk, out);
+            }
+            Ok(())
+        };
+        let mut states = vec![(); threads().min(jobs.len())];
+        in_order(jobs.len(), &mut states, &mut || false, work, |out| take(out))
     }
 
     /// Joins the pieces, with indices of type `I` and counts of type `V`.

@@ -1,7 +1,6 @@
 //! Counted rows with their terms, put aside in a file until the whole vocabulary is known.
 //!
-//! The file is lists of little-endian numbers, each after its length. Only the version that wrote
-//! it reads it.
+//! The file is lists of little-endian numbers, each after its length.
 
 use crate::Rows;
 use crate::rows::Chunk;
@@ -14,6 +13,8 @@ pub struct Spill {
     pub terms: Batch,
     /// The documents that have each.
     pub documents: Vec<u64>,
+    /// How often each occurs, if that is wanted.
+    pub totals: Option<Vec<u64>>,
 }
 
 impl Spill {
@@ -23,6 +24,9 @@ impl Spill {
         put(out, text.iter().map(|&byte| [byte]))?;
         put(out, bounds[1..].iter().map(|&end| (end as u64).to_le_bytes()))?;
         put(out, self.documents.iter().map(|own| own.to_le_bytes()))?;
+        if let Some(totals) = &self.totals {
+            put(out, totals.iter().map(|total| total.to_le_bytes()))?;
+        }
         for Chunk { entries, ends, .. } in &rows.chunks {
             put(out, ends.iter().map(|end| end.to_le_bytes()))?;
             let join = |&(column, count): &(u32, i32)| u64::from(column) | (count as u64) << 32;
@@ -31,14 +35,20 @@ impl Spill {
         put::<4>(out, [].into_iter())
     }
 
-    /// Reads the terms.
-    pub fn read(file: &mut dyn Read) -> Result<Self> {
+    /// Reads the terms. The file does not say whether it has their totals.
+    pub fn read(file: &mut dyn Read, has_totals: bool) -> Result<Self> {
         let (text, mut terms, mut start) = (get(file, |[byte]| byte)?, Batch::default(), 0);
         for end in get(file, |bytes| u64::from_le_bytes(bytes) as usize)? {
             terms.push([text.get(std::mem::replace(&mut start, end)..end).ok_or_else(damaged)?]);
         }
         let documents = get(file, u64::from_le_bytes)?;
-        (documents.len() == terms.len()).then_some(Self { terms, documents }).ok_or_else(damaged)
+        let totals = has_totals.then(|| get(file, u64::from_le_bytes)).transpose()?;
+        if documents.len() != terms.len()
+            || totals.as_ref().is_some_and(|all| all.len() != terms.len())
+        {
+            return Err(damaged());
+        }
+        Ok(Self { terms, documents, totals })
     }
 
     /// Reads the rows that follow the terms.

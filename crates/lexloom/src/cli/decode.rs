@@ -1,75 +1,126 @@
 //! `lexloom decode`.
 
 use super::corpus::{CorpusOptions, Reading, TextUnit};
+use super::destination::Sources;
+use super::id_options::IdOptions;
 use super::model::Model;
-use super::output;
+use super::{escape, output};
 use crate::{Error, ErrorKind, Place, Result, Text, Tokenizer};
-use lexloom_corpus::npy;
+use lexloom_corpus::write::{IdFormat, IdReader, shards};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-/// The ids that are decoded at a time.
-const BATCH: usize = 1 << 20;
-
-/// Turn token ids back into text, a line for each document
+/// Turn token ids back into text
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   echo 7592 2088 | lexloom decode tokenizer.json
-  lexloom decode spiece.model ids.npy")]
+  lexloom decode spiece.model ids.npy
+  lexloom decode openai-community/gpt2 train.bin --end '<|endoftext|>' --format jsonl")]
 pub struct Decode {
     #[command(flatten)]
     model: Model,
-    /// Lines of ids, or the .npy files that encode wrote; - or none at all for standard input
+    /// Lines of ids, or the .npy files, .bin files or folders of shards that encode wrote; - or none at
+    /// all for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    ids: IdOptions,
+    /// How to print
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    format: Format,
     /// Print special tokens, such as [CLS], too
     #[arg(long)]
     special_tokens: bool,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Each document as it is, and a line break
+    Text,
+    /// One line for each document, as {"text": …}
+    Jsonl,
+}
+
 impl Decode {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        self.model.locate()?;
         let tokenizer = self.model.load()?;
-        let end = tokenizer
-            .vocabulary()
-            .map(|(_, id)| id)
-            .chain(tokenizer.added_tokens().map(|(id, _)| id))
-            .max();
-        let printer =
-            Printer { tokenizer, last_id: end.unwrap_or(0), skips_specials: !self.special_tokens };
+        let printer = Printer {
+            last_id: tokenizer.largest_id(),
+            end: self.ids.end_id(&tokenizer)?,
+            tokenizer,
+            skips_specials: !self.special_tokens,
+            format: self.format,
+        };
+        Sources::of_arguments(&self.files).prepare_standard_output()?;
         if self.files.is_empty() {
             return printer.print_lines(&[]);
         }
-        // `*.npy` names the bounds too.
-        let bounds: HashSet<_> = self.files.iter().map(|ids| npy::bounds_path(ids)).collect();
-        self.files.iter().filter(|path| !bounds.contains(*path)).try_for_each(|path| {
-            match path.extension().is_some_and(|extension| extension == "npy") {
-                true => printer.print_array(path),
-                false if path.is_dir() => {
-                    let error = Error::new(ErrorKind::Invalid, "name the shards, not their folder");
-                    Err(error.in_file(path.display()))
+        // A pattern such as `*.npy` names the bounds too.
+        let index_of = |ids: &PathBuf| Some(IdFormat::of_ending(ids)?.index_path(ids));
+        let indexes: HashSet<_> = self.files.iter().filter_map(index_of).collect();
+        for path in self.files.iter().filter(|path| !indexes.contains(*path)) {
+            if path.is_dir() {
+                for shard in shards::verified(path)? {
+                    self.print_file(&printer, &shard)?;
                 }
-                false => printer.print_lines(std::slice::from_ref(path)),
+            } else {
+                self.print_file(&printer, path)?;
             }
-        })
+        }
+        Ok(())
+    }
+
+    fn print_file(&self, printer: &Printer, path: &Path) -> Result<()> {
+        let mut reader = match IdFormat::of_ending(path) {
+            None => return printer.print_lines(&[path.into()]),
+            Some(IdFormat::Npy) => IdReader::open_npy(path)?,
+            Some(raw) => IdReader::open_raw(
+                path,
+                raw.id_type(self.ids.dtype, printer.last_id)?,
+                printer.end,
+            )?,
+        };
+        let (mut ids, mut bounds) = (Vec::new(), Vec::new());
+        while reader.read(&mut ids, &mut bounds)? {
+            if ids.iter().any(|&id| id > printer.last_id) {
+                return Err(printer.bad_id().in_file(path.display()));
+            }
+            printer.print(&mut ids, &mut bounds)?;
+        }
+        Ok(())
     }
 }
 
 struct Printer {
     tokenizer: Tokenizer,
     last_id: u32,
+    /// The id that follows each document, and is no part of it.
+    end: Option<u32>,
     skips_specials: bool,
+    format: Format,
 }
 
 impl Printer {
-    fn print(&self, ids: &[u32], bounds: &[usize]) -> Result<()> {
+    fn print(&self, ids: &mut Vec<u32>, bounds: &mut [usize]) -> Result<()> {
+        if let Some(end) = self.end {
+            remove_ends(end, ids, bounds);
+        }
         let mut out = Vec::new();
         for batch in
             self.tokenizer.decode_arrays(ids, bounds, self.skips_specials, &mut || false)?
         {
-            batch.iter().for_each(|text| {
-                [text, b"\n"].into_iter().for_each(|part| out.extend_from_slice(part))
-            });
+            for text in batch.iter() {
+                match self.format {
+                    Format::Text => out.extend_from_slice(text),
+                    Format::Jsonl => {
+                        out.extend_from_slice(br#"{"text":"#);
+                        escape::json(text, &mut out);
+                        out.push(b'}');
+                    }
+                }
+                out.push(b'\n');
+            }
             output::flush_if_full(&mut out)?;
         }
         output::flush(&mut out)
@@ -85,7 +136,7 @@ impl Printer {
                 })?;
                 bounds.push(ids.len());
             }
-            self.print(&ids, &bounds)
+            self.print(&mut ids, &mut bounds)
         })
     }
 
@@ -118,34 +169,16 @@ impl Printer {
             format!("this model's ids are the numbers from 0 to {}", self.last_id),
         )
     }
+}
 
-    fn print_array(&self, path: &Path) -> Result<()> {
-        let (mut ids, mut ends) =
-            (npy::Reader::open(path)?, npy::Reader::open(&npy::bounds_path(path))?);
-        let (mut bounds, mut some) = (Vec::<usize>::new(), Vec::new());
-        ends.read(ends.left.min(1), &mut bounds)?;
-        let mut is_sound = bounds == [0];
-        while is_sound && ends.left > 0 {
-            bounds.drain(..bounds.len() - 1);
-            while ends.left > 0
-                && bounds[bounds.len() - 1].saturating_sub(bounds[0]) + bounds.len() < BATCH
-            {
-                ends.read(1, &mut bounds)?;
-            }
-            is_sound = bounds.is_sorted();
-            if is_sound {
-                some.clear();
-                ids.read(bounds[bounds.len() - 1] - bounds[0], &mut some)?;
-                if some.iter().any(|&id: &u32| id > self.last_id) {
-                    return Err(self.bad_id().in_file(path.display()));
-                }
-                self.print(&some, &Vec::from_iter(bounds.iter().map(|bound| bound - bounds[0])))?;
-            }
-        }
-        if is_sound && ids.left == 0 {
-            Ok(())
-        } else {
-            Err(ends.refuse("the bounds must rise from 0 to the number of ids"))
-        }
+/// Takes the id `end` off each document that ends with it.
+fn remove_ends(end: u32, ids: &mut Vec<u32>, bounds: &mut [usize]) {
+    let (mut start, mut len) = (0, 0);
+    for bound in &mut bounds[1..] {
+        let stop = *bound - usize::from(ids[start..*bound].ends_with(&[end]));
+        ids.copy_within(start..stop, len);
+        len += stop - start;
+        start = std::mem::replace(bound, len);
     }
+    ids.truncate(len);
 }

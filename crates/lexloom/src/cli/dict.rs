@@ -112,7 +112,7 @@ impl Task {
     fn run(self, rows: &mut Rows) -> Result<()> {
         match self {
             Self::Build { files, output, layout, bytes } => {
-                Input::protect(&files, &output)?;
+                super::destination::Sources::of_arguments(&files).prepare_files(&[&output])?;
                 let (mut lexicon, key_type) =
                     (Lexicon::new(), if bytes { KeyType::Bytes } else { KeyType::Text });
                 Input::all(&files).iter().try_for_each(|input| {

@@ -1,13 +1,13 @@
 //! `lexloom emit`.
 
+use super::destination::Sources;
 use super::grammar::GrammarOptions;
 use super::lex::LexerOptions;
 use super::{output, word_lists};
 use crate::parser::Tables;
 use crate::{Error, ErrorKind, Result};
 use lexloom_core::dot::DEFAULT_NODES;
-use lexloom_core::files::write_atomically;
-use lexloom_corpus::Input;
+use lexloom_core::files::{Draft, commit, write_atomically};
 use std::path::{Path, PathBuf};
 
 /// Write rules out in another language
@@ -68,13 +68,14 @@ impl Emit {
     }
 }
 
-/// Prints `text`, or writes it to a file that is none of `inputs`.
-pub fn deliver(text: String, path: Option<&Path>, inputs: &[PathBuf]) -> Result<()> {
-    match path.filter(|path| *path != "-") {
-        Some(path) => Input::protect(inputs, path)
-            .and_then(|()| write_atomically(path, |out| Ok(out.write_all(text.as_bytes())?))),
-        None => output::flush(&mut text.into_bytes()),
-    }
+/// Prints `text`, or writes it to a file that is none of `sources`.
+pub fn deliver(text: String, path: Option<&Path>, sources: &Sources) -> Result<()> {
+    let Some(path) = path.filter(|path| *path != "-") else {
+        sources.prepare_standard_output()?;
+        return output::flush(&mut text.into_bytes());
+    };
+    sources.prepare_files(&[path])?;
+    write_atomically(path, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
 impl Dot {
@@ -90,22 +91,23 @@ impl Dot {
             let message = "the source is one of a lexer, a dictionary and a grammar, but these options are for another";
             return Err(Error::new(ErrorKind::Invalid, message).in_file(source.display()));
         }
+        let mut sources = Sources::new(self.lexer.files());
         let graph = if is_lexicon {
             word_lists::lexicon_at(source)?.0.to_dot(self.max_nodes)?
         } else if is_grammar {
             let grammar = self.grammar.builder().read_file(source)?;
+            sources.files.extend(grammar.sources.iter().map(|source| (&source.name).into()));
             Tables::new(&grammar, &mut || false)?.to_dot(&grammar, self.max_nodes)
         } else {
             self.lexer.build()?.to_dot(self.max_nodes)?
         };
-        deliver(graph, self.output.as_deref(), &self.lexer.files())
+        deliver(graph, self.output.as_deref(), &sources)
     }
 }
 
 impl Verilog {
     fn run(self) -> Result<()> {
-        let (crate::Verilog { core, image }, inputs) =
-            (self.lexer.build()?.to_verilog()?, self.lexer.files());
+        let crate::Verilog { core, image } = self.lexer.build()?.to_verilog()?;
         let image_path = self.output.with_extension("hex");
         if image_path == self.output || self.output == *"-" {
             return Err(Error::new(
@@ -113,12 +115,9 @@ impl Verilog {
                 "the core and its image each need a file of their own",
             ));
         }
-        // The image is written inside the core's draft, so that neither replaces an old file unless
-        // both could be written.
-        Input::protect(&inputs, &self.output)?;
-        write_atomically(&self.output, |out| {
-            out.write_all(core.as_bytes()).and_then(|()| out.flush())?;
-            deliver(image, Some(&image_path), &inputs)
-        })
+        Sources::new(self.lexer.files()).prepare_files(&[&self.output, &image_path])?;
+        let draft =
+            |path, text: String| Draft::with(path, |out| Ok(out.write_all(text.as_bytes())?));
+        commit(vec![draft(&self.output, core)?, draft(&image_path, image)?], &[])
     }
 }

@@ -1,5 +1,6 @@
 //! `lexloom emit rust`.
 
+use super::destination::Sources;
 use super::emit::deliver;
 use super::grammar::GrammarArguments;
 use crate::{Error, Result};
@@ -21,7 +22,7 @@ impl Rust {
     pub fn run(self) -> Result<()> {
         let blame = |error: Error| error.in_file(self.grammar.path.display());
         let grammar = self.grammar.builder().read_file(&self.grammar.path).map_err(blame)?;
-        let inputs: Vec<PathBuf> = grammar.sources.iter().map(|own| (&own.name).into()).collect();
-        deliver(grammar.to_rust(&mut || false).map_err(blame)?, self.output.as_deref(), &inputs)
+        let sources = Sources::new(grammar.sources.iter().map(|source| (&source.name).into()));
+        deliver(grammar.to_rust(&mut || false).map_err(blame)?, self.output.as_deref(), &sources)
     }
 }

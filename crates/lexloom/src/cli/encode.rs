@@ -1,14 +1,15 @@
 //! `lexloom encode`.
 
 use super::corpus::{Corpus, CorpusOptions, Position, Reading, TextUnit};
+use super::destination::{Sources, refuse_endings};
+use super::id_options::IdOptions;
 use super::model::Model;
-use super::output;
+use super::{output, shards};
 use crate::{Arrays, EncodeOptions, Error, ErrorKind, Result, Text, Tokenizer};
 use lexloom_core::files::write_atomically;
-use lexloom_corpus::Input;
 use lexloom_corpus::ahead::Ahead;
-use lexloom_corpus::npy;
-use lexloom_corpus::shards::{self, Shards};
+use lexloom_corpus::write::shards::size;
+use lexloom_corpus::write::{IdFormat, IdWriter, commit};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 #[command(after_help = "Examples:
   lexloom encode tokenizer.json notes.txt
   lexloom encode --whole spiece.model books/ -o ids.npy
+  lexloom encode openai-community/gpt2 crawl.jsonl.zst --end '<|endoftext|>' -o train.bin
   lexloom encode tokenizer.json crawl/*.jsonl.zst --column body --shard-size 500M -o ids/")]
 pub struct Encode {
     #[command(flatten)]
@@ -26,13 +28,24 @@ pub struct Encode {
     #[command(flatten)]
     #[serde(flatten)]
     corpus: CorpusOptions,
-    /// Write to this file. OUT.npy gets a flat array, and OUT.bounds.npy the documents' bounds
+    /// Write to this file. OUT.bin gets raw ids. OUT.npy gets a flat array, and OUT.bounds.npy the
+    /// documents' bounds
     #[arg(short, long, value_name = "OUT")]
     #[serde(skip)]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    ids: IdOptions,
+    /// Beside OUT.bin, write the OUT.idx that Megatron reads
+    #[arg(long, requires = "output")]
+    megatron: bool,
     /// Make OUT a folder, with arrays for about this much text each. The same command resumes
-    #[arg(long, value_name = "SIZE", value_parser = shards::size, requires = "output")]
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "output")]
     shard_size: Option<usize>,
+    /// Only print the number of tokens
+    #[arg(long, conflicts_with_all = ["output", "dtype"])]
+    #[serde(skip)]
+    count: bool,
     /// Take each file, not each line, as one document of plain text
     #[arg(short, long)]
     whole: bool,
@@ -44,6 +57,107 @@ pub struct Encode {
     allow_special: bool,
 }
 
+impl Encode {
+    pub fn run(mut self) -> Result<()> {
+        self.model.locate()?;
+        let tokenizer = self.model.load_to_encode(self.allow_special)?;
+        let end = self.ids.end_id(&tokenizer)?;
+        let options = EncodeOptions {
+            add_special_tokens: !self.no_special_tokens,
+            end,
+            ..Default::default()
+        };
+        let corpus = self.corpus.find(TextUnit { is_line: !self.whole, is_chosen: self.whole })?;
+        let files = corpus.files.iter().cloned().chain(self.model.files());
+        let sources = Sources::new(files).with_folders(&self.corpus.files);
+        let encoder = Encoder { tokenizer, options, corpus };
+
+        if self.count {
+            return print_count(encoder);
+        }
+        let path = self.output.as_deref().unwrap_or(Path::new("-"));
+        if let Some(size) = self.shard_size {
+            return self.write_shards(encoder, sources, path, size);
+        }
+        match IdFormat::of_ending(path) {
+            Some(IdFormat::Raw) if self.megatron => {
+                self.write_array(encoder, &sources, path, IdFormat::Megatron)
+            }
+            _ if self.megatron => Err(invalid("--megatron needs an output that ends in .bin")),
+            Some(format) => self.write_array(encoder, &sources, path, format),
+            None if self.ids.dtype.is_some() => {
+                Err(invalid("--dtype needs an output that ends in .bin or .npy"))
+            }
+            None => write_text(encoder, &sources, path),
+        }
+    }
+
+    fn write_array(
+        &self,
+        encoder: Encoder,
+        sources: &Sources,
+        path: &Path,
+        format: IdFormat,
+    ) -> Result<()> {
+        let id_type = format.id_type(self.ids.dtype, encoder.tokenizer.largest_id())?;
+        let index = format.index_path(path);
+        let obsolete = format.obsolete(path);
+        if format == IdFormat::Raw && obsolete.is_none() {
+            sources.prepare_files(&[path])?;
+        } else {
+            sources.prepare_files(&[path, &index])?;
+        }
+        let mut writer = IdWriter::create(path, format, id_type)?;
+        let mut batches = encoder.start(Reading { shows_progress: true, ..Reading::default() })?;
+        while let Some(Batch { arrays, .. }) = batches.next()? {
+            writer.extend(&arrays.ids, &arrays.bounds)?;
+        }
+        commit(writer.finish()?, obsolete.as_slice())?;
+        Ok(())
+    }
+
+    fn write_shards(
+        &self,
+        encoder: Encoder,
+        sources: Sources,
+        folder: &Path,
+        size: usize,
+    ) -> Result<()> {
+        let format = if self.megatron { IdFormat::Megatron } else { IdFormat::Npy };
+        let id_type = format.id_type(self.ids.dtype, encoder.tokenizer.largest_id())?;
+        let mut shards = shards::open(folder, format.ending(), self, sources)?;
+        if shards.is_complete() {
+            return Ok(());
+        }
+        let mut batches = encoder.start(shards.reading(size))?;
+        while batches.next()?.is_some() {
+            let mut writer = IdWriter::create(&shards.path(shards.len()), format, id_type)?;
+            let mut last = Position::default();
+            while let Some(batch) = batches.current() {
+                writer.extend(&batch.arrays.ids, &batch.arrays.bounds)?;
+                last = batch.last;
+                if batch.ends_shard {
+                    break;
+                }
+                batches.next()?;
+            }
+            let documents = writer.documents();
+            shards.add(documents, last, commit(writer.finish()?, &[])?)?;
+        }
+        shards.complete(Vec::new())
+    }
+}
+
+fn invalid(message: &str) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}
+
+struct Encoder {
+    tokenizer: Tokenizer,
+    options: EncodeOptions,
+    corpus: Arc<Corpus>,
+}
+
 /// The ids of some documents.
 #[derive(Default)]
 struct Batch {
@@ -52,52 +166,10 @@ struct Batch {
     ends_shard: bool,
 }
 
-impl Encode {
-    pub fn run(self) -> Result<()> {
-        let tokenizer = self.model.load_to_encode(self.allow_special)?;
-        let corpus = self.corpus.find(TextUnit { is_line: !self.whole, is_chosen: self.whole })?;
-        let start = |reading| self.start(tokenizer, Arc::clone(&corpus), reading);
-        let Some(path) = self.output.as_deref().filter(|path| *path != "-") else {
-            if self.shard_size.is_some() {
-                return Err(Error::new(ErrorKind::Invalid, "shards need a folder"));
-            }
-            let shows_progress = !std::io::stdout().is_terminal();
-            let batches = start(Reading { shows_progress, ..Reading::default() })?;
-            return write_text(batches, output::flush);
-        };
-        let inputs = [corpus.files.clone(), vec![self.model.file()]].concat();
-        Input::protect_folders(&self.corpus.files, path)?;
-        if let Some(size) = self.shard_size {
-            let shards = Shards::open(path, "npy", &self, inputs)?;
-            return write_shards(shards, |shards| start(shards.reading(size)));
-        }
-        Input::protect(&inputs, path)?;
-        let reading = Reading { shows_progress: true, ..Reading::default() };
-        match path.extension().and_then(|ending| ending.to_str()) {
-            Some(ending @ ("npz" | "gz" | "zst" | "parquet" | "arrow")) => {
-                let message = format!("ids are written as text or as .npy, not .{ending}");
-                Err(Error::new(ErrorKind::Invalid, message).in_file(path.display()))
-            }
-            Some("npy") => {
-                Input::protect(&inputs, &npy::bounds_path(path))?;
-                let mut batches = start(reading)?;
-                batches.next()?;
-                write_arrays(&mut batches, path).map(drop)
-            }
-            _ => write_atomically(path, |out| {
-                write_text(start(reading)?, |text| Ok(out.write_all(text)?))
-            }),
-        }
-    }
-
-    fn start(
-        &self,
-        tokenizer: Tokenizer,
-        corpus: Arc<Corpus>,
-        reading: Reading,
-    ) -> Result<Ahead<Batch>> {
-        let options =
-            EncodeOptions { add_special_tokens: !self.no_special_tokens, ..Default::default() };
+impl Encoder {
+    /// Reads and tokenizes on other threads, a batch ahead of the caller.
+    fn start(self, reading: Reading) -> Result<Ahead<Batch>> {
+        let Self { tokenizer, options, corpus } = self;
         Ahead::new(move |handover| {
             let alone =
                 |text: Text| tokenizer.encode_arrays(&[text], options, &mut || false).map(drop);
@@ -113,49 +185,32 @@ impl Encode {
     }
 }
 
-fn write_shards(
-    mut shards: Shards,
-    start: impl FnOnce(&Shards) -> Result<Ahead<Batch>>,
-) -> Result<()> {
-    shards.expect(|path| [npy::bounds_path(&path), path])?;
-    if shards.is_complete() {
-        return Ok(());
+fn print_count(encoder: Encoder) -> Result<()> {
+    let mut batches = encoder.start(Reading { shows_progress: true, ..Reading::default() })?;
+    let mut tokens = 0u64;
+    while let Some(Batch { arrays, .. }) = batches.next()? {
+        tokens += arrays.ids.len() as u64;
     }
-    let mut batches = start(&shards)?;
-    while batches.next()?.is_some() {
-        let (documents, last) = write_arrays(&mut batches, &shards.path(shards.len()))?;
-        shards.add(documents, last)?;
-    }
-    shards.complete()
+    output::flush(&mut format!("{tokens}\n").into_bytes())
 }
 
-/// Writes from the current batch to the end of its shard, and gives the number of documents and
-/// the last. The ids are written inside the draft of the bounds, so that neither replaces an old
-/// file unless both could be written.
-fn write_arrays(batches: &mut Ahead<Batch>, path: &Path) -> Result<(usize, Position)> {
-    let mut written = (0, Position::default());
-    write_atomically(&npy::bounds_path(path), |bounds| {
-        write_atomically(path, |ids| {
-            let (mut ids, mut bounds) = (npy::Writer::new(ids)?, npy::Writer::new(bounds)?);
-            bounds.extend(&[0i64])?;
-            while let Some(Batch { arrays, last, ends_shard }) = batches.current() {
-                let ends = arrays.bounds[1..].iter().map(|end| (ids.len + end) as i64);
-                bounds.extend(&Vec::from_iter(ends))?;
-                ids.extend(&arrays.ids)?;
-                written = (bounds.len - 1, *last);
-                if *ends_shard {
-                    break;
-                }
-                batches.next()?;
-            }
-            bounds.finish().and_then(|()| ids.finish())
-        })
-    })?;
-    Ok(written)
+fn write_text(encoder: Encoder, sources: &Sources, path: &Path) -> Result<()> {
+    if path == "-" {
+        sources.prepare_standard_output()?;
+        let shows_progress = !std::io::stdout().is_terminal();
+        let batches = encoder.start(Reading { shows_progress, ..Reading::default() })?;
+        return write_lines(batches, output::flush);
+    }
+    refuse_endings(path, &["npz"], "ids are written as text, .bin or .npy")?;
+    sources.prepare_files(&[path])?;
+    write_atomically(path, |out| {
+        let batches = encoder.start(Reading { shows_progress: true, ..Reading::default() })?;
+        write_lines(batches, |text| Ok(out.write_all(text)?))
+    })
 }
 
 /// A line of ids for each document.
-fn write_text(
+fn write_lines(
     mut batches: Ahead<Batch>,
     mut write: impl FnMut(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {

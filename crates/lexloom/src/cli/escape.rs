@@ -8,6 +8,33 @@ pub fn plain(text: &[u8], out: &mut Vec<u8>) {
     escaped(text, false, out);
 }
 
+/// Appends the text that [`plain`] wrote as `written`. Gives nothing for an escape that it never writes.
+pub fn parse_plain(mut written: &str, out: &mut Vec<u8>) -> Option<()> {
+    while let Some((before, rest)) = written.split_once('\\') {
+        out.extend_from_slice(before.as_bytes());
+        let (letter, rest) = rest.split_at_checked(1)?;
+        written = rest;
+        match letter {
+            "n" => out.push(b'\n'),
+            "r" => out.push(b'\r'),
+            "t" => out.push(b'\t'),
+            "\\" => out.push(b'\\'),
+            "x" => {
+                out.push(u8::from_str_radix(rest.get(..2)?, 16).ok()?);
+                written = &rest[2..];
+            }
+            "u" => {
+                let c = char::from_u32(u32::from_str_radix(rest.get(..4)?, 16).ok()?)?;
+                out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+                written = &rest[4..];
+            }
+            _ => return None,
+        }
+    }
+    out.extend_from_slice(written.as_bytes());
+    Some(())
+}
+
 /// As [`plain`], and with a backslash before a first character that would make a spreadsheet or a
 /// CSV reader take the cell for a formula or a quotation.
 #[inline]

@@ -4,16 +4,21 @@ mod check;
 mod corpus;
 mod count;
 mod decode;
+mod destination;
 mod dict;
 mod emit;
 mod emit_rust;
 mod encode;
 mod escape;
 mod grammar;
+mod hub;
+mod id_options;
 mod lex;
 mod model;
 mod output;
 mod parse;
+mod shards;
+mod signals;
 mod sort;
 mod token_formats;
 mod word_lists;
@@ -81,6 +86,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             output::flush(&mut script)
         }
     };
+    signals::end_if_received();
     result.map_or_else(|error| report(&error), |()| 0)
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args, serde::Serialize)]
 pub struct Model {
-    /// A tokenizer.json or its folder, a vocab.txt, a SentencePiece .model or a .tiktoken file
+    /// A tokenizer.json or its folder, a vocab.txt, a SentencePiece .model, a .tiktoken file, or a
+    /// model's name on the Hugging Face hub
     #[arg(value_name = "MODEL")]
     #[serde(skip)]
     path: PathBuf,
@@ -40,8 +41,25 @@ fn ending(path: &Path) -> Option<&'static str> {
 }
 
 impl Model {
-    pub fn file(&self) -> PathBuf {
+    /// Turns a name on the hub into its file. This comes before all else.
+    pub fn locate(&mut self) -> Result<()> {
+        self.path = super::hub::locate(&self.path)?;
+        Ok(())
+    }
+
+    fn file(&self) -> PathBuf {
         if self.path.is_dir() { self.path.join("tokenizer.json") } else { self.path.clone() }
+    }
+
+    /// All files that the tokenizer depends on.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let file = self.file();
+        let config = file.with_file_name("tokenizer_config.json");
+        if ending(&file) == Some("txt") && config.exists() {
+            vec![file, config]
+        } else {
+            vec![file]
+        }
     }
 
     /// The tokenizer, for documents that may or may not spell special tokens on purpose.

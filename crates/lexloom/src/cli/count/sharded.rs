@@ -1,115 +1,196 @@
 //! Counting in shards. Each is counted over its own terms and put aside, and gets its columns once
 //! all terms are known. So the input is read once, and both steps can be resumed.
 
-use super::{Count, count, write_terms};
+use super::vocabulary_files::{Columns, VocabularyFiles};
+use super::{Count, count, pruning, write_matrix};
 use crate::cli::corpus::{Corpus, Position, Reading};
-use crate::{Analyzer, Counter, Result, Rows, Target};
-use lexloom_core::files::write_atomically;
+use crate::{Analyzer, Counter, Error, Result, Rows, Target};
 use lexloom_corpus::ahead::Ahead;
-use lexloom_corpus::shards::Shards;
+use lexloom_corpus::write::shards::{Shards, VOCABULARY, WORK_ENDING};
+use lexloom_corpus::write::{BulkWriter, Checksum, commit};
 use lexloom_vectorize::{Census, Spill, idf};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufReader, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// With known columns, each shard's matrix is written as soon as it is counted.
+pub fn transform(
+    mut shards: Shards,
+    size: usize,
+    corpus: Arc<Corpus>,
+    analyzer: Analyzer,
+    columns: &Columns,
+) -> Result<()> {
+    let mut counted = count_shards(corpus, analyzer, columns.target(), shards.reading(size))?;
+    while let Some(Counted { counter, last }) = counted.next()?.and_then(Option::take) {
+        let rows = counter.into_rows();
+        let matrix = write_matrix(&shards.path(shards.len()), &rows, columns)?;
+        shards.add(rows.documents(), last, commit(vec![matrix], &[])?)?;
+    }
+    shards.complete(Vec::new())
+}
+
 impl Count {
-    pub(super) fn write_sharded(
+    pub(super) fn learn_sharded(
         &self,
         mut shards: Shards,
         size: usize,
         corpus: Arc<Corpus>,
         analyzer: Analyzer,
     ) -> Result<()> {
-        if !shards.is_complete() {
-            let counted = count_shards(corpus, analyzer, shards.reading(size))?;
-            let census = spill(&mut shards, counted)?;
-            self.write_shards(&shards, census)?;
-            shards.complete()?;
+        // A complete run no longer has the terms of each shard, so its repair starts from nothing.
+        if !(0..shards.len()).all(|shard| shards.has_file(shard, WORK_ENDING)) {
+            shards.keep_first(0)?;
         }
-        shards.expect(|path| [path])?;
-        let spills = (0..shards.len()).map(|shard| spill_path(&shards, shard));
-        Ok(spills.filter(|path| path.exists()).try_for_each(fs::remove_file)?)
+        let counted = count_shards(corpus, analyzer, Target::Learnt, shards.reading(size))?;
+        let terms = self.spill(&mut shards, counted)?;
+        let columns = self.choose_columns(terms, shards.documents())?;
+        let files = VocabularyFiles::at(&self.output.join(VOCABULARY));
+        let vocabulary_sums = commit(files.write(&columns, &self.analysis)?, &[])?;
+        for shard in 0..shards.len() {
+            if !shards.has_file(shard, "npz") {
+                self.write_shard(&mut shards, shard, &columns)?;
+            }
+        }
+        shards.complete(vocabulary_sums)
+    }
+
+    /// Puts each shard's counts aside, and gives the terms of all, those of an earlier run included.
+    fn spill(&self, shards: &mut Shards, mut counted: Ahead<Option<Counted>>) -> Result<AllTerms> {
+        let mut all = AllTerms::default();
+        for shard in 0..shards.len() {
+            all.add(self.read_spill(&spill_path(shards, shard), |spill, _| Ok(spill))?);
+        }
+        while let Some(Counted { counter, last }) = counted.next()?.and_then(Option::take) {
+            let (terms, documents, rows) = counter.into_parts();
+            let spill = Spill {
+                terms,
+                documents,
+                totals: self.pruning.max_features.map(|_| rows.totals()),
+            };
+            let file =
+                BulkWriter::with(&spill_path(shards, shards.len()), |out| spill.write(&rows, out))?;
+            shards.add(rows.documents(), last, commit(vec![file], &[])?)?;
+            all.add(spill);
+        }
+        Ok(all)
+    }
+
+    fn choose_columns(
+        &self,
+        AllTerms { census, totals }: AllTerms,
+        documents: usize,
+    ) -> Result<Columns> {
+        let frequencies = census.documents().to_vec();
+        let (mut vocabulary, columns) = census.learn(self.pruning.frequencies(documents));
+        pruning::check_terms_left(&vocabulary, columns.len())?;
+        let width = vocabulary.terms().len();
+        let mut frequencies = by_column(&frequencies, &columns, width);
+        if let Some(limit) = self.pruning.max_features {
+            let (kept, columns) =
+                vocabulary.most_frequent(&by_column(&totals, &columns, width), limit.get());
+            frequencies = by_column(&frequencies, &columns, kept.terms().len());
+            vocabulary = kept;
+        }
+        let idf = self.tfidf.then(|| frequencies.iter().map(|&own| idf(own, documents)).collect());
+        Ok(Columns { vocabulary: vocabulary.into(), idf })
     }
 
     /// Gives the rows that were put aside the columns of the whole corpus.
-    fn write_shards(&self, shards: &Shards, census: Census) -> Result<()> {
-        let (frequencies, documents) = (census.documents().to_vec(), shards.documents());
-        let (vocabulary, columns) = census.learn(self.frequencies());
-        write_atomically(&self.output.join("vocab.txt"), |out| {
-            write_terms(&vocabulary, columns.len(), out)
+    fn write_shard(&self, shards: &mut Shards, shard: usize, columns: &Columns) -> Result<()> {
+        let path = spill_path(shards, shard);
+        let vocabulary = &columns.vocabulary;
+        let mut terms_end = 0;
+        let rows: Rows = self.read_spill(&path, |spill, file| {
+            terms_end = file.stream_position()?;
+            Ok(spill
+                .read_rows(file)?
+                .renumber(vocabulary.columns(&spill.terms), vocabulary.terms().len()))
         })?;
-        let mut weights = vec![0.0; vocabulary.terms().len()];
-        for (column, own) in columns.into_iter().zip(frequencies) {
-            weights.get_mut(column as usize).into_iter().for_each(|it| *it = idf(own, documents));
-        }
-        for shard in (0..shards.len()).filter(|&shard| !shards.path(shard).exists()) {
-            let (terms_end, rows) = read_spill(shards, shard, |spill, file| {
-                let (columns, terms_end) =
-                    (vocabulary.columns(&spill.terms), file.stream_position()?);
-                Ok((terms_end, spill.read_rows(file)?.renumber(columns, weights.len())))
-            })?;
-            self.write_matrix(rows, Some(&weights), &shards.path(shard))?;
-            // Only the terms are needed to resume, so the next matrix can have the room of the rows.
-            File::options().write(true).open(spill_path(shards, shard))?.set_len(terms_end)?;
-        }
-        Ok(())
+        let mut files = commit(vec![write_matrix(&shards.path(shard), &rows, columns)?], &[])?;
+        // Only the terms are needed to resume, so the next matrix can have the room of the rows.
+        let blame = |error| Error::from(error).in_file(path.display());
+        files.push(Checksum::of_file(&path, terms_end).map_err(blame)?);
+        shards.set_files(shard, files)?;
+        File::options()
+            .write(true)
+            .open(&path)
+            .and_then(|file| file.set_len(terms_end))
+            .map_err(blame)
+    }
+
+    fn read_spill<T>(
+        &self,
+        path: &Path,
+        read: impl FnOnce(Spill, &mut BufReader<File>) -> Result<T>,
+    ) -> Result<T> {
+        let attempt = || {
+            let mut file = BufReader::with_capacity(1 << 20, File::open(path)?);
+            read(Spill::read(&mut file, self.pruning.max_features.is_some())?, &mut file)
+        };
+        attempt().map_err(|error| error.in_file(path.display()))
     }
 }
 
-/// The counts of one shard, over its own terms, and its last document.
-type Counted = Option<(Spill, Rows, Position)>;
+/// The terms of all shards.
+#[derive(Default)]
+struct AllTerms {
+    census: Census,
+    /// With `--max-features`, how often each term occurs, by its number in the census.
+    totals: Vec<u64>,
+}
 
+impl AllTerms {
+    fn add(&mut self, spill: Spill) {
+        let numbers = self.census.add(&spill.terms, spill.documents);
+        if let Some(totals) = spill.totals {
+            self.totals.resize(self.census.documents().len(), 0);
+            for (number, total) in numbers.into_iter().zip(totals) {
+                self.totals[number as usize] += total;
+            }
+        }
+    }
+}
+
+/// Moves each of `values` to its place in `columns`, unless that term was dropped.
+fn by_column(values: &[u64], columns: &[u32], width: usize) -> Vec<u64> {
+    let mut moved = vec![0; width];
+    for (&value, &column) in values.iter().zip(columns) {
+        if let Some(place) = moved.get_mut(column as usize) {
+            *place = value;
+        }
+    }
+    moved
+}
+
+/// The counts of one shard, and its last document.
+struct Counted {
+    counter: Counter,
+    last: Position,
+}
+
+/// Reads and counts on other threads, a shard ahead of the caller.
 fn count_shards(
     corpus: Arc<Corpus>,
     analyzer: Analyzer,
+    target: Target,
     reading: Reading,
-) -> Result<Ahead<Counted>> {
-    Ahead::new(move |handover| {
-        let mut pass = |(counter, last): (Counter, Position)| {
-            let (terms, documents, rows) = counter.into_parts();
-            handover.item = Some((Spill { terms, documents }, rows, last));
-            handover.pass()
-        };
-        let mut shard = None;
+) -> Result<Ahead<Option<Counted>>> {
+    Ahead::<Option<Counted>>::new(move |handover| {
         corpus.read(reading, |documents| {
-            let (counter, last) =
-                shard.get_or_insert_with(|| (Counter::new(Target::Learnt), Position::default()));
-            *last = documents.last();
-            count(counter, &analyzer, documents)?;
-            shard.take_if(|_| documents.ends_shard).map_or(Ok(()), &mut pass)
+            let last = documents.last();
+            let shard = handover
+                .item
+                .get_or_insert_with(|| Counted { counter: Counter::new(target.clone()), last });
+            shard.last = last;
+            count(&mut shard.counter, &analyzer, documents)?;
+            if documents.ends_shard { handover.pass() } else { Ok(()) }
         })?;
-        shard.map_or(Ok(()), pass)
+        if handover.item.is_some() { handover.pass() } else { Ok(()) }
     })
 }
 
-/// Puts each shard's counts aside, and gives the terms of all, those of an earlier run included.
-fn spill(shards: &mut Shards, mut counted: Ahead<Counted>) -> Result<Census> {
-    let mut census = Census::default();
-    for shard in 0..shards.len() {
-        read_spill(shards, shard, |spill, _| Ok(census.add(&spill.terms, spill.documents)))?;
-    }
-    while let Some((spill, rows, last)) = counted.next()?.and_then(Option::take) {
-        write_atomically(&spill_path(shards, shards.len()), |out| spill.write(&rows, out))?;
-        shards.add(rows.documents(), last)?;
-        census.add(&spill.terms, spill.documents);
-    }
-    Ok(census)
-}
-
 fn spill_path(shards: &Shards, shard: usize) -> PathBuf {
-    shards.path(shard).with_extension("counts")
-}
-
-fn read_spill<T>(
-    shards: &Shards,
-    shard: usize,
-    read: impl FnOnce(Spill, &mut BufReader<File>) -> Result<T>,
-) -> Result<T> {
-    let path = spill_path(shards, shard);
-    let attempt = || {
-        let mut file = BufReader::new(File::open(&path)?);
-        read(Spill::read(&mut file)?, &mut file)
-    };
-    attempt().map_err(|error| error.in_file(path.display()))
+    shards.path(shard).with_extension(WORK_ENDING)
 }

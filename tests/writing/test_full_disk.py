@@ -17,6 +17,8 @@ def fill_disk():
         "count --lines text -o out.npz",
         "encode vocab.txt text -o out.npy",
         "encode vocab.txt text -o out.txt",
+        "encode vocab.txt text --megatron -o out.bin",
+        "count --lines text --tfidf -o out.npz",
         "dict build text -o out.dict",
         "emit verilog c -o out.v",
     ],

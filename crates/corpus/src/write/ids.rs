@@ -1,0 +1,199 @@
+//! The token ids of many documents, end to end in one file, and where each document ends.
+
+use super::npy::{self, Dtype};
+use super::{BulkWriter, Written, megatron};
+use lexloom_core::{Error, ErrorKind, Result};
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+
+/// The type of the ids in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IdType {
+    /// NumPy's `uint16`.
+    Uint16,
+    /// NumPy's `uint32`.
+    Uint32,
+    /// NumPy's `int32`.
+    Int32,
+    /// NumPy's `int64`.
+    Int64,
+}
+
+impl IdType {
+    /// All types, the narrowest first.
+    pub const ALL: [Self; 4] = [Self::Uint16, Self::Uint32, Self::Int32, Self::Int64];
+
+    /// NumPy's name for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Uint16 => "uint16",
+            Self::Uint32 => "uint32",
+            Self::Int32 => "int32",
+            Self::Int64 => "int64",
+        }
+    }
+
+    pub(super) fn width(self) -> usize {
+        match self {
+            Self::Uint16 => 2,
+            Self::Uint32 | Self::Int32 => 4,
+            Self::Int64 => 8,
+        }
+    }
+
+    pub(super) fn kind(self) -> u8 {
+        match self {
+            Self::Uint16 | Self::Uint32 => b'u',
+            Self::Int32 | Self::Int64 => b'i',
+        }
+    }
+
+    /// Fails if `id` is too large for this type.
+    pub fn check(self, id: u32) -> Result<()> {
+        let fits = match self {
+            Self::Uint16 => u16::try_from(id).is_ok(),
+            Self::Int32 => i32::try_from(id).is_ok(),
+            Self::Uint32 | Self::Int64 => true,
+        };
+        if fits {
+            return Ok(());
+        }
+        let message = format!("the id {id} does not fit in {}", self.name());
+        Err(Error::new(ErrorKind::Invalid, message).with_help("choose a wider --dtype"))
+    }
+}
+
+/// How ids are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IdFormat {
+    /// `X.npy`, with the documents' bounds in `X.bounds.npy`.
+    Npy,
+    /// `X.bin`, with nothing but the ids.
+    Raw,
+    /// The same, with Megatron's index in `X.idx`.
+    Megatron,
+}
+
+impl IdFormat {
+    /// The format that the ending of `path` stands for.
+    pub fn of_ending(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "npy" => Some(Self::Npy),
+            "bin" => Some(Self::Raw),
+            _ => None,
+        }
+    }
+
+    /// The ending of the file of ids.
+    pub fn ending(self) -> &'static str {
+        if self == Self::Npy { "npy" } else { "bin" }
+    }
+
+    /// Where the bounds of the documents in the file `ids` are kept, if they are.
+    pub fn index_path(self, ids: &Path) -> PathBuf {
+        ids.with_extension(if self == Self::Npy { "bounds.npy" } else { "idx" })
+    }
+
+    /// The index of an earlier output, which would not fit new ids at this path. It counts even if it
+    /// is not there, since another run may be about to write it.
+    pub fn obsolete(self, ids: &Path) -> Option<PathBuf> {
+        let index = self.index_path(ids);
+        (self == Self::Raw && (!index.exists() || megatron::is_index(&index))).then_some(index)
+    }
+
+    /// The type `asked` for, or else this format's usual one for ids up to `largest_id`.
+    pub fn id_type(self, asked: Option<IdType>, largest_id: u32) -> Result<IdType> {
+        let id_type = match (asked, self) {
+            (Some(asked), _) => asked,
+            (None, Self::Npy) => IdType::Uint32,
+            (None, _) if IdType::Uint16.check(largest_id).is_ok() => IdType::Uint16,
+            (None, Self::Raw) => IdType::Uint32,
+            (None, Self::Megatron) => IdType::Int32,
+        };
+        if self == Self::Megatron {
+            megatron::code_of(id_type)?;
+        }
+        id_type.check(largest_id)?;
+        Ok(id_type)
+    }
+}
+
+/// Writes ids a batch at a time, in memory that does not grow.
+pub struct IdWriter {
+    ids: BulkWriter,
+    index: Index,
+    id_type: IdType,
+    tokens: usize,
+    documents: usize,
+}
+
+enum Index {
+    None,
+    Bounds(BulkWriter),
+    Megatron(megatron::IndexWriter),
+}
+
+impl IdWriter {
+    /// Starts the drafts of the ids at `path`, and of their index.
+    pub fn create(path: &Path, format: IdFormat, id_type: IdType) -> Result<Self> {
+        let header_len = if format == IdFormat::Npy { npy::HEADER_LEN } else { 0 };
+        let ids = BulkWriter::create(path, header_len)?;
+        let index_path = format.index_path(path);
+        let index = match format {
+            IdFormat::Raw => Index::None,
+            IdFormat::Megatron => {
+                Index::Megatron(megatron::IndexWriter::create(&index_path, id_type)?)
+            }
+            IdFormat::Npy => {
+                let mut bounds = BulkWriter::create(&index_path, npy::HEADER_LEN)?;
+                bounds.extend(&[0i64])?;
+                Index::Bounds(bounds)
+            }
+        };
+        Ok(Self { ids, index, id_type, tokens: 0, documents: 0 })
+    }
+
+    /// The number of documents so far.
+    pub fn documents(&self) -> usize {
+        self.documents
+    }
+
+    /// Appends documents. `bounds` rise from 0 to the number of `ids`.
+    pub fn extend(&mut self, ids: &[u32], bounds: &[usize]) -> Result<()> {
+        // A post-processor may use ids that are not in the vocabulary.
+        self.id_type.check(ids.iter().copied().fold(0, u32::max))?;
+        match self.id_type {
+            IdType::Uint16 => self.ids.extend_with(ids, |id| id as u16)?,
+            IdType::Uint32 | IdType::Int32 => self.ids.extend(ids)?,
+            IdType::Int64 => self.ids.extend_with(ids, i64::from)?,
+        }
+        let ends = bounds.get(1..).unwrap_or_default();
+        match &mut self.index {
+            Index::None => {}
+            Index::Bounds(out) => out.extend_with(ends, |end| (self.tokens + end) as i64)?,
+            Index::Megatron(index) => index.extend(bounds)?,
+        }
+        self.tokens += ids.len();
+        self.documents += ends.len();
+        Ok(())
+    }
+
+    /// The file of ids, and then its index, ready to [commit](super::commit).
+    pub fn finish(self) -> Result<Vec<Written>> {
+        Ok(match self.index {
+            Index::None => vec![self.ids.finish(&[])?],
+            Index::Megatron(index) => vec![self.ids.finish(&[])?, index.finish()?],
+            Index::Bounds(bounds) => {
+                let dtype = match self.id_type {
+                    IdType::Uint16 => u16::name(),
+                    IdType::Uint32 => u32::name(),
+                    IdType::Int32 => i32::name(),
+                    IdType::Int64 => i64::name(),
+                };
+                let ids = self.ids.finish(&npy::header(&dtype, &format!("({},)", self.tokens)))?;
+                vec![ids, bounds.finish(&npy::vector_header::<i64>(self.documents + 1))?]
+            }
+        })
+    }
+}
