@@ -10,6 +10,7 @@ pub mod memory;
 pub mod pages;
 mod place;
 pub mod sort;
+pub mod stack;
 pub mod text;
 pub mod threads;
 mod transcode;

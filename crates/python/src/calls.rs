@@ -6,8 +6,10 @@ use crate::runtime::fork::ForkGuard;
 use crate::runtime::signals::{SIGNAL_PERIOD, SignalWatch};
 use lexloom_core::Interrupt;
 use lexloom_core::memory::{catch_out_of_memory, check_headroom};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{TryRecvError, channel};
@@ -17,6 +19,8 @@ use std::thread;
 const SMALL: usize = 1 << 14;
 /// Less work than this is over before Ctrl-C is missed.
 pub const LONG: usize = 1 << 21;
+/// A plain file of fewer bytes is read before Ctrl-C is missed.
+const QUICK_FILE: u64 = 1 << 26;
 /// As much as the main thread has.
 const STACK: usize = 8 << 20;
 
@@ -69,14 +73,39 @@ pub fn abandonable<T: Send + 'static>(
     if size < LONG {
         return detached(py, size, || work(&mut || false));
     }
-    check_headroom(STACK).map_err(raised)?;
     let guard = ForkGuard::new(py)?;
+    on_own_thread(py, Some(guard), work)
+}
+
+/// Runs `read`, which opens and reads the file at `path`, and uses nothing that threads share. A
+/// pipe may keep it waiting for ever, so Ctrl-C leaves it behind and a fork does not wait for it.
+pub fn reading<T: Send + 'static>(
+    py: Python,
+    path: PathBuf,
+    read: impl FnOnce(&Path) -> lexloom::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let is_quick = path.metadata().map_or(true, |file| file.is_file() && file.len() < QUICK_FILE);
+    let outcome = if is_quick {
+        allocating(|| Ok(read(&path)))?
+    } else {
+        on_own_thread(py, None, move |_| read(&path))?
+    };
+    outcome.map_err(raised)
+}
+
+fn on_own_thread<T: Send + 'static>(
+    py: Python,
+    guard: Option<ForkGuard>,
+    work: impl FnOnce(Interrupt) -> T + Send + 'static,
+) -> PyResult<T> {
+    check_headroom(STACK).map_err(raised)?;
     let (sender, receiver) = channel();
     let is_abandoned = Arc::new(AtomicBool::new(false));
     let (should_stop, caller) = (Arc::clone(&is_abandoned), thread::current());
     // The thread is never joined, since it does not exist in a child that a signal handler forks.
+    let process = std::process::id();
     thread::Builder::new().stack_size(STACK).spawn(move || {
-        let _guard = guard.enter();
+        let _guard = guard.map(ForkGuard::enter);
         let work = || catch_out_of_memory(|| work(&mut || should_stop.load(Relaxed)));
         _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)));
         drop(sender);
@@ -87,6 +116,9 @@ pub fn abandonable<T: Send + 'static>(
             Ok(Ok(outcome)) => return outcome.map_err(raised),
             Ok(Err(payload)) => panic::resume_unwind(payload),
             Err(TryRecvError::Disconnected) => unreachable!("the thread always sends"),
+            Err(TryRecvError::Empty) if std::process::id() != process => {
+                return Err(PyRuntimeError::new_err("the process was forked during this call"));
+            }
             Err(TryRecvError::Empty) => py.detach(|| thread::park_timeout(SIGNAL_PERIOD)),
         }
         py.check_signals().inspect_err(|_| is_abandoned.store(true, Relaxed))?;

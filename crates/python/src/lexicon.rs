@@ -2,7 +2,7 @@
 
 use crate::arrays::array;
 use crate::arrow::Column;
-use crate::calls::{allocating, interruptible};
+use crate::calls::{allocating, interruptible, reading};
 use crate::errors::{raised, value_error};
 use crate::ids::number;
 use crate::keys::{self, Keys};
@@ -408,7 +408,7 @@ impl Lexicon {
     }
 
     fn _open(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.replace(py, lexloom::Lexicon::open(path).map_err(raised)?)
+        self.replace(py, reading(py, path, |path| lexloom::Lexicon::open(path))?)
     }
 
     fn _to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -7,6 +7,7 @@ use crate::grammar::{Sources, grammar_error};
 use crate::{Source, Span};
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use indexmap::IndexMap;
+use lexloom_core::stack::recurse;
 use lexloom_core::{Error, Result};
 use std::iter::repeat;
 use std::path::PathBuf;
@@ -160,7 +161,7 @@ impl<'a> Loader<'a> {
             statement.names.iter().map(|&(name, here)| (name, (here, statement.is_list)))
         });
         self.renamings.push(Renaming { prefix: path.join("__"), asked: asked.collect() });
-        let mut definitions = self.load(source)?;
+        let mut definitions = recurse(|| self.load(source))?;
         let mut pending = Vec::new();
         for (statement, &(name, _)) in statements.iter().flat_map(|it| repeat(it).zip(&it.names)) {
             let here = self.renamed(name).0;

@@ -5,6 +5,7 @@ use crate::Span;
 use crate::grammar::grammar_error;
 use indexmap::IndexSet;
 use lexloom_core::Result;
+use lexloom_core::stack::recurse;
 use std::hash::{Hash, Hasher};
 
 /// An index into [`Names`].
@@ -122,7 +123,7 @@ impl Expr {
 
     /// Visits all nodes, children first.
     pub fn rewrite(&mut self, visit: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        self.children.iter_mut().try_for_each(|child| child.rewrite(visit))?;
+        self.children.iter_mut().try_for_each(|child| recurse(|| child.rewrite(visit)))?;
         visit(self)
     }
 
@@ -145,7 +146,10 @@ impl Expr {
     ) -> Result<()> {
         match depth {
             0 => visit(self),
-            _ => self.children.iter_mut().try_for_each(|child| child.rewrite_at(depth - 1, visit)),
+            _ => self
+                .children
+                .iter_mut()
+                .try_for_each(|child| recurse(|| child.rewrite_at(depth - 1, visit))),
         }
     }
 }

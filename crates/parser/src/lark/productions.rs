@@ -9,6 +9,7 @@ use crate::grammar::{Sources, grammar_error};
 use crate::{Grammar, Part, Production, Rule, Span, Symbol, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use lexloom_core::Result;
+use lexloom_core::stack::recurse;
 
 type Sequences = indexmap::IndexSet<Vec<Leaf>, DefaultHashBuilder>;
 
@@ -193,7 +194,7 @@ fn sequences(node: &Expr, room: &mut Room) -> Result<Vec<Vec<Leaf>>> {
         Kind::Choice => {
             let mut all = Sequences::default();
             for child in &node.children {
-                all.extend(sequences(child, room)?);
+                all.extend(recurse(|| sequences(child, room))?);
             }
             Ok(all.into_iter().collect())
         }
@@ -203,7 +204,7 @@ fn sequences(node: &Expr, room: &mut Room) -> Result<Vec<Vec<Leaf>>> {
                 heads.iter_mut().for_each(|head| head.push(leaf));
                 return Ok(heads);
             }
-            let (tails, mut all) = (sequences(child, room)?, Sequences::default());
+            let (tails, mut all) = (recurse(|| sequences(child, room))?, Sequences::default());
             for (head, tail) in
                 heads.iter().flat_map(|head| tails.iter().map(move |tail| (head, tail)))
             {

@@ -5,6 +5,7 @@ use super::words::{self, Word};
 use crate::grammar::Sources;
 use crate::{Source, Span};
 use lexloom_core::Result;
+use lexloom_core::stack::recurse;
 use std::num::IntErrorKind;
 
 const MAX_DEPTH: usize = 100;
@@ -155,7 +156,7 @@ impl<'a> Reader<'a> {
         let open = self.span;
         self.advance();
         self.depth += 1;
-        let inside = read(self)?;
+        let inside = recurse(|| read(self))?;
         self.depth -= 1;
         match (self.eat(close), self.word) {
             (true, _) => Ok(inside),

@@ -8,6 +8,7 @@ use crate::{Span, Spelling, Syntax, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
 use lexloom_core::Result;
+use lexloom_core::stack::recurse;
 use lexloom_scan::{Fit, WholeMatcher};
 use std::cmp::Reverse;
 
@@ -134,7 +135,7 @@ impl Speller<'_, '_> {
             _ => node
                 .children
                 .iter()
-                .map(|child| self.spell(child, depth + 1))
+                .map(|child| recurse(|| self.spell(child, depth + 1)))
                 .collect::<Result<_>>()?,
         };
         let repeated = |inner: &Spelling, sign: String| Spelling {

@@ -5,7 +5,7 @@ mod supplied;
 
 pub use node::Node;
 
-use crate::calls::{abandonable, interruptible, is_signalled};
+use crate::calls::{abandonable, interruptible, is_signalled, reading};
 use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::syntax;
 use crate::lexer::Lexer;
@@ -79,9 +79,10 @@ impl Parser {
 
     /// The text of a grammar's file.
     #[staticmethod]
-    fn _read(path: PathBuf, language: Option<&str>) -> PyResult<(String, String)> {
+    fn _read(py: Python, path: PathBuf, language: Option<&str>) -> PyResult<(String, String)> {
         let language = language.map_or(Ok(Language::of_file(&path)), str::parse);
-        let source = Source::read(&path, language.map_err(value_error)?).map_err(raised)?;
+        let language = language.map_err(value_error)?;
+        let source = reading(py, path, move |path| Source::read(path, language))?;
         Ok((source.name, source.text))
     }
 

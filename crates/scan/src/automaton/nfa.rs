@@ -4,6 +4,7 @@ use super::lookaheads::without_lookaheads;
 use crate::syntax::{Case, CharSet, Node, spelt_out};
 use crate::{Pattern, Policy, Rules, UNMATCHED};
 use hashbrown::HashMap;
+use lexloom_core::stack::recurse;
 
 const MAX_SIZE: usize = 1_000_000;
 /// A pattern with more parts than this keeps its back-references.
@@ -316,6 +317,10 @@ impl Builder {
         if self.size > MAX_SIZE {
             return None;
         }
+        recurse(|| self.emit_node(node, next))
+    }
+
+    fn emit_node(&mut self, node: &Node, next: Pc) -> Option<Pc> {
         let inst = match node {
             Node::Char(c) => Inst::Char { c: *c, next },
             Node::Set(set) => Inst::Set { set: self.set_id(set), next },

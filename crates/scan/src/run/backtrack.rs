@@ -7,6 +7,7 @@ use super::{Fault, Halt, Meter};
 use crate::automaton::{Backtracked, Inst, Nfa, Pc};
 use crate::syntax::{Case, EDGE, FINAL_NEWLINE};
 use hashbrown::HashSet;
+use lexloom_core::stack;
 use lexloom_core::text::Units;
 
 /// A scan may take this many steps, and [`STEPS_PER_UNIT`] more for each unit that it has read.
@@ -140,7 +141,7 @@ impl<U: Units> Search<'_, '_, U> {
             return Err(Halt::Failed(Fault::TooMuchBacktracking(self.blamed)));
         }
         self.depth += 1;
-        let found = self.run(Thread { call: 0, ..thread })?;
+        let found = stack::recurse(|| self.run(Thread { call: 0, ..thread }))?;
         self.depth -= 1;
         Ok(found.map(|found| Thread { call: thread.call, ..found }))
     }

@@ -2,6 +2,7 @@
 
 use super::parser::{Dialect, Parser};
 use super::{CharSet, EDGE, FINAL_NEWLINE, Flags, Node, Pattern, PatternError, PythonChars, lower};
+use lexloom_core::stack::recurse;
 
 impl Pattern {
     /// Reads a pattern in Python's syntax whose whole matches are what `findall` gives: it has no
@@ -34,27 +35,31 @@ impl Pattern {
 }
 
 fn put_edges(node: &mut Node, separator: &CharSet) {
-    let without = |set: &CharSet| set.negated_assertion().union(separator).negated_assertion();
-    match node {
-        Node::Char(c) if separator.contains(*c) => *node = Node::Set(CharSet::of([])),
-        Node::Ahead(set) | Node::Behind(set) if set.contains(EDGE) => *set = set.union(separator),
-        Node::Set(set) | Node::Back(set) | Node::Ahead(set) | Node::Behind(set) => {
-            *set = without(set)
+    recurse(|| {
+        let without = |set: &CharSet| set.negated_assertion().union(separator).negated_assertion();
+        match node {
+            Node::Char(c) if separator.contains(*c) => *node = Node::Set(CharSet::of([])),
+            Node::Ahead(set) | Node::Behind(set) if set.contains(EDGE) => {
+                *set = set.union(separator)
+            }
+            Node::Set(set) | Node::Back(set) | Node::Ahead(set) | Node::Behind(set) => {
+                *set = without(set)
+            }
+            Node::Concat(nodes) | Node::Alt(nodes) => {
+                nodes.iter_mut().for_each(|node| put_edges(node, separator))
+            }
+            Node::Repeat { body, .. }
+            | Node::Look { body, .. }
+            | Node::Atomic(body)
+            | Node::Group { body, .. } => put_edges(body, separator),
+            Node::IfGroup { yes, no, .. } => {
+                [yes, no].into_iter().for_each(|node| put_edges(node, separator))
+            }
+            Node::Char(_)
+            | Node::Mark(_)
+            | Node::Backref { .. }
+            | Node::Recurse
+            | Node::Call { .. } => {}
         }
-        Node::Concat(nodes) | Node::Alt(nodes) => {
-            nodes.iter_mut().for_each(|node| put_edges(node, separator))
-        }
-        Node::Repeat { body, .. }
-        | Node::Look { body, .. }
-        | Node::Atomic(body)
-        | Node::Group { body, .. } => put_edges(body, separator),
-        Node::IfGroup { yes, no, .. } => {
-            [yes, no].into_iter().for_each(|node| put_edges(node, separator))
-        }
-        Node::Char(_)
-        | Node::Mark(_)
-        | Node::Backref { .. }
-        | Node::Recurse
-        | Node::Call { .. } => {}
-    }
+    })
 }

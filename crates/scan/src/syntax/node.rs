@@ -1,6 +1,7 @@
 //! The tree that every dialect is read into.
 
 use super::charset::{CharSet, EDGE};
+use lexloom_core::stack::recurse;
 
 #[derive(Clone, Debug)]
 pub enum Node {
@@ -120,7 +121,7 @@ impl Node {
     }
 
     pub fn width(&self) -> Width {
-        match self {
+        recurse(|| match self {
             Self::Char(_) | Self::Set(_) | Self::Back(_) => Width::exactly(1),
             Self::Ahead(_) | Self::Behind(_) | Self::Mark(_) | Self::Look { .. } => {
                 Width::exactly(0)
@@ -141,7 +142,7 @@ impl Node {
             Self::Recurse => Width { min: 1, max: u32::MAX },
             Self::Call { min_width, .. } => Width { min: *min_width, max: u32::MAX },
             Self::IfGroup { yes, no, .. } => yes.width().or(no.width()),
-        }
+        })
     }
 
     /// Whether every match passes a [`Node::Mark`].

@@ -6,6 +6,7 @@ use super::calls::Calls;
 use super::node::Width;
 use super::{Case, Node, PatternError, PythonChars};
 use hashbrown::HashMap;
+use lexloom_core::stack::recurse;
 use std::ops::Range;
 
 const MAX_DEPTH: u32 = 200;
@@ -332,7 +333,7 @@ impl<'a> Parser<'a> {
         if inner.expanded > MAX_EXPANSION {
             return self.fail(start, format!("definitions expand to over {MAX_EXPANSION} bytes"));
         }
-        let node = inner.whole().or_else(|error| self.fail(start, error.message))?;
+        let node = recurse(|| inner.whole()).or_else(|error| self.fail(start, error.message))?;
         self.expanded = inner.expanded;
         Ok(node)
     }
@@ -405,7 +406,7 @@ impl<'a> Parser<'a> {
         self.check_depth(start)?;
         let outer = std::mem::replace(&mut self.flags, flags);
         (self.depth, self.is_at_start) = (self.depth + 1, false);
-        let branches = self.alternatives()?;
+        let branches = recurse(|| self.alternatives())?;
         (self.depth, self.flags) = (self.depth - 1, outer);
         if !self.eat(")") {
             let message = r"this group is never closed; \( matches the character".into();

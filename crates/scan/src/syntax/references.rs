@@ -2,6 +2,7 @@
 
 use super::lower::look;
 use super::{Case, Node};
+use lexloom_core::stack::recurse;
 
 const MOST_TEXTS: usize = 8;
 
@@ -35,45 +36,49 @@ fn flatten<'a>(node: &'a Node, parts: &mut Vec<&'a Node>) {
 
 /// All that `node` matches, the preferred first, if that is little.
 fn texts(node: &Node) -> Option<Vec<Vec<u32>>> {
-    let few = |all: Vec<Vec<u32>>| (1..=MOST_TEXTS).contains(&all.len()).then_some(all);
-    few(match node {
-        Node::Char(c) => vec![vec![*c]],
-        Node::Set(set) => {
-            let chars = set.ranges().iter().flat_map(|&(first, last)| first..=last);
-            chars.take(MOST_TEXTS + 1).map(|c| vec![c]).collect()
-        }
-        Node::Alt(nodes) => nodes.iter().map(texts).collect::<Option<Vec<_>>>()?.concat(),
-        Node::Concat(nodes) if nodes.len() <= MOST_TEXTS => {
-            nodes.iter().try_fold(vec![Vec::new()], |heads, node| {
-                let tails = texts(node)?;
-                let longer =
-                    |head: Vec<u32>| tails.iter().map(move |tail| [&head[..], tail].concat());
-                few(heads.into_iter().flat_map(longer).collect())
-            })?
-        }
-        &Node::Repeat { ref body, min: count @ ..=8, max, .. } if max == Some(count) => {
-            texts(&Node::Concat(vec![Node::Set(body.one_char()?); count as usize]))?
-        }
-        _ => return None,
+    recurse(|| {
+        let few = |all: Vec<Vec<u32>>| (1..=MOST_TEXTS).contains(&all.len()).then_some(all);
+        few(match node {
+            Node::Char(c) => vec![vec![*c]],
+            Node::Set(set) => {
+                let chars = set.ranges().iter().flat_map(|&(first, last)| first..=last);
+                chars.take(MOST_TEXTS + 1).map(|c| vec![c]).collect()
+            }
+            Node::Alt(nodes) => nodes.iter().map(texts).collect::<Option<Vec<_>>>()?.concat(),
+            Node::Concat(nodes) if nodes.len() <= MOST_TEXTS => {
+                nodes.iter().try_fold(vec![Vec::new()], |heads, node| {
+                    let tails = texts(node)?;
+                    let longer =
+                        |head: Vec<u32>| tails.iter().map(move |tail| [&head[..], tail].concat());
+                    few(heads.into_iter().flat_map(longer).collect())
+                })?
+            }
+            &Node::Repeat { ref body, min: count @ ..=8, max, .. } if max == Some(count) => {
+                texts(&Node::Concat(vec![Node::Set(body.one_char()?); count as usize]))?
+            }
+            _ => return None,
+        })
     })
 }
 
 fn replaced(node: &Node, index: u32, text: &[u32]) -> Node {
-    let all = |nodes: &[Node]| nodes.iter().map(|node| replaced(node, index, text)).collect();
-    let boxed = |node: &Node| Box::new(replaced(node, index, text));
-    let is_caseless = || text.iter().all(|&c| c < 128 && !(c as u8).is_ascii_alphabetic());
-    match *node {
-        Node::Backref { group, case, .. }
-            if group == index && (case == Case::Exact || is_caseless()) =>
-        {
-            Node::all_of(text.iter().copied().map(Node::Char).collect())
+    recurse(|| {
+        let all = |nodes: &[Node]| nodes.iter().map(|node| replaced(node, index, text)).collect();
+        let boxed = |node: &Node| Box::new(replaced(node, index, text));
+        let is_caseless = || text.iter().all(|&c| c < 128 && !(c as u8).is_ascii_alphabetic());
+        match *node {
+            Node::Backref { group, case, .. }
+                if group == index && (case == Case::Exact || is_caseless()) =>
+            {
+                Node::all_of(text.iter().copied().map(Node::Char).collect())
+            }
+            Node::Concat(ref nodes) => Node::Concat(all(nodes)),
+            Node::Alt(ref nodes) => Node::Alt(all(nodes)),
+            Node::Repeat { ref body, min, max, lazy } => {
+                Node::Repeat { body: boxed(body), min, max, lazy }
+            }
+            Node::Look { ref body, back, negated } => look(boxed(body), back, negated),
+            _ => node.clone(),
         }
-        Node::Concat(ref nodes) => Node::Concat(all(nodes)),
-        Node::Alt(ref nodes) => Node::Alt(all(nodes)),
-        Node::Repeat { ref body, min, max, lazy } => {
-            Node::Repeat { body: boxed(body), min, max, lazy }
-        }
-        Node::Look { ref body, back, negated } => look(boxed(body), back, negated),
-        _ => node.clone(),
-    }
+    })
 }

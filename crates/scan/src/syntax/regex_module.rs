@@ -3,6 +3,7 @@
 use super::lower::{look, neighbours};
 use super::parser::{Parsed, Parser};
 use super::{CharSet, Node, PythonChars};
+use lexloom_core::stack::recurse;
 
 const LINE_BREAKS: &str = "\n\x0B\x0C\r\u{85}\u{2028}\u{2029}";
 
@@ -76,26 +77,30 @@ impl Parser<'_> {
 /// The pattern that matches the same text from its end to its start, as the `regex` module matches
 /// a lookbehind. There is none for a back-reference or a call.
 fn backward(node: Node) -> Option<Node> {
-    let boxed = |node: Box<Node>| backward(*node).map(Box::new);
-    Some(match node {
-        Node::Char(c) => Node::Back(CharSet::of([c])),
-        Node::Set(set) => Node::Back(set),
-        Node::Concat(nodes) => {
-            Node::Concat(nodes.into_iter().rev().map(backward).collect::<Option<_>>()?)
-        }
-        Node::Alt(nodes) => Node::Alt(nodes.into_iter().map(backward).collect::<Option<_>>()?),
-        Node::Repeat { body, min, max, lazy } => {
-            Node::Repeat { body: boxed(body)?, min, max, lazy }
-        }
-        Node::Atomic(body) => Node::Atomic(boxed(body)?),
-        Node::Group { index, body } => Node::Group { index, body: boxed(body)? },
-        Node::IfGroup { group, yes, no } => {
-            Node::IfGroup { group, yes: boxed(yes)?, no: boxed(no)? }
-        }
-        Node::Backref { .. } | Node::Call { .. } | Node::Recurse => return None,
-        Node::Ahead(_) | Node::Behind(_) | Node::Look { .. } | Node::Mark(_) | Node::Back(_) => {
-            node
-        }
+    recurse(|| {
+        let boxed = |node: Box<Node>| backward(*node).map(Box::new);
+        Some(match node {
+            Node::Char(c) => Node::Back(CharSet::of([c])),
+            Node::Set(set) => Node::Back(set),
+            Node::Concat(nodes) => {
+                Node::Concat(nodes.into_iter().rev().map(backward).collect::<Option<_>>()?)
+            }
+            Node::Alt(nodes) => Node::Alt(nodes.into_iter().map(backward).collect::<Option<_>>()?),
+            Node::Repeat { body, min, max, lazy } => {
+                Node::Repeat { body: boxed(body)?, min, max, lazy }
+            }
+            Node::Atomic(body) => Node::Atomic(boxed(body)?),
+            Node::Group { index, body } => Node::Group { index, body: boxed(body)? },
+            Node::IfGroup { group, yes, no } => {
+                Node::IfGroup { group, yes: boxed(yes)?, no: boxed(no)? }
+            }
+            Node::Backref { .. } | Node::Call { .. } | Node::Recurse => return None,
+            Node::Ahead(_)
+            | Node::Behind(_)
+            | Node::Look { .. }
+            | Node::Mark(_)
+            | Node::Back(_) => node,
+        })
     })
 }
 
