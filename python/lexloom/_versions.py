@@ -41,27 +41,28 @@ class Adapter:
         self._libraries = libraries
         self._agrees = agrees
         self._is_usable: bool | None = None
-        self._comparing = threading.local()
-        self._first_to_warn = threading.Lock()
+        # These are plain data, because dill pickles an editable package with all its globals.
+        self._comparing_threads: set[int] = set()
+        self._unused_warnings = [RuntimeWarning]
 
     def is_usable(self) -> bool:
         """If not, the caller must run the library's own code. The first such answer warns."""
         if self._is_usable is not None:
             return self._is_usable
-        if getattr(self._comparing, "is_active", False):
+        if (thread := threading.get_ident()) in self._comparing_threads:
             # `agrees` is running our path, which asks this too.
             return True
         if all(library.is_installed() for library in self._libraries):
             self._is_usable = True
             return True
         # Threads that arrive together each compare: a fork could leave a lock held for ever.
-        self._comparing.is_active = True
+        self._comparing_threads.add(thread)
         try:
             fault = None if self._agrees() else "its results differ on a sample"
         except Exception as error:
             fault = f"a sample raised {error!r}"
         finally:
-            self._comparing.is_active = False
+            self._comparing_threads.discard(thread)
         if fault is None:
             self._is_usable = True
         else:
@@ -71,7 +72,9 @@ class Adapter:
     def disable(self, reason: str) -> None:
         """Leaves all work to the library from now on, and warns once."""
         self._is_usable = False
-        if not self._first_to_warn.acquire(blocking=False):
+        try:
+            category = self._unused_warnings.pop()
+        except IndexError:
             return
         untested = [library for library in self._libraries if not library.is_installed()]
         names = " and ".join(
@@ -81,6 +84,6 @@ class Adapter:
         warnings.warn(
             f"Lexloom cannot stand in for {names}: {reason}. The library's own, slower code runs "
             "instead. Upgrade Lexloom, or install a tested release.",
-            RuntimeWarning,
+            category,
             stacklevel=2,
         )
