@@ -1,6 +1,7 @@
 """The manual's Python and shell examples give what it says. Cargo runs the Rust ones."""
 
 import doctest
+import gc
 import os
 import re
 import subprocess
@@ -19,6 +20,20 @@ def has_examples(page):
     return any(block[1] in ("pycon", "console") for block in BLOCK.finditer(page.read_text()))
 
 
+@pytest.fixture
+def _collected():
+    """Collects the garbage of `datasets.map(num_proc=…)` before it is blamed on another test.
+
+    Once Dask is imported, the exceptions that `map` gets from its queue are unpickled with their
+    tracebacks. Those hold the reader's `BytesIO` and a view of it in a cycle, and Python 3.14
+    reports a `BufferError` when it finalizes that. Lexloom has no part in it.
+    """
+    yield
+    gc.collect()
+
+
+@pytest.mark.usefixtures("_collected")
+@pytest.mark.filterwarnings("ignore:.*_io.BytesIO:pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -74,6 +74,12 @@ def documents():
     return english + code + others + PHRASES
 
 
+def long_text(least):
+    """The documents over and over, to `least` characters. How many there are varies by system."""
+    once = "\n".join(documents()).replace("\r", "")
+    return "\n".join([once] * (least // len(once) + 1))
+
+
 def both(spec):
     """Ours and the oracle, from a `tokenizer.json` or its text."""
     text = spec if isinstance(spec, str) else json.dumps(spec)

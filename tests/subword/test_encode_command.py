@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import sentencepiece
 import tokenizers
-from oracles import BERT, GPT2, T5, documents, download
+from oracles import BERT, GPT2, T5, download, long_text
 
 
 @pytest.fixture
 def lines(tmp_path):
-    rows = "\n".join(documents()).replace("\r", "").split("\n") * 12
+    rows = long_text(4 << 20).split("\n")
     (tmp_path / "in.txt").write_bytes(
         b"\xef\xbb\xbf" + "".join(f"{row}\r\n" for row in rows).encode()
     )

@@ -9,7 +9,7 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracles import MODELS, PHRASES, assert_same, documents, download, fields, texts
+from oracles import MODELS, PHRASES, assert_same, documents, download, fields, long_text, texts
 
 pytestmark = pytest.mark.parametrize("model", MODELS)
 
@@ -43,8 +43,7 @@ def test_long_runs_and_one_large_text(model):
     ours, theirs = pair(model)
     noise = base64.b64encode(random.Random(1).randbytes(30_000)).decode()
     assert_same(ours, theirs, ["_" * 20_000, " " * 20_000 + "x", noise, "e" + "\u0301" * 5000])
-    large = "\n".join(documents() * 3)
-    assert len(large) > 1 << 20
+    large = long_text(1 << 20)
     assert ours.encode(large).ids == theirs.encode_batch_fast([large])[0].ids
 
 

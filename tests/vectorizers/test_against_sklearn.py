@@ -176,8 +176,8 @@ def test_odd_documents(name, documents):
 
 @pytest.mark.parametrize("name", ["CountVectorizer", "HashingVectorizer"])
 def test_a_document_of_a_million_features(name):
-    documents = ["a first", "".join(REAL), "", "the last"]
-    assert len(documents[1]) * 3 > 2**20
+    real = "".join(REAL)
+    documents = ["a first", real * (400_000 // len(real) + 1), "", "the last"]
     compare(name, {"analyzer": "char", "ngram_range": (1, 3)}, documents, documents)
 
 

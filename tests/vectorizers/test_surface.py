@@ -154,7 +154,9 @@ def test_a_discarded_vectorizer_frees_its_stop_words_and_its_pattern():
 @pytest.mark.parametrize("key", [None, type, id, lambda own: own._original])
 def test_onnx(name, key):
     from onnxruntime import InferenceSession
-    from skl2onnx import to_onnx
+
+    # It lags behind scikit-learn: 1.20 cannot be imported beside 1.10.
+    to_onnx = pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx
     from skl2onnx.common.data_types import StringTensorType
 
     results = []
