@@ -23,6 +23,7 @@ from lexloom._native import (
     sort,
 )
 from lexloom._parser import Indentation, Parser
+from lexloom._reading import Documents, read_documents
 from lexloom._tokenizer import AddedToken, Tokenizer
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ __all__ = [
     "AddedToken",
     "Cursor",
     "DecodeStream",
+    "Documents",
     "Encoding",
     "IdColumn",
     "Indentation",
@@ -55,6 +57,7 @@ __all__ = [
     "basic_tokenize",
     "get_threads",
     "merge_ranges",
+    "read_documents",
     "set_threads",
     "sort",
 ]

@@ -15,7 +15,7 @@ from typing import Any
 from sklearn.feature_extraction import text
 
 from lexloom import _native
-from lexloom._documents import column, rows
+from lexloom._documents import Columns, column, rows
 from lexloom._lexer import Lexer, flag_letters
 
 _COLLECTIONS = frozenset, set, list, tuple, type(None)
@@ -173,7 +173,12 @@ def feed(counter: _native.Counter, vectorizer: Any, documents: Iterable[Any]) ->
     if settings and is_usual and not preprocess:
         _known(settings)[:] = [analyzer]
     if type(documents) is not list:
-        found = column(documents) if (is_usual or not decode) and not preprocess else None
+        is_native = (is_usual or not decode) and not preprocess
+        if is_native and isinstance(documents, Columns):
+            for part in documents._lexloom_columns():
+                counter.add_column(analyzer, part)
+            return None
+        found = column(documents) if is_native else None
         if found is not None and found.is_text:
             return counter.add_column(analyzer, found)
         documents = rows(documents if found is None else found)

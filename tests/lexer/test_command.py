@@ -45,7 +45,7 @@ def test_errors_name_the_cause(command):
     )
     assert "missing.txt: No such file" in command("lex", "json", "missing.txt", status=1)
     assert "there are words, json" in command("lex", "jsno", status=1)
-    assert "not UTF-8" in command("lex", "words", stdin="a".encode("utf-16"), status=1)
+    assert "--encoding" in command("lex", "words", stdin="ab".encode("utf-16-le"), status=1)
     assert "--on-error" in command("lex", "json", "--on-error", "no", status=2)
 
 

@@ -40,10 +40,72 @@ def test_word_lists(build, name, text):
         ("a.csv", 'sep=|\ncat\u00a0| "3"\ncamel, wild|-6\nżubr|9\n'),
         ("a.tsv", "cat\t3\ncamel, wild\t-6\n\nżubr\t9\n"),
         ("a.txt", 'word\tid\ncat\t3\n"camel, wild"\t-6\nżubr\t9\n'),
+        ("a.csv", 'Animals,\n,\nword,count_2020\ncat,3\n"camel, wild",-6\nżubr,9\n'),
+        ("a.csv", "id;name\n3;cat\n-6;camel, wild\n9;żubr\n"),
+        ("a.tsv", 'word,count\ncat,3\n"camel, wild",-6\nżubr,9\n'),
+        ("a.csv", "cat;3\r\ncamel, wild;-6\r\nżubr;9".encode("utf-16")),
+        ("a.json", json.dumps(ANIMALS, indent=1)),
+        ("a", json.dumps(ANIMALS)),
+        ("a.jsonl", "\n".join(json.dumps({"key": k, "value": v}) for k, v in ANIMALS.items())),
     ],
 )
 def test_tables(build, name, text):
     assert build(name, text) == ANIMALS
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "option", "expected"),
+    [
+        (
+            "a.txt",
+            "river 5120\nsea otter 7\n",
+            "--layout key-value",
+            {"river": 5120, "sea otter": 7},
+        ),
+        ("a.csv", "river 5120\notter 7\n", "--layout list", {"river 5120": 0, "otter 7": 1}),
+        ("a.txt", "   9 \n  12 river\n   7 a b\n", "--layout value-key", {"river": 12, "a b": 7}),
+        ("a.txt", "2\notter/MS\nriver\n", "--layout hunspell", {"otter": 0, "river": 1}),
+        ("a.tsv", "cat,3\ndog,2\n", "--layout csv", {"cat": 3, "dog": 2}),
+        ("a.csv", "cat,x\ndog,2\n", "--header yes", {"dog": 2}),
+        ("a.csv", "word\ncat\n", "--header yes", {"cat": 0}),
+        ("a.csv", "word\ncat\n", "--header no", {"word": 0, "cat": 1}),
+        ("a.csv", "3,cat\n2,dog\n", "--key 2 --value 1", {"cat": 3, "dog": 2}),
+        ("a.csv", "cat,3\ndog,2\nTotal,5\n", "--totals skip", {"cat": 3, "dog": 2}),
+        ("a.csv", "a,1\nb,2\ntotal,3\n", "--totals keep", {"a": 1, "b": 2, "total": 3}),
+    ],
+)
+def test_a_message_names_the_option_that_settles_it(build, name, text, option, expected):
+    assert option in build(name, text, status=1)
+    assert build(name, text, *option.split()) == expected
+
+
+def test_columns_can_be_named(build):
+    table = "tag,Animal,legs\nnoun,cat,4\nnoun,hen,2\n"
+    assert build("a.csv", table, "--key", "animal", "--value", "legs") == {"cat": 4, "hen": 2}
+    assert build("a.csv", table, "--key", "animal") == {"cat": 0, "hen": 1}
+    assert build("a.json", '[{"w": " a", "n": 7}]', "--key", "w", "--value", "n") == {" a": 7}
+
+
+def test_lists_that_only_resemble_tables(build):
+    assert build("a.txt", "Area 51\nRome\nNew York, NY\n") == {
+        "Area 51": 0,
+        "Rome": 1,
+        "New York, NY": 2,
+    }
+    assert build("a.csv", "the,90\nof,50\ntotal,3\n")["total"] == 3
+
+
+def test_hunspell(build):
+    text = "4\n\ta comment\notter/MS\nand\\/or\na lot po:adv\nsea/S\tpo:noun\n"
+    assert build("en.dic", text) == {"otter": 0, "and/or": 1, "a lot": 2, "sea": 3}
+
+
+def test_find_decodes_or_refuses(command, tmp_path):
+    Lexicon({"café": 1}).save(path := tmp_path / "d")
+    assert command("dict", "find", path, stdin="a café".encode("utf-16")) == "café\t1\t2\t7\n"
+    latin = ("a\n" * 600_000 + "a café!").encode("latin-1")
+    assert "<stdin>:600001:6" in command("dict", "find", path, stdin=latin, status=1)
+    assert command("dict", "find", path, "--encoding", "latin1", stdin=latin).startswith("café")
 
 
 def test_a_tsv_may_hold_bare_quotes(build):
@@ -59,14 +121,16 @@ def test_a_tsv_may_hold_bare_quotes(build):
         ("a.csv", "a,NaN\nb,2\n", '"NaN" is not'),
         ("a.csv", "a;1,234\nb;2,500\n", '"1,234" is not'),
         ("a.csv", "a;3.5\nb;4.0\n", '"3.5" is not'),
-        ("a.csv", "word;id;tag\na;3;noun\n", "3 cells"),
-        ("a.csv", '"a,3\nb,4\n"c",5\n', "several lines"),
+        ("a.csv", "word;id;tag\na;3;noun\n", "3 columns"),
+        ("a.csv", '"a,3\nb,4\nc",5\n', "several lines"),
         ("a.csv", ",5\n", "no key"),
-        ("a.csv", "Animals\na,1\n", "2 cells"),
+        ("a.csv", "Animals\na,1\n", "remove a title"),
         ("a.csv", '"a,1\nb,2\n', "close every quote"),
         ("a.csv", "a,1\na,2\n", "the value 1 above, and 2 here"),
         ("a.txt", "a,1\nb,2\n", "--layout"),
-        ("a.txt", "é".encode("utf-16"), "not UTF-8"),
+        ("a.txt", "é".encode("latin-1"), "--encoding"),
+        ("a.json", '{"a": "b"}', 'the value of "a" is not'),
+        ("a.zip", b"PK\x03\x04", "an archive"),
     ],
 )
 def test_bad_files_are_named_and_nothing_is_written(build, name, text, message):

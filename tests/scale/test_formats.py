@@ -124,10 +124,10 @@ GOOD = b'{"body": "a"}\n' * 30_000
     ("name", "content", "cause", "place"),
     [
         ("a.jsonl", GOOD + b'{"body": "a"', "EOF while parsing", ":30001:"),
-        ("a.jsonl", b'\n{"body": null}', "null, expected a string", ":2:"),
+        ("a.jsonl", b'\n{"body": null}', "null, and not a string", ":2:"),
         ("a.jsonl", b'{"text": "a"}', 'no column "body", only ["text"]', ":1:"),
         ("a.jsonl", b'{"body": "a"} {}', "trailing characters", ":1:15"),
-        ("a.jsonl", b'[{"body": "a"}]', "one JSON object on each line", ":1:"),
+        ("a.jsonl", b'{"body": "a"}\n["a"]', "not a JSON object", ":2:"),
         ("a.jsonl", b'{"body": "\\ud800"}', "lone surrogate", ":1:"),
         ("a.jsonl", GOOD + b'{"body": "\xff"}', "not UTF-8", ":30001:11"),
         ("a.jsonl.gz", gzip.compress(GOOD)[:-20], "", ":"),
@@ -136,7 +136,7 @@ GOOD = b'{"body": "a"}\n' * 30_000
         ("a.csv", b'id,body\n1,"a\n2,b\n', "opens a quote", ":2"),
         ("a.csv", b'id,body\n1,"a\n2,"b"\n', "opens a quote", ":2"),
         ("a.csv", b"id,body\r1,a\r2,caf\xe9\r", "not UTF-8", ":3"),
-        ("a.csv", "id,body\r\n".encode("utf-16"), "not UTF-8", ":1"),
+        ("a.csv", "id,body\r\n".encode("utf-16-le"), "--encoding", ":"),
         ("a.csv", b"id;text\n1;body\n", 'only ["id", "text"]', ":1"),
         ("a.csv", b"body,body\n", "several columns", ":1"),
         ("a.parquet", as_parquet(["a"] * 200 + [None]), "null", ", row 201"),
@@ -178,7 +178,7 @@ def test_folders_of_dask_and_spark(tokenizer, encoded, command, tmp_path):
 
 
 def test_empty_texts_keep_their_rows(tokenizer, encoded):
-    table = b'label,text\n"",""\n,\n, \nx,\n'
+    table = b'label,text\n"",""\n, \nx,\n,\n'
     assert encoded("-f", "csv", stdin=table) == ids_of(tokenizer, ["", " ", ""])
     assert encoded("-f", "csv", stdin=b"id,text\n1,a\n  \n2,b\n") == ids_of(tokenizer, ["a", "b"])
 
@@ -186,3 +186,32 @@ def test_empty_texts_keep_their_rows(tokenizer, encoded):
 def test_sort_decompresses(command, tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"b\na\n"))
     assert command("sort", tmp_path / "a.gz") == "a\nb\n"
+
+
+def test_the_options_of_tables(tokenizer, encoded):
+    table = "café:1\nthé:2\n".encode("cp1252")
+    options = "--delimiter", ":", "--header", "no", "-c", "1", "--encoding", "cp1252"
+    assert encoded(*options, stdin=table) == ids_of(tokenizer, ["café", "thé"])
+
+
+def test_bad_records_are_counted(model, tmp_path, capfd):
+    from lexloom._native import run_command
+
+    (path := tmp_path / "a.jsonl").write_text('{"text": "a"}\n{"text": null}\n{}\n')
+    assert run_command(["", "encode", str(model), str(path), "--bad-records", "empty"]) == 0
+    printed = capfd.readouterr()
+    assert [len(line.split()) for line in printed.out.splitlines()] == [1, 0, 0]
+    assert "emptied 2 bad records" in printed.err
+    assert "a.jsonl:2:10" in printed.err
+
+
+@pytest.mark.parametrize("task", [["lex", "words"], ["sort"], ["parse", "g.lark"]])
+def test_commands_on_text_decode_and_decompress(task, command, tmp_path):
+    def run(content, *options):
+        return command(*task, *options, stdin=content, cwd=tmp_path)
+
+    (tmp_path / "g.lark").write_text("start: /[^ ]+/")
+    expected = run("thé\ncafé\n".encode())
+    assert "café" in expected
+    assert run(gzip.compress("thé\ncafé\n".encode("utf-16"))) == expected
+    assert run("thé\ncafé\n".encode("latin-1"), "--encoding", "latin-1") == expected

@@ -136,6 +136,11 @@ impl Error {
         self
     }
 
+    /// Says what would work, unless the error already does.
+    pub fn or_help(self, help: &str) -> Self {
+        if self.0.help.is_empty() { self.with_help(help) } else { self }
+    }
+
     /// What the error blames.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

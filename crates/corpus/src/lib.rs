@@ -1,12 +1,23 @@
 //! Documents in, with one reader for each format; arrays and shards out.
 
-#![allow(missing_docs)]
-
 pub mod ahead;
+pub mod arrow;
+mod columns;
 mod input;
+mod json;
 mod read;
+mod table;
+mod word_list;
 
 pub mod write;
 
-pub use input::Input;
-pub use read::{Corpus, Documents, Format, Options, Position, Progress, Reading, TextUnit};
+pub use input::{Encoding, Input, check_utf8};
+pub use read::{
+    BadRecords, Corpus, Documents, Format, Options, Position, Progress, Reader, Reading, Rejected,
+};
+pub use table::{Delimiter, Header, TableOptions, Totals};
+pub use word_list::{WordLayout, WordList};
+
+fn invalid(message: impl Into<String>) -> lexloom_core::Error {
+    lexloom_core::Error::new(lexloom_core::ErrorKind::Invalid, message)
+}

@@ -51,4 +51,5 @@ pub use lexloom_vectorize::{
 #[doc = include_str!("../../../docs/vectorizers.md")]
 #[doc = include_str!("../../../docs/parser.md")]
 #[doc = include_str!("../../../docs/yacc.md")]
+#[cfg_attr(feature = "corpus", doc = include_str!("../../../docs/scale.md"))]
 struct Manual;

@@ -9,11 +9,13 @@ use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
 use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::UInt32Type;
 use arrow_array::{
-    Array, ArrayReader, ArrayRef, Int8Array, Int16Array, Int32Array, Int64Array, LargeListArray,
-    ListArray, UInt8Array, UInt16Array, UInt32Array, UInt64Array, make_array,
+    Array, ArrayReader, ArrayRef, Int8Array, Int16Array, Int32Array, Int64Array, LargeBinaryArray,
+    LargeListArray, ListArray, UInt8Array, UInt16Array, UInt32Array, UInt64Array, make_array,
 };
+
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
+use lexloom::corpus::arrow::push_values;
 use lexloom::{Arrays, KeyType};
 use lexloom_core::Text;
 use numpy::PyReadonlyArray1;
@@ -61,6 +63,13 @@ impl Column {
         let py = object.py();
         if object.is_exact_instance_of::<PyList>() || !is_arrow(object)? {
             return Ok(None);
+        }
+        if let Some(read) = object.get_type().getattr_opt(intern!(py, "_lexloom_columns"))? {
+            let mut chunks = Vec::new();
+            for column in read.call1((object,))?.try_iter()? {
+                chunks.extend_from_slice(&column?.cast::<Self>()?.get().chunks);
+            }
+            return Ok(Some(Self { chunks, key_type: KeyType::Text }));
         }
         if let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
             let capsule = export.call0()?.cast_into::<PyCapsule>()?;
@@ -113,6 +122,20 @@ impl Column {
 }
 
 impl Column {
+    /// A column of its own for `texts`, which are UTF-8.
+    pub fn copied(texts: &[Text]) -> std::io::Result<Self> {
+        let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
+        bytes.try_reserve_exact(texts.iter().map(|text| text.len()).sum())?;
+        bounds.try_reserve_exact(texts.len())?;
+        for text in texts {
+            bytes.extend_from_slice(text.as_utf8().expect("documents are UTF-8"));
+            bounds.push(bytes.len() as i64);
+        }
+        // An array of strings would check its UTF-8 once more.
+        let array = LargeBinaryArray::new(OffsetBuffer::new(bounds.into()), bytes.into(), None);
+        Ok(Self { chunks: vec![Arc::new(array)], key_type: KeyType::Text })
+    }
+
     /// Some rows, where they lie. Fails at a null.
     pub fn values(&self, rows: std::ops::Range<usize>) -> PyResult<Vec<&[u8]>> {
         let (mut values, mut first) = (Vec::with_capacity(rows.len().min(self.__len__())), 0);
@@ -130,47 +153,6 @@ impl Column {
 
     pub fn texts(&self, rows: std::ops::Range<usize>) -> PyResult<Vec<Text<'_>>> {
         Ok(self.values(rows)?.into_iter().map(Text::Utf8).collect())
-    }
-}
-
-/// Stops at the first null, and says whether there was none.
-fn push_values<'a>(
-    chunk: &'a dyn Array,
-    rows: &mut dyn Iterator<Item = usize>,
-    out: &mut Vec<&'a [u8]>,
-) -> bool {
-    macro_rules! push {
-        ($array:expr) => {{
-            let array = $array;
-            for row in rows {
-                if array.is_null(row) {
-                    return false;
-                }
-                out.push(array.value(row).as_ref());
-            }
-            true
-        }};
-    }
-    match chunk.data_type() {
-        DataType::Utf8 => push!(chunk.as_string::<i32>()),
-        DataType::LargeUtf8 => push!(chunk.as_string::<i64>()),
-        DataType::Utf8View => push!(chunk.as_string_view()),
-        DataType::Binary => push!(chunk.as_binary::<i32>()),
-        DataType::LargeBinary => push!(chunk.as_binary::<i64>()),
-        DataType::BinaryView => push!(chunk.as_binary_view()),
-        DataType::Dictionary(..) => {
-            let rows: Vec<_> = rows.collect();
-            let valid = rows.iter().take_while(|&&row| chunk.is_valid(row)).count();
-            // All keys are converted at once, so only those of the rows in hand are taken.
-            let (first, last) = (rows.iter().min().unwrap_or(&0), rows.iter().max().unwrap_or(&0));
-            let keys = match valid {
-                0 => Vec::new(),
-                _ => chunk.slice(*first, last + 1 - first).as_any_dictionary().normalized_keys(),
-            };
-            let mut keys = rows[..valid].iter().map(|row| keys[row - first]);
-            push_values(chunk.as_any_dictionary().values(), &mut keys, out) && valid == rows.len()
-        }
-        _ => rows.next().is_none(),
     }
 }
 

@@ -3,6 +3,7 @@
 mod arrays;
 mod arrow;
 mod calls;
+mod documents;
 mod errors;
 mod ids;
 mod interpreter;
@@ -40,6 +41,8 @@ mod _native {
 
     #[pymodule_export]
     use arrow::{Column, IdColumn};
+    #[pymodule_export]
+    use documents::{Corpus, CorpusReader};
     #[pymodule_export]
     use vectorize::{
         Analyzer, Counter, Vocabulary, document_frequencies, take_batch, unite, weigh,

@@ -1,127 +1,98 @@
-//! The files that a command is given, and the format of each.
+//! Which files of a folder or an archive hold documents.
 
-use super::{Corpus, invalid};
-use crate::input::Input;
-use lexloom_core::Result;
+use super::{Format, Options};
+use crate::input::ending;
+use crate::invalid;
+use lexloom_core::{Error, Result};
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
-/// What Spark leaves beside plain text. Beside other formats, all such names start with `_`.
-const MARKERS: [&str; 2] = ["_SUCCESS", "_temporary"];
+/// What Spark, Hive, Delta Lake and macOS keep beside the data.
+const BOOKKEEPING: [&str; 6] =
+    ["_SUCCESS", "_temporary", "_tmp", "_spark_metadata", "_delta_log", "__MACOSX"];
+/// The names, before any ending, of files that describe a data set.
+const NOTES: [&str; 7] =
+    ["readme", "license", "licence", "copying", "notice", "citation", "changelog"];
+/// What Hugging Face's `datasets` writes beside the data. The first comes with a `state.json`.
+const DATASETS_FILES: [&str; 3] = ["dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
 
-#[derive(Default)]
-pub struct Options {
-    pub column: Option<String>,
-    pub format: Option<Format>,
-    pub no_quotes: bool,
-}
-
+/// What a file's name says that it is.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum Role {
     Text,
-    Jsonl,
-    Csv,
-    Tsv,
-    Parquet,
+    /// A file with columns or keys.
+    Records,
+    Archive,
+    /// A README or the like: a document among plain text, and no data beside records.
+    Note,
 }
 
-/// What a document of plain text is, and whether the user has said so.
-#[derive(Clone, Copy)]
-pub struct TextUnit {
-    pub is_line: bool,
-    pub is_chosen: bool,
+/// The format that the user gave, or else that the ending of `path` stands for.
+pub fn named_format(path: &Path, options: &Options) -> Option<Format> {
+    options.format.or_else(|| ending(path).parse().ok())
 }
 
-#[derive(Clone, Copy)]
-pub enum Layout {
-    Whole,
-    Lines,
-    JsonLines,
-    /// With the delimiters that it may have.
-    Table(&'static [u8]),
-    Parquet,
+pub fn role(path: &Path, options: &Options) -> Role {
+    let ending = ending(path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let stem = name.split(['.', '-', '_']).next().unwrap_or_default();
+    let is_prose = ["", "md", "txt", "rst", "cff", "html", "pdf"].contains(&&*ending);
+    let is_marker = name.starts_with('_') && !name.contains('.');
+    if ending == "tar" || ending == "zip" {
+        Role::Archive
+    } else if options.format == Some(Format::Text) {
+        Role::Text
+    } else if is_marker || (is_prose && NOTES.contains(&stem)) || DATASETS_FILES.contains(&&*name) {
+        Role::Note
+    } else if named_format(path, options).map_or(options.expects_columns(), |it| it != Format::Text)
+    {
+        Role::Records
+    } else {
+        Role::Text
+    }
 }
 
-impl Options {
-    pub fn find(&self, paths: &[PathBuf], unit: TextUnit) -> Result<Corpus> {
-        let (mut files, mut formats) = (Vec::new(), Vec::new());
-        let standard_input = paths.is_empty().then_some(Path::new("-"));
-        for path in paths.iter().map(PathBuf::as_path).chain(standard_input) {
-            let found = if path != "-" && path.is_dir() {
-                self.walk(path, unit)?
-            } else {
-                vec![path.into()]
-            };
-            let named = found.iter().map(|file| self.format_of(file, unit));
-            let named = named.collect::<Result<Vec<_>>>()?;
-            let is_text = |named: &Format| *named == Format::Text;
-            if let Some(odd) = named.iter().position(|one| is_text(one) != is_text(&named[0])) {
-                let [one, other] = [0, odd].map(|at| found[at].display());
-                return Err(invalid(format!("only one of {one} and {other} has columns"))
-                    .with_help("name the files that are wanted, or pass --format text"));
-            }
-            formats.extend(named.into_iter().map(|named| match named {
-                Format::Text if unit.is_line => Layout::Lines,
-                Format::Text => Layout::Whole,
-                Format::Jsonl => Layout::JsonLines,
-                Format::Csv => Layout::Table(b",;\t|"),
-                Format::Tsv => Layout::Table(b"\t"),
-                Format::Parquet => Layout::Parquet,
-            }));
-            files.extend(found);
-        }
-        let column = self.column.as_deref().unwrap_or("text").into();
-        Ok(Corpus { files, formats, column, has_quotes: !self.no_quotes, progress: None })
-    }
+/// Whether a file or folder of this name is never read, unless the user names it.
+pub fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || BOOKKEEPING.iter().any(|known| name == *known)
+}
 
-    fn named(&self, input: &Input, unit: TextUnit) -> Format {
-        match (self.format, &self.column, &*input.ending()) {
-            (Some(named), ..) => named,
-            (_, None, _) if unit.is_chosen => Format::Text,
-            (.., "json" | "jsonl" | "ndjson") => Format::Jsonl,
-            (.., "csv") => Format::Csv,
-            (.., "tsv" | "tab") => Format::Tsv,
-            (.., "parquet" | "pq") => Format::Parquet,
-            _ => Format::Text,
+pub fn mixed(one: impl Display, other: impl Display) -> Error {
+    invalid(format!("only one of {one} and {other} has columns"))
+        .with_help("name the files that are wanted, or pass --format text")
+}
+
+/// The files at any depth that hold documents, in the order of their names.
+pub fn walk(folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_key(|it| natural(it.file_name()));
+    for entry in
+        entries.into_iter().filter_entry(|it| it.depth() == 0 || !is_hidden(it.file_name()))
+    {
+        let entry = entry.map_err(std::io::Error::from)?;
+        if entry.file_type().is_file() {
+            files.push(entry.into_path());
         }
     }
-
-    fn format_of(&self, path: &Path, unit: TextUnit) -> Result<Format> {
-        let input = Input::new(path);
-        let named = self.named(&input, unit);
-        if named == Format::Text && self.column.is_some() {
-            let error = invalid("plain text has no columns");
-            return Err(input.blame(error.with_help("say what this is with --format")));
-        }
-        Ok(named)
+    let first_with = |wanted| files.iter().find(|file| role(file, options) == wanted);
+    let records = first_with(Role::Records);
+    if let (Some(records), Some(text)) = (records, first_with(Role::Text)) {
+        return Err(mixed(records.display(), text.display()));
     }
-
-    /// The files at any depth that are not hidden, in the order of their names.
-    fn walk(&self, folder: &Path, unit: TextUnit) -> Result<Vec<PathBuf>> {
-        let is_wanted = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || MARKERS.contains(&&*name))
+    if records.or_else(|| first_with(Role::Archive)).is_some()
+        && options.format != Some(Format::Text)
+    {
+        let is_state = |file: &Path| {
+            file.ends_with("state.json") && file.with_file_name(DATASETS_FILES[0]).exists()
         };
-        let mut files = Vec::new();
-        let entries =
-            WalkDir::new(folder).follow_links(true).sort_by_key(|it| natural(it.file_name()));
-        for entry in entries.into_iter().filter_entry(is_wanted) {
-            let entry = entry.map_err(std::io::Error::from)?;
-            files.extend(entry.file_type().is_file().then(|| entry.into_path()));
-        }
-        let is_data = |file: &PathBuf| {
-            !file.iter().skip(folder.iter().count()).any(|name| name.as_encoded_bytes()[0] == b'_')
-        };
-        let mut data = files.iter().filter(|file| is_data(file));
-        if data.any(|file| self.named(&Input::new(file), unit) != Format::Text) {
-            files.retain(is_data);
-        }
-        match files.is_empty() {
-            true => Err(invalid("this folder has no files").in_file(folder.display())),
-            false => Ok(files),
-        }
+        files.retain(|file| role(file, options) != Role::Note && !is_state(file));
     }
+    if files.is_empty() {
+        return Err(invalid("this folder has no files").in_file(folder.display()));
+    }
+    Ok(files)
 }
 
 /// A key that puts `part.2` before `part.10`, as Dask numbers its files.

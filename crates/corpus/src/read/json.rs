@@ -1,96 +1,214 @@
-//! JSON Lines: an object on each line, of which one key is wanted.
+//! JSON objects, of which one string is wanted.
 
-use super::parts::Part;
-use super::{invalid, no_such_column};
-use lexloom_core::text::utf8;
-use lexloom_core::{Error, Place, Result, Text};
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
-use std::collections::BTreeMap;
-use std::fmt;
+use super::parts::Feed;
+use super::unescape::{self, unescape};
+use crate::input::{Stream, grow};
+use crate::json::{kind, parser, point, syntax_error, value_len};
+use crate::{columns, invalid};
+use jiter::{Jiter, JiterError, Peek};
+use lexloom_core::{Place, Result};
+use std::ops::Range;
 
-/// Puts the text of `column` in the place of each line. Blank lines are dropped.
-pub fn pick(Part { bytes, records, spare, first_line, .. }: &mut Part, column: &str) -> Result<()> {
-    spare.clear();
-    let block = utf8(bytes, Place { line: *first_line, ..Place::START })?;
-    records.retain(|(span, _)| !block[span.clone()].trim_ascii().is_empty());
-    for (span, number) in records {
-        let (line, start) = (&block[span.clone()], spare.len());
-        let mut json = serde_json::Deserializer::from_str(line);
-        let found = json.deserialize_map(Record { column, out: spare });
-        let blame = |error: Error, at: usize| {
-            let at = Text::from(line).floor_boundary(at.min(line.len()));
-            error.at(Text::from(line), Place { line: *number, ..Place::START }, at..at)
-        };
-        match found.and_then(|is_found| json.end().map(|()| is_found)) {
-            Ok(true) => *span = start..spare.len(),
-            Ok(false) => {
-                let keys: BTreeMap<String, IgnoredAny> =
-                    serde_json::from_str(line).unwrap_or_default();
-                return Err(blame(no_such_column(column, keys.keys()), 0));
-            }
-            Err(error) => {
-                let message = error.to_string();
-                let cause = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
-                let cause = Text::from(cause)
-                    .excerpt(200)
-                    .replace("unexpected end of hex escape", "a lone surrogate");
-                return Err(blame(invalid(cause), error.column().saturating_sub(1)));
-            }
+const MISSING_KEY_HELP: &str = "choose one with --column, or pass --bad-records skip or empty";
+
+/// Whether each line is a record. If not, the file is an array, or its objects are indented.
+pub fn has_line_records(head: &[u8]) -> bool {
+    match head.trim_ascii_start() {
+        [b'[', ..] => false,
+        [b'{', rest @ ..] => {
+            !matches!(rest.iter().find(|&&byte| byte != b' '), Some(b'\r' | b'\n'))
         }
+        _ => true,
     }
-    std::mem::swap(bytes, spare);
+}
+
+/// Makes a record of each value of a file, and of each item where that value is an array.
+pub fn split_values(mut stream: Stream, feed: &mut Feed) -> Result<()> {
+    let mut row = 1;
+    split(&mut stream, &mut row, feed).map_err(|error| feed.blame(error, row))
+}
+
+fn split(stream: &mut Stream, row: &mut usize, feed: &mut Feed) -> Result<()> {
+    while let Some(first) = next_byte(stream)? {
+        if first != b'[' {
+            add_value(stream, row, feed)?;
+            continue;
+        }
+        stream.consume(1);
+        let mut is_first = true;
+        loop {
+            match next_byte(stream)? {
+                Some(b']') => break,
+                None => return Err(invalid("the file ends inside its array")),
+                Some(_) if is_first => is_first = false,
+                Some(b',') => stream.consume(1),
+                Some(_) => return Err(invalid("this is not valid JSON: expected `,` or `]`")),
+            }
+            add_value(stream, row, feed)?;
+        }
+        stream.consume(1);
+    }
     Ok(())
 }
 
-/// Appends the text, and says whether there is one.
-struct Record<'a> {
-    column: &'a str,
-    out: &'a mut Vec<u8>,
-}
-
-impl<'de> Visitor<'de> for Record<'_> {
-    type Value = bool;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("one JSON object on each line")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<bool, A::Error> {
-        let (Self { column, out }, mut is_found) = (self, false);
-        let start = out.len();
-        while let Some(is_wanted) = map.next_key_seed(Str(|key: &str| key == column))? {
-            if is_wanted {
-                // Of two keys of one name, the last counts.
-                out.truncate(start);
-                map.next_value_seed(Str(|text: &str| out.extend_from_slice(text.as_bytes())))?;
-                is_found = true;
-            } else {
-                map.next_value::<IgnoredAny>()?;
-            }
+/// Skips white space, and shows the byte after it.
+fn next_byte(stream: &mut Stream) -> Result<Option<u8>> {
+    loop {
+        let bytes = stream.buffered();
+        stream.consume(bytes.len() - bytes.trim_ascii_start().len());
+        if !stream.buffered().is_empty() || !stream.peek_further()? {
+            return Ok(stream.buffered().first().copied());
         }
-        Ok(is_found)
     }
 }
 
-/// Shows a string to a function, and allocates nothing.
-struct Str<F>(F);
+fn add_value(stream: &mut Stream, row: &mut usize, feed: &mut Feed) -> Result<()> {
+    /// A token that the end of the buffer cuts short is blamed at its start, at most this far back.
+    const LONGEST_TOKEN: usize = 16;
+    let len = loop {
+        let outcome = value_len(stream.buffered());
+        let stop = outcome.as_ref().map_or_else(|error| error.index, |len| *len);
+        if stop + LONGEST_TOKEN < stream.buffered().len() || !stream.peek_further()? {
+            break outcome.map_err(|error| syntax_error(&error))?;
+        }
+    };
+    feed.add(*row, &stream.buffered()[..len])?;
+    stream.consume(len);
+    *row += 1;
+    Ok(())
+}
 
-impl<'de, T, F: FnOnce(&str) -> T> DeserializeSeed<'de> for Str<F> {
-    type Value = T;
+/// Finds the text in each record.
+pub struct Picker<'a> {
+    column: &'a str,
+    /// The text of the record in hand, without its escapes.
+    text: Vec<u8>,
+    found: Option<Found>,
+}
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
-        deserializer.deserialize_str(self)
+/// The wanted value of a record.
+struct Found {
+    start: usize,
+    /// The length of its text, or `None` if it is no valid string.
+    len: Option<usize>,
+    has_escapes: bool,
+    /// A key that holds a dot wins over a path through nested objects.
+    depth: usize,
+}
+
+/// A place in a record, which moves on as the parser reads.
+struct Cursor<'a> {
+    record: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    fn step<T>(
+        &mut self,
+        read: impl FnOnce(&mut Jiter<'a>) -> Result<T, JiterError>,
+    ) -> Result<T, JiterError> {
+        let mut jiter = parser(&self.record[self.at..]);
+        let value = read(&mut jiter).map_err(|error| self.locate(error))?;
+        self.at += jiter.current_index();
+        Ok(value)
+    }
+
+    fn skip_value(&mut self) -> Result<(), JiterError> {
+        self.at += value_len(&self.record[self.at..]).map_err(|error| self.locate(error))?;
+        Ok(())
+    }
+
+    fn locate(&self, error: JiterError) -> JiterError {
+        JiterError { index: self.at + error.index, ..error }
     }
 }
 
-impl<T, F: FnOnce(&str) -> T> Visitor<'_> for Str<F> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a string")
+impl<'a> Picker<'a> {
+    pub fn new(column: &'a str) -> Self {
+        Self { column, text: Vec::new(), found: None }
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<T, E> {
-        Ok(self.0(text))
+    /// Unescapes the text where it lies in `record`, which is UTF-8, and returns its span.
+    pub fn pick(&mut self, record: &mut [u8], origin: Place) -> Result<Range<usize>> {
+        let missing_room = (record.len() + unescape::SLACK).saturating_sub(self.text.len());
+        grow(&mut self.text, missing_room)?;
+        self.found = None;
+        let mut cursor = Cursor { record, at: 0 };
+        let malformed =
+            |error: JiterError| point(syntax_error(&error), record, origin, error.index);
+        if cursor.step(Jiter::peek).map_err(malformed)? != Peek::Object {
+            cursor.skip_value().map_err(malformed)?;
+            return Err(point(invalid("this record is not a JSON object"), record, origin, 0));
+        }
+        self.search(&mut cursor, self.column, 0).map_err(malformed)?;
+        cursor.step(Jiter::finish).map_err(malformed)?;
+
+        let Some(found) = &self.found else {
+            let error = columns::missing(&keys(record), self.column).with_help(MISSING_KEY_HELP);
+            return Err(point(error, record, origin, 0));
+        };
+        let Some(len) = found.len else {
+            cursor.at = found.start;
+            let value = cursor.step(Jiter::peek).map_err(malformed)?;
+            if value == Peek::String {
+                cursor.step(|jiter| jiter.known_skip(value)).map_err(malformed)?;
+            }
+            let error = invalid(format!("the text is {}, and not a string", kind(value)));
+            return Err(point(error, record, origin, found.start));
+        };
+        let span = found.start + 1..found.start + 1 + len;
+        if found.has_escapes {
+            record[span.clone()].copy_from_slice(&self.text[..len]);
+        }
+        Ok(span)
     }
+
+    /// Reads the object at `cursor`, and looks in it for `path`. Of two equal keys the last counts.
+    fn search(&mut self, cursor: &mut Cursor, path: &str, depth: usize) -> Result<(), JiterError> {
+        let rest_of_path = |key: &str| path.strip_prefix(key);
+        let mut next = cursor.step(|jiter| Ok(jiter.known_object()?.map(rest_of_path)))?;
+        while let Some(rest) = next {
+            let value = cursor.step(Jiter::peek)?;
+            if rest == Some("") && self.found.as_ref().is_none_or(|found| depth <= found.depth) {
+                self.take(cursor, value, depth)?;
+            } else if let Some(inner) = rest.and_then(|rest| rest.strip_prefix('.'))
+                && value == Peek::Object
+            {
+                self.search(cursor, inner, depth + 1)?;
+            } else {
+                cursor.skip_value()?;
+            }
+            next = cursor.step(|jiter| Ok(jiter.next_key()?.map(rest_of_path)))?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, cursor: &mut Cursor, value: Peek, depth: usize) -> Result<(), JiterError> {
+        let mut found = Found { start: cursor.at, len: None, has_escapes: false, depth };
+        if value == Peek::String
+            && let Some(string) = unescape(&cursor.record[cursor.at + 1..], &mut self.text)
+        {
+            found.len = Some(string.written);
+            found.has_escapes = string.written != string.read;
+            cursor.at += string.read + 2;
+        } else {
+            cursor.skip_value()?;
+        }
+        self.found = Some(found);
+        Ok(())
+    }
+}
+
+/// The first keys of a record, for a message.
+fn keys(record: &[u8]) -> Vec<String> {
+    let (mut jiter, mut keys) = (parser(record), Vec::new());
+    let mut next = jiter.next_object().map(|key| key.map(str::to_owned));
+    while let Ok(Some(key)) = next {
+        keys.push(key);
+        if keys.len() == columns::SHOWN || jiter.next_skip().is_err() {
+            break;
+        }
+        next = jiter.next_key().map(|key| key.map(str::to_owned));
+    }
+    keys
 }

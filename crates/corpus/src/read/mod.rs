@@ -1,207 +1,161 @@
 //! Files of any format → documents, a few megabytes at a time.
 //!
-//! One thread reads and decompresses. What it leaves undone, such as JSON, all threads share.
+//! One thread reads, decompresses and cuts the files into parts. All threads parse the parts.
 
+mod archives;
+mod arrow;
+mod cells;
 mod files;
+mod formats;
 mod json;
 mod lines;
+mod options;
 mod parquet;
+mod parquet_checks;
+mod parse;
 mod parts;
-mod tables;
+mod reader;
+mod unescape;
 
-pub use files::{Format, Options, TextUnit};
+pub use options::{BadRecords, Format, Options};
+pub use parts::Rejected;
+pub use reader::{Documents, Reader};
 
-use super::ahead::Ahead;
-use super::input::Input;
-use files::Layout;
-use lexloom_core::text::utf8;
-use lexloom_core::threads::share_out;
-use lexloom_core::{Error, ErrorKind, Place, Result, Text, threads::threads};
-use parts::{Feed, Part, Parts};
+use crate::invalid;
+use lexloom_core::{Error, Result};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The most bytes of one record, after decompression.
-const MAX_RECORD: usize = 1 << 30;
+const COLUMN_HELP: &str = "choose one with --column";
 
-/// Where a document is: the rank of its file, and its line or row there, from 1.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Where a document is. Positions rise in the order in which documents are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
+    /// The index of its file.
     file: usize,
+    /// In an archive, the number of its member, from 1.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    member: usize,
+    /// Its line or row there, from 1.
     line: usize,
 }
 
-/// Files, and how to read each.
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// Files that hold documents, and how to read them.
+///
+/// ```
+/// use lexloom_corpus::{Corpus, Options, Reading};
+///
+/// let folder = tempfile::tempdir()?;
+/// std::fs::write(folder.path().join("a.csv"), "id,body\n1,one otter\n")?;
+/// std::fs::write(folder.path().join("b.jsonl"), r#"{"body": "two"}"#)?;
+///
+/// let options = Options { column: Some("body".into()), ..Options::default() };
+/// let mut lengths = Vec::new();
+/// Corpus::open([folder.path()], options)?.read(Reading::default(), |documents| {
+///     lengths.extend(documents.texts.iter().map(|text| text.len()));
+///     Ok(())
+/// })?;
+/// assert_eq!(lengths, [9, 3]);
+/// # Ok::<(), lexloom_core::Error>(())
+/// ```
 pub struct Corpus {
+    /// The files, with each folder replaced by those that it holds.
     pub files: Vec<PathBuf>,
-    formats: Vec<Layout>,
-    column: String,
-    has_quotes: bool,
+    options: Options,
     progress: Option<Arc<dyn Progress>>,
 }
 
-/// Is told how much of the files has been read, in bytes as they are stored.
+/// Is told how a reading goes. Bytes are counted as they are stored.
 pub trait Progress: Send + Sync {
+    /// The reading starts. A pipe counts as empty.
     fn start(&self, total_bytes: u64);
+    /// This many more bytes have been read.
     fn advance(&self, bytes: u64);
+    /// All have been read.
     fn finish(&self);
-}
-
-/// Reports the bytes that are read through it.
-struct Metered<R>(R, Option<Arc<dyn Progress>>);
-
-impl<R: std::io::Read> std::io::Read for Metered<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let len = self.0.read(buffer)?;
-        if let Some(progress) = &self.1 {
-            progress.advance(len as u64);
-        }
-        Ok(len)
-    }
+    /// [`Corpus::read`] has ended, and has left out or emptied some records. This is called
+    /// even without [`Reading::shows_progress`].
+    fn rejected(&self, rejected: &Rejected);
 }
 
 /// Which documents are wanted, and how.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Reading {
     /// Those up to here are left out.
     pub after: Position,
     /// A shard ends with the document that takes its text to this many bytes.
     pub shard_size: Option<usize>,
+    /// Whether to tell the corpus's [`Progress`] of the bytes that are read.
     pub shows_progress: bool,
 }
 
-/// Some documents, all of one shard.
-pub struct Documents<'a> {
-    pub texts: &'a [Text<'a>],
-    pub ends_shard: bool,
-    positions: &'a [Position],
-    corpus: &'a Corpus,
-}
-
-impl Documents<'_> {
-    pub fn last(&self) -> Position {
-        self.positions[self.positions.len() - 1]
-    }
-
-    /// Finds the place of an `error` that the whole batch met, by trying each document alone.
-    pub fn blame(&self, error: Error, attempt: impl Fn(Text) -> Result<()>) -> Error {
-        let mut failures = (self.texts.iter().zip(self.positions))
-            .filter_map(|(text, position)| Some((attempt(*text).err()?, *position)));
-        failures.next().map_or(error, |(error, position)| self.corpus.blame(error, position))
-    }
-}
-
 impl Corpus {
-    /// Hands over the documents in order, never none at a time.
-    pub fn read(
-        self: &Arc<Self>,
-        reading: Reading,
-        mut take: impl FnMut(&Documents) -> Result<()>,
-    ) -> Result<()> {
-        let progress = self.progress.clone().filter(|_| reading.shows_progress);
-        if let Some(progress) = &progress {
-            let size = |file| self.input(file).size() as u64;
-            progress.start((reading.after.file..self.files.len()).map(size).sum());
-        }
-        let corpus = Arc::clone(self);
-        let shown = progress.clone();
-        let mut batches = Ahead::<Parts>::new(move |handover| {
-            let mut feed = Feed::new(handover, reading.after, shown);
-            (reading.after.file..corpus.files.len())
-                .try_for_each(|file| corpus.feed(file, &mut feed))?;
-            feed.finish()
-        })?;
-        let mut filled = 0;
-        while let Some(batch) = batches.next()? {
-            self.finish(batch)?;
-            let (texts, positions): (Vec<_>, Vec<_>) =
-                batch.documents().filter(|document| document.1 > reading.after).unzip();
-            let mut first = 0;
-            for (last, text) in texts.iter().enumerate() {
-                filled += text.len() + 1;
-                let ends_shard = reading.shard_size.is_some_and(|size| filled >= size);
-                if ends_shard || last + 1 == texts.len() {
-                    let (texts, positions) = (&texts[first..=last], &positions[first..=last]);
-                    take(&Documents { texts, positions, ends_shard, corpus: self })?;
-                    (first, filled) = (last + 1, if ends_shard { 0 } else { filled });
-                }
+    /// Lists the files at `paths`, which may be folders, or `-` for standard input. No file is read yet.
+    pub fn open(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        options: Options,
+    ) -> Result<Self> {
+        let mut files = Vec::new();
+        for path in paths {
+            let path = path.as_ref();
+            let blame = |error| Error::from(error).in_file(path.display());
+            if path != "-" && path.metadata().map_err(blame)?.is_dir() {
+                files.extend(files::walk(path, &options)?);
+            } else {
+                files.push(path.into());
             }
         }
-        if let Some(progress) = progress {
-            progress.finish();
+        if files.is_empty() {
+            return Err(invalid("no file was named"));
         }
-        Ok(())
+        Ok(Self { files, options, progress: None })
     }
 
+    /// Has `progress` told of each reading.
     pub fn with_progress(mut self, progress: impl Progress + 'static) -> Self {
         self.progress = Some(Arc::new(progress));
         self
     }
 
-    fn input(&self, file: usize) -> Input<'_> {
-        Input::new(&self.files[file])
-    }
-
-    fn feed(&self, file: usize, feed: &mut Feed) -> Result<()> {
-        let input = self.input(file);
-        feed.begin(file);
-        let progress = feed.progress.clone();
-        let open = || input.decoded(Metered(input.open_as_is()?, progress));
-        match self.formats[file] {
-            Layout::Whole => lines::whole(open()?, &input, feed),
-            Layout::Lines | Layout::JsonLines => lines::blocks(open()?, &input, feed),
-            Layout::Table(delimiters) => {
-                tables::read(open()?, &input, (&self.column, delimiters, self.has_quotes), feed)
-            }
-            Layout::Parquet => parquet::read(&input, &self.column, feed),
+    /// Hands all documents to `take`, in order, a few megabytes at a time.
+    pub fn read(
+        &self,
+        reading: Reading,
+        mut take: impl FnMut(&Documents) -> Result<()>,
+    ) -> Result<()> {
+        let mut reader = self.reader(reading)?;
+        while reader.next_batch(&mut take)? {}
+        if let Some(progress) = &self.progress
+            && reader.rejected().count > 0
+        {
+            progress.rejected(reader.rejected());
         }
-        .map_err(|error| input.blame(error))
+        Ok(())
     }
 
-    /// Turns blocks of lines into records, and checks that all is UTF-8.
-    fn finish(&self, batch: &mut Parts) -> Result<()> {
-        let mut jobs: Vec<_> = batch.iter_mut().map(|part| (part, Ok(()))).collect();
-        let mut spares = vec![(); threads().min(jobs.len())];
-        share_out(jobs.iter_mut(), &mut spares, |(), (part, outcome)| {
-            let file = part.file;
-            *outcome = match self.formats[file] {
-                Layout::Lines => {
-                    let Part { bytes, first_line, .. } = lines::split(part);
-                    utf8(bytes, Place { line: *first_line, ..Place::START }).map(drop)
-                }
-                Layout::JsonLines => json::pick(lines::split(part), &self.column),
-                _ => {
-                    part.check().map_err(|(error, line)| self.blame(error, Position { file, line }))
-                }
-            }
-            .map_err(|error| self.input(file).blame(error));
-        });
-        jobs.into_iter().try_for_each(|job| job.1)
-    }
-
-    /// Says that `error` is in a document. Only in plain text is its place there one in the file.
-    fn blame(&self, error: Error, Position { file, line }: Position) -> Error {
-        match self.formats[file] {
-            Layout::Whole | Layout::Lines => self.input(file).blame_line(error, line),
-            Layout::Parquet => self.input(file).blame_row(error.without_place(), line),
-            _ => self.input(file).blame_line(error.without_place(), line),
-        }
+    /// Starts a pass that the caller drives.
+    pub fn reader(&self, reading: Reading) -> Result<Reader> {
+        Reader::start(self, reading)
     }
 }
 
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Invalid, message)
+fn null_text() -> Error {
+    invalid("the text is null")
 }
 
-fn too_long() -> Error {
-    invalid("a record may have 1 GiB at most")
+fn not_strings(column: &str) -> Error {
+    invalid(format!("the column {column:?} does not hold one string a row"))
 }
 
-/// `found` are the names that there are, of which only some are shown.
-fn no_such_column(column: &str, found: impl IntoIterator<Item = impl AsRef<str>>) -> Error {
-    let shown = |name: &str| format!("{:?}", Text::from(name).excerpt(40));
-    let found: Vec<_> = found.into_iter().take(20).map(|name| shown(name.as_ref())).collect();
-    invalid(format!("there is no column {column:?}, only [{}]", found.join(", ")))
-        .with_help("choose one with --column, or read the file as it is with --format text")
+/// The Arrow and Parquet libraries panic at some damage. We check for all that we know of before
+/// they meet it, since a panic also prints a message, so this is a last resort.
+fn catch_damage(format: &str, read: impl FnOnce() -> Result<()>) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(invalid(format!("this {format} file is damaged"))))
 }

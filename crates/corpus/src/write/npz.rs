@@ -52,7 +52,9 @@ fn write_structure<I: Number + Dtype>(zip: &mut Archive, rows: &Rows) -> Result<
 }
 
 fn start(zip: &mut Archive, name: &str, header: &[u8], bytes: usize) -> Result<()> {
-    let options = SimpleFileOptions::default().large_file(bytes >= 1 << 31);
+    let options = SimpleFileOptions::default()
+        .compression_method(zip::CompressionMethod::Stored)
+        .large_file(bytes >= 1 << 31);
     zip.start_file(format!("{name}.npy"), options).map_err(io::Error::from)?;
     Ok(zip.write_all(header)?)
 }

@@ -1,43 +1,47 @@
 //! The options of the commands that read documents.
 
-pub use lexloom_corpus::{Corpus, Documents, Position, Reading, TextUnit};
+pub use lexloom_corpus::{Corpus, Documents, Position, Reading};
 
+use super::input::{EncodingOption, TableArguments};
 use crate::Result;
-use clap::ValueEnum;
+use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
-use lexloom_corpus::{Format, Options, Progress};
+use lexloom_corpus::{BadRecords, Format, Options, Progress, Rejected};
 use serde::Serialize;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 #[derive(clap::Args, Default, Serialize)]
 pub struct CorpusOptions {
-    /// Text, JSON Lines, CSV, TSV or Parquet files, perhaps ending in .gz or .zst, or folders of
+    /// Text, JSON, CSV, TSV, Parquet or Arrow files, perhaps compressed, or folders or archives of
     /// them; - or none at all for standard input
     #[arg(value_name = "FILE")]
     #[serde(skip)]
     pub files: Vec<PathBuf>,
-    /// The column or key that holds the text [default: text]
+    /// The column or key that holds the text, such as body or meta.title [default: text]
     #[arg(short, long, value_name = "NAME")]
     column: Option<String>,
-    /// The format of all files [default: by the ending of each]
-    #[arg(short, long, value_enum)]
-    format: Option<Named>,
-    /// In CSV and TSV, take quotation marks as text
-    #[arg(long)]
-    no_quotes: bool,
+    /// The format of all files: text, jsonl, csv, tsv, parquet or arrow [default: by each one's name]
+    #[arg(short, long)]
+    format: Option<Format>,
+    /// What becomes of a record that is malformed or has no text: error, skip or empty [default: error]
+    #[arg(long, value_name = "HOW")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bad_records: Option<BadRecords>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    encoding: EncodingOption,
+    #[command(flatten)]
+    #[serde(flatten)]
+    table: TableArguments,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
-enum Named {
-    Text,
-    #[value(alias = "ndjson")]
-    Jsonl,
-    Csv,
-    #[value(alias = "tab")]
-    Tsv,
-    #[value(alias = "pq")]
-    Parquet,
+/// What a document of plain text is, and whether the user has said so.
+#[derive(Clone, Copy)]
+pub struct TextUnit {
+    pub is_line: bool,
+    pub is_chosen: bool,
 }
 
 impl CorpusOptions {
@@ -46,16 +50,20 @@ impl CorpusOptions {
     }
 
     pub fn find(&self, unit: TextUnit) -> Result<Arc<Corpus>> {
-        let format = self.format.map(|named| match named {
-            Named::Text => Format::Text,
-            Named::Jsonl => Format::Jsonl,
-            Named::Csv => Format::Csv,
-            Named::Tsv => Format::Tsv,
-            Named::Parquet => Format::Parquet,
-        });
-        let options = Options { column: self.column.clone(), format, no_quotes: self.no_quotes };
-        let corpus = options.find(&self.files, unit)?;
-        Ok(Arc::new(corpus.with_progress(Bar::default())))
+        let mut options = Options {
+            column: self.column.clone(),
+            format: self.format,
+            whole: !unit.is_line,
+            encoding: self.encoding.encoding,
+            table: self.table.options(),
+            bad_records: self.bad_records.unwrap_or_default(),
+        };
+        if unit.is_chosen && !options.expects_columns() {
+            options.format.get_or_insert(Format::Text);
+        }
+        let standard_input = [PathBuf::from("-")];
+        let paths = if self.files.is_empty() { &standard_input[..] } else { &self.files };
+        Ok(Arc::new(Corpus::open(paths, options)?.with_progress(Bar::default())))
     }
 }
 
@@ -80,5 +88,16 @@ impl Progress for Bar {
         if let Some(bar) = self.0.get() {
             bar.finish_and_clear();
         }
+    }
+
+    fn rejected(&self, rejected: &Rejected) {
+        let Some(first) = &rejected.first else { return };
+        let style = AnsiColor::Yellow.on_default().bold();
+        let verb = if rejected.emptied > 0 { "emptied" } else { "skipped" };
+        let records = match rejected.count {
+            1 => "1 bad record".into(),
+            count => format!("{count} bad records, of which this is the first"),
+        };
+        _ = writeln!(anstream::stderr(), "{style}warning{style:#}: {verb} {records}: {first}");
     }
 }

@@ -1,12 +1,13 @@
 //! `lexloom dict`.
 
 use super::escape;
+use super::input::{EncodingOption, TableArguments};
 use super::output::{flush, flush_if_full};
-use super::word_lists::{self, Layout};
-use crate::{Error, ErrorKind, Fuzzy, KeyType, Lexicon, Result};
+use super::word_lists;
+use crate::{Error, ErrorKind, Fuzzy, KeyType, Lexicon, Place, Result};
 use clap::{Args, Subcommand, ValueEnum};
 use lexloom_core::Text;
-use lexloom_corpus::Input;
+use lexloom_corpus::{Input, WordLayout, WordList, check_utf8};
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -37,7 +38,7 @@ enum Format {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Make a dictionary from word lists, or from two-column CSV or TSV
+    /// Make a dictionary from word lists, tables or JSON
     #[command(after_help = "Example:\n  lexloom dict build words.txt -o words.dict")]
     Build {
         /// Files to read; - or none at all for standard input
@@ -46,11 +47,22 @@ enum Task {
         /// The dictionary to write
         #[arg(short, long)]
         output: PathBuf,
-        /// What the files hold [default: by their names, or else their first lines]
-        #[arg(long, value_enum)]
-        layout: Option<Layout>,
-        /// Keep the keys as bytes, which need not be UTF-8
+        /// What the files hold: list, csv, tsv, key-value, value-key, hunspell or json [default: by
+        /// their names, or else their lines]
         #[arg(long)]
+        layout: Option<WordLayout>,
+        /// The column of keys, by name or number
+        #[arg(long, value_name = "COLUMN")]
+        key: Option<String>,
+        /// The column of values [default: with --key, keys are numbered in turn]
+        #[arg(long, value_name = "COLUMN")]
+        value: Option<String>,
+        #[command(flatten)]
+        table: TableArguments,
+        #[command(flatten)]
+        encoding: EncodingOption,
+        /// Keep the keys as bytes, which need not be UTF-8
+        #[arg(long, conflicts_with = "encoding")]
         bytes: bool,
     },
     /// Print each key and its value
@@ -60,6 +72,8 @@ enum Task {
         dict: PathBuf,
         /// Keys; with none, one on each line of standard input
         keys: Vec<OsString>,
+        #[command(flatten)]
+        encoding: EncodingOption,
     },
     /// Print the keys and their values, in order
     #[command(after_help = "Example:\n  lexloom dict list words.dict --prefix ca")]
@@ -97,6 +111,8 @@ enum Task {
         /// Let keys start and end in the middle of a word
         #[arg(long)]
         inside_words: bool,
+        #[command(flatten)]
+        encoding: EncodingOption,
     },
 }
 
@@ -111,16 +127,18 @@ impl Dict {
 impl Task {
     fn run(self, rows: &mut Rows) -> Result<()> {
         match self {
-            Self::Build { files, output, layout, bytes } => {
+            Self::Build { files, output, layout, key, value, table, encoding, bytes } => {
                 super::destination::Sources::of_arguments(&files).prepare_files(&[&output])?;
-                let (mut lexicon, key_type) =
-                    (Lexicon::new(), if bytes { KeyType::Bytes } else { KeyType::Text });
-                Input::all(&files).iter().try_for_each(|input| {
-                    word_lists::read(input, layout, key_type, &mut lexicon).map(drop)
-                })?;
+                let list = WordList { layout, key, value, table: table.options(), is_bytes: bytes };
+                let mut lexicon = Lexicon::new();
+                for input in Input::all(&files, encoding.encoding) {
+                    word_lists::read(input, &list, &mut lexicon)?;
+                }
                 lexicon.save(output)
             }
-            Self::Get { dict, keys } => get(&Lexicon::open(dict)?, keys, rows),
+            Self::Get { dict, keys, encoding } => {
+                get(&Lexicon::open(dict)?, keys, Input::all(&[], encoding.encoding)[0], rows)
+            }
             Self::List { dict, regex: Some(regex), .. } => Lexicon::open(dict)?
                 .search(&regex)?
                 .into_iter()
@@ -134,15 +152,16 @@ impl Task {
                 .try_for_each(|(key, value, distance)| {
                     rows.add(&key, value, &[("distance", distance)])
                 }),
-            Self::Find { dict, file, inside_words } => {
-                find(&Lexicon::open(dict)?, &Input::all(file.as_slice())[0], !inside_words, rows)
+            Self::Find { dict, file, inside_words, encoding } => {
+                let input = Input::all(file.as_slice(), encoding.encoding)[0];
+                find(&Lexicon::open(dict)?, input, !inside_words, rows)
             }
         }
     }
 }
 
 /// Prints the keys that are present, and then fails if any is not.
-fn get(lexicon: &Lexicon, keys: Vec<OsString>, rows: &mut Rows) -> Result<()> {
+fn get(lexicon: &Lexicon, keys: Vec<OsString>, input: Input, rows: &mut Rows) -> Result<()> {
     let (mut first_absent, mut absent) = (None, 0);
     let mut answer = |key: &[u8]| {
         lexicon.get(key)?.map(|value| rows.add(key, value, &[])).unwrap_or_else(|| {
@@ -153,7 +172,7 @@ fn get(lexicon: &Lexicon, keys: Vec<OsString>, rows: &mut Rows) -> Result<()> {
     };
     keys.iter().try_for_each(|key| answer(key.as_encoded_bytes()))?;
     if keys.is_empty() {
-        for line in BufReader::new(Input::all(&[])[0].open()?).split(b'\n') {
+        for line in BufReader::new(open_for(lexicon, input)?).split(b'\n') {
             Some(line?.trim_ascii()).filter(|key| !key.is_empty()).map_or(Ok(()), &mut answer)?;
         }
     }
@@ -163,9 +182,17 @@ fn get(lexicon: &Lexicon, keys: Vec<OsString>, rows: &mut Rows) -> Result<()> {
     })
 }
 
-fn find(lexicon: &Lexicon, input: &Input, whole_words: bool, rows: &mut Rows) -> Result<()> {
-    let (mut reader, mut window, mut offset, mut found) =
-        (input.open()?, Vec::new(), 0, Vec::new());
+/// Keys that are bytes are looked for in the bytes of the input, which need not be text.
+fn open_for(lexicon: &Lexicon, input: Input) -> Result<Box<dyn Read>> {
+    match lexicon.key_type() {
+        Some(KeyType::Bytes) => Ok(Box::new(input.open_bytes()?)),
+        _ => Ok(Box::new(input.open()?)),
+    }
+}
+
+fn find(lexicon: &Lexicon, input: Input, whole_words: bool, rows: &mut Rows) -> Result<()> {
+    let mut reader = open_for(lexicon, input)?;
+    let (mut window, mut found, mut origin) = (Vec::new(), Vec::new(), Place::START);
     loop {
         // What is left over is searched again, so reading as much again keeps the time linear.
         let wanted = WINDOW.max(window.len());
@@ -175,6 +202,12 @@ fn find(lexicon: &Lexicon, input: &Input, whole_words: bool, rows: &mut Rows) ->
             .read_to_end(&mut window)
             .map_err(|error| input.blame(error))?
             < wanted;
+        if lexicon.key_type() != Some(KeyType::Bytes) {
+            // The window may end inside a character, which is checked with the next window.
+            let last = window.iter().rposition(|byte| byte & 0xC0 != 0x80).filter(|_| !is_last);
+            let whole = &window[..last.unwrap_or(window.len())];
+            check_utf8(whole, origin).map_err(|error| input.blame(error))?;
+        }
         let done = lexicon.find_from(
             Text::Utf8(&window),
             is_last,
@@ -186,14 +219,14 @@ fn find(lexicon: &Lexicon, input: &Input, whole_words: bool, rows: &mut Rows) ->
             rows.add(
                 &window[start..end],
                 value,
-                &[("start", offset + start), ("end", offset + end)],
+                &[("start", origin.offset + start), ("end", origin.offset + end)],
             )?;
         }
         if is_last {
             return Ok(());
         }
+        origin = origin.after(Text::Utf8(&window[..done]));
         window.drain(..done);
-        offset += done;
     }
 }
 

@@ -1,5 +1,6 @@
 //! `lexloom lex`.
 
+use super::input::EncodingOption;
 use super::output::flush;
 use super::token_formats::{Format, Rows};
 use super::word_lists::lexicon_at;
@@ -26,6 +27,8 @@ pub struct Lex {
     /// Files to read; - or none at all for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    encoding: EncodingOption,
     /// Print how many tokens have each name, over all files
     #[arg(short, long)]
     count: bool,
@@ -62,7 +65,7 @@ pub struct LexerOptions {
 impl Lex {
     pub fn run(self) -> Result<()> {
         let lexer = self.lexer.build()?;
-        let inputs = Input::all(&self.files);
+        let inputs = Input::all(&self.files, self.encoding.encoding);
         let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let mut rows = Rows::new(self.format, has_colour);
         if self.count {

@@ -13,6 +13,7 @@ mod escape;
 mod grammar;
 mod hub;
 mod id_options;
+mod input;
 mod lex;
 mod model;
 mod output;

@@ -2,13 +2,13 @@
 
 use super::escape;
 use super::grammar::GrammarArguments;
+use super::input::EncodingOption;
 use super::lex::LexerOptions;
 use super::output::{flush, flush_if_full};
 use crate::{Error, ErrorKind, Indentation, Language, Node, ParserBuilder, Place, Result, Step};
 use lexloom_core::dot::DEFAULT_NODES;
 use lexloom_core::memory::reserve;
-use lexloom_core::text::utf8;
-use lexloom_corpus::Input;
+use lexloom_corpus::{Input, check_utf8};
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
@@ -39,6 +39,8 @@ pub struct Parse {
     /// Files to read; - or none at all for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    encoding: EncodingOption,
     /// Take tokens from this rule file or preset, as yacc and yecc grammars must
     #[arg(short, long, value_name = "RULES")]
     lexer: Option<PathBuf>,
@@ -90,12 +92,13 @@ impl Parse {
         let has_odd_names = parser.names().iter().any(|name| name.contains(char::is_control));
         // Errors that a grammar recovers from are all shown. The last is shown by the caller.
         let mut last_error = None;
-        let (inputs, mut bytes, mut out) = (Input::all(&self.files), Vec::new(), Vec::new());
+        let (inputs, mut bytes, mut out) =
+            (Input::all(&self.files, self.encoding.encoding), Vec::new(), Vec::new());
         for input in &inputs {
             bytes.clear();
             reserve(&mut bytes, input.size().min(u32::MAX as usize));
             input.open()?.read_to_end(&mut bytes).map_err(|error| input.blame(error))?;
-            let tree = utf8(&bytes, Place::START).and_then(|text| parser.parse(text));
+            let tree = check_utf8(&bytes, Place::START).and_then(|text| parser.parse(text));
             let mut show = |error| {
                 last_error
                     .replace(input.blame(error))

@@ -1,5 +1,6 @@
 //! `lexloom sort`.
 
+use super::input::EncodingOption;
 use super::output::{flush, flush_if_full};
 use crate::Result;
 use lexloom_core::memory::prefetch;
@@ -15,6 +16,8 @@ pub struct Sort {
     /// Files to read; - or none at all for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    encoding: EncodingOption,
     /// Print equal lines once
     #[arg(short, long)]
     unique: bool,
@@ -23,11 +26,8 @@ pub struct Sort {
 impl Sort {
     pub fn run(self) -> Result<()> {
         let mut text = Vec::new();
-        for input in Input::all(&self.files) {
-            input
-                .unpacked(input.open_as_is()?)?
-                .read_to_end(&mut text)
-                .map_err(|error| input.blame(error))?;
+        for input in Input::all(&self.files, self.encoding.encoding) {
+            input.open_verbatim()?.read_to_end(&mut text).map_err(|error| input.blame(error))?;
             text.extend(text.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
         }
         let starts: Vec<usize> =

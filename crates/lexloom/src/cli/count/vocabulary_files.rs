@@ -189,7 +189,11 @@ fn read_terms(path: &Path) -> Result<Batch> {
         return Err(invalid("this vocabulary has no terms", path));
     }
     let refuse = |message: &str, index: usize| {
-        input.blame_line(Error::new(ErrorKind::Invalid, message), index + 1)
+        Error::new(ErrorKind::Invalid, message).in_file(format_args!(
+            "{}:{}",
+            input.name(),
+            index + 1
+        ))
     };
     let mut terms = Batch::default();
     for (index, line) in text.trim_end_matches(['\r', '\n']).split('\n').enumerate() {

@@ -1,0 +1,155 @@
+//! Checks of a Parquet file's pages, for damage at which the library would panic or abort.
+
+use bytes::Bytes;
+use lexloom_core::memory::check_headroom;
+use parquet::basic::Encoding;
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::errors::{ParquetError, Result};
+use parquet::file::reader::{ChunkReader, Length};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+
+/// Smaller pages are allocated without asking first.
+const LARGE_PAGE: usize = 1 << 23;
+/// In Thrift's compact protocol, the next field of a struct if it is a 32-bit integer.
+const NEXT_I32: u8 = 0x15;
+
+/// A file that fails to yield a page's header if the page would not fit in memory.
+pub struct CheckedFile(pub File);
+
+impl Length for CheckedFile {
+    fn len(&self) -> u64 {
+        self.0.len()
+    }
+}
+
+impl ChunkReader for CheckedFile {
+    type T = BufReader<File>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        let mut reader = self.0.get_read(start)?;
+        if let Some(bytes @ LARGE_PAGE..) = page_memory(reader.fill_buf()?) {
+            check_headroom(bytes).map_err(|_| io::Error::from(io::ErrorKind::OutOfMemory))?;
+        }
+        Ok(reader)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        self.0.get_bytes(start, length)
+    }
+}
+
+/// A page's header starts with its type, its size, and its size when compressed.
+fn page_memory(mut header: &[u8]) -> Option<usize> {
+    let mut field = || {
+        header = header.strip_prefix(&[NEXT_I32])?;
+        Some(varint(&mut header)? / 2)
+    };
+    field()?;
+    field()?.checked_add(field()?)
+}
+
+/// The pages of a column of strings.
+pub struct CheckedPages {
+    pub pages: Box<dyn PageReader>,
+    pub has_levels: bool,
+}
+
+impl CheckedPages {
+    fn check(&self, page: &mut Page) -> Option<()> {
+        let (encoding, count) = (page.encoding(), page.num_values() as usize);
+        let (buffer, levels_len) = match page {
+            // Each string has a length of four bytes, and room is made for all at once.
+            Page::DictionaryPage { buf, .. } if count > buf.len() / 4 => return None,
+            Page::DictionaryPage { buf, .. } => return end_plain_values(buf),
+            Page::DataPage { buf, .. } if self.has_levels && encoding != Encoding::PLAIN => {
+                let len = u32::from_le_bytes(*buf.first_chunk()?) as usize;
+                (buf, len.checked_add(4)?)
+            }
+            Page::DataPage { buf, .. } => (buf, 0),
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                (buf, def_levels_byte_len.checked_add(*rep_levels_byte_len)? as usize)
+            }
+        };
+        match encoding {
+            Encoding::PLAIN => end_plain_values(buffer),
+            Encoding::DELTA_LENGTH_BYTE_ARRAY => {
+                skip_deltas(&mut buffer.get(levels_len..)?, count).map(drop)
+            }
+            Encoding::DELTA_BYTE_ARRAY => {
+                let values = &mut buffer.get(levels_len..)?;
+                let prefixes = skip_deltas(values, count)?;
+                (skip_deltas(values, count)? == prefixes).then_some(())
+            }
+            _ => Some(()),
+        }
+    }
+}
+
+impl PageReader for CheckedPages {
+    fn get_next_page(&mut self) -> Result<Option<Page>> {
+        let Some(mut page) = self.pages.get_next_page()? else { return Ok(None) };
+        self.check(&mut page).ok_or_else(|| ParquetError::General("a page is damaged".into()))?;
+        Ok(Some(page))
+    }
+
+    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
+        self.pages.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> Result<()> {
+        self.pages.skip_next_page()
+    }
+}
+
+impl Iterator for CheckedPages {
+    type Item = Result<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
+
+/// The decoder checks that a string fits in its page, but not that the string's length does. So the
+/// page gets a last length that cannot fit. A string that reaches into it is not UTF-8.
+fn end_plain_values(page: &mut Bytes) -> Option<()> {
+    const END: [u8; 8] = [0xFF; 8];
+    let mut bytes = Vec::from(std::mem::take(page));
+    bytes.try_reserve_exact(END.len()).ok()?;
+    bytes.extend_from_slice(&END);
+    *page = bytes.into();
+    Some(())
+}
+
+/// Steps over at most `most` integers in the encoding DELTA_BINARY_PACKED, and returns their number.
+fn skip_deltas(data: &mut &[u8], most: usize) -> Option<usize> {
+    let (block_size, miniblocks, count) = (varint(data)?, varint(data)?, varint(data)?);
+    let miniblock_size = block_size.checked_div(miniblocks).filter(|&size| size > 0)?;
+    if count > most {
+        return None;
+    }
+    let _first_value = varint(data)?;
+    let mut left = count.saturating_sub(1);
+    while left > 0 {
+        let _least_delta = varint(data)?;
+        for &bit_width in data.split_off(..miniblocks)? {
+            if left > 0 {
+                data.split_off(..miniblock_size.checked_mul(bit_width.into())? / 8)?;
+                left = left.saturating_sub(miniblock_size);
+            }
+        }
+    }
+    Some(count)
+}
+
+fn varint(data: &mut &[u8]) -> Option<usize> {
+    let mut number = 0u64;
+    for shift in (0..64).step_by(7) {
+        let byte = data.split_off_first()?;
+        number |= u64::from(byte & 0x7F) << shift;
+        if byte & 0x80 == 0 {
+            return number.try_into().ok();
+        }
+    }
+    None
+}
