@@ -14,6 +14,7 @@ mod numbers;
 mod pieces;
 mod pipeline;
 mod stages;
+mod stored;
 mod tokenizer;
 mod tokens;
 mod vocabulary;

@@ -19,6 +19,14 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    pub const EMPTY: Self = Self {
+        ids: Vec::new(),
+        ends: Vec::new(),
+        offsets: Vec::new(),
+        words: Vec::new(),
+        spellings: Vec::new(),
+    };
+
     pub fn clear(&mut self) {
         self.ids.clear();
         self.ends.clear();
@@ -52,18 +60,18 @@ impl Tokens {
         extend(&mut self.words, &other.words);
     }
 
-    /// Appends some whole texts of `other`.
-    pub fn append_texts(&mut self, other: &Self, texts: Range<usize>) {
-        let tokens = other.start(texts.start)..other.start(texts.end);
-        let base = self.ids.len();
-        let moved = |index: usize| base + index - tokens.start;
-        self.ends.extend(other.ends[texts].iter().map(|&end| moved(end)));
-        let spellings = other.spellings_in(tokens.clone()).iter();
-        self.spellings.extend(spellings.map(|(index, text)| (moved(*index), text.clone())));
-        extend(&mut self.ids, &other.ids[tokens.clone()]);
-        if !other.offsets.is_empty() {
-            extend(&mut self.offsets, &other.offsets[tokens.clone()]);
-            extend(&mut self.words, &other.words[tokens]);
+    /// A copy of the tokens of some texts.
+    pub fn of_texts(&self, texts: Range<usize>) -> Self {
+        let tokens = self.start(texts.start)..self.start(texts.end);
+        let spellings = self.spellings_in(tokens.clone()).iter();
+        Self {
+            ids: self.ids[tokens.clone()].into(),
+            ends: self.ends[texts].iter().map(|end| end - tokens.start).collect(),
+            offsets: self.offsets.get(tokens.clone()).unwrap_or_default().into(),
+            words: self.words.get(tokens.clone()).unwrap_or_default().into(),
+            spellings: spellings
+                .map(|(index, text)| (index - tokens.start, text.clone()))
+                .collect(),
         }
     }
 

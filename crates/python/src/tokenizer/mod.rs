@@ -5,6 +5,7 @@ mod decode;
 mod decode_stream;
 mod encoding;
 mod inputs;
+mod settings;
 mod shared;
 mod source;
 
@@ -14,45 +15,29 @@ pub use encoding::{Encoding, stack};
 use crate::arrays::array;
 use crate::arrow::IdColumn;
 use crate::calls::{abandonable, interruptible};
-use crate::errors::{raised, value_error};
+use crate::errors::raised;
 use crate::ids::push_ids;
 use crate::keys::string;
 use crate::lists::{list, try_dict};
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
 use inputs::{halves, items, noted, push_input, str_of, strs_of};
-use lexloom::{
-    AddedState, AddedToken, Component, Direction, EncodeOptions, Format, Group, Input, LoadOptions,
-    Padding, Strategy, Truncation,
-};
+use lexloom::{AddedState, Component, EncodeOptions, Group, Input};
 use lexloom_core::Text;
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
+use settings::{Added, Filling, History, Settings, Truncating, added_fields, added_token};
 use shared::{Shared, component, current, locked};
 use source::{Origin, Source};
 use std::sync::{Arc, Mutex, MutexGuard};
-
-/// An added token's text, and then `single_word`, `lstrip`, `rstrip`, `normalized` and `special`.
-type Added = (String, bool, bool, bool, bool, bool);
-/// An added token's id, the token, its normal form, and whether it was ever special.
-type History = (u32, Added, String, bool);
-/// `max_length`, `stride`, the strategy's number, and whether the direction is left.
-type Truncating = (usize, usize, usize, bool);
-/// `length`, `pad_to_multiple_of`, `pad_id`, `pad_token`, `pad_type_id`, and the same.
-type Filling = (Option<usize>, Option<usize>, u32, String, u32, bool);
-/// A format's name, and what goes with it; then the token for numbers, and `unknown_characters`.
-type Settings = (String, bool, String, Vec<(String, u32)>, Option<String>, bool);
 
 /// The bytes of a tokenizer's file that count as one unit of work.
 const BYTES_A_UNIT: usize = 8;
 
 /// The tokens that are added between two looks for Ctrl-C.
 const ADDED_AT_ONCE: usize = 1 << 10;
-
-const STRATEGIES: [Strategy; 3] =
-    [Strategy::LongestFirst, Strategy::OnlyFirst, Strategy::OnlySecond];
 
 #[pyclass(module = "lexloom._native", subclass, frozen)]
 pub struct Tokenizer(Mutex<Shared>);
@@ -63,40 +48,13 @@ impl Tokenizer {
     }
 }
 
-fn direction(is_left: bool) -> Direction {
-    if is_left { Direction::Left } else { Direction::Right }
-}
-
-fn added_token((content, single_word, lstrip, rstrip, normalized, special): Added) -> AddedToken {
-    AddedToken { content, single_word, lstrip, rstrip, normalized, special }
-}
-
-fn added_fields(token: AddedToken) -> Added {
-    let AddedToken { content, single_word, lstrip, rstrip, normalized, special } = token;
-    (content, single_word, lstrip, rstrip, normalized, special)
-}
-
 #[pymethods]
 impl Tokenizer {
     /// `source` is the contents of a file, or else its path.
     #[new]
     fn new(source: &Bound<PyAny>, settings: Settings) -> PyResult<Self> {
-        let (name, lowercase, pattern, special_tokens, numbers, unknown_characters) = settings;
-        let format = match &*name {
-            "json" => Format::Json,
-            "exact json" => Format::ExactJson,
-            "vocab" => Format::Vocab { lowercase },
-            "inferred vocab" => Format::InferredVocab,
-            "sentencepiece" => Format::SentencePiece,
-            "named tiktoken" => Format::Tiktoken { pattern, special_tokens },
-            // In the pickles of version 0.1.0, an encoding's name stands for its pattern alone.
-            "tiktoken" => {
-                let pattern = Format::tiktoken_pattern(&pattern).map_or(pattern, String::from);
-                Format::Tiktoken { pattern, special_tokens }
-            }
-            _ => return Err(value_error(format!("no format is named {name}"))),
-        };
-        let (py, options) = (source.py(), LoadOptions { numbers, unknown_characters });
+        let py = source.py();
+        let (format, options) = settings::format_and_options(settings)?;
         let loaded = match source.cast::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec()) {
             Ok(source) => abandonable(py, source.len() / BYTES_A_UNIT, |_| {
                 lexloom::Tokenizer::new(source, format, options)
@@ -115,20 +73,8 @@ impl Tokenizer {
 
     fn _origin<'py>(slf: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyBytes>, Settings)> {
         let tokenizer = current(slf)?;
-        let (source, format, LoadOptions { numbers, unknown_characters }) = tokenizer.origin();
-        let (name, lowercase, pattern, special_tokens) = match format.clone() {
-            Format::Json => ("json", false, String::new(), Vec::new()),
-            Format::ExactJson => ("exact json", false, String::new(), Vec::new()),
-            Format::Vocab { lowercase } => ("vocab", lowercase, String::new(), Vec::new()),
-            Format::InferredVocab => ("inferred vocab", false, String::new(), Vec::new()),
-            Format::SentencePiece => ("sentencepiece", false, String::new(), Vec::new()),
-            Format::Tiktoken { pattern, special_tokens } => {
-                ("named tiktoken", false, pattern, special_tokens)
-            }
-        };
-        let settings =
-            (name.into(), lowercase, pattern, special_tokens, numbers.clone(), *unknown_characters);
-        Ok((PyBytes::new(slf.py(), source), settings))
+        let (source, format, options) = tokenizer.origin();
+        Ok((PyBytes::new(slf.py(), source), settings::settings(format, options)))
     }
 
     /// The encoding of a text or a pair, or with `is_pretokenized` of lists of words.
@@ -388,48 +334,22 @@ impl Tokenizer {
     }
 
     fn _truncation(&self) -> Option<Truncating> {
-        self.lock().tokenizer.truncation().map(|cut| {
-            (cut.max_length, cut.stride, cut.strategy as usize, cut.direction == Direction::Left)
-        })
+        self.lock().tokenizer.truncation().map(settings::truncation_fields)
     }
 
     fn _truncate(slf: &Bound<Self>, fields: Option<Truncating>) -> PyResult<()> {
         // The stride must leave room for what the post-processor now puts in.
         current(slf)?;
-        let truncation = |(max_length, stride, strategy, is_left): Truncating| {
-            let strategy =
-                *STRATEGIES.get(strategy).ok_or_else(|| value_error("no such strategy"))?;
-            PyResult::Ok(Truncation { max_length, stride, strategy, direction: direction(is_left) })
-        };
-        let truncation = fields.map(truncation).transpose()?;
+        let truncation = fields.map(settings::truncation).transpose()?;
         slf.get().lock().tokenizer.set_truncation(truncation).map_err(raised)
     }
 
     fn _padding(&self) -> Option<Filling> {
-        let fields = |pad: Padding| {
-            (
-                pad.length,
-                pad.pad_to_multiple_of,
-                pad.pad_id,
-                pad.pad_token,
-                pad.pad_type_id,
-                pad.direction == Direction::Left,
-            )
-        };
-        self.lock().tokenizer.padding().cloned().map(fields)
+        self.lock().tokenizer.padding().map(settings::padding_fields)
     }
 
     fn _pad(&self, fields: Option<Filling>) -> PyResult<()> {
-        let padding =
-            |(length, pad_to_multiple_of, pad_id, pad_token, pad_type_id, is_left)| Padding {
-                length,
-                pad_to_multiple_of,
-                pad_id,
-                pad_token,
-                pad_type_id,
-                direction: direction(is_left),
-            };
-        self.lock().tokenizer.set_padding(fields.map(padding)).map_err(raised)
+        self.lock().tokenizer.set_padding(fields.map(settings::padding)).map_err(raised)
     }
 
     /// A component, as JSON.

@@ -63,15 +63,17 @@ impl Source {
         groups: &[Group],
         is_pretokenized: bool,
     ) -> PyResult<Vec<Arc<Self>>> {
-        let batch = Arc::new(Batch::new());
+        let batch = (groups.len() > 1).then(|| Arc::new(Batch::new()));
         let mut sources = Vec::with_capacity(groups.len());
         for group in groups {
             let (strings, inputs) = (&strings[group.texts.clone()], &inputs[group.inputs.clone()]);
             let mut source = Self::new(py, strings, inputs, is_pretokenized)?;
-            source.batch = Some(Arc::clone(&batch));
+            source.batch = batch.clone();
             sources.push(Arc::new(source));
         }
-        batch.get_or_init(|| sources.iter().map(Arc::downgrade).collect());
+        if let Some(batch) = batch {
+            batch.get_or_init(|| sources.iter().map(Arc::downgrade).collect());
+        }
         Ok(sources)
     }
 

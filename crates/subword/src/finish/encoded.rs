@@ -3,6 +3,7 @@
 use super::layout::{Layout, Part, Source, Trim};
 use super::{Direction, Encoding, Padding, Plan, Special};
 use crate::stages::char_of_byte;
+use crate::stored::Stored;
 use crate::tokenizer::State;
 use crate::tokens::{NO_WORD, Tokens};
 use lexloom_core::text::{Units, Utf8, first_char};
@@ -16,19 +17,21 @@ use std::sync::Arc;
 pub struct Encoded {
     pub(crate) state: Arc<State>,
     /// Shared with the rest of its [`Group`](crate::Group).
-    pub(crate) tokens: Arc<Tokens>,
+    pub(crate) tokens: Stored,
     pub(crate) plan: Plan,
 }
 
 /// Where the tokens of a group came from; see [`Encoded::details`].
 #[derive(Clone)]
-pub struct Details(pub(crate) Arc<Tokens>);
+pub struct Details(pub(crate) Stored);
 
 /// One encoding, as its layout over some tokens.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     state: &'a State,
     tokens: &'a Tokens,
+    /// The token that the plan counts from.
+    first_token: usize,
     plan: &'a Plan,
     layout: &'a Layout,
 }
@@ -41,9 +44,16 @@ enum Stretch<'a> {
 }
 
 impl Encoded {
+    /// For the fields that its layout alone decides.
     #[inline]
-    pub(crate) fn view(&self) -> View<'_> {
-        View::new(&self.state, &self.tokens, &self.plan)
+    fn view(&self) -> View<'_> {
+        static NO_TOKENS: Tokens = Tokens::EMPTY;
+        View::new(&self.state, &NO_TOKENS, &self.plan)
+    }
+
+    #[inline]
+    fn read<T>(&self, tokens: &Stored, read: impl FnOnce(View) -> T) -> T {
+        tokens.read(|tokens, first_token| read(View { tokens, first_token, ..self.view() }))
     }
 
     /// The number of tokens.
@@ -73,7 +83,7 @@ impl Encoded {
 
     /// The id of each token.
     pub fn ids(&self) -> Vec<u32> {
-        self.view().ids()
+        self.read(&self.tokens, |view| view.ids())
     }
 
     /// The type id of each token.
@@ -95,32 +105,32 @@ impl Encoded {
     /// be those of its own group.
     pub fn offsets(&self, details: &Details) -> Vec<[u32; 2]> {
         let mut offsets = Vec::new();
-        View { tokens: &details.0, ..self.view() }.push_offsets(&mut offsets);
+        self.read(&details.0, |view| view.push_offsets(&mut offsets));
         offsets
     }
 
     /// The word of each token, or [`NO_WORD`].
     pub fn word_ids(&self, details: &Details) -> Vec<u32> {
-        View { tokens: &details.0, ..self.view() }.word_ids()
+        self.read(&details.0, |view| view.word_ids())
     }
 
     /// The text of each token, as UTF-8.
     pub fn tokens(&self, details: &Details) -> Batch {
         let mut texts = Batch::default();
-        View { tokens: &details.0, ..self.view() }.visit_texts(|text| texts.push([text]));
+        self.read(&details.0, |view| view.visit_texts(|text| texts.push([text])));
         texts
     }
 
     /// All fields, perhaps with what truncation cut off.
     pub fn to_encoding(&self, details: &Details, has_overflow: bool) -> Result<Encoding> {
-        View { tokens: &details.0, ..self.view() }.to_encoding(has_overflow)
+        self.read(&details.0, |view| view.to_encoding(has_overflow))
     }
 }
 
 impl<'a> View<'a> {
     #[inline]
     pub fn new(state: &'a State, tokens: &'a Tokens, plan: &'a Plan) -> Self {
-        Self { state, tokens, plan, layout: state.finish.layout(plan) }
+        Self { state, tokens, first_token: 0, plan, layout: state.finish.layout(plan) }
     }
 
     #[inline]
@@ -143,7 +153,8 @@ impl<'a> View<'a> {
         for part in &self.layout.parts {
             take(match &part.source {
                 &Source::Window { sequence, index } => {
-                    Stretch::Window(part, self.plan.cuts[sequence].window(index))
+                    let Range { start, end } = self.plan.cuts[sequence].window(index);
+                    Stretch::Window(part, self.first_token + start..self.first_token + end)
                 }
                 Source::Special(special) => Stretch::Special(part, special),
             });

@@ -3,6 +3,7 @@
 use super::{Group, Tokenizer, no_number_token};
 use crate::finish::{Arrays, Encoded, Encoding, Plan, View};
 use crate::pipeline::Request;
+use crate::stored::Stored;
 use crate::tokens::{Tokens, likely_tokens};
 use lexloom_core::memory::reserve;
 use lexloom_core::{ErrorKind, Interrupt, Result, Text};
@@ -85,38 +86,40 @@ impl Tokenizer {
     /// Whoever wanted the details of the last encoding likely wants those of this one too, and is
     /// then spared a second pass.
     #[inline]
-    fn guessing_details<T>(&self, mut encode: impl FnMut(bool) -> Result<T>) -> Result<T> {
-        let expects_details = &self.0.pipeline.expects_details;
-        if expects_details.load(Relaxed) {
-            expects_details.store(false, Relaxed);
-            match encode(true) {
+    fn tokens(&self, texts: &[Text], interrupt: Interrupt) -> Result<Tokens> {
+        let pipeline = &self.0.pipeline;
+        if pipeline.expects_details.load(Relaxed) {
+            pipeline.expects_details.store(false, Relaxed);
+            match pipeline.encode(self.request(true), texts, interrupt) {
                 // Some texts have ids but no offsets.
                 Err(error) if error.kind() != ErrorKind::Interrupted => {}
                 outcome => return outcome,
             }
         }
-        encode(false)
+        pipeline.encode(self.request(false), texts, interrupt)
     }
 
-    /// Plans for the input that starts with text number `next`, and moves that past it.
+    /// Plans for the input that starts with text number `next`, and moves that past it. The plan
+    /// counts tokens from `first_token`.
     #[inline]
     fn plan(
         &self,
         tokens: &Tokens,
+        first_token: usize,
         next: &mut usize,
         input: Input,
         options: EncodeOptions,
     ) -> Result<Plan> {
         let mut take = |texts: usize| {
             *next += texts;
-            tokens.start(*next - texts)..tokens.start(*next)
+            tokens.start(*next - texts) - first_token..tokens.start(*next) - first_token
         };
         self.0.finish.plan(take(input.first), input.second.map(take), options.add_special_tokens)
     }
 
     #[inline]
     fn plan_alone(&self, tokens: &Tokens, input: Input, options: EncodeOptions) -> Result<Plan> {
-        let mut plan = self.plan(tokens, &mut 0, input, options)?;
+        let mut plan = self.plan(tokens, 0, &mut 0, input, options)?;
         self.0.finish.pad(std::slice::from_mut(&mut plan));
         Ok(plan)
     }
@@ -134,17 +137,15 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Encoded> {
-        let tokens = self.guessing_details(|has_details| {
-            self.0.pipeline.encode(self.request(has_details), texts, interrupt)
-        })?;
+        let tokens = self.tokens(texts, interrupt)?;
         let plan = self.plan_alone(&tokens, input, options)?;
-        Ok(Encoded { state: Arc::clone(&self.0), tokens: tokens.into(), plan })
+        Ok(Encoded { state: Arc::clone(&self.0), tokens: Stored::Alone(tokens.into()), plan })
     }
 
     /// Plans for texts that are each an input.
     fn plan_texts(&self, tokens: &Tokens, options: EncodeOptions) -> Result<Vec<Plan>> {
         let next = &mut 0;
-        let plans = tokens.ends.iter().map(|_| self.plan(tokens, next, Input::TEXT, options));
+        let plans = tokens.ends.iter().map(|_| self.plan(tokens, 0, next, Input::TEXT, options));
         let mut plans = plans.collect::<Result<Vec<_>>>()?;
         self.0.finish.pad(&mut plans);
         Ok(plans)
@@ -159,28 +160,22 @@ impl Tokenizer {
         interrupt: Interrupt,
     ) -> Result<Vec<Encoded>> {
         let groups = Group::all_of(texts, inputs);
-        let all_tokens = self.guessing_details(|has_details| {
-            self.encode_groups(texts, &groups, has_details, interrupt)
-        })?;
+        let tokens = self.tokens(texts, interrupt)?;
         let mut plans = Vec::with_capacity(inputs.len());
-        for (tokens, group) in all_tokens.iter().zip(&groups) {
-            let mut next = 0;
+        for group in &groups {
+            let mut next = group.texts.start;
+            let first_token = tokens.start(next);
             for index in group.inputs.clone() {
-                let plan = self.plan(tokens, &mut next, inputs[index], options);
+                let plan = self.plan(&tokens, first_token, &mut next, inputs[index], options);
                 plans.push(plan.map_err(|error| error.in_file(format_args!("input {index}")))?);
             }
         }
         self.0.finish.pad(&mut plans);
         let mut batch = Vec::with_capacity(inputs.len());
         let mut plans = plans.into_iter();
-        for (tokens, group) in all_tokens.into_iter().zip(groups) {
-            let tokens = Arc::new(tokens);
+        for (tokens, group) in Stored::divide(tokens, &groups).into_iter().zip(&groups) {
             for plan in plans.by_ref().take(group.inputs.len()) {
-                batch.push(Encoded {
-                    state: Arc::clone(&self.0),
-                    tokens: Arc::clone(&tokens),
-                    plan,
-                });
+                batch.push(Encoded { state: Arc::clone(&self.0), tokens: tokens.clone(), plan });
             }
         }
         Ok(batch)

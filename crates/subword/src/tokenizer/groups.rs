@@ -1,9 +1,10 @@
-//! The inputs of a batch share their memory in small groups. So whoever keeps one encoding keeps
+//! The inputs of a batch are kept and freed in small groups. So whoever keeps one encoding keeps
 //! little else, and there is no allocation for each input.
 
 use super::{Input, Tokenizer};
 use crate::finish::{Details, Encoded};
 use crate::pipeline::weight;
+use crate::stored::Stored;
 use crate::tokens::Tokens;
 use lexloom_core::{Interrupt, Result, Text};
 use std::ops::Range;
@@ -48,43 +49,13 @@ impl Group {
     }
 }
 
-impl Tokenizer {
-    /// The tokens of each group, on all threads.
-    pub(super) fn encode_groups(
-        &self,
-        texts: &[Text],
-        groups: &[Group],
-        has_details: bool,
-        interrupt: Interrupt,
-    ) -> Result<Vec<Tokens>> {
-        let (pipeline, request) = (&self.0.pipeline, self.request(has_details));
-        if groups.len() == 1 {
-            return Ok(vec![pipeline.encode(request, texts, interrupt)?]);
-        }
-        let mut all: Vec<_> = groups.iter().map(|_| Tokens::default()).collect();
-        let mut group = 0;
-        pipeline.encode_in_parts(request, texts, interrupt, |part| {
-            let mut done = 0;
-            while done < part.ends.len() && group < groups.len() {
-                let missing = groups[group].texts.len() - all[group].ends.len();
-                let taken = missing.min(part.ends.len() - done);
-                all[group].append_texts(part, done..done + taken);
-                done += taken;
-                group += usize::from(taken == missing);
-            }
-            Ok(())
-        })?;
-        Ok(all)
-    }
-}
-
 impl Encoded {
     /// The offsets and words of its group, if they were worked out with its ids.
     pub fn ready_details(&self, is_pretokenized: bool) -> Option<Details> {
         // Whoever wants these details likely wants those of the next call too.
         self.state.pipeline.expects_details.store(!is_pretokenized, Relaxed);
-        let is_ready = !is_pretokenized && self.tokens.offsets.len() == self.tokens.ids.len();
-        is_ready.then(|| Details(Arc::clone(&self.tokens)))
+        let has_details = self.tokens.read(|tokens, _| tokens.offsets.len() == tokens.ids.len());
+        (has_details && !is_pretokenized).then(|| Details(self.tokens.clone()))
     }
 
     /// The offsets and words of some groups of its batch, given once more what they were made
@@ -98,13 +69,11 @@ impl Encoded {
         interrupt: Interrupt,
     ) -> Result<Vec<Details>> {
         let tokenizer = Tokenizer(Arc::clone(&self.state));
-        let mut all = tokenizer.encode_groups(texts, groups, true, interrupt)?;
+        let mut tokens = self.state.pipeline.encode(tokenizer.request(true), texts, interrupt)?;
         if is_pretokenized {
-            for (tokens, group) in all.iter_mut().zip(groups) {
-                number_words(tokens, &inputs[group.inputs.clone()]);
-            }
+            number_words(&mut tokens, inputs);
         }
-        Ok(all.into_iter().map(|tokens| Details(tokens.into())).collect())
+        Ok(Stored::divide(tokens, groups).into_iter().map(Details).collect())
     }
 }
 
