@@ -19,6 +19,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 #[pyclass(module = "lexloom", frozen)]
 pub struct Encoding {
     lazy: Option<(Encoded, Origin)>,
+    /// Most encodings never get these, and the size of each shows in the speed of a batch.
+    filled: OnceLock<Box<Filled>>,
+}
+
+#[derive(Default)]
+struct Filled {
     /// The fields that were read off `lazy`, less the encodings that overflow.
     gathered: OnceLock<Arc<lexloom::Encoding>>,
     /// All fields, if it was made with them or has been changed. `lazy` then no longer counts.
@@ -42,19 +48,25 @@ type Fields<E> = (
 
 impl From<lexloom::Encoding> for Encoding {
     fn from(encoding: lexloom::Encoding) -> Self {
-        Self { lazy: None, gathered: OnceLock::new(), own: Mutex::new(Arc::new(encoding)).into() }
+        let filled = Filled { own: Mutex::new(Arc::new(encoding)).into(), ..Filled::default() };
+        Self { lazy: None, filled: Box::new(filled).into() }
     }
 }
 
 impl Encoding {
     #[inline]
     pub fn new(encoded: Encoded, origin: Origin) -> Self {
-        Self { lazy: Some((encoded, origin)), gathered: OnceLock::new(), own: OnceLock::new() }
+        Self { lazy: Some((encoded, origin)), filled: OnceLock::new() }
+    }
+
+    fn filled(&self) -> &Filled {
+        self.filled.get_or_init(Box::default)
     }
 
     #[inline]
     fn lazy(&self) -> Option<&(Encoded, Origin)> {
-        self.lazy.as_ref().filter(|_| self.own.get().is_none())
+        let has_own = self.filled.get().is_some_and(|filled| filled.own.get().is_some());
+        self.lazy.as_ref().filter(|_| !has_own)
     }
 
     /// What `gather` makes of its details. Nothing, if it has fields of its own.
@@ -74,16 +86,16 @@ impl Encoding {
 
     /// All fields. Unless they are its own, that leaves out the encodings that overflow.
     fn full(&self, py: Python) -> PyResult<Arc<lexloom::Encoding>> {
-        if self.gathered.get().is_none()
+        if self.filled().gathered.get().is_none()
             && let Some(full) =
                 self.gathered(py, |encoded, details| encoded.to_encoding(details, false))?
         {
             let full = Arc::new(full.map_err(raised)?);
-            self.gathered.get_or_init(|| full);
+            self.filled().gathered.get_or_init(|| full);
         }
-        Ok(match self.own.get() {
+        Ok(match self.filled().own.get() {
             Some(own) => Arc::clone(&locked(own)),
-            None => Arc::clone(self.gathered.get().expect("it has one form or the other")),
+            None => Arc::clone(self.filled().gathered.get().expect("it has one form or the other")),
         })
     }
 
@@ -100,11 +112,11 @@ impl Encoding {
         py: Python,
         change: impl FnOnce(&mut lexloom::Encoding) -> lexloom::Result<()>,
     ) -> PyResult<()> {
-        let own = match self.own.get() {
+        let own = match self.filled().own.get() {
             Some(own) => own,
             None => {
                 let whole = Mutex::new(Arc::new(self.whole(py)?));
-                self.own.get_or_init(|| whole)
+                self.filled().own.get_or_init(|| whole)
             }
         };
         let outcome = change(Arc::make_mut(&mut locked(own)));

@@ -13,8 +13,8 @@ pub struct Source {
     /// A `str`, or a tuple of them.
     strings: Py<PyAny>,
     /// Empty unless they are split into words.
-    inputs: Vec<Input>,
-    details: OnceLock<Details>,
+    inputs: Box<[Input]>,
+    details: OnceLock<Box<Details>>,
     batch: Option<Arc<Batch>>,
 }
 
@@ -39,7 +39,12 @@ impl Origin {
 impl Source {
     #[inline]
     pub fn of_text(text: Bound<PyAny>) -> Self {
-        Self { strings: text.unbind(), inputs: Vec::new(), details: OnceLock::new(), batch: None }
+        Self {
+            strings: text.unbind(),
+            inputs: Box::default(),
+            details: OnceLock::new(),
+            batch: None,
+        }
     }
 
     pub fn new(
@@ -50,7 +55,7 @@ impl Source {
     ) -> PyResult<Self> {
         let mut source = Self::of_text(PyTuple::new(py, strings)?.into_any());
         if is_pretokenized {
-            source.inputs = inputs.to_vec();
+            source.inputs = inputs.into();
         }
         Ok(source)
     }
@@ -88,7 +93,7 @@ impl Source {
         }
         let is_pretokenized = !self.inputs.is_empty();
         if let Some(details) = encoded.ready_details(is_pretokenized) {
-            return Ok(self.details.get_or_init(|| details));
+            return Ok(self.details.get_or_init(|| details.into()));
         }
         match self.batch.as_ref().and_then(|batch| batch.get()) {
             Some(batch) => {
@@ -121,7 +126,7 @@ fn find_details(
         encoded.details(&texts, &inputs, &groups, is_pretokenized, interrupt)
     })?;
     for (source, details) in sources.iter().zip(all.map_err(raised)?) {
-        source.details.get_or_init(|| details);
+        source.details.get_or_init(|| details.into());
     }
     Ok(())
 }
