@@ -75,7 +75,7 @@ def test_the_same_public_names_and_arguments(name):
     public = [{name for name in dir(own) if not name.startswith("_")} for own in (ours, theirs)]
     assert public[0] - OURS_ALONE == public[1]
     for method in ["__init__", *public[1]]:
-        if inspect.ismethod(getattr(theirs, method)):
+        if inspect.ismethod(getattr(theirs, method, None)):
             signatures = (inspect.signature(getattr(own, method)) for own in (ours, theirs))
             taken = [
                 [(p.name, p.kind, p.default) for p in s.parameters.values()] for s in signatures
