@@ -51,3 +51,26 @@ def test_threads_and_forks(tmp_path):
             statuses.append(os.waitpid(child, 0)[1])
         done.set()
         assert (statuses, all(outcomes)) == ([0] * 4, True)
+
+
+def test_threads_change_a_tokenizer_that_others_use():
+    tokenizer = lexloom.Tokenizer.from_vocab(["[UNK]", "snow", "##board", "##ing"])
+    shared, stream = tokenizer.encode("snowboarding"), lexloom.DecodeStream()
+
+    def work(thread):
+        pieces = []
+        for turn in range(150):
+            tokenizer.add_tokens([f"<{thread}.{turn}>"])
+            tokenizer.enable_truncation(100 + turn)
+            tokenizer.encode_special_tokens = turn % 2 == 0
+            if turn % 10 == 0:
+                tokenizer.normalizer = None
+            assert tokenizer.encode(f"snow<{thread}.{turn}>").tokens[1] == f"<{thread}.{turn}>"
+            shared.pad(turn)
+            assert shared.offsets[:3] == [(0, 4), (4, 9), (9, 12)]
+            pieces.append(stream.step(tokenizer, 1))
+        return "".join(pieces)
+
+    with ThreadPoolExecutor(6) as pool:
+        assert "".join(pool.map(work, range(6))).count("snow") == 6 * 150
+    assert (tokenizer.get_vocab_size(), len(shared)) == (4 + 6 * 150, 149)

@@ -308,27 +308,3 @@ def test_the_survivors_of_a_batch_find_their_details(is_pretokenized):
     inputs = [(text, texts[n - 1]) if n % 3 else text for n, text in enumerate(texts)]
     found, expected = (tk.encode_batch(inputs, is_pretokenized)[::-11] for tk in (ours, theirs))
     assert [*map(fields, found)] == [*map(fields, expected)]
-
-
-def test_threads_change_what_others_use():
-    tokenizer = Tokenizer.from_vocab(SNOW)
-    shared, stream = tokenizer.encode("snowboarding"), lexloom.DecodeStream()
-    lower, strip = tokenizers.normalizers.Lowercase(), tokenizers.normalizers.Strip()
-
-    def work(thread):
-        pieces = []
-        for turn in range(150):
-            tokenizer.add_tokens([f"<{thread}.{turn}>"])
-            tokenizer.enable_truncation(100 + turn)
-            tokenizer.encode_special_tokens = turn % 2 == 0
-            if turn % 10 == 0:
-                tokenizer.normalizer = lower if thread % 2 else strip
-            assert tokenizer.encode(f"snow<{thread}.{turn}>").tokens[1] == f"<{thread}.{turn}>"
-            shared.pad(turn)
-            assert shared.offsets[:3] == [(0, 4), (4, 9), (9, 12)]
-            pieces.append(stream.step(tokenizer, 1))
-        return "".join(pieces)
-
-    with ThreadPoolExecutor(6) as pool:
-        assert "".join(pool.map(work, range(6))).count("snow") == 6 * 150
-    assert (tokenizer.get_vocab_size(), len(shared)) == (len(SNOW) + 6 * 150, 149)
