@@ -67,7 +67,7 @@ def test_tables(build, name, text):
         ("a.txt", "2\notter/MS\nriver\n", "--layout hunspell", {"otter": 0, "river": 1}),
         ("a.tsv", "cat,3\ndog,2\n", "--layout csv", {"cat": 3, "dog": 2}),
         ("a.csv", "cat,x\ndog,2\n", "--header yes", {"dog": 2}),
-        ("a.csv", "word\ncat\n", "--header yes", {"cat": 0}),
+        ("a.csv", "ID\ncat\n", "--header yes", {"cat": 0}),
         ("a.csv", "word\ncat\n", "--header no", {"word": 0, "cat": 1}),
         ("a.csv", "3,cat\n2,dog\n", "--key 2 --value 1", {"cat": 3, "dog": 2}),
         ("a.csv", "cat,3\ndog,2\nTotal,5\n", "--totals skip", {"cat": 3, "dog": 2}),

@@ -193,6 +193,8 @@ def test_bad_files(read, name, content, message):
 
 def test_plain_text(read):
     assert read("a.txt", "Images, text, and more\n{a}\n") == ["Images, text, and more", "{a}"]
+    with pytest.raises(ValueError, match="plain text has no columns"):
+        read("a.txt", "title\none\n", header=True)
     archive = as_tar({"README": b"0", "b": b"1\r\n2", "a": b"3"}, "w:xz")
     assert read("a.tar.xz", archive, whole=True) == ["0", "1\n2", "3"]
 

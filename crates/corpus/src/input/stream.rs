@@ -99,6 +99,16 @@ impl Read for Stream<'_> {
         self.consume(len);
         Ok(len)
     }
+
+    /// A file knows its size, and so can fill `out` in one step.
+    fn read_to_end(&mut self, out: &mut Vec<u8>) -> io::Result<usize> {
+        let len = self.buffered().read_to_end(out)?;
+        self.consume(len);
+        if std::mem::replace(&mut self.has_ended, true) {
+            return Ok(len);
+        }
+        Ok(len + self.source.read_to_end(out)?)
+    }
 }
 
 /// Appends `len` zeros.

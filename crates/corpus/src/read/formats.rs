@@ -17,14 +17,16 @@ const HEAD: usize = 1 << 12;
 /// A file or a member of an archive, decompressed.
 pub struct Contents<'a> {
     pub stream: Stream<'a>,
-    /// A file that holds these very bytes, if there is one.
+    /// The path that gave these very bytes, if there is one. It may be a pipe.
     file: Option<&'a Path>,
 }
 
 impl Contents<'_> {
     /// For the formats that are read from their end. A stream is copied to a temporary file.
     pub fn into_file(mut self) -> Result<File> {
-        if let Some(path) = self.file {
+        if let Some(path) = self.file
+            && path.is_file()
+        {
             return Ok(File::open(path)?);
         }
         let mut copy = tempfile::tempfile()?;
@@ -39,7 +41,7 @@ pub fn read_file(input: Input, options: &Options, feed: &mut Feed) -> Result<()>
     let mut stream = Stream::new(feed.metered(input.open_until(feed.cancel_flag())?));
     let is_compressed = Compression::of(&mut stream)?.is_some();
     let name = input.path().unwrap_or(Path::new(""));
-    let file = input.path().filter(|path| !is_compressed && path.is_file());
+    let file = input.path().filter(|_| !is_compressed);
     let mut contents = Contents { stream: decompress(stream, name)?, file };
     match Container::of(contents.stream.peek(HEAD)?, name) {
         Some(Container::Tar) => archives::read_tar(contents.stream, &input.name(), options, feed),
@@ -135,7 +137,7 @@ fn unnamed_format(head: &[u8], options: &Options) -> Result<Format> {
     } else {
         return Ok(Format::Text);
     };
-    if options.column.is_some() {
+    if options.expects_columns() {
         return Ok(format);
     }
     Err(invalid(format!("this looks like {name}, but its name does not say so"))

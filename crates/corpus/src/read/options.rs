@@ -1,6 +1,6 @@
 //! What a user can say about a corpus.
 
-use crate::{Encoding, TableOptions, invalid};
+use crate::{Encoding, Header, TableOptions, invalid};
 use lexloom_core::{Error, Result};
 use serde::Serialize;
 use std::str::FromStr;
@@ -29,7 +29,9 @@ impl Options {
 
     /// Whether an option was given that plain text has no use for.
     pub fn expects_columns(&self) -> bool {
-        self.column.is_some() || self.table.delimiter.is_some()
+        self.column.is_some()
+            || self.table.delimiter.is_some()
+            || self.table.header != Header::Detect
     }
 }
 

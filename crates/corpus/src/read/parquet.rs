@@ -52,7 +52,7 @@ fn read_groups(file: File, column: &str, feed: &mut Feed) -> Result<()> {
                 reader.get_row_group(index).and_then(|it| it.get_column_page_reader(wanted));
             let pages = CheckedPages {
                 pages: pages.map_err(damaged)?,
-                has_levels: schema.max_def_level() > 0,
+                level_bits: (i16::BITS - schema.max_def_level().leading_zeros()) as usize,
             };
             let values = ColumnReaderImpl::new(schema.clone(), Box::new(pages));
             read_group(values, rows.clone(), schema.max_def_level(), feed)?;

@@ -52,7 +52,8 @@ fn page_memory(mut header: &[u8]) -> Option<usize> {
 /// The pages of a column of strings.
 pub struct CheckedPages {
     pub pages: Box<dyn PageReader>,
-    pub has_levels: bool,
+    /// The bits of a definition level, or zero if the column cannot be null.
+    pub level_bits: usize,
 }
 
 impl CheckedPages {
@@ -61,25 +62,26 @@ impl CheckedPages {
         let (buffer, levels_len) = match page {
             // Each string has a length of four bytes, and room is made for all at once.
             Page::DictionaryPage { buf, .. } if count > buf.len() / 4 => return None,
-            Page::DictionaryPage { buf, .. } => return end_plain_values(buf),
-            Page::DataPage { buf, .. } if self.has_levels && encoding != Encoding::PLAIN => {
-                let len = u32::from_le_bytes(*buf.first_chunk()?) as usize;
-                (buf, len.checked_add(4)?)
+            Page::DictionaryPage { buf, .. } => return end_plain_values(buf, 0),
+            Page::DataPage { buf, def_level_encoding, .. } => {
+                let len = match def_level_encoding {
+                    _ if self.level_bits == 0 => 0,
+                    Encoding::RLE => prefixed_len(buf)?,
+                    _ => count.checked_mul(self.level_bits)?.div_ceil(8),
+                };
+                (buf, len)
             }
-            Page::DataPage { buf, .. } => (buf, 0),
             Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
                 (buf, def_levels_byte_len.checked_add(*rep_levels_byte_len)? as usize)
             }
         };
+        let mut values = buffer.get(levels_len..)?;
         match encoding {
-            Encoding::PLAIN => end_plain_values(buffer),
-            Encoding::DELTA_LENGTH_BYTE_ARRAY => {
-                skip_deltas(&mut buffer.get(levels_len..)?, count).map(drop)
-            }
+            Encoding::PLAIN => end_plain_values(buffer, levels_len),
+            Encoding::DELTA_LENGTH_BYTE_ARRAY => skip_deltas(&mut values, count).map(drop),
             Encoding::DELTA_BYTE_ARRAY => {
-                let values = &mut buffer.get(levels_len..)?;
-                let prefixes = skip_deltas(values, count)?;
-                (skip_deltas(values, count)? == prefixes).then_some(())
+                let prefixes = skip_deltas(&mut values, count)?;
+                (skip_deltas(&mut values, count)? == prefixes).then_some(())
             }
             _ => Some(()),
         }
@@ -110,15 +112,26 @@ impl Iterator for CheckedPages {
     }
 }
 
-/// The decoder checks that a string fits in its page, but not that the string's length does. So the
-/// page gets a last length that cannot fit. A string that reaches into it is not UTF-8.
-fn end_plain_values(page: &mut Bytes) -> Option<()> {
-    const END: [u8; 8] = [0xFF; 8];
+/// The decoder checks that a string fits in its page, but not that the string's length does. So
+/// the whole strings from `start` on are followed by a length that cannot fit.
+fn end_plain_values(page: &mut Bytes, start: usize) -> Option<()> {
+    const END: [u8; 4] = [0xFF; 4];
+    let mut end = start;
+    while let Some(len) = prefixed_len(&page[end..]) {
+        end += len;
+    }
     let mut bytes = Vec::from(std::mem::take(page));
+    bytes.truncate(end);
     bytes.try_reserve_exact(END.len()).ok()?;
     bytes.extend_from_slice(&END);
     *page = bytes.into();
     Some(())
+}
+
+/// The bytes of an item that starts with its length, if `data` holds all of them.
+fn prefixed_len(data: &[u8]) -> Option<usize> {
+    let len = usize::try_from(u32::from_le_bytes(*data.first_chunk()?)).ok()?;
+    len.checked_add(4).filter(|&len| len <= data.len())
 }
 
 /// Steps over at most `most` integers in the encoding DELTA_BINARY_PACKED, and returns their number.

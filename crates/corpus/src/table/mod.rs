@@ -131,16 +131,17 @@ impl<'a> Table<'a> {
         let fits = (named..=columns).contains(&cells)
             || (cells == columns + 1 && self.row.cell(columns).is_empty());
         let above = if self.has_header { "the header" } else { "the first" };
+        let unit = if cells == 1 { "cell" } else { "cells" };
         if !fits {
             return Err(self
                 .row
-                .error(format!("this row has {cells} cells, and {above} {columns}")));
+                .error(format!("this row has {cells} {unit}, and {above} {columns}")));
         }
         let usual = *self.width.get_or_insert(cells);
         if cells != usual {
             return Err(self
                 .row
-                .error(format!("this row has {cells} cells, and those above {usual}")));
+                .error(format!("this row has {cells} {unit}, and those above {usual}")));
         }
         Ok(())
     }

@@ -130,7 +130,8 @@ fn check_lone_column(
 ) -> Result<()> {
     let name = table.names[0].to_lowercase();
     let name = name.strip_suffix('s').unwrap_or(&name);
-    if options.table.header == Header::Detect && KEY_HEADINGS.contains(&name) {
+    let is_heading = KEY_HEADINGS.contains(&name) || VALUE_HEADINGS.contains(&name);
+    if options.table.header == Header::Detect && is_heading {
         let error = invalid("this first row could be a header or a key");
         return Err(table.point_at_first(error.with_help("pass --header yes or --header no")));
     }
