@@ -1,5 +1,7 @@
 """Files, Arrow columns and a cluster, each beside the plainer way to do the same."""
 
+import base64
+import filecmp
 import json
 import logging
 import resource
@@ -13,9 +15,10 @@ from typing import Any
 
 import lexloom
 import pyarrow as pa
+import zstandard
 from huggingface_hub import hf_hub_download
 from pyarrow import csv, parquet
-from subword_run import DOCUMENT, cut
+from subword_run import DOCUMENT, cut, load_tiktoken
 from timing import COMMAND, race, rate, row
 
 PATTERN = r"(?u)\b\w\w+\b"
@@ -48,11 +51,30 @@ def files(texts: list[str], jobs: dict[str, list[Any]], model: str, folder: Path
     }
     for verb, job in jobs.items():
         out = folder / ("out.npy" if verb == "encode" else "out.npz")
-        for name, target in (("jsonl", 0.6), ("parquet", 0.6), ("csv", None)):
+        for name, target in (("jsonl", 0.8), ("parquet", 0.8), ("csv", None)):
             line = [COMMAND, *job, folder / f"in.{name}", "-o", out]
             run = partial(subprocess.run, line, check=True)
             times = race({"": run, "in memory": in_memory[verb]})
             row(f"`{verb}` from {name}, MB/s", times, target, rate(size(texts)))
+
+
+def pretraining(texts: list[str], model: str, folder: Path) -> None:
+    """From compressed JSON Lines to raw ids with a token after each document."""
+    write_json(texts, plain := folder / "in.jsonl")
+    (source := folder / "in.jsonl.zst").write_bytes(zstandard.compress(plain.read_bytes()))
+    encoding = load_tiktoken(model)
+    ranks = encoding._mergeable_ranks.items()
+    lines = (b"%s %d\n" % (base64.b64encode(token), rank) for token, rank in ranks if rank < 50256)
+    (folder / "ranks").write_bytes(b"".join(lines))
+    script = [sys.executable, Path(__file__).with_name("tiktoken_script.py"), folder / "ranks"]
+    commands = {
+        "": [COMMAND, "encode", model, source, "--end", "<|endoftext|>", "-o", folder / "ours.bin"],
+        "tiktoken": [*script, encoding._pat_str, source, folder / "theirs.bin"],
+    }
+    runs = {name: partial(subprocess.run, line, check=True) for name, line in commands.items()}
+    times = race(dict(runs), 3)
+    assert filecmp.cmp(folder / "ours.bin", folder / "theirs.bin", shallow=False)
+    row("`encode` from zstd jsonl to `.bin`, MB/s", times, 15, rate(size(texts)))
 
 
 def columns(texts: list[str], title: str) -> None:
@@ -147,6 +169,7 @@ def main(corpora: Path, folder: Path) -> None:
     }
     texts = documents(corpora, ["english", "multi", "c"])
     files(texts, jobs, model, folder)
+    pretraining(texts, model, folder)
     for name in ("english", "multi"):
         columns(documents(corpora, [name]), name)
     columns([line for text in documents(corpora, ["multi"]) for line in cut(text, 100)], "short")
