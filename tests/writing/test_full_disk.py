@@ -34,3 +34,15 @@ def test_commands(command, tmp_path, job):
     before = contents()
     assert "too large" in command(*job.split(), cwd=tmp_path, preexec_fn=fill_disk, status=1)
     assert contents() == before
+
+
+@pytest.mark.parametrize("job", ["count --lines -o out.npz", "encode vocab.txt -o out.npy"])
+def test_a_disk_that_fills_in_the_middle_of_a_large_file(command, tmp_path, job):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_001, 5_000_001))
+
+    (tmp_path / "vocab.txt").write_text("[UNK]\n")
+    text = b"a b c d e f g h\n" * 700_000
+    message = command(*job.split(), stdin=text, cwd=tmp_path, preexec_fn=limit, status=1)
+    assert message == f"error: {job.split()[-1]}: File too large (os error 27)\n"
+    assert [path.name for path in tmp_path.iterdir()] == ["vocab.txt"]

@@ -76,6 +76,27 @@ pub fn helpers_are_idle() -> bool {
     true
 }
 
+/// Runs `side` on a new thread while `main`, which has the pool to itself, runs on this one. That pays
+/// when one of the two mostly waits for the disk. Without a thread to spare, `side` runs afterwards.
+pub fn alongside<S: Send, M>(side: impl FnOnce() -> S + Send, main: impl FnOnce() -> M) -> (S, M) {
+    let side = Mutex::new(Some(side));
+    let run_side = || Some(side.lock().ok()?.take()?());
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new();
+        let thread =
+            (threads() > 1).then(|| builder.spawn_scoped(scope, || catch_out_of_memory(run_side)));
+        let main_result = main();
+        let side_result = match thread {
+            Some(Ok(thread)) => match thread.join() {
+                Ok(outcome) => outcome.unwrap_or_else(|_| out_of_memory()),
+                Err(panic) => std::panic::resume_unwind(panic),
+            },
+            _ => run_side(),
+        };
+        (side_result.expect("it runs exactly once"), main_result)
+    })
+}
+
 /// Does all `jobs` on up to one thread for each of `states`, which is that thread's own.
 pub fn share_out<J, S: Send>(
     jobs: impl Iterator<Item = J> + Send,

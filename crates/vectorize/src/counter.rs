@@ -5,7 +5,7 @@ use crate::rows::{Chunk, Sorter};
 use crate::terms::Terms;
 use crate::worker::Worker;
 use crate::{Analyzer, Rows, Vocabulary};
-use lexloom_core::threads::{in_order, share_out, threads};
+use lexloom_core::threads::{alongside, in_order, share_out, threads};
 use lexloom_core::{Batch, Interrupt, Result, Text};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -49,8 +49,7 @@ impl Counter {
 
     /// A measure of the work in [`Self::learn`]: the terms, and a little for each entry.
     pub fn size(&self) -> usize {
-        let entries: usize = self.chunks.iter().map(|chunk| chunk.entries.len()).sum();
-        self.workers.iter().map(|worker| worker.seen.len()).sum::<usize>() + entries / 32
+        self.workers.iter().map(|worker| worker.seen.len()).sum::<usize>() + self.stored() / 32
     }
 
     /// Adds a row for each of `documents`.
@@ -146,6 +145,36 @@ impl Counter {
             renumbered(self.chunks, &composed(terms.numberings, &columns), width, false),
             found,
         )
+    }
+
+    /// The number of entries so far, before any pruning.
+    pub fn stored(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.entries.len()).sum()
+    }
+
+    /// Like [`Self::learn`] with every term kept. The counts then do not depend on the order of the
+    /// terms, so while those are sorted, another thread hands the counts to `take`, some at a time.
+    pub fn learn_all(
+        self,
+        mut take: impl FnMut(&[i64]) -> Result<()> + Send,
+    ) -> Result<(Vocabulary, Rows)> {
+        let stream_counts = || -> Result<()> {
+            let mut counts = Vec::new();
+            for entries in self.chunks.iter().flat_map(|chunk| chunk.entries.chunks(2048)) {
+                counts.clear();
+                counts.extend(entries.iter().map(|entry| i64::from(entry.1)));
+                take(&counts)?;
+            }
+            Ok(())
+        };
+        let (streamed, (sorted, numberings)) = alongside(stream_counts, || {
+            let terms = merged(self.workers);
+            let (sorted, columns) = terms.sort(|_| true);
+            (sorted, composed(terms.numberings, &columns))
+        });
+        streamed?;
+        let rows = renumbered(self.chunks, &numberings, sorted.len(), false);
+        Ok((Vocabulary::new(sorted), rows))
     }
 
     /// All terms in no order, the documents that have each, and the rows over those terms.

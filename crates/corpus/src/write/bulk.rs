@@ -13,9 +13,10 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-const BLOCK: usize = 2 << 20;
+/// Large enough for huge pages, which the disk takes in fewer requests.
+const BLOCK: usize = 4 << 20;
 /// The blocks that go round between the two threads.
-const BLOCKS: usize = 4;
+const BLOCKS: usize = 3;
 /// Direct writes must start at a multiple of the disk's sector size, in memory too.
 const ALIGNMENT: usize = 4096;
 
@@ -94,8 +95,13 @@ impl BulkWriter {
         if let Some(sink) = self.sink.take() {
             self.thread = Some(SinkThread::start(sink)?);
         }
-        if let Some(thread) = &self.thread
-            && let Ok(empty) = thread.spent.recv()
+        let Some(thread) = &self.thread else {
+            // The failure has been reported, and `finish` will fail too. An archive still writes its
+            // index when it is dropped, and would print a second error.
+            self.block.len = 0;
+            return Ok(());
+        };
+        if let Ok(empty) = thread.spent.recv()
             && thread.full.send(std::mem::replace(&mut self.block, empty)).is_ok()
         {
             return Ok(());
@@ -142,7 +148,7 @@ struct Block {
 
 impl Block {
     fn new() -> Self {
-        let memory = vec![0; BLOCK + ALIGNMENT];
+        let memory: Vec<u8> = lexloom_core::memory::zeroed(BLOCK + ALIGNMENT);
         let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
         Self { memory, start, len: 0 }
     }

@@ -161,8 +161,12 @@ impl IdWriter {
 
     /// Appends documents. `bounds` rise from 0 to the number of `ids`.
     pub fn extend(&mut self, ids: &[u32], bounds: &[usize]) -> Result<()> {
-        // A post-processor may use ids that are not in the vocabulary.
-        self.id_type.check(ids.iter().copied().fold(0, u32::max))?;
+        // A post-processor may use ids that are not in the vocabulary. Each limit is all ones, so
+        // the bits of all ids together show whether one is too large.
+        let is_narrow = self.id_type.check(u32::MAX).is_err();
+        if is_narrow && self.id_type.check(ids.iter().fold(0, |all, id| all | id)).is_err() {
+            ids.iter().try_for_each(|&id| self.id_type.check(id))?;
+        }
         match self.id_type {
             IdType::Uint16 => self.ids.extend_with(ids, |id| id as u16)?,
             IdType::Uint32 | IdType::Int32 => self.ids.extend(ids)?,

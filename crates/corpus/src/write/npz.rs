@@ -2,69 +2,98 @@
 
 use super::npy::{Dtype, header, vector_header};
 use super::{BulkWriter, Written};
-use bytemuck::cast_slice;
-use lexloom_core::Result;
+use bytemuck::{NoUninit, cast_slice};
+use lexloom_core::{Error, Result};
 use lexloom_vectorize::{Number, Rows, Weighting};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use zip::write::{SimpleFileOptions, StreamWriter, ZipWriter};
-
-type Archive<'a> = ZipWriter<StreamWriter<&'a mut BulkWriter>>;
 
 /// A file with the counts of `rows` as `int64`, or with their weights as `float64`.
 pub fn write(path: &Path, rows: &Rows, weighting: Option<Weighting<f64>>) -> Result<Written> {
-    let stored = rows.stored();
-    BulkWriter::with(path, |out| {
-        let mut zip = ZipWriter::new_stream(out);
-        start(&mut zip, "format", &header("|S3", "()"), 0)?;
-        zip.write_all(b"csr")?;
-        start_vector::<i64>(&mut zip, "shape", 2)?;
-        append(&mut zip, &[rows.documents() as i64, rows.columns() as i64])?;
-        if i32::try_from(stored.max(rows.columns())).is_ok() {
-            write_structure::<i32>(&mut zip, rows)?;
-        } else {
-            write_structure::<i64>(&mut zip, rows)?;
-        }
-        if let Some(weighting) = weighting {
-            start_vector::<f64>(&mut zip, "data", stored)?;
-            rows.stream_weights(weighting, |weights| append(&mut zip, weights))?;
-        } else {
-            start_vector::<i64>(&mut zip, "data", stored)?;
-            rows.stream_counts::<i64>(|counts| append(&mut zip, counts))?;
-        }
-        zip.finish().map_err(io::Error::from)?;
-        Ok(())
-    })
-}
-
-/// Says where the entries are.
-fn write_structure<I: Number + Dtype>(zip: &mut Archive, rows: &Rows) -> Result<()> {
-    start_vector::<I>(zip, "indptr", rows.documents() + 1)?;
-    let mut bounds = vec![I::default()];
-    let mut before = 0;
-    for ends in rows.ends() {
-        bounds.extend(ends.iter().map(|&end| I::from_integer(before + i64::from(end))));
-        before += ends.last().map_or(0, |&len| i64::from(len));
+    let mut matrix = Writer::create(path)?;
+    matrix.write_structure(rows)?;
+    if let Some(weighting) = weighting {
+        matrix.start_values::<f64>(rows.stored())?;
+        rows.stream_weights(weighting, |weights| matrix.append(weights))?;
+    } else {
+        matrix.start_values::<i64>(rows.stored())?;
+        rows.stream_counts::<i64>(|counts| matrix.append(counts))?;
     }
-    append(zip, &bounds)?;
-    start_vector::<I>(zip, "indices", rows.stored())?;
-    rows.stream_indices::<I>(|indices| append(zip, indices))
+    matrix.finish()
 }
 
-fn start(zip: &mut Archive, name: &str, header: &[u8], bytes: usize) -> Result<()> {
-    let options = SimpleFileOptions::default()
-        .compression_method(zip::CompressionMethod::Stored)
-        .large_file(bytes >= 1 << 31);
-    zip.start_file(format!("{name}.npy"), options).map_err(io::Error::from)?;
-    Ok(zip.write_all(header)?)
+/// Writes a matrix's structure and its values, in either order.
+pub struct Writer {
+    zip: ZipWriter<StreamWriter<BulkWriter>>,
+    path: PathBuf,
 }
 
-fn start_vector<T: Dtype>(zip: &mut Archive, name: &str, len: usize) -> Result<()> {
-    start(zip, name, &vector_header::<T>(len), len * size_of::<T>())
+impl Writer {
+    /// Starts the draft of a matrix.
+    pub fn create(path: &Path) -> Result<Self> {
+        Ok(Self { zip: ZipWriter::new_stream(BulkWriter::create(path, 0)?), path: path.into() })
+    }
+
+    /// Writes the shape, and where the entries are.
+    pub fn write_structure(&mut self, rows: &Rows) -> Result<()> {
+        self.start("format", &header("|S3", "()"), 0)?;
+        self.append(b"csr")?;
+        self.start_vector::<i64>("shape", 2)?;
+        self.append(&[rows.documents() as i64, rows.columns() as i64])?;
+        if i32::try_from(rows.stored().max(rows.columns())).is_ok() {
+            self.write_indices::<i32>(rows)
+        } else {
+            self.write_indices::<i64>(rows)
+        }
+    }
+
+    fn write_indices<I: Number + Dtype>(&mut self, rows: &Rows) -> Result<()> {
+        self.start_vector::<I>("indptr", rows.documents() + 1)?;
+        self.append(&[I::default()])?;
+        let mut before = 0;
+        for ends in rows.ends() {
+            let bounds: Vec<_> =
+                ends.iter().map(|&end| I::from_integer(before + i64::from(end))).collect();
+            self.append(&bounds)?;
+            before += ends.last().map_or(0, |&len| i64::from(len));
+        }
+        self.start_vector::<I>("indices", rows.stored())?;
+        rows.stream_indices::<I>(|indices| self.append(indices))
+    }
+
+    /// Starts the array of values, to which `len` must then be [appended](Self::append).
+    pub fn start_values<T: Dtype>(&mut self, len: usize) -> Result<()> {
+        self.start_vector::<T>("data", len)
+    }
+
+    /// Adds to the array that was started last.
+    pub fn append<T: NoUninit>(&mut self, numbers: &[T]) -> Result<()> {
+        self.zip.write_all(cast_slice(numbers)).map_err(|error| blame(error, &self.path))
+    }
+
+    /// Completes the file.
+    pub fn finish(self) -> Result<Written> {
+        let out = self.zip.finish().map_err(|error| blame(error.into(), &self.path))?;
+        out.into_inner().finish(&[])
+    }
+
+    fn start_vector<T: Dtype>(&mut self, name: &str, len: usize) -> Result<()> {
+        self.start(name, &vector_header::<T>(len), len * size_of::<T>())
+    }
+
+    fn start(&mut self, name: &str, header: &[u8], bytes: usize) -> Result<()> {
+        let options = SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored)
+            .large_file(bytes >= 1 << 31);
+        let started = self.zip.start_file(format!("{name}.npy"), options);
+        started.map_err(|error| blame(error.into(), &self.path))?;
+        self.append(header)
+    }
 }
 
-fn append<T: Dtype>(zip: &mut Archive, numbers: &[T]) -> Result<()> {
-    Ok(zip.write_all(cast_slice(numbers))?)
+fn blame(error: io::Error, path: &Path) -> Error {
+    Error::from(error).in_file(path.display())
 }
 
 /// Whether the file has the index with which an archive ends.

@@ -100,6 +100,13 @@ impl Shards {
             save(&self.folder.join(RUN), &self.run)?;
             return self.keep_first(0);
         }
+        if let Some(first) = self.manifest.shards.first().filter(|first| first.name != self.name(0))
+        {
+            return Err(refusal(format!(
+                "the run in this folder cannot go on: it writes files such as {}",
+                first.name
+            )));
+        }
         if let Some(change) = load::<Run>(&self.folder.join(RUN))?.change_to(&self.run) {
             return Err(refusal(format!("the run in this folder cannot go on: {change}")));
         }

@@ -27,15 +27,12 @@ impl Run {
         if self.version != new.version {
             return Some(format!("it was made by Lexloom {}", self.version));
         }
-        let has_option = |name: &String| new.options.get(name).is_some();
-        if !self.options.as_object().is_some_and(|old| old.keys().all(has_option)) {
-            return Some("it was made by another command".into());
-        }
-        for (name, value) in new.options.as_object().into_iter().flatten() {
-            // An option that did not exist yet was not given.
-            let is_same = self.options.get(name).map_or(is_unset(value), |old| old == value);
-            if !is_same {
-                let old = &self.options[name];
+        let names =
+            [&new.options, &self.options].into_iter().filter_map(Value::as_object).flatten();
+        for (name, _) in names {
+            // An option that is not on record, as one that did not exist yet, was not given.
+            let (old, new) = (&self.options[name], &new.options[name]);
+            if old != new && !(is_unset(old) && is_unset(new)) {
                 let old = if old.is_null() { "not given".into() } else { old.to_string() };
                 return Some(format!("its {} was {old}", name.replace('_', "-")));
             }

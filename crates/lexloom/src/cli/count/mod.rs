@@ -10,6 +10,7 @@ use super::destination::{Sources, refuse_endings};
 use super::shards;
 use crate::{Analyzer, Counter, Norm, Result, Rows, Target, Text, Weighting};
 use analysis::AnalysisOptions;
+use lexloom_core::threads::alongside;
 use lexloom_corpus::write::shards::size;
 use lexloom_corpus::write::{Written, commit, npz};
 use pruning::Pruning;
@@ -97,6 +98,27 @@ impl Count {
         sources.prepare_files(&[&[self.output.as_path()][..], &files.all()].concat())?;
 
         let counter = count_all(corpus, analyzer, Target::Learnt)?;
+        let (columns, matrix) = if self.tfidf || !self.pruning.keeps_all(counter.documents()) {
+            self.prune_and_weigh(counter)?
+        } else {
+            self.keep_all(counter)?
+        };
+        // The matrix mostly waits for the disk, which leaves a core for the vocabulary.
+        let (vocabulary, matrix) = alongside(
+            || files.write(&columns, &self.analysis),
+            || matrix.write(&self.output, &columns),
+        );
+        let mut written = vec![matrix?];
+        written.extend(vocabulary?);
+        let mut obsolete = files.unused(&columns, &self.analysis);
+        if !files.is_same(&beside) {
+            obsolete.extend(beside.obsolete(sources));
+        }
+        commit(written, &obsolete)?;
+        Ok(())
+    }
+
+    fn prune_and_weigh(&self, counter: Counter) -> Result<(Columns, PendingMatrix)> {
         let frequencies = self.pruning.frequencies(counter.documents());
         let (mut vocabulary, mut rows, found) = counter.learn(frequencies);
         pruning::check_terms_left(&vocabulary, found)?;
@@ -107,15 +129,17 @@ impl Count {
         }
         let columns =
             Columns { vocabulary: vocabulary.into(), idf: self.tfidf.then(|| rows.idf()) };
+        Ok((columns, PendingMatrix { rows, with_values: None }))
+    }
 
-        let mut written = vec![write_matrix(&self.output, &rows, &columns)?];
-        written.extend(files.write(&columns, &self.analysis)?);
-        let mut obsolete = files.unused(&columns, &self.analysis);
-        if !files.is_same(&beside) {
-            obsolete.extend(beside.obsolete(sources));
-        }
-        commit(written, &obsolete)?;
-        Ok(())
+    /// Plain counts are two thirds of the file, and the disk can take them while the terms are sorted.
+    fn keep_all(&self, counter: Counter) -> Result<(Columns, PendingMatrix)> {
+        let mut file = npz::Writer::create(&self.output)?;
+        file.start_values::<i64>(counter.stored())?;
+        let (vocabulary, rows) = counter.learn_all(|counts| file.append(counts))?;
+        pruning::check_terms_left(&vocabulary, vocabulary.terms().len())?;
+        let columns = Columns { vocabulary: vocabulary.into(), idf: None };
+        Ok((columns, PendingMatrix { rows, with_values: Some(file) }))
     }
 
     /// Writes a matrix over known columns.
@@ -131,6 +155,23 @@ impl Count {
         let obsolete = VocabularyFiles::beside(&self.output).obsolete(sources);
         commit(vec![write_matrix(&self.output, &rows, columns)?], &obsolete)?;
         Ok(())
+    }
+}
+
+/// A matrix that is still to be written.
+struct PendingMatrix {
+    rows: Rows,
+    /// Its file, if that already has the values.
+    with_values: Option<npz::Writer>,
+}
+
+impl PendingMatrix {
+    fn write(self, path: &Path, columns: &Columns) -> Result<Written> {
+        let Some(mut file) = self.with_values else {
+            return write_matrix(path, &self.rows, columns);
+        };
+        file.write_structure(&self.rows)?;
+        file.finish()
     }
 }
 

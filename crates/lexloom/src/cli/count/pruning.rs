@@ -36,6 +36,14 @@ fn frequency(given: &str) -> Result<Frequency, &'static str> {
 }
 
 impl Pruning {
+    /// Whether no term of this many documents can be dropped.
+    pub fn keeps_all(&self, documents: usize) -> bool {
+        let frequencies = self.frequencies(documents);
+        self.max_features.is_none()
+            && *frequencies.start() <= 1
+            && *frequencies.end() >= documents as u64
+    }
+
     /// In how many of all `documents` a term may be.
     pub fn frequencies(&self, documents: usize) -> RangeInclusive<u64> {
         let resolve = |frequency, round: fn(f64) -> f64| match frequency {
