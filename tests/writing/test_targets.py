@@ -20,7 +20,7 @@ def folder(tmp_path):
         (tmp_path / name).write_text("river\notter\n")
     (tmp_path / "link").symlink_to("in")
     (tmp_path / "rules.hex").write_text("word  /[a-z]+/\n")
-    (tmp_path / "kinds.tsv").write_text("otter\tanimal\n")
+    (tmp_path / "kinds.tsv").write_text("otter\t100\n")
     (tmp_path / "a.lark").write_text("start: B\n%import .b.B\n")
     (tmp_path / "b.lark").write_text('B: "b"\n')
     return tmp_path
