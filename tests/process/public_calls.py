@@ -4,6 +4,7 @@ Each entry is a function that prepares its input from a text, and returns the ca
 result compares with `==`. The entries that end in "python" run the user's code in the middle.
 """
 
+import copy
 import io
 import pickle
 import tempfile
@@ -182,6 +183,7 @@ def ids_of(text):
 entry("Tokenizer", nothing, lambda _, text: tokenizer(text).get_vocab())
 entry("Tokenizer.encode", tokenizer, lambda it, text: len(it.encode(text).ids))
 entry("Encoding.offsets", tokenizer, lambda it, text: len(it.encode(text).offsets))
+entry("Encoding pickle", tokenizer, lambda it, text: len(copy.deepcopy(it.encode(text))))
 entry("Encoding.tokens", tokenizer, lambda it, text: len(it.encode(text).tokens))
 entry("Tokenizer.encode_batch python", tokenizer, encode_each, pieces)
 entry("encode_arrays", tokenizer, lambda it, texts: digest(it.encode_arrays(texts)[0]), pieces)
@@ -189,6 +191,20 @@ entry("encode_arrow", tokenizer, lambda it, texts: len(it.encode_arrow(texts)), 
 entry("Tokenizer.decode", tokenizer, lambda it, ids: len(it.decode(ids)), ids_of)
 entry("Tokenizer.decode_batch", tokenizer, lambda it, ids: len(it.decode_batch([ids])), ids_of)
 entry("basic_tokenize", nothing, lambda _, text: len(lexloom.basic_tokenize(text)))
+
+
+def file_of(text):
+    file = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
+    file.write("\n".join(pieces(text)))
+    file.flush()
+    return file
+
+
+def read(file, _):
+    return len(list(lexloom.read_documents(f"/proc/self/fd/{file.fileno()}", format="text")))
+
+
+entry("read_documents", file_of, read)
 
 
 def fitting(kind, **options):

@@ -96,6 +96,8 @@ if not os.fork():
         "Tokenizer.from_vocab",
         "Lexer.from_file",
         "Parser.from_file",
+        "Lexicon.open",
+        "(lambda path: list(read_documents(path)))",
     ],
 )
 def test_a_file_that_never_arrives(python, tmp_path, load):

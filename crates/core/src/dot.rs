@@ -1,5 +1,6 @@
 //! Graphs in Graphviz's language, with labels that stay text.
 
+use crate::memory;
 use std::fmt::{Display, Write};
 
 /// The nodes that a picture has, unless it is given another limit.
@@ -71,22 +72,26 @@ impl Graph {
     /// program's own words. A label with a box around it is set flush left.
     pub fn node(&mut self, id: impl Display, label: &str, style: &str) {
         let line_end = if style.contains("shape=box") { r"\l" } else { r"\n" };
-        _ = writeln!(self.text, "  {id} [label={} {style}]", quoted(label, line_end));
+        self.add_line(&format!("{id} [label={} {style}]", quoted(label, line_end)));
         self.nodes += 1;
     }
 
     /// Adds an edge.
     pub fn edge(&mut self, from: impl Display, to: impl Display, label: &str, style: &str) {
-        _ = writeln!(self.text, "  {from} -> {to} [label={} {style}]", quoted(label, r"\n"));
+        self.add_line(&format!("{from} -> {to} [label={} {style}]", quoted(label, r"\n")));
     }
 
     /// Shows that more leaves a node than there is room for.
     pub fn cut(&mut self, from: impl Display) {
-        _ = writeln!(
-            self.text,
-            "  cut_{from} [label=\"…\" shape=plaintext fontcolor=red]\n  {from} -> cut_{from} [color=red]"
-        );
+        self.add_line(&format!("cut_{from} [label=\"…\" shape=plaintext fontcolor=red]"));
+        self.add_line(&format!("{from} -> cut_{from} [color=red]"));
         self.is_cut = true;
+    }
+
+    fn add_line(&mut self, line: &str) {
+        for part in ["  ", line, "\n"] {
+            memory::push_str(&mut self.text, part);
+        }
     }
 
     /// The graph's text.

@@ -156,6 +156,7 @@ pub fn in_order<S: Send, T: Default + Send>(
         spare.pop().unwrap_or_default()
     });
     let run = |state: &mut S, should_stop: Interrupt| {
+        let _stop = StopOnUnwind(&stopped);
         let mut result = T::default();
         while let Some(job) =
             Some(claimed.fetch_add(1, Relaxed)).filter(|&job| job < jobs && !should_stop())
@@ -201,6 +202,15 @@ impl<'a> Counted<'a> {
 impl Drop for Counted<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Tells the other threads to stop if this one panics or runs out of memory.
+struct StopOnUnwind<'a>(&'a AtomicBool);
+
+impl Drop for StopOnUnwind<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_or(std::thread::panicking(), Relaxed);
     }
 }
 

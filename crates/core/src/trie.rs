@@ -1,7 +1,7 @@
 //! A trie over characters, as a double array: a step is an addition and one load.
 
 use crate::Batch;
-use crate::memory::{prefetch, reserve};
+use crate::memory::{self, prefetch, reserve};
 use crate::sort::sorted_order;
 use crate::text::first_char;
 use crate::words::ABSENT;
@@ -65,7 +65,7 @@ impl Trie {
                     nodes[node as usize].base = (slot as u32).wrapping_sub(c);
                     nodes[slot].parent = node;
                     visit(node, c, slot as u32);
-                    next_level.push((slot as u32, keys, depth + width as u32));
+                    memory::push(&mut next_level, (slot as u32, keys, depth + width as u32));
                 };
                 if first_char(rest(below.end - 1)).0 == first {
                     let slot = slots.first_free();
@@ -73,7 +73,9 @@ impl Trie {
                     continue;
                 }
                 // Where a child's keys start is too hard to predict to branch on.
-                children.resize(children.len().max(below.len() + 1), (0, 0, 0));
+                if children.len() <= below.len() {
+                    memory::resize(&mut children, below.len() + 1, (0, 0, 0));
+                }
                 let (mut len, mut last) = (0, NO_CHAR);
                 for key in below.clone() {
                     let (c, width) = first_char(rest(key));

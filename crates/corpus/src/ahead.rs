@@ -1,5 +1,6 @@
 //! A stage that runs on a thread of its own, a little ahead of the one that takes its results.
 
+use lexloom_core::memory;
 use lexloom_core::{Error, Result, threads::threads};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
@@ -57,7 +58,8 @@ impl<T: Default + Send + 'static> Ahead<T> {
         }
         let mut handover =
             Handover { item: T::default(), full: pass, spent: take_back, returned: None };
-        let stage = std::thread::Builder::new().spawn(move || stage(&mut handover))?;
+        let run = move || memory::catch_out_of_memory(|| stage(&mut handover))?;
+        let stage = std::thread::Builder::new().spawn(run)?;
         Ok(Self { full, spent, item: None, arrived: None, stage: Some(stage) })
     }
 

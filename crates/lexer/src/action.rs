@@ -1,5 +1,6 @@
 //! Turning a token's text into a value.
 
+use lexloom_core::memory;
 use lexloom_core::text::control_escape;
 use lexloom_scan::decimal_digit;
 use std::any::Any;
@@ -57,6 +58,8 @@ impl Action {
     }
 
     pub(crate) fn apply(&self, text: &str) -> Result<Value, String> {
+        // The value may be a copy of the text, grown once.
+        memory::require(2 * text.len());
         match self {
             Self::Integer => integer(text).ok_or_else(|| "it is not an integer".into()),
             Self::Float => plain_digits(text)

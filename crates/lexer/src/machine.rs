@@ -1,6 +1,7 @@
 //! A hand-written state table as a source of tokens.
 
 use crate::{Builder, Columns, Lexer, Rule, Source, Tokens};
+use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text};
 use lexloom_scan::{CharSet, Failure, Pattern, Spans, Step};
 use std::borrow::Cow;
@@ -94,6 +95,10 @@ impl Machine {
 
     /// The words of `text`, in its own units. If it `is_text`, no word may cut a character in two.
     pub fn columns(&self, text: Text, is_text: bool, interrupt: Interrupt) -> Result<Columns> {
+        memory::catch_out_of_memory(|| self.find_words(text, is_text, interrupt))?
+    }
+
+    fn find_words(&self, text: Text, is_text: bool, interrupt: Interrupt) -> Result<Columns> {
         let (mut spans, buffer) = (Spans::default(), &mut Vec::new());
         let steps = self.steps(text, buffer);
         let bytes = if let Text::Latin1(bytes) = steps { bytes } else { &[] };
@@ -132,7 +137,7 @@ impl Machine {
 
     /// Each step that a scan of `text` takes. With classes of bytes, positions count its UTF-8.
     pub fn trace(&self, text: Text) -> Vec<Step> {
-        self.trace_with(text, |steps| steps.collect())
+        self.trace_with(text, |steps| memory::collect(steps))
     }
 
     /// What `read` makes of the same steps, which are taken as it asks for them.

@@ -2,6 +2,7 @@
 
 use crate::Lexer;
 use crate::keywords::KeywordOverlay;
+use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_scan::{Caller, Counts, Cursor, Input, Overlay, Sink, Spans};
 
@@ -73,7 +74,8 @@ impl Progress {
         let Self { cursor, origin } = self;
         let overlay = overlay.as_ref().map(|overlay| overlay as &dyn Overlay);
         let input = Input { text: window, offset: origin.offset, is_complete: is_last, overlay };
-        if let Err(error) = lexer.automaton.scan(input, cursor, sink, caller) {
+        let scan = || lexer.automaton.scan(input, cursor, sink, caller);
+        if let Err(error) = memory::catch_out_of_memory(scan)? {
             return Err(lexer.explain(error, window, *origin, cursor));
         }
         if window.len() - cursor.position > Self::MAX_TOKEN {

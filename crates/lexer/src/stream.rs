@@ -1,6 +1,7 @@
 //! Tokens from a reader, in bounded memory.
 
 use crate::{Columns, Lexer, Progress, Tokens};
+use lexloom_core::memory;
 use lexloom_core::{Error, Result, Text};
 use lexloom_scan::Counts;
 use std::borrow::Cow;
@@ -73,7 +74,9 @@ impl<'a, R: Read> Stream<'a, R> {
         // Grow with the stream, so that a small file does not pay for a large buffer.
         let batch = batch.min(4 * self.progress.origin().offset).max(1 << 14);
         let end = enough.max(self.len + batch);
-        self.buffer.resize(end.max(self.buffer.len()), 0);
+        if self.buffer.len() < end {
+            memory::catch_out_of_memory(|| memory::resize(&mut self.buffer, end, 0))?;
+        }
         while self.len < enough && !self.is_over {
             match self.reader.read(&mut self.buffer[self.len..end]) {
                 Ok(read) => (self.len, self.is_over) = (self.len + read, read == 0),

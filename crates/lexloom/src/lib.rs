@@ -46,6 +46,7 @@ pub use lexloom_vectorize::{
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/lexer.md")]
 #[doc = include_str!("../../../docs/lexicon.md")]
+#[doc = include_str!("../../../docs/limits.md")]
 #[doc = include_str!("../../../docs/machines.md")]
 #[doc = include_str!("../../../docs/tokenizers.md")]
 #[doc = include_str!("../../../docs/vectorizers.md")]

@@ -1,6 +1,7 @@
 //! Arrow columns, in and out through the PyCapsule interface, with no copy.
 
 use crate::arrays::array;
+use crate::calls::allocating;
 use crate::errors::value_error;
 use crate::keys;
 use crate::runtime::once::intern;
@@ -12,6 +13,7 @@ use arrow_array::{
     Array, ArrayReader, ArrayRef, Int8Array, Int16Array, Int32Array, Int64Array, LargeBinaryArray,
     LargeListArray, ListArray, UInt8Array, UInt16Array, UInt32Array, UInt64Array, make_array,
 };
+use lexloom_core::memory;
 
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
@@ -116,8 +118,10 @@ impl Column {
         start: usize,
         end: usize,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let rows = self.values(start..end)?.into_iter();
-        rows.map(|row| keys::object(py, row, Some(self.key_type))).collect()
+        allocating(|| {
+            let rows = self.values(start..end)?.into_iter();
+            memory::try_collect(rows.map(|row| keys::object(py, row, Some(self.key_type))))
+        })
     }
 }
 
@@ -138,7 +142,7 @@ impl Column {
 
     /// Some rows, where they lie. Fails at a null.
     pub fn values(&self, rows: std::ops::Range<usize>) -> PyResult<Vec<&[u8]>> {
-        let (mut values, mut first) = (Vec::with_capacity(rows.len().min(self.__len__())), 0);
+        let (mut values, mut first) = (memory::with_capacity(rows.len().min(self.__len__())), 0);
         for chunk in &self.chunks {
             let own =
                 rows.start.saturating_sub(first)..chunk.len().min(rows.end.saturating_sub(first));
@@ -152,7 +156,7 @@ impl Column {
     }
 
     pub fn texts(&self, rows: std::ops::Range<usize>) -> PyResult<Vec<Text<'_>>> {
-        Ok(self.values(rows)?.into_iter().map(Text::Utf8).collect())
+        Ok(memory::collect(self.values(rows)?.into_iter().map(Text::Utf8)))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::errors::raised;
 use crate::runtime::fork::ForkGuard;
 use crate::runtime::signals::{SIGNAL_PERIOD, SignalWatch};
 use lexloom_core::Interrupt;
-use lexloom_core::memory::{catch_out_of_memory, check_headroom};
+use lexloom_core::memory::{catch_out_of_memory, check_headroom, require};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use std::panic::{self, AssertUnwindSafe};
@@ -33,6 +33,12 @@ pub fn is_signalled(py: Python) -> bool {
 #[inline]
 pub fn allocating<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catch_out_of_memory(work).map_err(raised)?
+}
+
+/// Fails unless memory is left for `count` items of about `size` bytes. It comes before one of
+/// PyO3's conversions of a long sequence, which cannot fail safely.
+pub fn require_items(count: usize, size: usize) -> PyResult<()> {
+    catch_out_of_memory(|| require(count.saturating_mul(size))).map_err(raised)
 }
 
 /// Runs `work` on about `size` units. Unless those are few, that is without the GIL, and never

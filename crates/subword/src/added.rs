@@ -5,6 +5,7 @@ use crate::pieces::{Buffer, Pieces};
 use crate::vocabulary::Vocabulary;
 use aho_corasick::{AhoCorasick, MatchKind};
 use hashbrown::{HashMap, HashSet};
+use lexloom_core::memory;
 use lexloom_core::text::{Units, Utf8};
 use lexloom_core::words::Span;
 use lexloom_core::{Error, Result};
@@ -229,7 +230,7 @@ impl AddedTokens {
                 blank_end = end;
             }
             if start < end {
-                found.push((id, (span.0 + start as u32, span.0 + end as u32)));
+                memory::push(found, (id, (span.0 + start as u32, span.0 + end as u32)));
                 done = end;
             }
         }

@@ -3,7 +3,7 @@
 use crate::models::{Output, Words};
 use fearless_simd::dispatch;
 use lexloom_core::Result;
-use lexloom_core::memory::prefetch;
+use lexloom_core::memory::{self, prefetch};
 use lexloom_core::vectors::best_level;
 use lexloom_core::words::{Span, WordTable};
 use std::ops::Range;
@@ -71,16 +71,19 @@ impl Cache {
             let mut out =
                 Output { ids, ends: &mut self.bounds, spans: has_details.then_some(spans) };
             let learnt = learn(Words { text, spans: &self.fresh }, &mut out, spellings);
-            ids.extend_from_slice(&[0; STRIDE]);
+            memory::extend_from_slice(ids, &[0; STRIDE]);
             learnt.inspect_err(|_| *self = Self::default())?;
         }
         let (bounds, ids) = (&self.bounds[..], self.known.ids.as_ptr());
         self.found.clear();
-        self.found.extend(self.numbers.iter().map(|&number| {
-            let (start, end) = (bounds[number as usize], bounds[number as usize + 1]);
-            prefetch(ids.wrapping_add(start as usize));
-            (start, end)
-        }));
+        memory::extend(
+            &mut self.found,
+            self.numbers.iter().map(|&number| {
+                let (start, end) = (bounds[number as usize], bounds[number as usize + 1]);
+                prefetch(ids.wrapping_add(start as usize));
+                (start, end)
+            }),
+        );
         Ok(())
     }
 
@@ -100,7 +103,7 @@ impl Cache {
     pub fn push_ids(&self, words: Range<usize>, out: &mut Vec<u32>) {
         let (found, start) = (&self.found[words], out.len());
         let end = start + found.iter().map(|&(start, end)| end - start).sum::<u32>() as usize;
-        out.resize(end + STRIDE, 0);
+        memory::resize(out, end + STRIDE, 0);
         let (known, cells, mut at) = (&self.known.ids[..], &mut out[start..], 0);
         dispatch!(best_level(), _ => for &(start, end) in found {
             let (mut from, mut to) = (start as usize, at);

@@ -2,6 +2,7 @@
 
 use crate::pieces::Pieces;
 use crate::stages::{Split, Splitter, own_pattern};
+use lexloom_core::memory;
 use lexloom_core::{Error, Interrupt, Result};
 use std::sync::LazyLock;
 
@@ -20,7 +21,8 @@ pub fn extract_numbers(pieces: &mut Pieces, id: u32, interrupt: Interrupt) -> Re
     let mut numbers = numbers.into_iter().peekable();
     pieces.extract(|text, (_, end), found| {
         let own = std::iter::from_fn(|| numbers.next_if(|number| number.0 < end));
-        found.extend(
+        memory::extend(
+            found,
             own.filter(|&number| survives_as_float(text.str(number))).map(|number| (id, number)),
         );
         Ok(())

@@ -1,6 +1,7 @@
 //! The text of some documents on its way through the stages.
 
 use crate::invalid;
+use lexloom_core::memory;
 use lexloom_core::text::{Units, Utf8};
 use lexloom_core::words::Span;
 use lexloom_core::{Place, Result, Text};
@@ -65,7 +66,7 @@ impl Buffer {
 
     #[inline]
     pub fn push(&mut self, bytes: &[u8], origin: u32) {
-        self.bytes.extend_from_slice(bytes);
+        memory::extend_from_slice(&mut self.bytes, bytes);
         self.attribute(origin);
     }
 
@@ -73,7 +74,7 @@ impl Buffer {
     #[inline]
     pub fn attribute(&mut self, origin: u32) {
         if self.tracks {
-            self.origins.resize(self.bytes.len(), origin);
+            memory::resize(&mut self.origins, self.bytes.len(), origin);
         }
     }
 
@@ -81,7 +82,10 @@ impl Buffer {
     pub fn copy(&mut self, from: &Self, span: Span) {
         lexloom_core::append_span(&from.bytes, span, &mut self.bytes);
         if self.tracks {
-            self.origins.extend_from_slice(&from.origins[span.0 as usize..span.1 as usize]);
+            memory::extend_from_slice(
+                &mut self.origins,
+                &from.origins[span.0 as usize..span.1 as usize],
+            );
         }
     }
 
@@ -137,20 +141,24 @@ impl Pieces {
         }
         match document {
             _ if !*tracks => {}
-            Text::Utf8(_) if !utf8.is_ascii() => {
-                origins.extend((0..utf8.len()).map(|at| Utf8(utf8).floor_boundary(at) as u32))
-            }
-            _ if utf8.len() == document.len() => origins.extend(0..utf8.len() as u32),
+            Text::Utf8(_) if !utf8.is_ascii() => memory::extend(
+                origins,
+                (0..utf8.len()).map(|at| Utf8(utf8).floor_boundary(at) as u32),
+            ),
+            _ if utf8.len() == document.len() => memory::extend(origins, 0..utf8.len() as u32),
             _ => {
                 let mut chars = u32::MAX;
-                origins.extend(utf8.iter().map(|&byte| {
-                    chars = chars.wrapping_add(u32::from(byte & 0xC0 != 0x80));
-                    chars
-                }));
+                memory::extend(
+                    origins,
+                    utf8.iter().map(|&byte| {
+                        chars = chars.wrapping_add(u32::from(byte & 0xC0 != 0x80));
+                        chars
+                    }),
+                );
             }
         }
         self.close(start, document.len() as u32);
-        self.marks.push(Mark { before: self.spans.len(), event: Event::DocumentEnd });
+        memory::push(&mut self.marks, Mark { before: self.spans.len(), event: Event::DocumentEnd });
         Ok(())
     }
 
@@ -159,7 +167,7 @@ impl Pieces {
         let (start, len) = (self.text.bytes.len(), span.1 - span.0);
         lexloom_core::append_span(buffer, span, &mut self.text.bytes);
         if self.text.tracks {
-            self.text.origins.extend(0..len);
+            memory::extend(&mut self.text.origins, 0..len);
         }
         self.close(start, len);
     }
@@ -167,8 +175,8 @@ impl Pieces {
     #[inline]
     fn close(&mut self, start: usize, origin_after: u32) {
         if self.text.bytes.len() > start {
-            self.spans.push((start as u32, self.text.bytes.len() as u32));
-            self.text.bytes.push(SEPARATOR);
+            memory::push(&mut self.spans, (start as u32, self.text.bytes.len() as u32));
+            memory::push(&mut self.text.bytes, SEPARATOR);
             self.text.attribute(origin_after);
         }
     }
@@ -244,7 +252,7 @@ impl Pieces {
         let (mut found, mut ends) = (Vec::new(), Vec::new());
         for (index, &span) in self.spans.iter().enumerate() {
             find(&self.text, span, &mut found)?;
-            ends.resize(found.len(), index);
+            memory::resize(&mut ends, found.len(), index);
         }
         if found.is_empty() {
             return Ok(());
@@ -255,20 +263,23 @@ impl Pieces {
         let mut tokens = ends.into_iter().zip(found).peekable();
         for index in 0..=self.spare_spans.len() {
             while let Some(mark) = marks.next_if(|mark| mark.before == index) {
-                self.marks.push(Mark { before: self.spans.len(), ..mark });
+                memory::push(&mut self.marks, Mark { before: self.spans.len(), ..mark });
             }
             let Some(&(mut at, end)) = self.spare_spans.get(index) else { break };
             while let Some((_, (id, span))) = tokens.next_if(|(piece, _)| *piece == index) {
-                self.spans.extend((at < span.0).then_some((at, span.0)));
+                memory::extend(&mut self.spans, (at < span.0).then_some((at, span.0)));
                 at = span.1;
                 let spelling = self.text.tracks.then(|| self.text.str(span).into());
                 let origins = [span.0, span.1 - 1, span.1].map(|at| self.text.origin(at));
-                self.marks.push(Mark {
-                    before: self.spans.len(),
-                    event: Event::Token { id, origins, spelling },
-                });
+                memory::push(
+                    &mut self.marks,
+                    Mark {
+                        before: self.spans.len(),
+                        event: Event::Token { id, origins, spelling },
+                    },
+                );
             }
-            self.spans.extend((at < end).then_some((at, end)));
+            memory::extend(&mut self.spans, (at < end).then_some((at, end)));
         }
         self.is_joined = false;
         Ok(())

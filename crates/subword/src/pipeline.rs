@@ -9,12 +9,13 @@ use crate::pieces::{Event, Mark, NO_WIDTH, Pieces};
 use crate::stages::{Stage, Step};
 use crate::tokens::{Tokens, likely_tokens};
 use crate::vocabulary::Vocabulary;
+use lexloom_core::memory;
 use lexloom_core::threads::{cores, in_order, threads};
 use lexloom_core::words::{PADDING, Span};
 use lexloom_core::{Error, Interrupt, Result, Text, heed};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 /// The units of text that a thread takes at a time.
 const BLOCK: usize = 1 << 16;
@@ -122,10 +123,20 @@ impl Pipeline {
     /// Never waits for a lock: after a `fork`, whoever held it no longer exists.
     #[inline]
     fn lend(&self) -> Lent<'_> {
-        self.workers
-            .iter()
-            .find_map(|worker| worker.try_lock().ok())
-            .map_or(Lent::Spare(None), Lent::Kept)
+        for slot in &self.workers {
+            match slot.try_lock() {
+                Ok(worker) => return Lent::Kept(worker),
+                Err(TryLockError::WouldBlock) => {}
+                // Its last call ran out of memory, perhaps in the middle of a change to its cache.
+                Err(TryLockError::Poisoned(poisoned)) => {
+                    let mut worker = poisoned.into_inner();
+                    *worker = None;
+                    slot.clear_poison();
+                    return Lent::Kept(worker);
+                }
+            }
+        }
+        Lent::Spare(None)
     }
 
     /// The normal form of `text`.
@@ -271,7 +282,7 @@ impl Pipeline {
         request.added.extract(pieces, true, request.keeps_specials)?;
         request.number.into_iter().try_for_each(|id| extract_numbers(pieces, id, interrupt))?;
         self.front.iter().try_for_each(|stage| stage.apply(pieces, interrupt))?;
-        pieces.text.bytes.extend_from_slice(&[0; PADDING]);
+        memory::extend_from_slice(&mut pieces.text.bytes, &[0; PADDING]);
         Ok(())
     }
 
@@ -322,8 +333,8 @@ impl Pipeline {
             let Some(mark) = mark else { break };
             details.iter_mut().for_each(|details| details.push_mark(self.layout, mark, out));
             match mark.event {
-                Event::Token { id, .. } => out.ids.push(id),
-                Event::DocumentEnd => out.ends.push(out.ids.len()),
+                Event::Token { id, .. } => memory::push(&mut out.ids, id),
+                Event::DocumentEnd => memory::push(&mut out.ends, out.ids.len()),
             }
         }
         cache.keep_small();
@@ -365,10 +376,13 @@ impl Pipeline {
                     ));
                 }
                 if Some(out.ids[index]) == self.model.spelt_out() {
-                    spellings.push((
-                        index,
-                        String::from_utf8_lossy(&last.text[from as usize..to as usize]).into(),
-                    ));
+                    memory::push(
+                        spellings,
+                        (
+                            index,
+                            String::from_utf8_lossy(&last.text[from as usize..to as usize]).into(),
+                        ),
+                    );
                 }
                 if !self.tail.is_empty() {
                     *span = (fresh.text.origin(from), fresh.text.origin(to - 1) + 1);
@@ -425,8 +439,8 @@ impl Details<'_> {
                 } else {
                     self.after(origins[to as usize - 1])
                 };
-                out.offsets.push([origins[from as usize] & !NO_WIDTH, end]);
-                out.words.push(self.words - 1);
+                memory::push(&mut out.offsets, [origins[from as usize] & !NO_WIDTH, end]);
+                memory::push(&mut out.words, self.words - 1);
             }
             if !known.spellings.is_empty()
                 && known.ids[tokens.clone()].contains(&known.ids[known.spellings[0].0])
@@ -434,8 +448,10 @@ impl Details<'_> {
                 let own = &known.spellings
                     [known.spellings.partition_point(|&(index, _)| index < tokens.start)..];
                 let own = own.iter().take_while(|(index, _)| *index < tokens.end);
-                out.spellings
-                    .extend(own.map(|(index, text)| (base + index - tokens.start, text.clone())));
+                memory::extend(
+                    &mut out.spellings,
+                    own.map(|(index, text)| (base + index - tokens.start, text.clone())),
+                );
             }
             base += tokens.len();
         }
@@ -445,9 +461,12 @@ impl Details<'_> {
         match &mark.event {
             &Event::Token { origins: [first, last, next], ref spelling, .. } => {
                 let end = if layout.tiles { next } else { self.after(last) };
-                out.offsets.push([first & !NO_WIDTH, end]);
-                out.words.push(self.words);
-                out.spellings.extend(spelling.clone().map(|text| (out.ids.len(), text)));
+                memory::push(&mut out.offsets, [first & !NO_WIDTH, end]);
+                memory::push(&mut out.words, self.words);
+                memory::extend(
+                    &mut out.spellings,
+                    spelling.clone().map(|text| (out.ids.len(), text)),
+                );
                 self.words += 1;
             }
             Event::DocumentEnd => (self.texts, self.words) = (&self.texts[1..], 0),

@@ -1,6 +1,6 @@
 //! The tokens of some texts, before they are truncated or given special tokens.
 
-use lexloom_core::memory::reserve;
+use lexloom_core::memory::{self, reserve};
 use std::ops::Range;
 
 /// The word of a token that belongs to none.
@@ -52,9 +52,11 @@ impl Tokens {
 
     pub fn append(&mut self, other: &Self) {
         let base = self.ids.len();
-        self.ends.extend(other.ends.iter().map(|end| base + end));
-        self.spellings
-            .extend(other.spellings.iter().map(|(index, text)| (base + index, text.clone())));
+        memory::extend(&mut self.ends, other.ends.iter().map(|end| base + end));
+        memory::extend(
+            &mut self.spellings,
+            other.spellings.iter().map(|(index, text)| (base + index, text.clone())),
+        );
         extend(&mut self.ids, &other.ids);
         extend(&mut self.offsets, &other.offsets);
         extend(&mut self.words, &other.words);
@@ -65,10 +67,10 @@ impl Tokens {
         let tokens = self.start(texts.start)..self.start(texts.end);
         let spellings = self.spellings_in(tokens.clone()).iter();
         Self {
-            ids: self.ids[tokens.clone()].into(),
+            ids: memory::to_vec(&self.ids[tokens.clone()]),
             ends: self.ends[texts].iter().map(|end| end - tokens.start).collect(),
-            offsets: self.offsets.get(tokens.clone()).unwrap_or_default().into(),
-            words: self.words.get(tokens.clone()).unwrap_or_default().into(),
+            offsets: memory::to_vec(self.offsets.get(tokens.clone()).unwrap_or_default()),
+            words: memory::to_vec(self.words.get(tokens.clone()).unwrap_or_default()),
             spellings: spellings
                 .map(|(index, text)| (index - tokens.start, text.clone()))
                 .collect(),

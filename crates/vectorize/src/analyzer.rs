@@ -2,6 +2,7 @@
 
 use crate::fold::BuiltIn;
 use crate::{Accents, Characters, Folding};
+use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_core::words::{Span, WordTable};
 use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Place, Result, Text};
@@ -128,14 +129,18 @@ impl Analyzer {
             && memchr::memchr_iter(SEPARATOR, text).count() == documents.len()
         {
             find(joined, Text::Utf8(text), &mut scratch.spans, interrupt)?;
-            tokens.extend(pairs(&scratch.spans).map(|(start, end)| (start as u32, end as u32)));
+            memory::extend(
+                tokens,
+                pairs(&scratch.spans).map(|(start, end)| (start as u32, end as u32)),
+            );
             return Ok(());
         }
         for &(base, end) in documents {
             let bytes = &text[base as usize..end as usize];
             if !has_surrogate {
                 let found = self.split_one(Text::Utf8(bytes), scratch, interrupt)?;
-                tokens.extend(
+                memory::extend(
+                    tokens,
                     pairs(found).map(|(start, end)| (base + start as u32, base + end as u32)),
                 );
                 continue;
@@ -147,7 +152,8 @@ impl Analyzer {
                 offsets.push(offsets[chars.len()] + width as u32);
                 chars.push(c);
             }
-            tokens.extend(
+            memory::extend(
+                tokens,
                 pairs(self.split_one(Text::Ucs4(&chars), scratch, interrupt)?)
                     .map(|(start, end)| (offsets[start], offsets[end])),
             );

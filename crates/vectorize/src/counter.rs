@@ -5,6 +5,7 @@ use crate::rows::{Chunk, Sorter};
 use crate::terms::Terms;
 use crate::worker::Worker;
 use crate::{Analyzer, Rows, Vocabulary};
+use lexloom_core::memory;
 use lexloom_core::threads::{alongside, in_order, share_out, threads};
 use lexloom_core::{Batch, Interrupt, Result, Text};
 use std::ops::{Range, RangeInclusive};
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 /// The units of text that a thread takes at a time: few enough that their features stay cached.
 const CHUNK: usize = 40_000;
+const CHUNKS_PER_CHECK: usize = 16;
 
 /// What a feature's column is.
 #[derive(Clone)]
@@ -118,10 +120,17 @@ impl Counter {
             fill(&mut worker.features, jobs[job].clone(), interrupt)?;
             worker.count(target, interrupt).map(|counted| *chunk = counted)
         };
-        in_order(jobs.len(), &mut workers[..threads], interrupt, work, |chunk| {
+        let keep = |chunk: &mut Chunk| {
+            // Each chunk is too small for its own allocation to check the memory that is left.
+            if chunks.len().is_multiple_of(CHUNKS_PER_CHECK) && !chunks.is_empty() {
+                memory::check_headroom(0)?;
+            }
             chunks.push(std::mem::take(chunk));
             Ok(())
-        })
+        };
+        memory::catch_out_of_memory(|| {
+            in_order(jobs.len(), &mut workers[..threads], interrupt, work, keep)
+        })?
     }
 
     /// The rows. With fixed or hashed columns, each is in the order of its columns.

@@ -3,6 +3,7 @@
 use crate::analyzer::{SEPARATOR, Scratch};
 use crate::rows::SLICE;
 use crate::{Analyzer, Unit};
+use lexloom_core::memory;
 use lexloom_core::words::{ABSENT, PADDING, Span};
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text, heed, poll};
 use std::ops::RangeInclusive;
@@ -42,14 +43,16 @@ impl Features {
         self.clear();
         for features in documents {
             for feature in features {
-                self.spans
-                    .push((self.buffer.len() as u32, (self.buffer.len() + feature.len()) as u32));
-                self.buffer.extend_from_slice(feature);
+                memory::push(
+                    &mut self.spans,
+                    (self.buffer.len() as u32, (self.buffer.len() + feature.len()) as u32),
+                );
+                memory::extend_from_slice(&mut self.buffer, feature);
             }
-            self.ends.push(self.spans.len());
+            memory::push(&mut self.ends, self.spans.len());
         }
         let fits = self.buffer.len() <= MAX_TEXT;
-        self.buffer.extend_from_slice(&[0; PADDING]);
+        memory::extend_from_slice(&mut self.buffer, &[0; PADDING]);
         fits.then_some(()).ok_or_else(too_large)
     }
 
@@ -88,7 +91,7 @@ impl Features {
                 })?,
                 _ => self.words(&text, own, lengths, interrupt)?,
             }
-            self.ends.push(if are_tokens_features { done } else { self.spans.len() });
+            memory::push(&mut self.ends, if are_tokens_features { done } else { self.spans.len() });
         }
         if *lengths.end() > 8 {
             self.longest =
@@ -99,7 +102,7 @@ impl Features {
             std::mem::swap(&mut self.buffer, &mut self.text);
             std::mem::swap(&mut self.spans, &mut self.tokens);
         } else {
-            self.buffer.extend_from_slice(&[0; PADDING]);
+            memory::extend_from_slice(&mut self.buffer, &[0; PADDING]);
         }
         Ok(())
     }
@@ -124,7 +127,7 @@ impl Features {
                 interrupt,
             )?;
             self.documents.push((start, text.len() as u32));
-            text.push(SEPARATOR);
+            memory::push(text, SEPARATOR);
         }
         if text.len() > MAX_TEXT {
             return Err(too_large());
@@ -137,7 +140,7 @@ impl Features {
             tokens,
             interrupt,
         )?;
-        text.extend_from_slice(&[0; PADDING]);
+        memory::extend_from_slice(text, &[0; PADDING]);
         if let (Some(stop_words), Unit::Matches(..) | Unit::Tokens(_)) =
             (&analyzer.stop_words, &analyzer.analysis.unit)
         {
@@ -163,11 +166,11 @@ impl Features {
     ) -> Result<()> {
         self.starts.clear();
         for &word in words {
-            self.starts.push(self.buffer.len() as u32);
+            memory::push(&mut self.starts, self.buffer.len() as u32);
             self.append(text, word);
-            self.buffer.push(b' ');
+            memory::push(&mut self.buffer, b' ');
         }
-        self.starts.push(self.buffer.len() as u32);
+        memory::push(&mut self.starts, self.buffer.len() as u32);
         self.ngrams(lengths, 1, interrupt)
     }
 
@@ -182,7 +185,7 @@ impl Features {
         let from = self.buffer.len();
         for blank in blanks {
             self.append(text, (std::mem::replace(&mut start, blank.1), blank.0));
-            self.buffer.push(b' ');
+            memory::push(&mut self.buffer, b' ');
         }
         self.append(text, (start, end));
         self.find_chars(from);
@@ -198,9 +201,9 @@ impl Features {
         interrupt: Interrupt,
     ) -> Result<()> {
         let from = self.buffer.len();
-        self.buffer.push(b' ');
+        memory::push(&mut self.buffer, b' ');
         self.append(text, word);
-        self.buffer.push(b' ');
+        memory::push(&mut self.buffer, b' ');
         self.find_chars(from);
         // A word that is too short still counts once, whole.
         self.ngrams(
@@ -218,7 +221,7 @@ impl Features {
     #[inline(always)]
     fn find_chars(&mut self, from: usize) {
         let bytes = &self.buffer[from..];
-        self.starts.resize(bytes.len() + 1, 0);
+        memory::resize(&mut self.starts, bytes.len() + 1, 0);
         let mut len = 0;
         for (at, &byte) in (from as u32..).zip(bytes) {
             self.starts[len] = at;
@@ -243,7 +246,8 @@ impl Features {
             if self.starts.len() > SLICE / 64 {
                 heed(interrupt)?;
             }
-            self.spans.extend(
+            memory::extend(
+                &mut self.spans,
                 self.starts
                     .iter()
                     .zip(&self.starts[n..])

@@ -2,6 +2,7 @@
 //!
 //! Both work on one character at a time, except that `Σ` becomes `ς` at the end of a word.
 
+use lexloom_core::memory;
 use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::Utf8;
 use lexloom_core::text::{Units, push_char};
@@ -155,7 +156,7 @@ impl Folds {
         if let Text::Utf8(bytes) | Text::Latin1(bytes) = text {
             let is_ascii = bytes.iter().fold(0, |all, byte| all | byte) < 128;
             if is_ascii || matches!(text, Text::Utf8(_)) {
-                out.extend(bytes.iter().map(|&byte| lowered(byte, lower)));
+                memory::extend(out, bytes.iter().map(|&byte| lowered(byte, lower)));
                 if is_ascii || self.mend(bytes, folding, &mut out[start..], interrupt)? {
                     return Ok(false);
                 }
@@ -228,7 +229,7 @@ impl Folds {
         let (mut at, mut has_surrogate, lower) = (0, false, 0x20 * u8::from(folding.lowercase));
         while at < units.end() {
             if let Some(bytes) = units.ascii::<RUN>(at) {
-                out.extend_from_slice(&bytes.map(|byte| lowered(byte, lower)));
+                memory::extend_from_slice(out, &bytes.map(|byte| lowered(byte, lower)));
                 at += RUN;
                 continue;
             }
@@ -246,7 +247,7 @@ impl Folds {
                 run[len..len + 4].copy_from_slice(&entry);
                 len += usize::from(entry[3]);
             }
-            out.extend_from_slice(&run);
+            memory::extend_from_slice(out, &run);
             out.truncate(out.len() - run.len() + len);
             if let Some((mut c, start)) = rare {
                 let before = std::iter::successors(Some(start), |&at| {
@@ -261,7 +262,7 @@ impl Folds {
                     c = 'ς'.into();
                 }
                 has_surrogate |= char::from_u32(c).is_none();
-                out.extend_from_slice(&page(c)?.long[(c % PAGE) as usize]);
+                memory::extend_from_slice(out, &page(c)?.long[(c % PAGE) as usize]);
             }
         }
         Ok(has_surrogate)

@@ -1,5 +1,6 @@
 //! A finished matrix, and its weights.
 
+use lexloom_core::memory;
 use lexloom_core::threads::{share_out, threads};
 
 /// A type of index or of value in a [`Matrix`].
@@ -58,8 +59,8 @@ pub struct Matrix<I = i64, V = i64> {
 /// How many entries each column has.
 pub fn document_frequencies(indices: &[impl Number], columns: usize) -> Vec<i64> {
     // Each thread's own counts are worth their memory only if there is much to count.
-    let mut parts =
-        vec![vec![0; columns]; threads().min(1 + indices.len() / (8 * columns + (1 << 16)))];
+    let threads = threads().min(1 + indices.len() / (8 * columns + (1 << 16)));
+    let mut parts: Vec<_> = (0..threads).map(|_| memory::zeroed::<i64>(columns)).collect();
     share_out(indices.chunks(1 << 16), &mut parts, |counts, indices| {
         indices.iter().for_each(|index| counts[index.index()] += 1)
     });

@@ -2,7 +2,7 @@
 
 use crate::counter::renumbered;
 use crate::{Matrix, Number, Weighting, idf};
-use lexloom_core::memory::zeroed;
+use lexloom_core::memory::{self, zeroed};
 use lexloom_core::threads::{in_order, share_out, threads};
 use lexloom_core::words::ABSENT;
 use lexloom_core::{Interrupt, Result, heed};
@@ -85,11 +85,12 @@ impl Sorter {
             let Self { items: [items, other], places } = self;
             items.clear();
             for (row, (start, end)) in (0..).zip(rows) {
-                items.extend(
+                memory::extend(
+                    items,
                     chunk.entries[start..end].iter().map(|&(column, count)| (column, count, row)),
                 );
             }
-            other.resize(items.len(), (0, 0, 0));
+            memory::resize(other, items.len(), (0, 0, 0));
             let bits = width.next_power_of_two().ilog2().max(1);
             let step = bits.div_ceil(bits.div_ceil(11));
             for shift in (0..bits).step_by(step as usize) {
@@ -195,9 +196,9 @@ impl Rows {
 
     fn piece<I: Number, V: Number>(&self, Chunk { entries, ends, .. }: &Chunk) -> Matrix<I, V> {
         Matrix {
-            indptr: [0].iter().chain(ends).map(|&end| I::from_integer(end.into())).collect(),
-            indices: entries.iter().map(|entry| I::from_integer(entry.0.into())).collect(),
-            data: entries.iter().map(|entry| V::from_integer(entry.1.into())).collect(),
+            indptr: memory::collect([0].iter().chain(ends).map(|&end| I::from_integer(end.into()))),
+            indices: memory::collect(entries.iter().map(|entry| I::from_integer(entry.0.into()))),
+            data: memory::collect(entries.iter().map(|entry| V::from_integer(entry.1.into()))),
             columns: self.columns,
         }
     }
@@ -208,7 +209,7 @@ impl Rows {
         take: impl FnMut(&[I]) -> Result<()> + Send,
     ) -> Result<()> {
         let convert = |chunk: &Chunk, out: &mut Vec<I>| {
-            out.extend(chunk.entries.iter().map(|entry| I::from_integer(entry.0.into())));
+            memory::extend(out, chunk.entries.iter().map(|entry| I::from_integer(entry.0.into())));
         };
         self.stream(convert, take)
     }
@@ -219,7 +220,7 @@ impl Rows {
         take: impl FnMut(&[V]) -> Result<()> + Send,
     ) -> Result<()> {
         let convert = |chunk: &Chunk, out: &mut Vec<V>| {
-            out.extend(chunk.entries.iter().map(|entry| V::from_integer(entry.1.into())));
+            memory::extend(out, chunk.entries.iter().map(|entry| V::from_integer(entry.1.into())));
         };
         self.stream(convert, take)
     }
@@ -233,7 +234,7 @@ impl Rows {
         let convert = |chunk: &Chunk, out: &mut Vec<f64>| {
             let mut piece = self.piece::<i64, f64>(chunk);
             piece.weigh(weighting);
-            out.extend(piece.data);
+            memory::extend(out, piece.data);
         };
         self.stream(convert, take)
     }
@@ -264,7 +265,10 @@ impl Rows {
         let (mut free_indices, mut free_data, mut base) = (&mut indices[..], &mut data[..], 0);
         let mut jobs = Vec::new();
         for Chunk { entries, ends, .. } in self.chunks {
-            indptr.extend(ends.into_iter().map(|end| I::from_integer(base + i64::from(end))));
+            memory::extend(
+                &mut indptr,
+                ends.into_iter().map(|end| I::from_integer(base + i64::from(end))),
+            );
             base += entries.len() as i64;
             let room = free_indices
                 .split_off_mut(..entries.len())

@@ -2,7 +2,7 @@
 
 use lexloom_core::Batch;
 use lexloom_core::hash::head;
-use lexloom_core::memory::prefetch;
+use lexloom_core::memory::{self, prefetch};
 use lexloom_core::sort::sorted_order;
 use lexloom_core::threads::{share_out, threads};
 use lexloom_core::words::{ABSENT, WordTable};
@@ -29,7 +29,7 @@ impl Terms {
     pub fn merge(mut tables: impl ExactSizeIterator<Item = (WordTable, Vec<(u32, u32)>)>) -> Self {
         let (mut table, seen) = tables.next().unwrap_or_default();
         let mut terms = Self::default();
-        terms.add((0..seen.len() as u32).collect(), &seen, seen.len());
+        terms.add(memory::collect(0..seen.len() as u32), &seen, seen.len());
         while let Some((words, seen)) =
             tables.next().map(|(table, seen)| (table.into_words(), seen))
         {
@@ -38,7 +38,7 @@ impl Terms {
             let known = table.words().len();
             for (word, number) in (0..).zip(&mut numbers).filter(|pair| *pair.1 == ABSENT) {
                 *number = (known + terms.only_last.len()) as u32;
-                terms.only_last.push(word);
+                memory::push(&mut terms.only_last, word);
             }
             terms.add(numbers, &seen, known + terms.only_last.len());
             terms.last = words;
@@ -47,7 +47,7 @@ impl Terms {
     }
 
     fn add(&mut self, numbers: Vec<u32>, seen: &[(u32, u32)], terms: usize) {
-        self.frequencies.resize(terms, 0);
+        memory::resize(&mut self.frequencies, terms, 0);
         numbers
             .iter()
             .zip(seen)
@@ -75,11 +75,8 @@ impl Terms {
 
     /// The terms whose frequency passes `is_kept`, in order, and each term's place among them.
     pub fn sort(&self, is_kept: impl Fn(u64) -> bool + Sync) -> (Batch, Vec<u32>) {
-        let kept: Vec<u32> = (0..)
-            .zip(&self.frequencies)
-            .filter(|pair| is_kept(*pair.1))
-            .map(|pair| pair.0)
-            .collect();
+        let kept = (0..).zip(&self.frequencies).filter(|pair| is_kept(*pair.1));
+        let kept: Vec<u32> = memory::collect(kept.map(|pair| pair.0));
         let head_of = |&term: &u32| head(self.get(term as usize));
         // Each thread sorts the terms between two pivots, which a sample supplies.
         let parts = threads().min(1 + kept.len() / 4096);
@@ -95,15 +92,16 @@ impl Terms {
         };
         let mut sorted = vec![(Batch::default(), Vec::new()); parts];
         share_out(sorted.iter_mut().enumerate(), &mut vec![(); parts], |(), (part, result)| {
-            let (range, mut own, mut len) = (pivot(part)..pivot(part + 1), vec![0; kept.len()], 0);
+            let (range, mut own, mut len) =
+                (pivot(part)..pivot(part + 1), memory::zeroed(kept.len()), 0);
             for term in &kept {
                 own[len] = *term;
                 len += usize::from(range.contains(&head_of(term)));
             }
             let strings: Vec<&[u8]> =
-                own[..len].iter().map(|&term| self.get(term as usize)).collect();
-            let places: Vec<usize> = sorted_order(len, |at| strings[at]).collect();
-            let (mut batch, mut order) = (Batch::default(), Vec::with_capacity(len));
+                memory::collect(own[..len].iter().map(|&term| self.get(term as usize)));
+            let places: Vec<usize> = memory::collect(sorted_order(len, |at| strings[at]));
+            let (mut batch, mut order) = (Batch::default(), memory::with_capacity(len));
             for (done, &at) in places.iter().enumerate() {
                 places.get(done + 16).inspect(|&&ahead| prefetch(&strings[ahead]));
                 places.get(done + 8).inspect(|&&ahead| prefetch(strings[ahead].as_ptr()));
@@ -112,7 +110,7 @@ impl Terms {
             }
             *result = (batch, order);
         });
-        let (mut all, mut columns) = (Batch::default(), vec![ABSENT; self.len()]);
+        let (mut all, mut columns) = (Batch::default(), memory::filled(ABSENT, self.len()));
         for (batch, order) in sorted {
             (all.len() as u32..)
                 .zip(order)

@@ -4,7 +4,7 @@ use crate::Target;
 use crate::features::Features;
 use crate::murmur::murmur3;
 use crate::rows::{Chunk, SLICE, Sorter};
-use lexloom_core::memory::prefetch;
+use lexloom_core::memory::{self, prefetch};
 use lexloom_core::words::WordTable;
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, heed};
 use std::ops::Range;
@@ -68,7 +68,7 @@ impl Worker {
             Target::Learnt => self.table.number(buffer, spans, &mut self.numbers),
             Target::Fixed(ref vocabulary) => {
                 vocabulary.table().look_up(buffer, spans, &mut self.numbers);
-                entries.extend(self.numbers.drain(..).map(|number| (number, 1)));
+                memory::extend(entries, self.numbers.drain(..).map(|number| (number, 1)));
             }
             Target::Hashed { columns, signed } => {
                 let is_text = |&(start, end): &(u32, u32)| {
@@ -82,14 +82,17 @@ impl Worker {
                 }
                 let (mask, columns) =
                     (columns.is_power_of_two().then(|| columns - 1), columns.max(1));
-                entries.extend(spans.iter().map(|&(start, end)| {
-                    let hash = murmur3(&buffer[start as usize..], (end - start) as usize);
-                    let column = mask.map_or_else(
-                        || hash.unsigned_abs() % columns,
-                        |mask| hash.unsigned_abs() & mask,
-                    );
-                    (column, if signed { hash >> 31 | 1 } else { 1 })
-                }));
+                memory::extend(
+                    entries,
+                    spans.iter().map(|&(start, end)| {
+                        let hash = murmur3(&buffer[start as usize..], (end - start) as usize);
+                        let column = mask.map_or_else(
+                            || hash.unsigned_abs() % columns,
+                            |mask| hash.unsigned_abs() & mask,
+                        );
+                        (column, if signed { hash >> 31 | 1 } else { 1 })
+                    }),
+                );
             }
         }
         Ok(())
@@ -97,14 +100,14 @@ impl Worker {
 
     /// Makes one entry of each word in each row, without a branch on whether it is new there.
     fn tally(&mut self, chunk: &mut Chunk, interrupt: Interrupt) -> Result<()> {
-        self.seen.resize(self.table.words().len(), (0, 0));
+        memory::resize(&mut self.seen, self.table.words().len(), (0, 0));
         if self.entries >= 1 << 31 {
             self.seen.iter_mut().for_each(|seen| seen.0 = 0);
             self.entries = 0;
         }
         let (base, entries) = (self.entries + 1, &mut self.tallies);
         let most = self.numbers.len().min(self.seen.len().saturating_mul(chunk.ends.len()));
-        entries.resize(entries.len().max(most), (0, 0));
+        memory::resize(entries, entries.len().max(most), (0, 0));
         let (mut from, mut len, mut next_look) = (0, 0, SLICE);
         for end in &mut chunk.ends {
             let row = base + len;
@@ -131,7 +134,7 @@ impl Worker {
             *end = len;
         }
         self.entries += len;
-        chunk.entries = entries[..len as usize].to_vec();
+        chunk.entries = memory::to_vec(&entries[..len as usize]);
         Ok(())
     }
 }

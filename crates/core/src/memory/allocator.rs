@@ -4,6 +4,7 @@ use linked_list_allocator::LockedHeap;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
+use std::sync::OnceLock;
 
 const RESERVE_SIZE: usize = 32 << 20;
 
@@ -15,6 +16,7 @@ unsafe impl Sync for Reserve {}
 
 static RESERVE: Reserve = Reserve(UnsafeCell::new(MaybeUninit::uninit()));
 static HEAP: LockedHeap = LockedHeap::empty();
+static EXIT: OnceLock<fn() -> !> = OnceLock::new();
 
 /// The system's allocator, with a reserve for what the system refuses.
 ///
@@ -22,6 +24,14 @@ static HEAP: LockedHeap = LockedHeap::empty();
 /// if it fails. The reserve lets a call go on to its end, or to a buffer that fails safely. The
 /// command line and the Python module use this allocator; the library sets none.
 pub struct AllocatorWithReserve;
+
+impl AllocatorWithReserve {
+    /// Has `exit` called when even the reserve cannot serve an allocation. This is for a program
+    /// that has nothing left to do then but to say so.
+    pub fn exit_on_failure(exit: fn() -> !) {
+        _ = EXIT.set(exit);
+    }
+}
 
 #[inline]
 fn is_in_reserve(block: *mut u8) -> bool {
@@ -35,7 +45,14 @@ fn allocate_from_reserve(layout: Layout) -> *mut u8 {
         // SAFETY: the bytes are static, and the heap is given them once, under its lock.
         unsafe { heap.init(RESERVE.0.get().cast(), RESERVE_SIZE) };
     }
-    heap.allocate_first_fit(layout).map_or(std::ptr::null_mut(), |block| block.as_ptr())
+    if let Ok(block) = heap.allocate_first_fit(layout) {
+        return block.as_ptr();
+    }
+    drop(heap);
+    if let Some(exit) = EXIT.get() {
+        exit();
+    }
+    std::ptr::null_mut()
 }
 
 /// Moves a block to a new allocation of `size` bytes.

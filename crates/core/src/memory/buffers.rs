@@ -23,7 +23,12 @@ fn grow<T>(buffer: &mut Vec<T>, additional: usize) {
     if buffer.try_reserve(additional).is_err() {
         out_of_memory();
     }
-    after_allocation(buffer.as_mut_ptr().cast(), buffer.capacity() * size_of::<T>());
+    let bytes = buffer.capacity() * size_of::<T>();
+    if std::mem::needs_drop::<T>() {
+        // Such items mostly own small allocations, which cannot fail safely.
+        require(bytes);
+    }
+    after_allocation(buffer.as_mut_ptr().cast(), bytes);
 }
 
 /// An empty buffer with room for `capacity` items.
@@ -119,6 +124,15 @@ pub fn push_str(text: &mut String, more: &str) {
         out_of_memory();
     }
     text.push_str(more);
+}
+
+/// Runs out of memory unless `bytes` can be had. It comes before a step whose own allocations
+/// cannot fail safely, such as a derived `clone` or another library's code.
+#[inline]
+pub fn require(bytes: usize) {
+    if bytes >= LARGE && check_headroom(bytes).is_err() {
+        out_of_memory();
+    }
 }
 
 /// Appends what is written to a buffer.

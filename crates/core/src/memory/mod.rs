@@ -7,8 +7,8 @@ mod fetch;
 
 pub use allocator::AllocatorWithReserve;
 pub use buffers::{
-    Writer, collect, extend, extend_from_slice, filled, push, push_str, reserve, resize, to_vec,
-    try_collect, with_capacity, zeroed,
+    Writer, collect, extend, extend_from_slice, filled, push, push_str, require, reserve, resize,
+    to_vec, try_collect, with_capacity, zeroed,
 };
 pub use exhaustion::{catch_out_of_memory, check_headroom, out_of_memory};
 pub use fetch::{Upcoming, claim, prefetch};

@@ -7,6 +7,7 @@
 use crate::Lexicon;
 use crate::storage::GROUP;
 use lexloom_core::hash::{equal, shared_len};
+use lexloom_core::memory;
 use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result, poll};
 
 /// The most keys under a prefix that are compared one by one.
@@ -124,7 +125,7 @@ fn look_up(
     lexicon.get_each(
         candidates.len(),
         |at| candidates.get(at),
-        |at, value| found.push((candidates.get(at).into(), value, distance)),
+        |at, value| memory::push(found, (candidates.get(at).into(), value, distance)),
     )?;
     candidates.clear();
     Ok(())
@@ -134,7 +135,9 @@ impl Lexicon {
     /// Each key within a distance of `query`, with its value and its distance: the nearest first,
     /// then in order. Pass a number, or a [`Fuzzy`].
     pub fn fuzzy(&self, query: impl AsRef<[u8]>, fuzzy: impl Into<Fuzzy>) -> Result<Vec<Near>> {
-        self.fuzzy_until(query.as_ref(), fuzzy.into(), &mut || false)
+        memory::catch_out_of_memory(|| {
+            self.fuzzy_until(query.as_ref(), fuzzy.into(), &mut || false)
+        })?
     }
 
     /// Like [`Self::fuzzy`], but stops when `interrupt` says so.
@@ -179,7 +182,7 @@ impl Lexicon {
                             let is_it = key.len() == prefix.len() + swapped.len() + rest.len()
                                 && equal(&key[key.len() - rest.len()..], rest)
                                 && key[prefix.len()..].starts_with(swapped);
-                            found.extend(is_it.then(|| (key.to_vec(), value, limit)));
+                            memory::extend(&mut found, is_it.then(|| (key.to_vec(), value, limit)));
                         }
                     }
                 };
@@ -207,11 +210,14 @@ impl Lexicon {
                 continue 'keys;
             }
             let distance = rows.get(rows.key.len(), chars.len());
-            found.extend((distance <= limit).then(|| (key.to_vec(), value, distance)));
+            memory::extend(
+                &mut found,
+                (distance <= limit).then(|| (key.to_vec(), value, distance)),
+            );
             walk.advance()?;
         }
         look_up(&mut candidates, self, limit, &mut found)?;
-        found.sort_by(|a, b| (a.2, &a.0).cmp(&(b.2, &b.0)));
+        found.sort_unstable_by(|a, b| (a.2, &a.0).cmp(&(b.2, &b.0)));
         found.dedup();
         Ok(found)
     }

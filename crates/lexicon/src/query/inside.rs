@@ -4,7 +4,7 @@
 
 use super::{Ends, Found};
 use crate::{KeyType, Lexicon};
-use lexloom_core::memory::reserve;
+use lexloom_core::memory::{self, reserve};
 use lexloom_core::text::Units;
 use lexloom_core::trie::{NO_CHAR, Trie, WINDOW, Walks};
 use lexloom_core::words::ABSENT;
@@ -83,7 +83,7 @@ impl KeyTrie {
                 _ if str::from_utf8(key).is_ok() => keys.push([key]),
                 _ => return Ok(None),
             }
-            values.push(value);
+            memory::push(&mut values, value);
         }
         let numbers = Vec::from_iter(0..values.len() as u32);
         Ok(Some(Self { trie: Trie::new(&keys, &numbers, |_, _, _| {}), values }))

@@ -3,6 +3,7 @@
 use crate::storage::Walk;
 use crate::{KeyType, Lexicon};
 use lexloom_core::hash::shared_len;
+use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text, poll};
 use lexloom_scan::{Fit, WholeMatcher};
 
@@ -202,10 +203,10 @@ impl Lexicon {
             memchr::memmem::find(rest, separator)
                 .map_or((rest.len(), None), |len| (len, Some(separator.len())))
         };
-        let mut names = self.continuations(&prefix, name)?;
+        let mut names = memory::catch_out_of_memory(|| self.continuations(&prefix, name))??;
         // `a.txt` lies between the file `a` and the folder `a/`.
         names.retain(|name| !name.is_empty());
-        names.sort();
+        names.sort_unstable();
         names.dedup();
         Ok(names)
     }
@@ -220,7 +221,7 @@ impl Lexicon {
         let (mut walk, mut found) = (self.walk(prefix)?, Vec::new());
         while let Some(rest) = walk.entry().and_then(|entry| entry.0.strip_prefix(prefix)) {
             let (len, more) = if rest.is_empty() { (0, None) } else { cut(rest) };
-            found.extend((!rest.is_empty()).then_some(&rest[..len]));
+            memory::extend(&mut found, (!rest.is_empty()).then_some(&rest[..len]));
             match more {
                 Some(more) => walk.skip_prefix(prefix.len() + len + more)?,
                 None => walk.advance()?,
@@ -248,7 +249,7 @@ impl Lexicon {
         let (mut found, mut text) = (Vec::new(), Some(text.as_ref()));
         while let Some(entry) = text.map(|text| self.longest_prefix(text)).transpose()?.flatten() {
             text = entry.0.split_last().map(|(_, shorter)| shorter);
-            found.push(entry);
+            memory::push(&mut found, entry);
         }
         found.reverse();
         Ok(found)
@@ -256,7 +257,7 @@ impl Lexicon {
 
     /// The entries whose whole key matches `pattern`, which has the syntax of a lexer's rules.
     pub fn search(&self, pattern: &str) -> Result<Vec<Entry<'_>>> {
-        self.search_until(pattern, &mut || false)
+        memory::catch_out_of_memory(|| self.search_until(pattern, &mut || false))?
     }
 
     /// Like [`Self::search`], but stops when `interrupt` says so.
@@ -275,7 +276,7 @@ impl Lexicon {
             } else {
                 matcher.fit(Text::Utf8(key), interrupt)?
             };
-            found.extend((fit == Fit::Whole).then_some(entry));
+            memory::extend(&mut found, (fit == Fit::Whole).then_some(entry));
             match fit {
                 Fit::NoneWithPrefix(len) if is_valid => walk.skip_prefix(len)?,
                 _ => walk.advance()?,

@@ -27,6 +27,7 @@ mod word_lists;
 use crate::{Error, ErrorKind};
 use anstyle::AnsiColor;
 use clap::{CommandFactory, Parser, Subcommand};
+use lexloom_core::memory::AllocatorWithReserve;
 use std::ffi::OsString;
 use std::io::Write;
 
@@ -70,8 +71,15 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if error.use_stderr() { 2 } else { 0 };
         }
     };
+    AllocatorWithReserve::exit_on_failure(exit_out_of_memory);
     arguments.threads.into_iter().for_each(crate::set_threads);
-    let result = match arguments.command {
+    let result = crate::catch_out_of_memory(|| run_command(arguments.command)).flatten();
+    signals::end_if_received();
+    result.map_or_else(|error| report(&error), |()| 0)
+}
+
+fn run_command(command: Command) -> crate::Result<()> {
+    match command {
         Command::Lex(command) => command.run(),
         Command::Dict(command) => command.run(),
         Command::Count(command) => command.run(),
@@ -86,9 +94,14 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             clap_complete::generate(shell, &mut Arguments::command(), "lexloom", &mut script);
             output::flush(&mut script)
         }
-    };
-    signals::end_if_received();
-    result.map_or_else(|error| report(&error), |()| 0)
+    }
+}
+
+/// Ends the command when an allocation fails that cannot become an error, as in another library.
+fn exit_out_of_memory() -> ! {
+    lexloom_core::files::remove_drafts();
+    _ = std::io::stderr().write_all(b"error: out of memory\n");
+    std::process::exit(1)
 }
 
 fn report(error: &Error) -> u8 {

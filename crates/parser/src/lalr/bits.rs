@@ -1,5 +1,7 @@
 //! Many sets of terminals, as rows of bits in one buffer.
 
+use lexloom_core::memory;
+
 #[derive(Clone, Debug, Default)]
 pub struct BitRows {
     words: Vec<u64>,
@@ -9,7 +11,7 @@ pub struct BitRows {
 impl BitRows {
     pub fn new(rows: usize, bits: usize) -> Self {
         let width = bits.div_ceil(64);
-        Self { words: vec![0; rows * width], width }
+        Self { words: memory::zeroed(rows * width), width }
     }
 
     #[inline]

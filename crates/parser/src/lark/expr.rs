@@ -5,6 +5,7 @@ use crate::Span;
 use crate::grammar::grammar_error;
 use indexmap::IndexSet;
 use lexloom_core::Result;
+use lexloom_core::memory;
 use lexloom_core::stack::recurse;
 use std::hash::{Hash, Hasher};
 
@@ -159,6 +160,8 @@ pub struct Room(usize);
 
 impl Room {
     const SIZE: usize = 5_000_000;
+    /// The parts are many small allocations, so the memory that is left is checked after this many.
+    const PARTS_PER_CHECK: usize = 1 << 16;
 
     pub fn new() -> Self {
         Self(Self::SIZE)
@@ -166,7 +169,11 @@ impl Room {
 
     pub fn take(&mut self, parts: usize) -> Result<()> {
         let message = || format!("written out, the rules have over {} parts", Self::SIZE);
-        self.0 = self.0.checked_sub(parts).ok_or_else(|| grammar_error(message()))?;
+        let left = self.0.checked_sub(parts).ok_or_else(|| grammar_error(message()))?;
+        if left / Self::PARTS_PER_CHECK != self.0 / Self::PARTS_PER_CHECK {
+            memory::require((parts + Self::PARTS_PER_CHECK) * 2 * size_of::<Expr>());
+        }
+        self.0 = left;
         Ok(())
     }
 }

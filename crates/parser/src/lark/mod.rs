@@ -16,6 +16,7 @@ pub use imports::{Files, Import, Importer};
 use crate::{Grammar, Source, Syntax};
 use definitions::Loader;
 use lexloom_core::Result;
+use lexloom_core::memory;
 
 /// What changes the meaning of a grammar in Lark's language.
 #[derive(Clone)]
@@ -44,11 +45,13 @@ impl Grammar {
         options: &LarkOptions,
         importer: &mut dyn Importer,
     ) -> Result<Self> {
-        let mut loader = Loader::new(importer, options.keeps_all_tokens);
-        let definitions = loader.load_root(source)?;
-        let mut terminals = terminals::spell(&loader, &definitions, options.syntax)?;
-        let rules = rules::instantiate(&mut loader, &definitions, &mut terminals)?;
-        productions::assemble(loader, terminals, rules, options)
+        memory::catch_out_of_memory(|| {
+            let mut loader = Loader::new(importer, options.keeps_all_tokens);
+            let definitions = loader.load_root(source)?;
+            let mut terminals = terminals::spell(&loader, &definitions, options.syntax)?;
+            let rules = rules::instantiate(&mut loader, &definitions, &mut terminals)?;
+            productions::assemble(loader, terminals, rules, options)
+        })?
     }
 
     /// Lark's `priority="invert"`. It negates a rule's priority once for each of the productions

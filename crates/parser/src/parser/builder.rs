@@ -7,6 +7,7 @@ use crate::{
     Files, Grammar, Importer, Indentation, Indenter, Language, LarkOptions, Program, ScanOptions,
     Scanner, Source, Syntax, Tables,
 };
+use lexloom_core::memory;
 use lexloom_core::{Interrupt, Result};
 use lexloom_lexer::Lexer;
 use std::path::{Path, PathBuf};
@@ -137,7 +138,11 @@ impl Builder {
     }
 
     /// The parser of any grammar. Its conflicts must be such as its language allows.
-    pub fn build_grammar(&self, mut grammar: Grammar, interrupt: Interrupt) -> Result<Parser> {
+    pub fn build_grammar(&self, grammar: Grammar, interrupt: Interrupt) -> Result<Parser> {
+        memory::catch_out_of_memory(|| self.compile(grammar, interrupt))?
+    }
+
+    fn compile(&self, mut grammar: Grammar, interrupt: Interrupt) -> Result<Parser> {
         let (undefined, lexer) = (grammar.undefined(), self.lexer.clone());
         let tables = Tables::for_parser(&grammar, interrupt)?;
         let is_spelt = lexer.is_none() && grammar.conventions.language == Language::Lark;

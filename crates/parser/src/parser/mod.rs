@@ -13,6 +13,7 @@ use crate::{
     Event, Events, Grammar, Indenter, Machine, Mistake, Nodes, Picture, Piece, Program, Scanner,
     Stop, Supplied, Tables, Tree,
 };
+use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text};
 use lexloom_lexer::Lexer;
 use std::marker::PhantomData;
@@ -88,12 +89,15 @@ impl Parser {
     /// tree is built.
     pub fn evaluate<V>(&self, text: &str, value_of: impl FnMut(Piece<V>) -> V) -> Result<V> {
         let evaluator = Evaluator { names: self.names(), text, value_of, value: PhantomData };
-        Ok(self.shape((text.into(), None), 0, evaluator, &mut Vec::new(), &mut || false)?.0)
+        let shape =
+            || self.shape((text.into(), None), 0, evaluator, &mut Vec::new(), &mut || false);
+        Ok(memory::catch_out_of_memory(shape)??.0)
     }
 
     /// Tells `hear` of each shift and each reduction.
     pub fn events(&self, text: &str, mut hear: impl FnMut(Event)) -> Result<()> {
-        Ok(self.run((text.into(), None), 0, &mut hear, &mut Vec::new(), &mut || false)?)
+        let run = || self.run((text.into(), None), 0, &mut hear, &mut Vec::new(), &mut || false);
+        Ok(memory::catch_out_of_memory(run)??)
     }
 
     /// The cells of the tree of a text in any encoding, from the start rule of rank `start`.
@@ -115,9 +119,11 @@ impl Parser {
         mistakes: &mut Vec<Mistake>,
         interrupt: Interrupt,
     ) -> Result<Nodes, Failure> {
-        let nodes = Nodes::for_text(input.0.len());
-        let (root, nodes) = self.shape(input, start, nodes, mistakes, interrupt)?;
-        Ok(nodes.finish(root).ok_or_else(too_large)?)
+        memory::catch_out_of_memory(|| {
+            let nodes = Nodes::for_text(input.0.len());
+            let (root, nodes) = self.shape(input, start, nodes, mistakes, interrupt)?;
+            Ok(nodes.finish(root).ok_or_else(too_large)?)
+        })?
     }
 
     /// Its states in Graphviz's language, with the conflicts marked.

@@ -1,6 +1,7 @@
 //! The cells of a large program, in short pages of which equal ones are kept once.
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+use lexloom_core::memory;
 use std::hash::BuildHasher;
 
 pub const PAGE: usize = 16;
@@ -18,7 +19,7 @@ impl Pages {
     /// Room for a table of `len` cells. Growing would leave holes in the heap, and room that is never
     /// touched costs nothing.
     pub fn new(len: usize) -> Self {
-        let (cells, places) = (Vec::with_capacity(len / 4), Vec::with_capacity(len / PAGE));
+        let (cells, places) = (memory::with_capacity(len / 4), memory::with_capacity(len / PAGE));
         Self { cells, places, known: HashTable::new(), hasher: DefaultHashBuilder::default() }
     }
 

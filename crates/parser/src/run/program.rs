@@ -3,6 +3,7 @@
 use super::pages::{PAGE, Pages};
 use super::shortcuts::{Landing, shortcuts};
 use crate::{Action, Fallback, Grammar, Production, Symbol, Tables};
+use lexloom_core::memory;
 
 /// A program with more cells than this is kept in pages, and takes no shortcuts.
 const MOST_DENSE: usize = 1 << 20;
@@ -111,7 +112,7 @@ impl Program {
             pages.cells.shrink_to_fit();
             (pages.cells, pages.places, Vec::new())
         } else {
-            let mut cells = vec![cell::ERROR; (tables.states() * width) as usize];
+            let mut cells = memory::filled(cell::ERROR, (tables.states() * width) as usize);
             (0..).zip(cells.chunks_mut(width as usize)).for_each(|(state, row)| fill(state, row));
             let landings =
                 shortcuts(&mut cells, width as usize, terminals as usize, tables, &reductions);

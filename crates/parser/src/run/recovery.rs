@@ -3,6 +3,7 @@
 use super::machine::endless;
 use super::{Events, Fed, Machine};
 use crate::{Grammar, Stop, Token, TokenSource};
+use lexloom_core::memory;
 
 /// The tokens that must be shifted after an error before another is reported.
 const QUIET: u32 = 3;
@@ -50,7 +51,7 @@ impl<M: Copy + Default> Machine<'_, M> {
                 // Looking through a deep stack at every error would take quadratic time.
                 let is_listed = mistakes.len() < 100 || self.states().len() <= 1000;
                 let expected = if is_listed { self.expected() } else { Vec::new() };
-                mistakes.push(Mistake { token, expected });
+                memory::push(mistakes, Mistake { token, expected });
             }
             self.fall_back(token, events)?;
             let is_dropped = std::mem::replace(&mut quiet, QUIET) == QUIET;

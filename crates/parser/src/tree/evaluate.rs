@@ -2,6 +2,7 @@
 
 use super::shape::Values;
 use crate::Token;
+use lexloom_core::memory;
 use std::vec::Drain;
 
 /// What a value is wanted for: a part of the tree that is never built.
@@ -31,10 +32,13 @@ impl<V, F: FnMut(Piece<V>) -> V> Values for Evaluator<'_, V, F> {
     #[inline]
     fn token(&mut self, Token { terminal, start, end }: Token, may_stay: bool, stack: &mut Vec<V>) {
         if may_stay {
-            stack.push((self.value_of)(Piece::Token(
-                &self.names[terminal as usize],
-                &self.text[start..end],
-            )));
+            memory::push(
+                stack,
+                (self.value_of)(Piece::Token(
+                    &self.names[terminal as usize],
+                    &self.text[start..end],
+                )),
+            );
         }
     }
 
@@ -50,7 +54,7 @@ impl<V, F: FnMut(Piece<V>) -> V> Values for Evaluator<'_, V, F> {
         if is_wanted {
             let value =
                 (self.value_of)(Piece::Node(&self.names[usize::from(kind)], stack.drain(first..)));
-            stack.push(value);
+            memory::push(stack, value);
         }
     }
 }

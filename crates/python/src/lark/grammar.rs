@@ -1,6 +1,6 @@
 //! A grammar, to and from the plain values that `lexloom.lark` makes Lark's objects of.
 
-use crate::calls::is_signalled;
+use crate::calls::{allocating, is_signalled};
 use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::syntax;
 use indexmap::IndexSet;
@@ -203,7 +203,8 @@ impl LarkGrammar {
 
     /// Builds the tables. Gives the number of states, and the accepting state of each start rule.
     fn build(&mut self, py: Python, is_strict: bool) -> PyResult<(u32, Vec<u32>)> {
-        let tables = unless_pending(py, Tables::new(&self.grammar, &mut || is_signalled(py)))?;
+        let build = || unless_pending(py, Tables::new(&self.grammar, &mut || is_signalled(py)));
+        let tables = allocating(build)?;
         tables.refuse_conflicts(&self.grammar, is_strict).map_err(raised)?;
         let tables = self.tables.insert(Arc::new(tables));
         Ok((tables.states(), tables.accepting().into()))

@@ -10,7 +10,7 @@ mod tokens;
 pub use grammar::LarkGrammar;
 pub use tokens::LarkTokens;
 
-use crate::calls::is_signalled;
+use crate::calls::{allocating, is_signalled};
 use crate::errors::{raised, unless_pending};
 use crate::interpreter::{flags, syntax};
 use crate::parser::IndentationFields;
@@ -176,7 +176,7 @@ impl LarkEngine {
             plans: plans
                 .map(|(own, label)| Plan::new(grammar, own, label, settings.has_placeholders))
                 .collect(),
-            program: Program::new(grammar, &tables, false),
+            program: allocating(|| Ok(Program::new(grammar, &tables, false)))?,
             keeps_all_values: !has_callbacks && labels.iter().all(|label| label.handler.is_none()),
             indices: indices.unbind(),
             classes: Classes::new(py)?,

@@ -5,13 +5,16 @@ mod supplied;
 
 pub use node::Node;
 
+use crate::calls::allocating;
 use crate::calls::{abandonable, interruptible, is_signalled, reading};
 use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::syntax;
+use crate::keys;
 use crate::lexer::Lexer;
 use crate::strings::Held;
 use crate::tokens::Tokens;
 use lexloom::{Error, ErrorKind, Indentation, Language, ParserBuilder};
+use lexloom_core::memory;
 use lexloom_parser::{Failure, Files, Import, Importer, Source, Supplied, Token};
 use node::Tree;
 use pyo3::prelude::*;
@@ -121,9 +124,10 @@ impl Parser {
         let (py, parser) = (this.py(), this.get());
         let (text, tokens) = match tokens.cast::<Tokens>().map(Bound::get) {
             Ok(scanned) => (scanned.text.object().bind(py).clone(), parser.translate(py, scanned)?),
-            Err(_) => parser
-                .lay_out(tokens)
-                .map(|(text, tokens)| (PyString::new(py, &text).into_any(), tokens))?,
+            Err(_) => {
+                let (text, tokens) = allocating(|| parser.lay_out(tokens))?;
+                (keys::string(py, text.as_bytes())?, tokens)
+            }
         };
         Node::new(
             this.py(),
@@ -139,15 +143,16 @@ impl Parser {
         text: &Bound<PyAny>,
         start: u32,
         index: Option<usize>,
-        tokens: Option<Vec<supplied::Pickled>>,
+        tokens: Option<Bound<PyAny>>,
     ) -> PyResult<Option<Node>> {
         let (parser, source) = (&this.get().inner, Held::new(text)?);
-        let token = |(name, start, end): supplied::Pickled| Token {
-            terminal: parser.terminal(&name),
-            start,
-            end,
+        let token = |pickled: PyResult<Bound<PyAny>>| {
+            let (name, start, end): supplied::Pickled = pickled?.extract()?;
+            Ok(Token { terminal: parser.terminal(&name), start, end })
         };
-        let tokens = tokens.map(|tokens| Vec::from_iter(tokens.into_iter().map(token)));
+        let restore =
+            |all: Bound<PyAny>| allocating(|| memory::try_collect(all.try_iter()?.map(token)));
+        let tokens = tokens.map(restore).transpose()?;
         if let Some(tokens) = &tokens {
             let len = source.text(this.py())?.len();
             parser

@@ -134,10 +134,13 @@ impl Node {
 
     /// The syntax errors in the whole tree that the grammar's `error` rules recovered from.
     #[getter]
-    fn errors(&self, py: Python) -> PyResult<Vec<PyErr>> {
+    fn errors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let (parser, text) = (self.tree.get().parser.get(), self.tree.get().source.text(py)?);
         let failures = parser.inner.explain(text, &self.tree.get().mistakes);
-        failures.map(|failure| py.check_signals().map(|()| parser.raised(py, failure))).collect()
+        try_list(
+            py,
+            failures.map(|failure| py.check_signals().map(|()| parser.raised(py, failure))),
+        )
     }
 
     /// It and all below it, in Graphviz's language.

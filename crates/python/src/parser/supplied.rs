@@ -6,6 +6,7 @@ use crate::errors::raised;
 use crate::lexer::Lexer;
 use crate::runtime::once::intern;
 use crate::tokens::Tokens;
+use lexloom_core::memory;
 use lexloom_parser::Token;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -69,8 +70,9 @@ impl Parser {
                 return Err(PyTypeError::new_err(format!("{message}, not {}", item.repr()?)));
             };
             let start = tokens.last().map_or(0, |last| last.end + 1);
-            text.extend([if start == 0 { "" } else { " " }, word.to_str()?]);
-            tokens.push(Token { terminal, start, end: start + word.len()? });
+            memory::push_str(&mut text, if start == 0 { "" } else { " " });
+            memory::push_str(&mut text, word.to_str()?);
+            memory::push(&mut tokens, Token { terminal, start, end: start + word.len()? });
             py.check_signals()?;
         }
         Ok((text, tokens))

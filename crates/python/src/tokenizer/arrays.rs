@@ -5,10 +5,12 @@ use super::inputs::{items, strs_of};
 use super::shared::current;
 use crate::arrays::{array, load_numpy};
 use crate::arrow::Column;
+use crate::calls::allocating;
 use crate::calls::interruptible;
 use crate::errors::{raised, value_error};
 use lexloom::{Arrays, EncodeOptions, KeyType};
 use lexloom_core::Text;
+use lexloom_core::memory;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -17,25 +19,27 @@ pub fn arrays_of(
     texts: &Bound<PyAny>,
     options: EncodeOptions,
 ) -> PyResult<Arrays> {
-    let (py, tokenizer) = (texts.py(), current(tokenizer)?);
-    let strings;
-    let column = Column::of(texts)?.filter(|column| column.key_type == KeyType::Text);
-    let texts = match &column {
-        Some(column) => column.texts(0..usize::MAX)?,
-        None => {
-            strings = items(texts, "a list of texts")?;
-            strs_of(strings.as_slice())?.0
-        }
-    };
-    let size = texts.iter().map(|text| text.len() + 8).sum();
-    interruptible(py, size, |interrupt| {
-        let mut arrays = tokenizer.encode_arrays(&texts, options, interrupt)?;
-        if options.offsets {
-            count_characters(&texts, &mut arrays);
-        }
-        Ok(arrays)
-    })?
-    .map_err(raised)
+    allocating(|| {
+        let (py, tokenizer) = (texts.py(), current(tokenizer)?);
+        let strings;
+        let column = Column::of(texts)?.filter(|column| column.key_type == KeyType::Text);
+        let texts = match &column {
+            Some(column) => column.texts(0..usize::MAX)?,
+            None => {
+                strings = items(texts, "a list of texts")?;
+                strs_of(strings.as_slice())?.0
+            }
+        };
+        let size = texts.iter().map(|text| text.len() + 8).sum();
+        interruptible(py, size, |interrupt| {
+            let mut arrays = tokenizer.encode_arrays(&texts, options, interrupt)?;
+            if options.offsets {
+                count_characters(&texts, &mut arrays);
+            }
+            Ok(arrays)
+        })?
+        .map_err(raised)
+    })
 }
 
 /// The id of `end`, which is one of the tokenizer's tokens or ids.
@@ -88,11 +92,14 @@ fn count_characters(texts: &[Text], Arrays { offsets, bounds, .. }: &mut Arrays)
     for (text, tokens) in texts.iter().zip(bounds.windows(2)) {
         let &Text::Utf8(bytes) = text else { continue };
         before.clear();
-        before.push(0);
-        before.extend(bytes.iter().scan(0, |chars, byte| {
-            *chars += u32::from(byte & 0xC0 != 0x80);
-            Some(*chars)
-        }));
+        memory::push(&mut before, 0);
+        memory::extend(
+            &mut before,
+            bytes.iter().scan(0, |chars, byte| {
+                *chars += u32::from(byte & 0xC0 != 0x80);
+                Some(*chars)
+            }),
+        );
         offsets[tokens[0]..tokens[1]]
             .as_flattened_mut()
             .iter_mut()

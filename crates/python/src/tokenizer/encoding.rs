@@ -3,12 +3,14 @@
 use super::shared::locked;
 use super::source::Origin;
 use crate::arrays::array;
-use crate::calls::{LONG, abandonable};
+use crate::calls::allocating;
+use crate::calls::{LONG, abandonable, require_items};
 use crate::errors::{raised, value_error};
 use crate::ids::{Span, int, list};
 use crate::keys::string;
 use crate::lists::{self, try_list};
 use lexloom::{Details, Direction, Encoded, NO_WORD, Padding};
+use lexloom_core::memory;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyDeprecationWarning;
 use pyo3::prelude::*;
@@ -46,6 +48,9 @@ type Fields<E> = (
     Vec<E>,
 );
 
+/// About the bytes that a token takes in those fields, in Rust and in Python together.
+const PICKLED_TOKEN: usize = 400;
+
 impl From<lexloom::Encoding> for Encoding {
     fn from(encoding: lexloom::Encoding) -> Self {
         let filled = Filled { own: Mutex::new(Arc::new(encoding)).into(), ..Filled::default() };
@@ -75,13 +80,15 @@ impl Encoding {
         py: Python,
         gather: fn(&Encoded, &Details) -> T,
     ) -> PyResult<Option<T>> {
-        let Some((encoded, origin)) = self.lazy() else { return Ok(None) };
-        let (details, size) = (origin.details(py, encoded)?, encoded.len_with_overflow());
-        if size < LONG {
-            return Ok(Some(gather(encoded, details)));
-        }
-        let (encoded, details) = (encoded.clone(), details.clone());
-        abandonable(py, size, move |_| Some(gather(&encoded, &details)))
+        allocating(|| {
+            let Some((encoded, origin)) = self.lazy() else { return Ok(None) };
+            let (details, size) = (origin.details(py, encoded)?, encoded.len_with_overflow());
+            if size < LONG {
+                return Ok(Some(gather(encoded, details)));
+            }
+            let (encoded, details) = (encoded.clone(), details.clone());
+            abandonable(py, size, move |_| Some(gather(&encoded, &details)))
+        })
     }
 
     /// All fields. Unless they are its own, that leaves out the encodings that overflow.
@@ -101,10 +108,12 @@ impl Encoding {
 
     /// A copy of all fields, with the encodings that overflow.
     pub fn whole(&self, py: Python) -> PyResult<lexloom::Encoding> {
-        match self.gathered(py, |encoded, details| encoded.to_encoding(details, true))? {
-            Some(whole) => whole.map_err(raised),
-            None => Ok(Arc::unwrap_or_clone(self.full(py)?)),
-        }
+        allocating(|| {
+            match self.gathered(py, |encoded, details| encoded.to_encoding(details, true))? {
+                Some(whole) => whole.map_err(raised),
+                None => Ok(Arc::unwrap_or_clone(self.full(py)?)),
+            }
+        })
     }
 
     fn change(
@@ -119,8 +128,12 @@ impl Encoding {
                 self.filled().own.get_or_init(|| whole)
             }
         };
-        let outcome = change(Arc::make_mut(&mut locked(own)));
-        outcome.map_err(raised)
+        // A change that runs out of memory halfway must not leave fields of different lengths.
+        let mut own = locked(own);
+        let mut changed = allocating(|| Ok(lexloom::Encoding::clone(&own)))?;
+        allocating(|| change(&mut changed).map_err(raised))?;
+        *own = Arc::new(changed);
+        Ok(())
     }
 
     /// A field that needs no more than ids.
@@ -131,10 +144,12 @@ impl Encoding {
         of_lazy: fn(&Encoded) -> Vec<u32>,
         of_full: fn(&lexloom::Encoding) -> &Vec<u32>,
     ) -> PyResult<Vec<u32>> {
-        self.lazy().map_or_else(
-            || Ok(of_full(&*self.full(py)?).clone()),
-            |(encoded, _)| Ok(of_lazy(encoded)),
-        )
+        allocating(|| {
+            self.lazy().map_or_else(
+                || Ok(memory::to_vec(of_full(&*self.full(py)?))),
+                |(encoded, _)| Ok(of_lazy(encoded)),
+            )
+        })
     }
 
     fn id_field(&self, py: Python) -> PyResult<Vec<u32>> {
@@ -167,9 +182,11 @@ impl Encoding {
     /// An empty encoding, or a pickled one.
     #[new]
     #[pyo3(signature = (fields=None))]
-    fn restored(py: Python, fields: Option<Fields<Bound<Self>>>) -> PyResult<Self> {
+    fn restored(py: Python, fields: Option<Bound<PyAny>>) -> PyResult<Self> {
         let mut full = lexloom::Encoding::default();
         let Some(fields) = fields else { return Ok(full.into()) };
+        require_items(fields.get_item(0)?.len()?, PICKLED_TOKEN)?;
+        let fields: Fields<Bound<Self>> = fields.extract()?;
         let (tokens, sequences, overflowing);
         (
             full.ids,
@@ -190,7 +207,10 @@ impl Encoding {
         if lengths.any(|len| len != full.ids.len()) {
             return Err(value_error("the fields of an encoding must be equally long"));
         }
-        tokens.iter().for_each(|token| full.push_token(token));
+        allocating(|| {
+            tokens.iter().for_each(|token| full.push_token(token));
+            Ok(())
+        })?;
         full.sequences = sequences.into_iter().map(|[id, start, end]| (id, start..end)).collect();
         full.overflowing =
             overflowing.iter().map(|more| more.get().whole(py)).collect::<PyResult<_>>()?;
@@ -198,7 +218,8 @@ impl Encoding {
     }
 
     fn __getnewargs__(&self, py: Python) -> PyResult<(Fields<Self>,)> {
-        let full = Arc::unwrap_or_clone(self.full(py)?);
+        require_items(self.__len__(py)?, PICKLED_TOKEN)?;
+        let full = allocating(|| Ok(Arc::unwrap_or_clone(self.full(py)?)))?;
         let (tokens, overflowing) =
             (full.tokens().map(String::from).collect(), self.overflowing(py)?);
         let sequences =
@@ -255,7 +276,7 @@ impl Encoding {
         match self.gathered(py, Encoded::tokens)? {
             // Keeping all fields of every encoding would cost more than making them again.
             Some(tokens) => try_list(py, tokens.iter().map(|token| string(py, token))),
-            None => try_list(py, self.full(py)?.tokens().map(Ok)),
+            None => try_list(py, self.full(py)?.tokens().map(|token| string(py, token.as_bytes()))),
         }
     }
 
@@ -264,7 +285,7 @@ impl Encoding {
     fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let offsets = match self.gathered(py, Encoded::offsets)? {
             Some(offsets) => offsets,
-            None => self.full(py)?.offsets.clone(),
+            None => allocating(|| Ok(memory::to_vec(&self.full(py)?.offsets)))?,
         };
         lists::list(py, offsets.into_iter().map(Span))
     }
@@ -274,7 +295,7 @@ impl Encoding {
     fn word_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         let words = match self.gathered(py, Encoded::word_ids)? {
             Some(words) => words,
-            None => self.full(py)?.word_ids.clone(),
+            None => allocating(|| Ok(memory::to_vec(&self.full(py)?.word_ids)))?,
         };
         let words = words.into_iter().map(|word| (word != NO_WORD).then(|| int(py, word)));
         lists::sized_list(py, words.map(Option::transpose))
@@ -291,7 +312,7 @@ impl Encoding {
     /// The sequence of each token, or `None`.
     #[getter]
     fn sequence_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        lists::list(py, self.full(py)?.sequence_ids())
+        lists::list(py, allocating(|| Ok(self.full(py)?.sequence_ids()))?)
     }
 
     /// The number that each token stands for, or NaN.
@@ -301,7 +322,7 @@ impl Encoding {
         if full.values.len() != full.ids.len() {
             return Err(value_error("values need a tokenizer with a token for numbers"));
         }
-        array(py, full.values.clone())
+        allocating(|| array(py, memory::to_vec(&full.values)))
     }
 
     /// What truncation cut off.
@@ -310,7 +331,7 @@ impl Encoding {
         if self.lazy().is_some_and(|(encoded, _)| !encoded.is_truncated()) {
             return Ok(Vec::new());
         }
-        Ok(self.whole(py)?.overflowing.into_iter().map(Self::from).collect())
+        allocating(|| Ok(memory::collect(self.whole(py)?.overflowing.into_iter().map(Self::from))))
     }
 
     /// 2 for a pair, and otherwise 1.
@@ -369,9 +390,11 @@ impl Encoding {
     #[staticmethod]
     #[pyo3(signature = (encodings, growing_offsets=true))]
     fn merge(py: Python, encodings: Vec<Bound<Self>>, growing_offsets: bool) -> PyResult<Self> {
-        let all = encodings.iter().map(|encoding| encoding.get().whole(py));
-        let merged = lexloom::Encoding::merge(all.collect::<PyResult<_>>()?, growing_offsets);
-        merged.map(Self::from).map_err(raised)
+        allocating(|| {
+            let all = encodings.iter().map(|encoding| encoding.get().whole(py));
+            let merged = lexloom::Encoding::merge(all.collect::<PyResult<_>>()?, growing_offsets);
+            merged.map(Self::from).map_err(raised)
+        })
     }
 
     /// The sequence that a token belongs to, or `None`.

@@ -5,6 +5,7 @@ use crate::keys;
 use crate::strings::text_of;
 use lexloom::Input;
 use lexloom_core::Text;
+use lexloom_core::memory;
 use numpy::PyUntypedArray;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -34,7 +35,7 @@ pub fn items<'py>(many: &Bound<'py, PyAny>, expected: &str) -> PyResult<Bound<'p
         return Err(type_error(expected, many));
     }
     if let Some(column) = Column::of(many)? {
-        return PyTuple::new(many.py(), column.rows(many.py(), 0, usize::MAX)?);
+        return crate::lists::tuple(many.py(), column.rows(many.py(), 0, usize::MAX)?);
     }
     Ok(many.py().get_type::<PyTuple>().call1((many,))?.cast_into()?)
 }
@@ -49,7 +50,7 @@ pub fn strs_of<'a>(objects: &'a [Bound<PyAny>]) -> PyResult<(Vec<Text<'a>>, usiz
         .iter()
         .enumerate()
         .map(|(index, object)| str_of(object).map_err(|error| blame(index, error)));
-    let texts = texts.collect::<PyResult<Vec<_>>>()?;
+    let texts = memory::try_collect(texts)?;
     let size = texts.iter().map(|text| text.len() + 8).sum();
     Ok((texts, size))
 }
@@ -64,9 +65,9 @@ pub fn push_input<'py>(
     let mut push = |sequence: Bound<'py, PyAny>| {
         let before = strings.len();
         if is_pretokenized {
-            strings.extend(items(&sequence, "a list of words")?)
+            memory::extend(strings, items(&sequence, "a list of words")?)
         } else {
-            strings.push(sequence)
+            memory::push(strings, sequence)
         }
         PyResult::Ok(strings.len() - before)
     };

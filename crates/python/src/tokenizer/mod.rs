@@ -14,16 +14,17 @@ pub use encoding::{Encoding, stack};
 
 use crate::arrays::array;
 use crate::arrow::IdColumn;
-use crate::calls::{abandonable, interruptible};
+use crate::calls::{abandonable, allocating, interruptible, reading};
 use crate::errors::raised;
 use crate::ids::push_ids;
 use crate::keys::string;
-use crate::lists::{list, try_dict};
+use crate::lists::{list, sized_list, try_dict};
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
 use inputs::{halves, items, noted, push_input, str_of, strs_of};
-use lexloom::{AddedState, Component, EncodeOptions, Group, Input};
+use lexloom::{AddedState, Component, EncodeOptions, Error, Group, Input};
 use lexloom_core::Text;
+use lexloom_core::memory;
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -31,6 +32,8 @@ use pyo3::types::{PyBytes, PyDict, PyList, PyTuple};
 use settings::{Added, Filling, History, Settings, Truncating, added_fields, added_token};
 use shared::{Shared, component, current, locked};
 use source::{Origin, Source};
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The bytes of a tokenizer's file that count as one unit of work.
@@ -55,26 +58,28 @@ impl Tokenizer {
     fn new(source: &Bound<PyAny>, settings: Settings) -> PyResult<Self> {
         let py = source.py();
         let (format, options) = settings::format_and_options(settings)?;
-        let loaded = match source.cast::<PyBytes>().map(|bytes| bytes.as_bytes().to_vec()) {
-            Ok(source) => abandonable(py, source.len() / BYTES_A_UNIT, |_| {
-                lexloom::Tokenizer::new(source, format, options)
-            })?,
+        let (path, contents) = match source.cast::<PyBytes>() {
+            Ok(bytes) => (None, allocating(|| Ok(memory::to_vec(bytes.as_bytes())))?),
             Err(_) => {
-                let path: std::path::PathBuf = source.extract()?;
-                // A pipe may keep us waiting.
-                let file = path.metadata().ok().filter(|file| file.is_file());
-                let size = file.map_or(usize::MAX, |file| file.len() as usize) / BYTES_A_UNIT;
-                abandonable(py, size, |_| lexloom::Tokenizer::open(path, format, options))?
+                let path: PathBuf = source.extract()?;
+                let read = |path: &Path| {
+                    fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))
+                };
+                (Some(path.clone()), reading(py, path, read)?)
             }
         };
+        let loaded = abandonable(py, contents.len() / BYTES_A_UNIT, |_| match path {
+            Some(path) => lexloom::Tokenizer::from_file_contents(&path, contents, format, options),
+            None => lexloom::Tokenizer::new(contents, format, options),
+        })?;
         let tokenizer = loaded.map_err(raised)?;
         Ok(Self(Mutex::new(Shared { tokenizer, stamps: Default::default() })))
     }
 
-    fn _origin<'py>(slf: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyBytes>, Settings)> {
+    fn _origin<'py>(slf: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, Settings)> {
         let tokenizer = current(slf)?;
         let (source, format, options) = tokenizer.origin();
-        Ok((PyBytes::new(slf.py(), source), settings::settings(format, options)))
+        Ok((crate::keys::bytes(slf.py(), source)?, settings::settings(format, options)))
     }
 
     /// The encoding of a text or a pair, or with `is_pretokenized` of lists of words.
@@ -87,25 +92,29 @@ impl Tokenizer {
         add_special_tokens: bool,
         text: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Encoding> {
-        let text = text.xor(sequence).ok_or_else(|| PyTypeError::new_err("expected one text"))?;
-        let (py, tokenizer) = (slf.py(), current(slf)?);
-        let options = EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
-        let encode = |texts: &[Text], input, size| {
-            interruptible(py, size, |interrupt| {
-                tokenizer.encode_one(texts, input, options, interrupt)
-            })?
-            .map_err(raised)
-        };
-        if pair.is_none() && !is_pretokenized {
-            let units = str_of(&text)?;
-            let encoded = encode(&[units], Input::TEXT, units.len())?;
-            return Ok(Encoding::new(encoded, Origin::Own(Source::of_text(text))));
-        }
-        let mut strings = Vec::new();
-        let input = push_input(text, pair, is_pretokenized, &mut strings)?;
-        let (texts, size) = strs_of(&strings)?;
-        let source = Source::new(py, &strings, &[input], is_pretokenized)?;
-        Ok(Encoding::new(encode(&texts, input, size)?, Origin::Own(source)))
+        allocating(|| {
+            let text =
+                text.xor(sequence).ok_or_else(|| PyTypeError::new_err("expected one text"))?;
+            let (py, tokenizer) = (slf.py(), current(slf)?);
+            let options =
+                EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
+            let encode = |texts: &[Text], input, size| {
+                interruptible(py, size, |interrupt| {
+                    tokenizer.encode_one(texts, input, options, interrupt)
+                })?
+                .map_err(raised)
+            };
+            if pair.is_none() && !is_pretokenized {
+                let units = str_of(&text)?;
+                let encoded = encode(&[units], Input::TEXT, units.len())?;
+                return Ok(Encoding::new(encoded, Origin::Own(Source::of_text(text))));
+            }
+            let mut strings = Vec::new();
+            let input = push_input(text, pair, is_pretokenized, &mut strings)?;
+            let (texts, size) = strs_of(&strings)?;
+            let source = Source::new(py, &strings, &[input], is_pretokenized)?;
+            Ok(Encoding::new(encode(&texts, input, size)?, Origin::Own(source)))
+        })
     }
 
     /// The encodings of many texts or pairs, on all threads.
@@ -116,37 +125,40 @@ impl Tokenizer {
         is_pretokenized: bool,
         add_special_tokens: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (py, tokenizer, mut strings, mut inputs) =
-            (slf.py(), current(slf)?, Vec::new(), Vec::new());
-        let options = EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
-        for item in items(input, "a list of texts")? {
-            let (first, second) = halves(item, is_pretokenized)?;
-            let start = strings.len();
-            let input =
-                push_input(first, second, is_pretokenized, &mut strings).and_then(|input| {
-                    strings[start..]
-                        .iter()
-                        .try_for_each(|string| str_of(string).map(drop))
-                        .map(|()| input)
-                });
-            inputs.push(
-                input.map_err(|error| noted(py, error, format!("in input {}", inputs.len())))?,
-            );
-            py.check_signals()?;
-        }
-        let (texts, size) = strs_of(&strings)?;
-        let batch = interruptible(py, size, |interrupt| {
-            tokenizer.encode_batch(&texts, &inputs, options, interrupt)
-        })?
-        .map_err(raised)?;
-        let groups = Group::all_of(&texts, &inputs);
-        let sources = Source::of_batch(py, &strings, &inputs, &groups, is_pretokenized)?;
-        let mut group = 0;
-        let encodings = batch.into_iter().enumerate().map(|(index, encoded)| {
-            group += usize::from(index == groups[group].inputs.end);
-            Encoding::new(encoded, Origin::Shared(Arc::clone(&sources[group])))
-        });
-        list(py, encodings)
+        allocating(|| {
+            let (py, tokenizer, mut strings, mut inputs) =
+                (slf.py(), current(slf)?, Vec::new(), Vec::new());
+            let options =
+                EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
+            for item in items(input, "a list of texts")? {
+                let (first, second) = halves(item, is_pretokenized)?;
+                let start = strings.len();
+                let input =
+                    push_input(first, second, is_pretokenized, &mut strings).and_then(|input| {
+                        strings[start..]
+                            .iter()
+                            .try_for_each(|string| str_of(string).map(drop))
+                            .map(|()| input)
+                    });
+                let input = input
+                    .map_err(|error| noted(py, error, format!("in input {}", inputs.len())))?;
+                memory::push(&mut inputs, input);
+                py.check_signals()?;
+            }
+            let (texts, size) = strs_of(&strings)?;
+            let batch = interruptible(py, size, |interrupt| {
+                tokenizer.encode_batch(&texts, &inputs, options, interrupt)
+            })?
+            .map_err(raised)?;
+            let groups = Group::all_of(&texts, &inputs);
+            let sources = Source::of_batch(py, &strings, &inputs, &groups, is_pretokenized)?;
+            let mut group = 0;
+            let encodings = batch.into_iter().enumerate().map(|(index, encoded)| {
+                group += usize::from(index == groups[group].inputs.end);
+                Encoding::new(encoded, Origin::Shared(Arc::clone(&sources[group])))
+            });
+            list(py, encodings)
+        })
     }
 
     /// Truncates one or two encodings, puts in the special tokens and pads, as `encode` does last.
@@ -157,11 +169,13 @@ impl Tokenizer {
         pair: Option<&Encoding>,
         add_special_tokens: bool,
     ) -> PyResult<Encoding> {
-        let (py, tokenizer) = (slf.py(), current(slf)?);
-        let first = encoding.whole(py)?;
-        let second = pair.map(|pair| pair.whole(py)).transpose()?;
-        let processed = tokenizer.post_process(first, second, add_special_tokens);
-        processed.map(Encoding::from).map_err(raised)
+        allocating(|| {
+            let (py, tokenizer) = (slf.py(), current(slf)?);
+            let first = encoding.whole(py)?;
+            let second = pair.map(|pair| pair.whole(py)).transpose()?;
+            let processed = tokenizer.post_process(first, second, add_special_tokens);
+            processed.map(Encoding::from).map_err(raised)
+        })
     }
 
     /// `ids` and `bounds` as flat NumPy arrays, and then the offsets and the values if asked for.
@@ -245,11 +259,15 @@ impl Tokenizer {
         bounds: PyReadonlyArray1<i64>,
         skips_specials: bool,
     ) -> PyResult<Bound<'py, PyList>> {
-        let (mut all, bounds) =
-            (Vec::new(), Vec::from_iter(bounds.as_array().iter().map(|&bound| bound as usize)));
-        push_ids(ids, &mut all)?;
-        let texts = PyList::empty(slf.py());
-        decode_all(slf, (all, bounds), skips_specials, &texts).map(|()| texts)
+        allocating(|| {
+            let (mut all, bounds) = (
+                Vec::new(),
+                memory::collect(bounds.as_array().iter().map(|&bound| bound as usize)),
+            );
+            push_ids(ids, &mut all)?;
+            let texts = PyList::empty(slf.py());
+            decode_all(slf, (all, bounds), skips_specials, &texts).map(|()| texts)
+        })
     }
 
     /// The id of a token, or `None`.
@@ -414,5 +432,6 @@ impl Tokenizer {
 /// The words of `text`, without its white space, and with each punctuation mark on its own.
 #[pyfunction]
 pub fn basic_tokenize<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyList>> {
-    list(py, lexloom::basic_tokenize(text).map_err(raised)?)
+    let words = allocating(|| lexloom::basic_tokenize(text).map_err(raised))?;
+    sized_list(py, words.into_iter().map(|word| string(py, word.as_bytes())))
 }

@@ -4,6 +4,7 @@ use super::inputs::strs_of;
 use crate::calls::interruptible;
 use crate::errors::raised;
 use lexloom::{Details, Encoded, Group, Input};
+use lexloom_core::memory;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::sync::{Arc, OnceLock, Weak};
@@ -53,9 +54,10 @@ impl Source {
         inputs: &[Input],
         is_pretokenized: bool,
     ) -> PyResult<Self> {
-        let mut source = Self::of_text(PyTuple::new(py, strings)?.into_any());
+        let mut source =
+            Self::of_text(crate::lists::tuple(py, strings.iter().cloned())?.into_any());
         if is_pretokenized {
-            source.inputs = inputs.into();
+            source.inputs = memory::to_vec(inputs).into();
         }
         Ok(source)
     }
@@ -117,8 +119,8 @@ fn find_details(
     let (mut strings, mut inputs, mut groups) = (Vec::new(), Vec::new(), Vec::new());
     for source in sources {
         let (first_text, first_input) = (strings.len(), inputs.len());
-        strings.extend_from_slice(source.strings(py));
-        inputs.extend_from_slice(&source.inputs);
+        memory::extend_from_slice(&mut strings, source.strings(py));
+        memory::extend_from_slice(&mut inputs, &source.inputs);
         groups.push(Group { inputs: first_input..inputs.len(), texts: first_text..strings.len() });
     }
     let (texts, size) = strs_of(&strings)?;

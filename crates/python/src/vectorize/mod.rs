@@ -8,12 +8,14 @@ pub use weights::{document_frequencies, weigh};
 
 use crate::arrays::array;
 use crate::arrow::Column;
+use crate::calls::allocating;
 use crate::calls::{abandonable, interruptible};
 use crate::errors::{raised, unless_pending, value_error};
 use crate::interpreter::{self, CHARS};
 use crate::keys;
 use crate::lexer::Lexer;
 use crate::strings::text_of;
+use lexloom_core::memory;
 use lexloom_core::{Batch, Text};
 use lexloom_vectorize::{
     self as native, Accents, Analysis, Characters, Folding, Number, Rows, Target, Unit,
@@ -45,11 +47,13 @@ fn is_plain_text(document: &Bound<PyAny>) -> bool {
 }
 
 fn batch_of(strings: &Bound<PyAny>) -> PyResult<Batch> {
-    let mut batch = Batch::default();
-    for string in strings.try_iter()? {
-        batch.push_text(text_of(string?.cast::<PyString>()?)?);
-    }
-    Ok(batch)
+    allocating(|| {
+        let mut batch = Batch::default();
+        for string in strings.try_iter()? {
+            batch.push_text(text_of(string?.cast::<PyString>()?)?);
+        }
+        Ok(batch)
+    })
 }
 
 /// The next documents, up to a few million characters. Anything but text ends the batch, since it
@@ -104,7 +108,7 @@ impl Analyzer {
             ngrams: ngrams.0..=ngrams.1,
             stop_words: batch_of(stop_words)?,
         };
-        let analyzer = native::Analyzer::with_characters(analysis, &CHARACTERS);
+        let analyzer = allocating(|| Ok(native::Analyzer::with_characters(analysis, &CHARACTERS)))?;
         unless_pending(py, analyzer).map(Self)
     }
 }
@@ -252,22 +256,25 @@ impl Counter {
 
     /// Adds a row for each iterable of features.
     fn add_features(&mut self, rows: &Bound<PyAny>) -> PyResult<()> {
-        let (py, mut batch, mut bounds) = (rows.py(), Batch::default(), vec![0]);
-        let mut rows = rows.try_iter()?.peekable();
-        while let Some(row) = rows.next() {
-            row?.try_iter()?.try_for_each(|feature| self.push_feature(&feature?, &mut batch))?;
-            bounds.push(batch.len());
-            if batch.size() >= BATCH || rows.peek().is_none() {
-                let counter = self.counter()?;
-                interruptible(py, batch.size(), |stop| {
-                    counter.add_features_until(&batch, &bounds, stop)
-                })?
-                .map_err(raised)?;
-                batch.clear();
-                bounds.truncate(1);
+        allocating(|| {
+            let (py, mut batch, mut bounds) = (rows.py(), Batch::default(), vec![0]);
+            let mut rows = rows.try_iter()?.peekable();
+            while let Some(row) = rows.next() {
+                row?.try_iter()?
+                    .try_for_each(|feature| self.push_feature(&feature?, &mut batch))?;
+                bounds.push(batch.len());
+                if batch.size() >= BATCH || rows.peek().is_none() {
+                    let counter = self.counter()?;
+                    interruptible(py, batch.size(), |stop| {
+                        counter.add_features_until(&batch, &bounds, stop)
+                    })?
+                    .map_err(raised)?;
+                    batch.clear();
+                    bounds.truncate(1);
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// The matrix over fixed or hashed columns.
@@ -296,31 +303,35 @@ impl Counter {
         grows: bool,
         form: (char, usize),
     ) -> PyResult<Arrays<'py>> {
-        let (py, others) = (vocabulary.py(), self.others.bind(vocabulary.py()).keys());
-        let column = |term: &[u8]| {
-            let term = match term {
-                [OTHER, number @ ..] => {
-                    others.get_item(usize::from_le_bytes(number.try_into()?))?
+        allocating(|| {
+            let (py, others) = (vocabulary.py(), self.others.bind(vocabulary.py()).keys());
+            let column = |term: &[u8]| {
+                let term = match term {
+                    [OTHER, number @ ..] => {
+                        others.get_item(usize::from_le_bytes(number.try_into()?))?
+                    }
+                    _ => keys::string(py, term)?,
+                };
+                py.check_signals()?;
+                if grows {
+                    vocabulary.set_item(&term, vocabulary.len())?;
                 }
-                _ => keys::string(py, term)?,
+                let Some(column) = vocabulary.get_item(&term)? else { return Ok(u32::MAX) };
+                let valid = column
+                    .extract()
+                    .ok()
+                    .filter(|&column: &u32| (column as usize) < vocabulary.len());
+                valid.ok_or_else(|| {
+                    value_error(format!(
+                        "the vocabulary has {} terms, but gives {term:?} the column {column:?}",
+                        vocabulary.len()
+                    ))
+                })
             };
-            py.check_signals()?;
-            if grows {
-                vocabulary.set_item(&term, vocabulary.len())?;
-            }
-            let Some(column) = vocabulary.get_item(&term)? else { return Ok(u32::MAX) };
-            let valid =
-                column.extract().ok().filter(|&column: &u32| (column as usize) < vocabulary.len());
-            valid.ok_or_else(|| {
-                value_error(format!(
-                    "the vocabulary has {} terms, but gives {term:?} the column {column:?}",
-                    vocabulary.len()
-                ))
-            })
-        };
-        let rows = self.finished()?.place(|terms| {
-            Ok::<_, PyErr>((terms.map(column).collect::<PyResult<_>>()?, vocabulary.len()))
-        })?;
-        arrays(py, rows, form)
+            let rows = self.finished()?.place(|terms| {
+                Ok::<_, PyErr>((memory::try_collect(terms.map(column))?, vocabulary.len()))
+            })?;
+            arrays(py, rows, form)
+        })
     }
 }

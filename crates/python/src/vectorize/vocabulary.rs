@@ -3,9 +3,11 @@
 use super::{OTHER, batch_of};
 use crate::arrays::array;
 use crate::calls::abandonable;
+use crate::calls::allocating;
 use crate::keys;
 use crate::lists::{try_dict, try_list};
 use lexloom_core::Batch;
+use lexloom_core::memory;
 use lexloom_vectorize as native;
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -32,21 +34,25 @@ impl Vocabulary {
     /// `terms` are strings, or the bytes of a pickle.
     #[new]
     fn new(terms: &Bound<PyAny>) -> PyResult<Self> {
-        let Ok(bytes) = terms.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) else {
-            return Ok(Self(native::Vocabulary::new(batch_of(terms)?).into()));
-        };
-        let mut batch = Batch::default();
-        bytes.split(|&byte| byte == OTHER).skip(1).for_each(|term| batch.push([term]));
-        Ok(Self(native::Vocabulary::new(batch).into()))
+        allocating(|| {
+            let Ok(bytes) = terms.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) else {
+                return Ok(Self(native::Vocabulary::new(batch_of(terms)?).into()));
+            };
+            let mut batch = Batch::default();
+            bytes.split(|&byte| byte == OTHER).skip(1).for_each(|term| batch.push([term]));
+            Ok(Self(native::Vocabulary::new(batch).into()))
+        })
     }
 
-    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
-        let mut bytes = Vec::with_capacity(self.0.terms().size() + self.__len__());
-        for term in self.0.terms().iter() {
-            bytes.push(OTHER);
-            bytes.extend_from_slice(term);
-        }
-        (PyBytes::new(py, &bytes),)
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>,)> {
+        allocating(|| {
+            let mut bytes = memory::with_capacity(self.0.terms().size() + self.__len__());
+            for term in self.0.terms().iter() {
+                bytes.push(OTHER);
+                bytes.extend_from_slice(term);
+            }
+            Ok((keys::bytes(py, &bytes)?,))
+        })
     }
 
     fn __len__(&self) -> usize {
@@ -54,10 +60,15 @@ impl Vocabulary {
     }
 
     /// Drops all other columns.
-    fn keep(&mut self, columns: Vec<usize>) {
-        let mut terms = Batch::default();
-        columns.into_iter().for_each(|column| terms.push([self.0.terms().get(column)]));
-        self.0 = native::Vocabulary::new(terms).into();
+    fn keep(&mut self, columns: &Bound<PyAny>) -> PyResult<()> {
+        allocating(|| {
+            let mut terms = Batch::default();
+            for column in columns.try_iter()? {
+                terms.push([self.0.terms().get(column?.extract()?)]);
+            }
+            self.0 = native::Vocabulary::new(terms).into();
+            Ok(())
+        })
     }
 
     fn terms<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {

@@ -7,6 +7,7 @@ use super::{Fault, Halt, Meter};
 use crate::automaton::{Backtracked, Inst, Nfa, Pc};
 use crate::syntax::{Case, EDGE, FINAL_NEWLINE};
 use hashbrown::HashSet;
+use lexloom_core::memory;
 use lexloom_core::stack;
 use lexloom_core::text::Units;
 
@@ -248,7 +249,7 @@ impl<U: Units> Search<'_, '_, U> {
             }
             Inst::Save { slot, next } => {
                 let value = std::mem::replace(&mut self.state.slots[slot as usize], at);
-                self.state.frames.push(Frame::Restore { slot, value });
+                memory::push(&mut self.state.frames, Frame::Restore { slot, value });
                 Some(next)
             }
             Inst::IfGroup { group, yes, no } => {
@@ -301,7 +302,7 @@ impl<U: Units> Search<'_, '_, U> {
 
     /// Notes a call that `thread` makes, and gives the callee's [`Thread::call`].
     fn open_call(&mut self, thread: Thread, next: Pc) -> u32 {
-        self.state.calls.push(Call { next, outer: thread.call });
+        memory::push(&mut self.state.calls, Call { next, outer: thread.call });
         self.state.callers_slots.extend_from_slice(&self.state.slots);
         self.state.calls.len() as u32
     }
@@ -326,12 +327,12 @@ impl<U: Units> Search<'_, '_, U> {
         let mut entries: Vec<_> = all.filter(|entry| entry.tag != crate::UNMATCHED).collect();
         entries.sort_by_key(|entry| entry.tag);
         let choice = |pc| Frame::Retry(Thread { pc, call, ..thread }, thread.at);
-        self.state.frames.extend(entries.iter().rev().map(|entry| choice(entry.pc)));
+        memory::extend(&mut self.state.frames, entries.iter().rev().map(|entry| choice(entry.pc)));
     }
 
     fn split(&mut self, thread: Thread, first: Pc, second: Pc) -> Result<Thread, Halt> {
         let rest = Thread { pc: second, ..thread };
-        self.state.frames.push(Frame::Retry(rest, rest.at));
+        memory::push(&mut self.state.frames, Frame::Retry(rest, rest.at));
         // A greedy loop over one character needs one frame for all of its turns.
         let (mut end, mut after_one) = (thread.at, None);
         loop {
@@ -346,7 +347,7 @@ impl<U: Units> Search<'_, '_, U> {
         let Some(after_one) = after_one else { return Ok(Thread { pc: first, ..thread }) };
         self.state.spend(end - thread.at, end, self.blamed)?;
         self.meter.charge(end - thread.at)?;
-        self.state.frames.push(Frame::Retry(rest.moved_to(end), after_one));
+        memory::push(&mut self.state.frames, Frame::Retry(rest.moved_to(end), after_one));
         Ok(self.retry(0).expect("a frame was just pushed"))
     }
 
@@ -368,7 +369,10 @@ impl<U: Units> Search<'_, '_, U> {
                     }
                     if thread.at > last {
                         let at = thread.at - self.units.char_before(thread.at).1;
-                        self.state.frames.push(Frame::Retry(Thread { at, ..thread }, last));
+                        memory::push(
+                            &mut self.state.frames,
+                            Frame::Retry(Thread { at, ..thread }, last),
+                        );
                     }
                     return Some(thread);
                 }

@@ -14,6 +14,7 @@ pub use stream::DecodeStream;
 use crate::invalid;
 use crate::tokenizer::State;
 use crate::vocabulary::as_text;
+use lexloom_core::memory;
 use lexloom_core::words::{PADDING, Span};
 use lexloom_core::{Batch, Error, Result, append_span};
 use steps::Position;
@@ -136,7 +137,7 @@ impl Decoder {
         {
             push(first, out)?;
             let mut text = std::mem::take(out);
-            text.reserve(5 * ids.len());
+            memory::reserve(&mut text, 5 * ids.len());
             ids[first + 1..last]
                 .iter()
                 .for_each(|&id| append_span(&table.bytes, span(spans, id), &mut text));
@@ -152,7 +153,7 @@ impl Decoder {
             .filter(is_kept)
             .try_for_each(|index| tokens.push_with(|out| push(index, out)))?;
         let tokens = rest.iter().try_fold(tokens, |tokens, step| step.apply(&tokens))?;
-        out.extend_from_slice(tokens.parts().0);
+        memory::extend_from_slice(out, tokens.parts().0);
         Ok(())
     }
 }

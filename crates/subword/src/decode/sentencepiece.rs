@@ -6,6 +6,7 @@ use crate::pieces::Buffer;
 use crate::stages::SentencePieceNormalizer;
 use crate::tokenizer::State;
 use lexloom_core::Result;
+use lexloom_core::memory;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum PieceKind {
@@ -43,7 +44,7 @@ impl SentencePieceDecoder {
                 number.as_deref().or_else(|| state.token(id)).ok_or_else(|| no_such_id(id))?;
             let kind = self.kinds.get(id as usize).filter(|_| number.is_none());
             if kind == Some(&PieceKind::Byte) {
-                bytes.extend(byte_of_token(piece.as_bytes()));
+                memory::extend(&mut bytes, byte_of_token(piece.as_bytes()));
                 continue;
             }
             flush(&mut bytes, out);
@@ -58,8 +59,12 @@ impl SentencePieceDecoder {
                 (piece, leading_spaces) = (rest, leading_spaces - 1);
             }
             match kind {
-                Some(PieceKind::Unknown) => out.extend_from_slice(self.unknown_text.as_bytes()),
-                _ => swap(piece, "▁", " ", |text| out.extend_from_slice(text.as_bytes())),
+                Some(PieceKind::Unknown) => {
+                    memory::extend_from_slice(out, self.unknown_text.as_bytes())
+                }
+                _ => {
+                    swap(piece, "▁", " ", |text| memory::extend_from_slice(out, text.as_bytes()))
+                }
             }
         }
         flush(&mut bytes, out);
@@ -78,8 +83,8 @@ impl SentencePieceDecoder {
 /// Each byte that is no part of a character becomes U+FFFD.
 fn flush(bytes: &mut Vec<u8>, out: &mut Vec<u8>) {
     for chunk in bytes.utf8_chunks() {
-        out.extend_from_slice(chunk.valid().as_bytes());
-        chunk.invalid().iter().for_each(|_| out.extend_from_slice("\u{FFFD}".as_bytes()));
+        memory::extend_from_slice(out, chunk.valid().as_bytes());
+        chunk.invalid().iter().for_each(|_| memory::extend_from_slice(out, "\u{FFFD}".as_bytes()));
     }
     bytes.clear();
 }

@@ -2,6 +2,7 @@
 
 use crate::stages::{Finder, byte_of_char};
 use crate::vocabulary::as_text;
+use lexloom_core::memory;
 use lexloom_core::{Batch, Result};
 
 /// What `cleanup` replaces, in order.
@@ -64,13 +65,13 @@ pub fn change(
 ) -> Result<()> {
     let start = out.len();
     let Some((first, rest)) = steps.split_first() else {
-        out.extend_from_slice(token);
+        memory::extend_from_slice(out, token);
         return Ok(());
     };
     first.change(as_text(token), position, out)?;
     rest.iter().try_for_each(|step| {
         scratch.clear();
-        scratch.extend(out.drain(start..));
+        memory::extend(scratch, out.drain(start..));
         step.change(as_text(scratch), position, out)
     })
 }
@@ -115,7 +116,7 @@ impl DecodeStep {
     }
 
     fn change(&self, token: &str, position: Position, out: &mut Vec<u8>) -> Result<()> {
-        let mut put = |text: &str| out.extend_from_slice(text.as_bytes());
+        let mut put = |text: &str| memory::extend_from_slice(out, text.as_bytes());
         match self {
             Self::Space(prefix) if !position.is_first => {
                 match prefix.as_ref().and_then(|prefix| token.strip_prefix(prefix)) {
@@ -159,7 +160,7 @@ impl DecodeStep {
                         * rest.chars().rev().take(end).take_while(|&own| own == c).count()])
             }
             Self::Bytes if token.chars().all(|c| byte_of_char(c).is_some()) => {
-                out.extend(token.chars().filter_map(byte_of_char))
+                memory::extend(out, token.chars().filter_map(byte_of_char))
             }
             _ => put(token),
         }
@@ -170,14 +171,14 @@ impl DecodeStep {
         let mut out = Batch::default();
         match self {
             Self::Fuse | Self::FuseBytes => out.push_with(|text| {
-                text.extend_from_slice(tokens.parts().0);
+                memory::extend_from_slice(text, tokens.parts().0);
                 mend(text, 0);
             }),
             Self::ByteFallback => {
                 let mut bytes = Vec::new();
                 for token in tokens.iter().map(Some).chain([None]) {
                     if let Some(byte) = token.and_then(byte_of_token) {
-                        bytes.push(byte);
+                        memory::push(&mut bytes, byte);
                         continue;
                     }
                     match &bytes[..] {

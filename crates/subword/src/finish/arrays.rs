@@ -3,6 +3,7 @@
 use super::encoded::View;
 use crate::EncodeOptions;
 use crate::tokens::extend;
+use lexloom_core::memory;
 
 /// The encodings of many texts, end to end.
 #[derive(Clone, Debug, Default)]
@@ -23,22 +24,22 @@ impl Arrays {
         self.offsets.clear();
         self.values.clear();
         self.bounds.clear();
-        self.bounds.push(0);
+        memory::push(&mut self.bounds, 0);
     }
 
     #[inline]
     pub(crate) fn push(&mut self, view: View, options: EncodeOptions) {
         view.visit_ids(|ids| extend(&mut self.ids, ids));
-        self.ids.extend(options.end);
-        self.bounds.push(self.ids.len());
+        memory::extend(&mut self.ids, options.end);
+        memory::push(&mut self.bounds, self.ids.len());
         // An end token has no place in the text, and stands for no number.
         if options.offsets {
             view.push_offsets(&mut self.offsets);
-            self.offsets.resize(self.ids.len(), [0, 0]);
+            memory::resize(&mut self.offsets, self.ids.len(), [0, 0]);
         }
         if options.values {
             view.push_values(&mut self.values);
-            self.values.resize(self.ids.len(), f64::NAN);
+            memory::resize(&mut self.values, self.ids.len(), f64::NAN);
         }
     }
 }

@@ -7,6 +7,7 @@ use super::processors::{Processed, check_overflow};
 use super::{Direction, Encoding, Padding, Special, Truncation};
 use crate::NO_WORD;
 use lexloom_core::Result;
+use lexloom_core::memory;
 use std::mem::take;
 use std::ops::Range;
 
@@ -33,24 +34,27 @@ impl Encoding {
             return Ok(());
         }
         *self = whole.slice(cut.window(0));
-        self.overflowing = (1..cut.windows()).map(|index| whole.slice(cut.window(index))).collect();
+        self.overflowing =
+            memory::collect((1..cut.windows()).map(|index| whole.slice(cut.window(index))));
         Ok(())
     }
 
     /// Some of its tokens, in no sequence.
-    fn slice(&self, tokens: Range<usize>) -> Self {
+    pub(super) fn slice(&self, tokens: Range<usize>) -> Self {
         let start_of = |token: usize| token.checked_sub(1).map_or(0, |last| self.token_ends[last]);
         let text = start_of(tokens.start)..start_of(tokens.end);
+        let mut token_text = String::new();
+        memory::push_str(&mut token_text, &self.token_text[text.clone()]);
         Self {
-            ids: self.ids[tokens.clone()].into(),
-            type_ids: self.type_ids[tokens.clone()].into(),
-            offsets: self.offsets[tokens.clone()].into(),
-            word_ids: self.word_ids[tokens.clone()].into(),
-            attention_mask: self.attention_mask[tokens.clone()].into(),
-            special_tokens_mask: self.special_tokens_mask[tokens.clone()].into(),
-            values: self.values.get(tokens.clone()).unwrap_or_default().into(),
-            token_ends: self.token_ends[tokens].iter().map(|end| end - text.start).collect(),
-            token_text: self.token_text[text].into(),
+            ids: memory::to_vec(&self.ids[tokens.clone()]),
+            type_ids: memory::to_vec(&self.type_ids[tokens.clone()]),
+            offsets: memory::to_vec(&self.offsets[tokens.clone()]),
+            word_ids: memory::to_vec(&self.word_ids[tokens.clone()]),
+            attention_mask: memory::to_vec(&self.attention_mask[tokens.clone()]),
+            special_tokens_mask: memory::to_vec(&self.special_tokens_mask[tokens.clone()]),
+            values: memory::to_vec(self.values.get(tokens.clone()).unwrap_or_default()),
+            token_ends: memory::collect(self.token_ends[tokens].iter().map(|end| end - text.start)),
+            token_text,
             ..Self::default()
         }
     }
@@ -90,12 +94,12 @@ impl Encoding {
     }
 
     fn push_special(&mut self, id: u32, token: &str, type_id: u32) {
-        self.ids.push(id);
-        self.type_ids.push(type_id);
-        self.offsets.push([0, 0]);
-        self.word_ids.push(NO_WORD);
-        self.attention_mask.push(1);
-        self.special_tokens_mask.push(1);
+        memory::push(&mut self.ids, id);
+        memory::push(&mut self.type_ids, type_id);
+        memory::push(&mut self.offsets, [0, 0]);
+        memory::push(&mut self.word_ids, NO_WORD);
+        memory::push(&mut self.attention_mask, 1);
+        memory::push(&mut self.special_tokens_mask, 1);
         self.push_token(token);
     }
 }
@@ -151,16 +155,16 @@ impl Processed for Encoding {
         }
         let shift = self.offsets.last().filter(|_| growing_offsets).map_or(0, |[_, end]| *end);
         let shifted = |offsets: &[u32; 2]| offsets.map(|offset| offset.saturating_add(shift));
-        self.offsets.extend(next.offsets.iter().map(shifted));
-        self.ids.extend_from_slice(&next.ids);
-        self.type_ids.extend_from_slice(&next.type_ids);
-        self.word_ids.extend_from_slice(&next.word_ids);
-        self.attention_mask.extend_from_slice(&next.attention_mask);
-        self.special_tokens_mask.extend_from_slice(&next.special_tokens_mask);
+        memory::extend(&mut self.offsets, next.offsets.iter().map(shifted));
+        memory::extend_from_slice(&mut self.ids, &next.ids);
+        memory::extend_from_slice(&mut self.type_ids, &next.type_ids);
+        memory::extend_from_slice(&mut self.word_ids, &next.word_ids);
+        memory::extend_from_slice(&mut self.attention_mask, &next.attention_mask);
+        memory::extend_from_slice(&mut self.special_tokens_mask, &next.special_tokens_mask);
         if !(self.values.is_empty() && next.values.is_empty()) {
-            self.values.resize(len, f64::NAN);
-            self.values.extend_from_slice(&next.values);
-            self.values.resize(self.ids.len(), f64::NAN);
+            memory::resize(&mut self.values, len, f64::NAN);
+            memory::extend_from_slice(&mut self.values, &next.values);
+            memory::resize(&mut self.values, self.ids.len(), f64::NAN);
         }
         for token in next.tokens() {
             self.push_token(token);

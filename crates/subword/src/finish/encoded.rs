@@ -6,6 +6,7 @@ use crate::stages::char_of_byte;
 use crate::stored::Stored;
 use crate::tokenizer::State;
 use crate::tokens::{NO_WORD, Tokens};
+use lexloom_core::memory;
 use lexloom_core::text::{Units, Utf8, first_char};
 use lexloom_core::{Batch, Result};
 use std::iter::repeat_n;
@@ -176,7 +177,7 @@ impl<'a> View<'a> {
     }
 
     fn ids(self) -> Vec<u32> {
-        let mut ids = Vec::with_capacity(self.len());
+        let mut ids = memory::with_capacity(self.len());
         self.visit_ids(|some| ids.extend_from_slice(some));
         ids
     }
@@ -187,7 +188,7 @@ impl<'a> View<'a> {
         of_part: impl Fn(&Part) -> u32,
         of_padding: impl Fn(&Padding) -> u32,
     ) -> Vec<u32> {
-        let mut field = Vec::with_capacity(self.len());
+        let mut field = memory::with_capacity(self.len());
         self.visit(|stretch| {
             field.extend(match stretch {
                 Stretch::Window(part, tokens) => repeat_n(of_part(part), tokens.len()),
@@ -220,15 +221,15 @@ impl<'a> View<'a> {
         lexloom_core::memory::reserve(out, self.len());
         self.visit(|stretch| match stretch {
             Stretch::Window(part, tokens) => push(part, tokens, out),
-            Stretch::Special(..) => out.push(blank),
-            Stretch::Padding(_, len) => out.extend(repeat_n(blank, len)),
+            Stretch::Special(..) => memory::push(out, blank),
+            Stretch::Padding(_, len) => memory::extend(out, repeat_n(blank, len)),
         })
     }
 
     fn word_ids(self) -> Vec<u32> {
         let mut words = Vec::new();
         self.by_token(NO_WORD, &mut words, |_, tokens, out| {
-            out.extend_from_slice(&self.tokens.words[tokens])
+            memory::extend_from_slice(out, &self.tokens.words[tokens])
         });
         words
     }
@@ -263,7 +264,7 @@ impl<'a> View<'a> {
     pub fn push_offsets(self, out: &mut Vec<[u32; 2]>) {
         self.by_token([0, 0], out, |part, tokens, out| {
             let first = out.len();
-            out.extend_from_slice(&self.tokens.offsets[tokens.clone()]);
+            memory::extend_from_slice(out, &self.tokens.offsets[tokens.clone()]);
             for rule in &part.trims {
                 for ((index, offsets), token) in
                     out[first..].iter_mut().enumerate().zip(self.spellings(tokens.clone()))
@@ -278,7 +279,7 @@ impl<'a> View<'a> {
     pub fn push_values(self, out: &mut Vec<f64>) {
         self.by_token(f64::NAN, out, |_, tokens, out| {
             let first = out.len();
-            out.extend(repeat_n(f64::NAN, tokens.len()));
+            memory::extend(out, repeat_n(f64::NAN, tokens.len()));
             for (index, text) in self.tokens.spellings_in(tokens.clone()) {
                 if Some(self.tokens.ids[*index]) == self.state.number
                     && text.starts_with(|c: char| c.is_ascii_digit())
@@ -316,12 +317,9 @@ impl<'a> View<'a> {
             type_ids: self.type_ids(),
             attention_mask: self.attention_mask(),
             special_tokens_mask: self.special_tokens_mask(),
-            overflowing: self
-                .layout
-                .overflowing
-                .iter()
-                .map(|layout| View { layout, ..self }.fields())
-                .collect(),
+            overflowing: memory::collect(
+                self.layout.overflowing.iter().map(|layout| View { layout, ..self }.fields()),
+            ),
             sequences: self
                 .layout
                 .sequences
@@ -336,8 +334,8 @@ impl<'a> View<'a> {
         }
         let mut text = Vec::new();
         self.visit_texts(|token| {
-            text.extend_from_slice(token);
-            encoding.token_ends.push(text.len());
+            memory::extend_from_slice(&mut text, token);
+            memory::push(&mut encoding.token_ends, text.len());
         });
         encoding.token_text = String::from_utf8(text).expect("tokens are UTF-8");
         encoding

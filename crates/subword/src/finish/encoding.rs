@@ -1,11 +1,12 @@
 //! All that is known of one input's tokens.
 
 use crate::NO_WORD;
+use lexloom_core::memory;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The tokens of a text or a pair, field by field.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Encoding {
     /// The id of each token.
     pub ids: Vec<u32>,
@@ -29,6 +30,17 @@ pub struct Encoding {
     pub(super) token_ends: Vec<usize>,
 }
 
+impl Clone for Encoding {
+    fn clone(&self) -> Self {
+        let all = self.slice(0..self.ids.len());
+        Self {
+            overflowing: memory::to_vec(&self.overflowing),
+            sequences: self.sequences.clone(),
+            ..all
+        }
+    }
+}
+
 impl Encoding {
     /// The text of each token.
     pub fn tokens(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -40,8 +52,8 @@ impl Encoding {
 
     /// Adds to what [`Self::tokens`] gives.
     pub fn push_token(&mut self, token: &str) {
-        self.token_text += token;
-        self.token_ends.push(self.token_text.len());
+        memory::push_str(&mut self.token_text, token);
+        memory::push(&mut self.token_ends, self.token_text.len());
     }
 
     /// The number of sequences.
@@ -55,7 +67,7 @@ impl Encoding {
 
     /// The sequence of each token, if it has one.
     pub fn sequence_ids(&self) -> Vec<Option<usize>> {
-        let mut ids = vec![None; self.ids.len()];
+        let mut ids = memory::filled(None, self.ids.len());
         for sequence in 0..self.n_sequences() {
             ids.get_mut(self.sequence(sequence)).unwrap_or_default().fill(Some(sequence));
         }

@@ -3,6 +3,7 @@
 
 use crate::invalid;
 use lexloom_core::Result;
+use lexloom_core::memory;
 use std::sync::Arc;
 
 /// The most encodings that one input may overflow into.
@@ -77,11 +78,11 @@ pub trait Processed: Clone + Default {
         let mut pairings = Vec::new();
         for own in &own_rest {
             for other in [&next].into_iter().chain(&next_rest) {
-                pairings.push(own.clone().then(other.clone(), growing_offsets)?);
+                memory::push(&mut pairings, own.clone().then(other.clone(), growing_offsets)?);
             }
         }
         for other in next_rest {
-            pairings.push(self.clone().then(other, growing_offsets)?);
+            memory::push(&mut pairings, self.clone().then(other, growing_offsets)?);
         }
         *self.overflowing() = pairings;
         self.append(&next, growing_offsets);
@@ -100,6 +101,8 @@ pub fn check_overflow(encodings: usize) -> Result<()> {
             "one input may overflow into {MAX_OVERFLOW} encodings at most"
         )));
     }
+    // Each is a few small allocations, which are copied a few times.
+    memory::require(encodings * 1024);
     Ok(())
 }
 

@@ -7,6 +7,7 @@ use crate::invalid;
 use crate::stages::char_of_byte;
 use crate::vocabulary::{MAX_TOKEN, Vocabulary, as_text};
 use hashbrown::HashMap;
+use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_core::words::{ABSENT, PADDING, Span};
 use lexloom_core::{Batch, Interrupt, Result};
@@ -216,13 +217,16 @@ impl Bpe {
         for word in words.iter() {
             let start = merging.symbols.len();
             match wholes.next().unwrap_or(ABSENT) {
-                ABSENT => merging.symbols.extend(word.iter().map(|&byte| bytes[usize::from(byte)])),
-                id => merging.symbols.push(id),
+                ABSENT => memory::extend(
+                    &mut merging.symbols,
+                    word.iter().map(|&byte| bytes[usize::from(byte)]),
+                ),
+                id => memory::push(&mut merging.symbols, id),
             }
             if merging.symbols[start..].iter().fold(0, |all, symbol| all | symbol) == ABSENT {
                 let known: Vec<_> =
                     merging.symbols.drain(start..).filter(|&symbol| symbol != ABSENT).collect();
-                merging.symbols.extend(known);
+                memory::extend(&mut merging.symbols, known);
             }
             merging.end_word();
         }
@@ -241,14 +245,14 @@ impl Bpe {
     ) -> Result<()> {
         scratch.merging.reset();
         scratch.starts.clear();
-        scratch.starts.push(0);
+        memory::push(&mut scratch.starts, 0);
         for word in words.iter() {
             let end = match self.options.ignores_merges.then(|| vocabulary.id(word)).flatten() {
                 Some(id) => scratch.push(id, 0, word.len()),
                 None => self.push_symbols(vocabulary, word, scratch)?,
             };
             scratch.merging.end_word();
-            scratch.starts.push(end);
+            memory::push(&mut scratch.starts, end);
         }
         scratch.merging.merge_all(&self.merges, interrupt)?;
         let symbols = &scratch.merging.symbols[1..];
@@ -300,7 +304,7 @@ impl Bpe {
                 spelling.clear();
                 [prefix.as_bytes(), spelt, suffix.as_bytes()]
                     .into_iter()
-                    .for_each(|part| spelling.extend_from_slice(part));
+                    .for_each(|part| memory::extend_from_slice(&mut spelling, part));
                 (spelt, symbol) = (&spelling, vocabulary.id(&spelling).unwrap_or(ABSENT));
             }
             let has_all =
@@ -340,7 +344,7 @@ impl Scratch {
         let (Self { spelling, spans, wholes, .. }, mut end) = (self, 0);
         // A word too long to be a token stays so when it is cut here.
         let heads = || words.iter().map(|word| &word[..word.len().min(MAX_TOKEN + 1)]);
-        spelling.resize(2 * heads().map(<[u8]>::len).sum::<usize>() + PADDING, 0);
+        memory::resize(spelling, 2 * heads().map(<[u8]>::len).sum::<usize>() + PADDING, 0);
         spans.clear();
         spans.extend(heads().map(|word| {
             let start = end;
@@ -356,8 +360,8 @@ impl Scratch {
     /// Gives where the symbol ends.
     #[inline]
     fn push(&mut self, symbol: u32, start: u32, len: usize) -> u32 {
-        self.merging.symbols.push(symbol);
-        self.starts.push(start);
+        memory::push(&mut self.merging.symbols, symbol);
+        memory::push(&mut self.starts, start);
         start + len as u32
     }
 }

@@ -6,7 +6,7 @@
 use super::merges::{Merges, NO_RANK, WALL};
 use super::tournament::Tournament;
 use fearless_simd::{dispatch, prelude::*, u32x16};
-use lexloom_core::memory::reserve;
+use lexloom_core::memory::{self, reserve};
 use lexloom_core::vectors::best_level;
 use lexloom_core::{Interrupt, Result, heed, poll};
 use std::ops::Range;
@@ -61,8 +61,8 @@ impl Merging {
 
     #[inline]
     pub fn end_word(&mut self) {
-        self.walls.push(self.symbols.len() as u32);
-        self.symbols.push(WALL);
+        memory::push(&mut self.walls, self.symbols.len() as u32);
+        memory::push(&mut self.symbols, WALL);
     }
 
     pub fn merge_all(&mut self, merges: &Merges, interrupt: Interrupt) -> Result<()> {
@@ -75,9 +75,9 @@ impl Merging {
                 heed(interrupt)?;
             }
             let pairs = symbols[first..symbols.len().min(first + STRETCH + 1)].windows(2);
-            ranks.extend(pairs.map(|pair| merges.rank(pair[0], pair[1])));
+            memory::extend(ranks, pairs.map(|pair| merges.rank(pair[0], pair[1])));
         }
-        ranks.extend_from_slice(&[NO_RANK; LANES]);
+        memory::extend_from_slice(ranks, &[NO_RANK; LANES]);
         for (&wall, &next) in walls.iter().zip(&walls[1..]) {
             let places = (next - wall) as usize + 1;
             if places <= LANES && merges.ties.is_none() {

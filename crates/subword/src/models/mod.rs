@@ -13,6 +13,7 @@ pub use wordpiece::WordPiece;
 
 use crate::invalid;
 use crate::vocabulary::Vocabulary;
+use lexloom_core::memory;
 use lexloom_core::words::{ABSENT, Span};
 use lexloom_core::{Error, Interrupt, Result};
 
@@ -50,8 +51,8 @@ pub struct Output<'a> {
 impl Output<'_> {
     #[inline]
     fn push(&mut self, id: u32, span: Span) {
-        self.ids.push(id);
-        self.spans.iter_mut().for_each(|spans| spans.push(span));
+        memory::push(self.ids, id);
+        self.spans.iter_mut().for_each(|spans| memory::push(spans, span));
     }
 
     /// Appends whole words without spans or a branch. Of `items`, `wall` ends a word, and anything
@@ -59,8 +60,8 @@ impl Output<'_> {
     #[inline]
     fn extend_words(&mut self, items: impl ExactSizeIterator<Item = u32>, wall: u32) {
         let (mut ids, mut ends) = (self.ids.len(), self.ends.len());
-        self.ids.resize(ids + items.len(), 0);
-        self.ends.resize(ends + items.len(), 0);
+        memory::resize(self.ids, ids + items.len(), 0);
+        memory::resize(self.ends, ends + items.len(), 0);
         let (id_cells, end_cells) = (&mut self.ids[..], &mut self.ends[..]);
         for item in items {
             (id_cells[ids], end_cells[ends]) = (item, ids as u32);
@@ -73,7 +74,7 @@ impl Output<'_> {
 
     #[inline]
     fn end_word(&mut self) {
-        self.ends.push(self.ids.len() as u32);
+        memory::push(self.ends, self.ids.len() as u32);
     }
 }
 

@@ -3,6 +3,7 @@
 //! The tokens at thousands of characters are found together, and then weighed in one flat loop.
 
 use super::{Output, Unknowns, Words, no_unknown_id};
+use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_core::trie::{NO_CHAR, Trie, WINDOW, Walks};
 use lexloom_core::words::ABSENT;
@@ -68,13 +69,16 @@ impl Unigram {
             let mut at = 0;
             while at < word.len() {
                 let (c, width) = first_char(&word[at..]);
-                chars.push(c);
+                memory::push(chars, c);
                 at += width;
             }
-            chars.push(NO_CHAR);
+            memory::push(chars, NO_CHAR);
         }
-        best.push((0.0, 0));
-        best.extend(chars.iter().map(|&c| (if c == NO_CHAR { 0.0 } else { f64::NEG_INFINITY }, 0)));
+        memory::push(best, (0.0, 0));
+        memory::extend(
+            best,
+            chars.iter().map(|&c| (if c == NO_CHAR { 0.0 } else { f64::NEG_INFINITY }, 0)),
+        );
         for first in (0..scratch.chars.len()).step_by(WINDOW) {
             self.find_tokens(first, scratch);
             match (self.unknowns.is_sentencepiece, self.unknowns.id) {
@@ -166,7 +170,7 @@ impl Unigram {
         let mut end = chars.len();
         while end > 0 {
             let (id, len) = ((best[end].1 >> 32) as u32, best[end].1 as u32 >> 16);
-            path.push((select_unpredictable(len == 0, ABSENT, id), len));
+            memory::push(path, (select_unpredictable(len == 0, ABSENT, id), len));
             end -= len.max(1) as usize;
         }
         let is_unknown = |id: u32| id == self.unknown_char() || Some(id) == self.unknowns.id;

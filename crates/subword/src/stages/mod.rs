@@ -19,6 +19,7 @@ pub use sentencepiece::SentencePieceNormalizer;
 pub use splitter::{Behavior, Split, Splitter, literal, own_pattern};
 
 use crate::pieces::{Buffer, NO_WIDTH, Pieces, too_long};
+use lexloom_core::memory;
 use lexloom_core::words::Span;
 use lexloom_core::{Error, Interrupt, Result};
 use std::sync::LazyLock;
@@ -64,7 +65,10 @@ impl Stage {
             }),
             Self::Replace(finder, content) => replace::replace(finder, content, pieces, interrupt),
             &Self::Strip { left, right } => pieces.split(|text, spans, out| {
-                out.extend(spans.iter().filter_map(|&span| strip(text, span, left, right)));
+                memory::extend(
+                    out,
+                    spans.iter().filter_map(|&span| strip(text, span, left, right)),
+                );
                 Ok(())
             }),
             Self::Prefix { text, unless, only_first } => prefix(text, unless, *only_first, pieces),
@@ -178,7 +182,7 @@ fn cut_each(pieces: &mut Pieces, starts: impl Fn(&str) -> Vec<usize>) -> Result<
     pieces.split(|text, spans, out| {
         for &span in spans {
             let starts = starts(text.str(span)).into_iter().map(|at| span.0 + at as u32);
-            out.extend(starts.clone().zip(starts.skip(1).chain([span.1])));
+            memory::extend(out, starts.clone().zip(starts.skip(1).chain([span.1])));
         }
         Ok(())
     })
@@ -191,5 +195,5 @@ pub fn basic_tokenize(text: &str) -> Result<Vec<&str>> {
     let (splitter, mut words) = (SPLITTER.as_ref().map_err(Error::clone)?, Vec::new());
     let whole = (0, u32::try_from(text.len()).map_err(|_| too_long())?);
     splitter.find(text.as_bytes(), &[whole], false, &mut words, &mut || false)?;
-    Ok(words.into_iter().map(|(start, end)| &text[start as usize..end as usize]).collect())
+    Ok(memory::collect(words.into_iter().map(|(start, end)| &text[start as usize..end as usize])))
 }

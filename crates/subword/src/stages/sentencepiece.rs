@@ -2,6 +2,7 @@
 
 use super::Charsmap;
 use crate::pieces::Buffer;
+use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_core::trie::Trie;
 use lexloom_core::words::Span;
@@ -55,9 +56,9 @@ impl SentencePieceNormalizer {
             }
             for &byte in new {
                 if byte == b' ' {
-                    out.bytes.extend_from_slice(space)
+                    memory::extend_from_slice(&mut out.bytes, space)
                 } else {
-                    out.bytes.push(byte)
+                    memory::push(&mut out.bytes, byte)
                 }
                 is_after_space = self.squeezes && byte == b' ';
             }

@@ -4,6 +4,7 @@
 use super::charwise::{Chars, Step, Ties};
 use crate::pieces::Buffer;
 use fearless_simd::{dispatch, prelude::*, u8x64};
+use lexloom_core::memory;
 use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::{Units, Utf8, first_char};
 use lexloom_core::vectors::{AsciiTable, best_level};
@@ -126,7 +127,7 @@ impl CharTable {
                 let mut others = (found | run).simd_ge(0x80).to_bitmask();
                 let plain = (others.trailing_zeros() as usize).min(range.end - at);
                 if TRACKS {
-                    out.origins.extend_from_slice(&origins[at..at + plain]);
+                    memory::extend_from_slice(&mut out.origins, &origins[at..at + plain]);
                 }
                 // Go on one by one up to the next eight plain characters in a row.
                 others |= others >> 1;
@@ -141,18 +142,20 @@ impl CharTable {
                     if entry.ties.attaches & !Ties::CARRIES != 0
                         && self.is_tied(bytes, at, entry.ties)
                     {
-                        out.bytes.extend_from_slice(&mapped[..len]);
+                        memory::extend_from_slice(&mut out.bytes, &mapped[..len]);
                         return at;
                     }
                     mapped[len..][..entry.bytes.len()].copy_from_slice(&entry.bytes);
                     (at, len) = (at + width, len + usize::from(entry.len));
                     if TRACKS {
-                        out.origins
-                            .extend(std::iter::repeat_n(origins[at - width], entry.len.into()));
+                        memory::extend(
+                            &mut out.origins,
+                            std::iter::repeat_n(origins[at - width], entry.len.into()),
+                        );
                     }
                 }
             }
-            out.bytes.extend_from_slice(&mapped[..len]);
+            memory::extend_from_slice(&mut out.bytes, &mapped[..len]);
         }
         at
     }
@@ -206,7 +209,7 @@ impl CharTable {
 fn learn(steps: &[Step], c: char, (chars, next): &mut (Chars, Chars)) -> Entry {
     let mut entry = Entry::default();
     chars.clear();
-    chars.push((c, 0));
+    memory::push(chars, (c, 0));
     for step in steps {
         next.clear();
         step.apply(chars, next);

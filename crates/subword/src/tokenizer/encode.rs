@@ -5,7 +5,8 @@ use crate::finish::{Arrays, Encoded, Encoding, Plan, View};
 use crate::pipeline::Request;
 use crate::stored::Stored;
 use crate::tokens::{Tokens, likely_tokens};
-use lexloom_core::memory::reserve;
+use lexloom_core::memory::catch_out_of_memory;
+use lexloom_core::memory::{self, reserve};
 use lexloom_core::{ErrorKind, Interrupt, Result, Text};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -61,17 +62,22 @@ impl Tokenizer {
         pair: Option<&str>,
         add_special_tokens: bool,
     ) -> Result<Encoding> {
-        let texts: Vec<_> = [text].into_iter().chain(pair).map(Text::from).collect();
-        let input = if pair.is_some() { Input::PAIR } else { Input::TEXT };
-        let options = EncodeOptions { add_special_tokens, ..Default::default() };
-        let tokens = self.0.pipeline.encode(self.request(true), &texts, &mut || false)?;
-        View::new(&self.0, &tokens, &self.plan_alone(&tokens, input, options)?).to_encoding(true)
+        catch_out_of_memory(|| {
+            let texts: Vec<_> = [text].into_iter().chain(pair).map(Text::from).collect();
+            let input = if pair.is_some() { Input::PAIR } else { Input::TEXT };
+            let options = EncodeOptions { add_special_tokens, ..Default::default() };
+            let tokens = self.0.pipeline.encode(self.request(true), &texts, &mut || false)?;
+            View::new(&self.0, &tokens, &self.plan_alone(&tokens, input, options)?)
+                .to_encoding(true)
+        })?
     }
 
     /// The ids of a text.
     pub fn encode_ids(&self, text: &str, add_special_tokens: bool) -> Result<Vec<u32>> {
-        let options = EncodeOptions { add_special_tokens, ..Default::default() };
-        Ok(self.encode_one(&[text.into()], Input::TEXT, options, &mut || false)?.ids())
+        catch_out_of_memory(|| {
+            let options = EncodeOptions { add_special_tokens, ..Default::default() };
+            Ok(self.encode_one(&[text.into()], Input::TEXT, options, &mut || false)?.ids())
+        })?
     }
 
     pub(super) fn request(&self, has_details: bool) -> Request<'_> {
@@ -137,7 +143,7 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Encoded> {
-        let tokens = self.tokens(texts, interrupt)?;
+        let tokens = catch_out_of_memory(|| self.tokens(texts, interrupt))??;
         let plan = self.plan_alone(&tokens, input, options)?;
         Ok(Encoded { state: Arc::clone(&self.0), tokens: Stored::Alone(tokens.into()), plan })
     }
@@ -146,7 +152,7 @@ impl Tokenizer {
     fn plan_texts(&self, tokens: &Tokens, options: EncodeOptions) -> Result<Vec<Plan>> {
         let next = &mut 0;
         let plans = tokens.ends.iter().map(|_| self.plan(tokens, 0, next, Input::TEXT, options));
-        let mut plans = plans.collect::<Result<Vec<_>>>()?;
+        let mut plans = memory::try_collect(plans)?;
         self.0.finish.pad(&mut plans);
         Ok(plans)
     }
@@ -159,9 +165,19 @@ impl Tokenizer {
         options: EncodeOptions,
         interrupt: Interrupt,
     ) -> Result<Vec<Encoded>> {
+        catch_out_of_memory(|| self.encode_inputs(texts, inputs, options, interrupt))?
+    }
+
+    fn encode_inputs(
+        &self,
+        texts: &[Text],
+        inputs: &[Input],
+        options: EncodeOptions,
+        interrupt: Interrupt,
+    ) -> Result<Vec<Encoded>> {
         let groups = Group::all_of(texts, inputs);
         let tokens = self.tokens(texts, interrupt)?;
-        let mut plans = Vec::with_capacity(inputs.len());
+        let mut plans = memory::with_capacity(inputs.len());
         for group in &groups {
             let mut next = group.texts.start;
             let first_token = tokens.start(next);
@@ -171,7 +187,7 @@ impl Tokenizer {
             }
         }
         self.0.finish.pad(&mut plans);
-        let mut batch = Vec::with_capacity(inputs.len());
+        let mut batch = memory::with_capacity(inputs.len());
         let mut plans = plans.into_iter();
         for (tokens, group) in Stored::divide(tokens, &groups).into_iter().zip(&groups) {
             for plan in plans.by_ref().take(group.inputs.len()) {
@@ -188,7 +204,7 @@ impl Tokenizer {
         second: Option<Encoding>,
         add_special_tokens: bool,
     ) -> Result<Encoding> {
-        self.0.finish.apply(first, second, add_special_tokens)
+        catch_out_of_memory(|| self.0.finish.apply(first, second, add_special_tokens))?
     }
 
     /// The encodings of `texts`, end to end, on all threads.
@@ -210,6 +226,16 @@ impl Tokenizer {
         arrays: &mut Arrays,
         interrupt: Interrupt,
     ) -> Result<()> {
+        catch_out_of_memory(|| self.write_arrays(texts, options, arrays, interrupt))?
+    }
+
+    fn write_arrays(
+        &self,
+        texts: &[Text],
+        options: EncodeOptions,
+        arrays: &mut Arrays,
+        interrupt: Interrupt,
+    ) -> Result<()> {
         if options.values && self.0.number.is_none() {
             return Err(no_number_token());
         }
@@ -225,7 +251,7 @@ impl Tokenizer {
         let mut take = |tokens: &Tokens| {
             let plans = self.plan_texts(tokens, options)?;
             let padded = plans.iter().map(Plan::padded).sum();
-            arrays.ids.try_reserve(padded).map_err(std::io::Error::from)?;
+            reserve(&mut arrays.ids, padded);
             for plan in plans {
                 arrays.push(View::new(&self.0, tokens, &plan), options);
             }

@@ -15,11 +15,15 @@ use crate::formats::{self, Format, LoadOptions, Parts, VocabConfig};
 use crate::invalid;
 use crate::pipeline::Pipeline;
 use crate::vocabulary::{MAX_ID, as_text};
+use lexloom_core::memory;
 use lexloom_core::threads::{in_order, threads};
 use lexloom_core::{Batch, Error, Interrupt, Result};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+/// Parsing a file larger than this may take this many times its size, and cannot fail safely.
+const SMALL_SOURCE: usize = 1 << 18;
+const LOADING_FACTOR: usize = 16;
 /// The ids that a thread decodes at a time.
 const DECODE_JOB: usize = 1 << 15;
 
@@ -61,24 +65,39 @@ impl Tokenizer {
     /// Reads a file of any format.
     pub fn open(path: impl AsRef<Path>, format: Format, options: LoadOptions) -> Result<Self> {
         let path = path.as_ref();
+        Self::from_file_contents(
+            path,
+            std::fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))?,
+            format,
+            options,
+        )
+    }
+
+    /// Like [`Self::open`], for a caller that has read the file's `source` itself.
+    pub fn from_file_contents(
+        path: &Path,
+        source: Vec<u8>,
+        format: Format,
+        options: LoadOptions,
+    ) -> Result<Self> {
         let config =
             (format == Format::InferredVocab).then(|| VocabConfig::beside(path)).transpose()?;
-        let load = || {
-            let source = std::fs::read(path)?;
-            match config {
-                Some(config) => {
-                    Self::new(formats::vocab_to_json(&source, &config)?, Format::Json, options)
-                }
-                None => Self::new(source, format, options),
+        let load = || match config {
+            Some(config) => {
+                Self::new(formats::vocab_to_json(&source, &config)?, Format::Json, options)
             }
+            None => Self::new(source, format, options),
         };
         load().map_err(|error: Error| error.in_file(path.display()))
     }
 
     /// Reads the contents of a file of any format.
     pub fn new(source: Vec<u8>, format: Format, options: LoadOptions) -> Result<Self> {
+        if source.len() > SMALL_SOURCE {
+            memory::check_headroom(LOADING_FACTOR * source.len())?;
+        }
         let Parts { pipeline, added, finish, decoder } =
-            formats::read(&source, &format, &options, &[])?;
+            memory::catch_out_of_memory(|| formats::read(&source, &format, &options, &[]))??;
         // `tiktoken` makes no special token of a text unless it is asked to.
         let keeps_specials = matches!(format, Format::Tiktoken { .. });
         let numbers = options.numbers.clone();
@@ -284,7 +303,9 @@ impl Tokenizer {
             Some(values) if values.len() != ids.len() => {
                 Err(invalid(format!("there are {} ids, and {} values", ids.len(), values.len())))
             }
-            _ => self.0.origin.decoder.decode(&self.0, ids, values, skip_special_tokens, out),
+            _ => memory::catch_out_of_memory(|| {
+                self.0.origin.decoder.decode(&self.0, ids, values, skip_special_tokens, out)
+            })?,
         }
     }
 
@@ -299,7 +320,7 @@ impl Tokenizer {
         if !bounds.is_sorted() || bounds.last() > Some(&ids.len()) {
             return Err(invalid("the bounds must rise, up to the number of ids at most"));
         }
-        let mut firsts = Vec::from_iter(0..bounds.len());
+        let mut firsts = memory::collect(0..bounds.len());
         firsts.dedup_by(|later, first| {
             *later + 1 < bounds.len() && bounds[*later] - bounds[*first] < DECODE_JOB
         });
