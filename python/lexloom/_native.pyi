@@ -13,6 +13,8 @@ from lexloom._errors import ParseError
 __all__ = [
     "Analyzer",
     "Column",
+    "Corpus",
+    "CorpusReader",
     "Counter",
     "DecodeStream",
     "Encoding",
