@@ -72,7 +72,7 @@ def race(rivals: Rivals, texts: list[str], rounds: int = 3) -> dict[str, float]:
 
 
 def collected(parser: lark.Lark, text: str) -> object:
-    """Lexloom puts off the cyclic collector's first look at a tree; this pays for it."""
+    """The cyclic collector first sees Lexloom's tree after the parse; this pays for that."""
     tree = parser.parse(text)
     gc.collect(0)
     return tree

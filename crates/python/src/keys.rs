@@ -16,7 +16,7 @@ pub fn key_type(object: &Bound<PyAny>) -> Option<KeyType> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn typed_text<'a>(object: &'a Bound<PyAny>) -> PyResult<(KeyType, Text<'a>)> {
     match key_type(object) {
         Some(key_type) => Ok((key_type, text_of(object)?)),
@@ -77,7 +77,7 @@ pub struct Keys {
 }
 
 impl Keys {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, object: &Bound<PyAny>) -> PyResult<()> {
         let (key_type, text) = typed_text(object)?;
         if *self.key_type.get_or_insert(key_type) != key_type {

@@ -49,7 +49,7 @@ impl Held {
 }
 
 /// The units of a `str` or `bytes`.
-#[inline]
+#[inline(always)]
 pub fn text_of<'a>(object: &'a Bound<PyAny>) -> PyResult<Text<'a>> {
     let Ok(string) = object.cast::<PyString>() else {
         return Ok(Text::Utf8(object.cast::<PyBytes>()?.as_bytes()));

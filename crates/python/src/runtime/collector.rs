@@ -22,7 +22,12 @@ impl<'py> Untracked<'py> {
             return;
         }
         // SAFETY: the object is alive and this thread holds the GIL.
-        if unsafe { ffi::PyObject_GC_IsTracked(object.as_ptr()) } == 0 {
+        let is_tracked = unsafe {
+            // The first test needs no call, and settles strings and numbers.
+            ffi::PyType_IS_GC(object.get_type_ptr()) != 0
+                && ffi::PyObject_GC_IsTracked(object.as_ptr()) != 0
+        };
+        if !is_tracked {
             return;
         }
         memory::push(&mut self.0, object.clone());
