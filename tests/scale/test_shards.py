@@ -182,7 +182,7 @@ def test_folders_of_the_first_release_open(command, tmp_path, name, is_damaged):
     command(*job, name, cwd=tmp_path)
     assert all((path.stat().st_mtime > 0) == is_damaged for path in first)
     found, expected = contents(tmp_path / name), contents(RELEASED / verb)
-    assert found.keys() - {"vocab.idf.npy"} == expected.keys()
+    assert found.keys() - {"vocab.idf.npy", "vocab.options.json"} == expected.keys()
     assert all(found[name] == expected[name] for name in expected if not name.endswith(".json"))
     if verb == "encode":
         assert command("decode", "vocab.txt", name, cwd=tmp_path).startswith("the river otter\n")

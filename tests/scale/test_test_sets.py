@@ -103,6 +103,38 @@ def test_vocabularies_that_do_not_fit(run, tmp_path):
     assert "fraction" in run("train.jsonl --min-df 1.5 -o a.npz", status=2)
 
 
+@pytest.mark.parametrize("is_sharded", [False, True])
+def test_an_option_that_training_lacked_is_refused(run, is_sharded):
+    run("train.jsonl -o train" + " --shard-size 30K" * is_sharded)
+    job = f"test.jsonl -o test.npz --vocabulary train{'/' if is_sharded else '.'}vocab.txt"
+    for option in ("--ngrams 2", "--keep-case", "--strip-accents", "--pattern x"):
+        assert f"learnt without {option.split()[0]}" in run(f"{job} {option}", status=1)
+    run(job)
+
+
+def test_a_vocabulary_by_hand_takes_any_options(run, tmp_path):
+    (tmp_path / "vocab.txt").write_text("River otter\n")
+    run("--vocabulary vocab.txt --ngrams 2 --keep-case -o a.npz", stdin=b"River otter")
+    assert load(tmp_path / "a.npz").toarray().tolist() == [[1]]
+
+
+def test_weights_go_only_with_their_own_terms(run, tmp_path):
+    run("--lines --tfidf -o a.npz", stdin=b"elk otter\notter")
+    job = "--lines --vocabulary a.vocab.txt -o b.npz"
+    (tmp_path / "a.vocab.txt").write_bytes(b"elk\r\notter")
+    run(f"{job} --tfidf", stdin=b"elk otter\notter")
+    assert_same(load(tmp_path / "b.npz"), load(tmp_path / "a.npz"))
+    (tmp_path / "a.vocab.txt").write_text("otter\nelk\n")
+    assert "reordered" in run(f"{job} --tfidf", stdin=b"elk", status=1)
+    run(job, stdin=b"elk")
+    assert load(tmp_path / "b.npz").toarray().tolist() == [[0, 1]]
+
+
+def test_the_pattern_that_gives_sklearns_terms(run, texts, tmp_path):
+    run(r"train.jsonl --pattern \b\w\w+\b -o a.npz")
+    assert_same(load(tmp_path / "a.npz"), CountVectorizer().fit_transform(texts[:1000]))
+
+
 def test_a_matrix_keeps_no_vocabulary_of_another(run, tmp_path):
     run("train.jsonl -o train.npz")
     run("test.jsonl --tfidf -o test.npz")

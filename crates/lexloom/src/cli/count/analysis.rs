@@ -44,26 +44,26 @@ impl AnalysisOptions {
 
     /// Each option that is not at its default, with its value. A file stands as `FILE`, since it may
     /// be moved.
-    pub fn given(&self) -> BTreeMap<&'static str, String> {
+    pub fn given(&self) -> BTreeMap<String, String> {
         let mut given = BTreeMap::new();
         if self.rules != *DEFAULT_RULES {
             let preset = self.rules.to_str().filter(|name| crate::preset_rules(name).is_ok());
-            given.insert("--rules", preset.unwrap_or("FILE").into());
+            given.insert("--rules".into(), preset.unwrap_or("FILE").into());
         }
         if let Some(pattern) = &self.pattern {
-            given.insert("--pattern", pattern.clone());
+            given.insert("--pattern".into(), pattern.clone());
         }
         if self.ngrams != (1, 1) {
-            given.insert("--ngrams", format!("{}-{}", self.ngrams.0, self.ngrams.1));
+            given.insert("--ngrams".into(), format!("{}-{}", self.ngrams.0, self.ngrams.1));
         }
         if self.keep_case {
-            given.insert("--keep-case", String::new());
+            given.insert("--keep-case".into(), String::new());
         }
         if self.strip_accents {
-            given.insert("--strip-accents", String::new());
+            given.insert("--strip-accents".into(), String::new());
         }
         if self.stop_words.is_some() {
-            given.insert("--stop-words", "FILE".into());
+            given.insert("--stop-words".into(), "FILE".into());
         }
         given
     }

@@ -5,8 +5,10 @@ use crate::cli::destination::Sources;
 use crate::cli::escape;
 use crate::{Batch, Error, ErrorKind, Result, Target, Vocabulary};
 use lexloom_core::files::{follow_links, is_at};
+use lexloom_core::hash::Hasher;
 use lexloom_core::words::WordTable;
 use lexloom_corpus::Input;
+use lexloom_corpus::write::shards::VOCABULARY;
 use lexloom_corpus::write::{BulkWriter, Written, npy};
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -27,12 +29,23 @@ impl Columns {
     }
 }
 
+/// How a vocabulary was learnt. A list of terms that was written by hand has no such record.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Training {
+    /// The options that shape terms, where they were not at their defaults.
+    options: BTreeMap<String, String>,
+    /// With `--tfidf`, a hash of the terms in the order of their weights.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    terms_hash: Option<String>,
+}
+
 pub struct VocabularyFiles {
     /// A line for each term.
     pub terms: PathBuf,
     /// Only with `--tfidf`.
     idf: PathBuf,
-    /// The options that shape terms, if any were given. Without them a test set's counts would be wrong.
+    /// The [`Training`]. With other options a test set's counts would be wrong.
     options: PathBuf,
 }
 
@@ -70,10 +83,17 @@ impl VocabularyFiles {
         if columns.idf.is_none() {
             unused.push(self.idf.clone());
         }
-        if analysis.given().is_empty() {
+        if !self.needs_record(columns, analysis) {
             unused.push(self.options.clone());
         }
         unused
+    }
+
+    /// In a folder of shards, the manifest is enough to show that the defaults were used.
+    fn needs_record(&self, columns: &Columns, analysis: &AnalysisOptions) -> bool {
+        let is_in_shards =
+            self.terms.ends_with(VOCABULARY) && self.terms.with_file_name("run.json").exists();
+        !is_in_shards || columns.idf.is_some() || !analysis.given().is_empty()
     }
 
     pub fn write(&self, columns: &Columns, analysis: &AnalysisOptions) -> Result<Vec<Written>> {
@@ -82,10 +102,11 @@ impl VocabularyFiles {
         if let Some(idf) = &columns.idf {
             written.push(npy::write(&self.idf, idf)?);
         }
-        let given = analysis.given();
-        if !given.is_empty() {
+        if self.needs_record(columns, analysis) {
+            let terms_hash = columns.idf.is_some().then(|| hash_of(terms));
+            let training = Training { options: analysis.given(), terms_hash };
             written.push(BulkWriter::with(&self.options, |out| {
-                Ok(writeln!(out, "{:#}", serde_json::json!(given))?)
+                Ok(writeln!(out, "{:#}", serde_json::json!(training))?)
             })?);
         }
         Ok(written)
@@ -101,8 +122,21 @@ impl VocabularyFiles {
         }
         let opened = self.terms.is_file().then(|| File::open(&self.terms).ok()).flatten();
         let terms = read_terms(&self.terms)?;
-        self.check_options(analysis)?;
+        let training = self.read_training()?;
+        if let Some(training) = &training {
+            self.check_options(training, analysis)?;
+        }
         let idf = wants_idf.then(|| self.read_idf(terms.len())).transpose()?;
+        if wants_idf
+            && let Some(learnt) = training.and_then(|training| training.terms_hash)
+            && learnt != hash_of(&terms)
+        {
+            let error = invalid(
+                "these terms were edited or reordered, and no longer fit their weights",
+                &self.terms,
+            );
+            return Err(error.with_help("restore the file, or leave out --tfidf"));
+        }
         // A commit takes the terms away before it touches the other two.
         if opened.is_some_and(|file| !is_at(&file, &self.terms)) {
             return Err(invalid("this file was replaced while it was read", &self.terms));
@@ -125,25 +159,46 @@ impl VocabularyFiles {
         Ok(idf)
     }
 
-    fn check_options(&self, analysis: &AnalysisOptions) -> Result<()> {
-        if !self.options.exists() {
-            return Ok(());
+    fn read_training(&self) -> Result<Option<Training>> {
+        if self.options.exists() {
+            return read_json(&self.options).map(Some);
         }
-        let saved =
-            std::fs::read(&self.options).and_then(|json| Ok(serde_json::from_slice(&json)?));
-        let saved: BTreeMap<String, String> =
-            saved.map_err(|error| Error::from(error).in_file(self.options.display()))?;
+        // The manifests of version 0.1.0 list no vocabulary, and that version kept no options.
+        let manifest = read_json::<serde_json::Value>(&self.terms.with_file_name("manifest.json"));
+        let is_listed = manifest.is_ok_and(|manifest| manifest["files"][0]["name"] == VOCABULARY);
+        Ok((is_listed && self.terms.ends_with(VOCABULARY)).then(Training::default))
+    }
+
+    fn check_options(&self, training: &Training, analysis: &AnalysisOptions) -> Result<()> {
         let given = analysis.given();
-        for (option, value) in saved {
-            if given.get(option.as_str()) != Some(&value) {
+        for (option, value) in &training.options {
+            if given.get(option) != Some(value) {
                 let message = format!("this vocabulary was learnt with {option} {value}");
                 return Err(
                     invalid(message.trim_end(), &self.terms).with_help("pass the same option here")
                 );
             }
         }
+        if let Some(option) = given.keys().find(|option| !training.options.contains_key(*option)) {
+            let message = format!("this vocabulary was learnt without {option}");
+            return Err(invalid(&message, &self.terms).with_help("leave that option out here"));
+        }
         Ok(())
     }
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let value = std::fs::read(path).and_then(|json| Ok(serde_json::from_slice(&json)?));
+    value.map_err(|error| Error::from(error).in_file(path.display()))
+}
+
+/// A hash of the terms and their order. The file's line ends and escapes make no difference to it.
+fn hash_of(terms: &Batch) -> String {
+    let mut hash = 0;
+    for term in terms.iter() {
+        hash = Hasher { seed: [0x243F_6A88_85A3_08D3, 0x1319_8A2E_0370_7344 ^ hash] }.hash(term);
+    }
+    format!("{hash:016x}")
 }
 
 /// Puts `new` in the place of the ending `old`, or after any other.
