@@ -64,6 +64,8 @@ def test_raw_ids(run, gpt2, expected, texts, tmp_path, dtype):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "train.bin"]
     decoded = run("decode", gpt2, "train.bin", *options, "--special-tokens", "-f", "jsonl")
     assert records(decoded) == texts
+    if dtype:
+        assert "pass --dtype" in run("decode", gpt2, "train.bin", "--end", END, status=1)
 
 
 def test_large_files_go_there_and_back(run, model, texts):

@@ -6,8 +6,10 @@ use super::id_options::IdOptions;
 use super::model::Model;
 use super::{escape, output};
 use crate::{Error, ErrorKind, Place, Result, Text, Tokenizer};
-use lexloom_corpus::write::{IdFormat, IdReader, shards};
+use lexloom_corpus::write::{IdFormat, IdReader, IdType, shards};
 use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// Turn token ids back into text
@@ -72,24 +74,57 @@ impl Decode {
     }
 
     fn print_file(&self, printer: &Printer, path: &Path) -> Result<()> {
+        let mut guessed_type = None;
         let mut reader = match IdFormat::of_ending(path) {
             None => return printer.print_lines(&[path.into()]),
             Some(IdFormat::Npy) => IdReader::open_npy(path)?,
-            Some(raw) => IdReader::open_raw(
-                path,
-                raw.id_type(self.ids.dtype, printer.last_id)?,
-                printer.end,
-            )?,
+            Some(raw) => {
+                let id_type = raw.id_type(self.ids.dtype, printer.last_id)?;
+                if self.ids.dtype.is_none() && !IdFormat::Megatron.index_path(path).exists() {
+                    guessed_type = Some(id_type);
+                }
+                IdReader::open_raw(path, id_type, printer.end)?
+            }
         };
+        if let Some(id_type) = guessed_type {
+            check_not_wider(path, id_type).map_err(|error| error.in_file(path.display()))?;
+        }
         let (mut ids, mut bounds) = (Vec::new(), Vec::new());
         while reader.read(&mut ids, &mut bounds)? {
             if ids.iter().any(|&id| id > printer.last_id) {
-                return Err(printer.bad_id().in_file(path.display()));
+                let mut error = printer.bad_id().in_file(path.display());
+                if let Some(id_type) = guessed_type {
+                    error = error.with_help(format!(
+                        "if the file's ids are not {}, pass --dtype",
+                        id_type.name()
+                    ));
+                }
+                return Err(error);
             }
             printer.print(&mut ids, &mut bounds)?;
         }
         Ok(())
     }
+}
+
+/// A `.bin` does not say what type it holds. Ids of a wider type than `assumed` have zeros in their
+/// upper halves, and those would be read as ids of their own.
+fn check_not_wider(path: &Path, assumed: IdType) -> Result<()> {
+    let (width, wider) =
+        if assumed == IdType::Uint16 { (2, "uint32 or int64") } else { (4, "int64") };
+    let mut head = Vec::new();
+    File::open(path)?.take(1 << 16).read_to_end(&mut head)?;
+    let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
+    let is_wider = head.len().is_multiple_of(2 * width)
+        && head.chunks(2 * width).all(|pair| is_zero(&pair[width..]));
+    if is_wider && !head.is_empty() {
+        let name = assumed.name();
+        let error = Error::new(ErrorKind::Invalid, format!("as {name}, every second id is 0"));
+        return Err(error.with_help(format!(
+            "pass --dtype {wider}, as the file was written, or --dtype {name} to read it so"
+        )));
+    }
+    Ok(())
 }
 
 struct Printer {
