@@ -1,5 +1,6 @@
 //! `lexloom dict`.
 
+use super::destination::Sources;
 use super::escape;
 use super::input::{EncodingOption, TableArguments};
 use super::output::{flush, flush_if_full};
@@ -118,6 +119,7 @@ enum Task {
 
 impl Dict {
     pub fn run(self) -> Result<()> {
+        self.task.queried().prepare_standard_output()?;
         let mut rows = Rows { out: Vec::new(), format: self.format };
         let result = self.task.run(&mut rows);
         flush(&mut rows.out).and(result)
@@ -125,10 +127,27 @@ impl Dict {
 }
 
 impl Task {
+    /// The files that are read by a task that prints.
+    fn queried(&self) -> Sources {
+        let standard_input = || PathBuf::from("-");
+        match self {
+            Self::Build { .. } => Sources::default(),
+            Self::Get { dict, keys, .. } if keys.is_empty() => {
+                Sources::new([dict.clone(), standard_input()])
+            }
+            Self::Get { dict, .. } | Self::List { dict, .. } | Self::Fuzzy { dict, .. } => {
+                Sources::new([dict.clone()])
+            }
+            Self::Find { dict, file, .. } => {
+                Sources::new([dict.clone(), file.clone().unwrap_or_else(standard_input)])
+            }
+        }
+    }
+
     fn run(self, rows: &mut Rows) -> Result<()> {
         match self {
             Self::Build { files, output, layout, key, value, table, encoding, bytes } => {
-                super::destination::Sources::of_arguments(&files).prepare_files(&[&output])?;
+                Sources::of_arguments(&files).prepare_files(&[&output])?;
                 let list = WordList { layout, key, value, table: table.options(), is_bytes: bytes };
                 let mut lexicon = Lexicon::new();
                 for input in Input::all(&files, encoding.encoding) {

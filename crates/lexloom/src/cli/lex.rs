@@ -1,5 +1,6 @@
 //! `lexloom lex`.
 
+use super::destination::Sources;
 use super::input::EncodingOption;
 use super::output::flush;
 use super::token_formats::{Format, Rows};
@@ -64,6 +65,7 @@ pub struct LexerOptions {
 
 impl Lex {
     pub fn run(self) -> Result<()> {
+        Sources::of_arguments(&self.files).prepare_standard_output()?;
         let lexer = self.lexer.build()?;
         let inputs = Input::all(&self.files, self.encoding.encoding);
         let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;

@@ -1,5 +1,6 @@
 //! `lexloom parse`.
 
+use super::destination::Sources;
 use super::escape;
 use super::grammar::GrammarArguments;
 use super::input::EncodingOption;
@@ -69,6 +70,7 @@ pub struct Parse {
 
 impl Parse {
     pub fn run(self) -> Result<()> {
+        Sources::of_arguments(&self.files).prepare_standard_output()?;
         let builder = self
             .grammar
             .builder()

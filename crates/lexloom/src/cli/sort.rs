@@ -1,5 +1,6 @@
 //! `lexloom sort`.
 
+use super::destination::Sources;
 use super::input::EncodingOption;
 use super::output::{flush, flush_if_full};
 use crate::Result;
@@ -25,6 +26,7 @@ pub struct Sort {
 
 impl Sort {
     pub fn run(self) -> Result<()> {
+        Sources::of_arguments(&self.files).prepare_standard_output()?;
         let mut text = Vec::new();
         for input in Input::all(&self.files, self.encoding.encoding) {
             input.open_verbatim()?.read_to_end(&mut text).map_err(|error| input.blame(error))?;
