@@ -69,6 +69,10 @@ def test_tables(build, name, text):
         ("a.csv", "cat,x\ndog,2\n", "--header yes", {"dog": 2}),
         ("a.csv", "ID\ncat\n", "--header yes", {"cat": 0}),
         ("a.csv", "word\ncat\n", "--header no", {"word": 0, "cat": 1}),
+        ("a.csv", "word,0\na,2\n", "--header yes", {"a": 2}),
+        ("a.csv", "index,0\na,2\n", "--header yes", {"a": 2}),
+        ("a.csv", ",0\na,2\n", "--header yes", {"a": 2}),
+        ("a.csv", "word,2020\na,2\n", "--header no", {"word": 2020, "a": 2}),
         ("a.csv", "3,cat\n2,dog\n", "--key 2 --value 1", {"cat": 3, "dog": 2}),
         ("a.csv", "cat,3\ndog,2\nTotal,5\n", "--totals skip", {"cat": 3, "dog": 2}),
         ("a.csv", "a,1\nb,2\ntotal,3\n", "--totals keep", {"a": 1, "b": 2, "total": 3}),
@@ -77,6 +81,66 @@ def test_tables(build, name, text):
 def test_a_message_names_the_option_that_settles_it(build, name, text, option, expected):
     assert option in build(name, text, status=1)
     assert build(name, text, *option.split()) == expected
+
+
+@pytest.mark.parametrize(
+    "missing", ["N/A", "n/a", "#N/A", "n.d.", "#VALUE!", "no value", "not a number"]
+)
+def test_a_missing_value_makes_no_header(build, missing):
+    assert "is not a 64-bit integer" in build("a.csv", f"cat,{missing}\ndog,2\n", status=1)
+    assert "is not a 64-bit integer" in build(
+        "a.tsv", f"word\t{missing}\ndog\t2\n", "--header", "no", status=1
+    )
+    assert "a.tsv:1" in build("a.tsv", f"cat\t{missing}\ndog\t2\n", status=1)
+    assert "a.csv:1" in build("a.csv", f"cat,\ndog,\nhen,{missing}\nfox,2\n", status=1)
+
+
+@pytest.mark.parametrize(
+    "header", ["animal,count", "animal,N", "Animal,Total count", "w,n_docs", ",count", "term,freq."]
+)
+def test_usual_headers(build, header):
+    assert build("a.csv", f"{header}\ncat,3\ndog,2\n") == {"cat": 3, "dog": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("cat,N\ndog,N\n", ["cat", "dog"]),
+        ("cat,N\nrun,V\n", ["cat", "run"]),
+        ("cat,name\ndog,name\n", ["cat", "dog"]),
+        ("Paris,code name\nRome,city\n", ["Paris", "Rome"]),
+        ("word,kind\ncat,noun\n", ["cat"]),
+        ("animal,count\ncat,3\n", ["cat"]),
+    ],
+)
+def test_keys_alone_keep_a_first_row_that_is_data(build, text, keys):
+    assert list(build("a.csv", text, "--key", "1")) == keys
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["word,pos\ncat,N", "animal,legs\ncat,4", "animal,kind\ncat,N", "token_text,tag_name\ncat,N"],
+)
+def test_keys_alone_take_no_header_for_a_key(build, text):
+    assert "--header yes or --header no" in build("a.csv", text, "--key", "1", status=1)
+    assert build("a.csv", text, "--key", "1", "--header", "yes") == {"cat": 0}
+
+
+def test_no_member_of_a_record_is_ignored(build):
+    assert "--value" in build("a.jsonl", '{"key":"a","n":3,"rank":1}', status=1)
+    assert "have none" in build("a.jsonl", '{"key":"a","value":3}\n{"key":"b"}', status=1)
+    assert build("a.jsonl", '{"key":"a","count":3}\n{"count":7,"key":"b"}') == {"a": 3, "b": 7}
+    assert build("a.jsonl", '{"key":"a"}\n{"key":"b"}') == {"a": 0, "b": 1}
+
+
+def test_other_commands_send_an_ambiguous_list_to_build(command, tmp_path):
+    (tmp_path / "sw.csv").write_text("word\nthe\n")
+    count = "count", "-o", "a.npz", "--stop-words"
+    said = command(*count, "sw.csv", stdin=b"the word", status=1, cwd=tmp_path)
+    assert "`lexloom dict build`, pass --header yes" in said
+    command("dict", "build", "sw.csv", "--header", "yes", "-o", "sw.dict", cwd=tmp_path)
+    command(*count, "sw.dict", stdin=b"the word", cwd=tmp_path)
+    assert (tmp_path / "a.vocab.txt").read_text() == "word\n"
 
 
 def test_columns_can_be_named(build):

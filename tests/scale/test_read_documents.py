@@ -191,6 +191,117 @@ def test_bad_files(read, name, content, message):
         read(name, content)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        'id\ttext\n1\t"one\t\n2\tmid\t\n3\ttwo"\t\n',
+        'id\ttext\tn\n1\t"one\tx\n2\tb\n3\ttwo"\ty\n4\tsay "hi"\tz\n',
+        'id\ttext\tn\n1\t"one\tx\n2\tb\tc\td\n3\ttwo"\ty\n',
+        'id\ttext\tn\n1\t"one\n3\ttwo"\ty\n',
+        'id\ttext\tn\n1\t"one\tx\n3\ttwo"\n4\tb\tz\n',
+        'id\ttext\t\n1\t"one\n3\ttwo"\n',
+        'id\ttext\n0\t"a"\t\n1\t"one\t\n3\ttwo"\t\n',
+        'id\ttext\n1\t"one\n2\t""\n3\ttwo"\n',
+    ],
+)
+def test_ragged_rows_without_quoting_are_not_merged(read, table):
+    with pytest.raises(ValueError, match="--quotes or --no-quotes"):
+        read("a.tsv", table, bad_records="skip")
+
+
+@pytest.mark.parametrize(
+    "texts", [["a\nb"], ["a\tb"], ["if a:\n\tb", "c\nd"], ["if a:\n\tb", 'say "hi"']]
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_tsv_that_shows_its_quoting_needs_no_option(read, texts, step):
+    rows = [row[::step] for row in [("n", "text"), *enumerate(texts)]]
+    csv.writer(out := io.StringIO(), delimiter="\t").writerows(rows)
+    assert read("a.tsv", out.getvalue()) == texts
+
+
+def test_the_odd_row_is_the_bad_one(read):
+    assert read("a.csv", "id,text\n1,a,\n2,b\n3,d\n4,e", bad_records="skip") == ["b", "d", "e"]
+    assert read("a.csv", "id,text\n1,a,\n2,b\n", bad_records="empty") == ["", "b"]
+    assert read("a.csv", "id,text,\n1,a,x\n2,b\n3,d\n", bad_records="skip") == ["b", "d"]
+    assert read("a.csv", "id,text\n1,a,\n2,b,\n3,d\n") == ["a", "b", "d"]
+    options = {"header": False, "column": "2", "bad_records": "skip"}
+    assert read("a.csv", "1,a,x\n2,b\n3,d\n", **options) == ["b", "d"]
+
+
+def test_a_column_by_number(read):
+    for table in ("id,text\n1,a\n2,b\n", "2,b\n3,c\n"):
+        with pytest.raises(ValueError, match="--header yes or --header no"):
+            read("a.csv", table, column="2")
+    assert read("a.csv", "id,text\n1,a\n2,b\n", column="2", header=True) == ["a", "b"]
+    assert read("a.csv", ",0,1\n0,a,b\n", column="1") == ["b"]
+    assert read("a.csv", "id,2020\n0,a\n", column="2020") == ["a"]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "values"])
+def test_pandas_is_told_to_write_records(read, orient):
+    frame = TABLE.to_pandas()
+    with pytest.raises(ValueError, match='orient="records"'):
+        read("a.json", frame.to_json(orient=orient))
+    assert read("a.json", frame.to_json(orient="records")) == TEXTS
+
+
+@pytest.mark.parametrize("write", [parquet.write_table, feather.write_feather])
+def test_columns_are_not_read_as_text(write, command):
+    said = command("count", "--lines", "-o", "unwritten.npz", stdin=saved(write), status=1)
+    assert "leave out --lines" in said
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf_16_le", "utf-16-be", "cp932", "cp936", "cp949", "mac_roman"]
+)
+def test_pythons_names_of_encodings(read, encoding):
+    assert read("a.txt", "20°".encode(encoding), encoding=encoding) == ["20°"]
+
+
+@pytest.fixture
+def read_folder(tmp_path):
+    def read(files, **options):
+        for name, content in files.items():
+            (tmp_path / name).write_bytes(content)
+        return list(read_documents(tmp_path, **options))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "notice_001.txt",
+        "notice-2021.txt",
+        "NOTICE.1.txt",
+        "notice.txt",
+        "copying_tips.txt",
+        "citation_1",
+        "license_plates.txt",
+        "_b.txt",
+    ],
+)
+@pytest.mark.parametrize(
+    ("format", "other", "start", "end"),
+    [
+        (None, "z.tar.gz", b"", b""),
+        ("jsonl", "z", b'{"text":"', b'"}'),
+        ("csv", "z", b"text\n", b""),
+    ],
+)
+def test_data_whose_name_starts_like_a_note(read_folder, name, format, other, start, end):
+    last = start + b"z" + end if format else as_tar({"z.txt": b"z"}, "w:gz")
+    assert read_folder({name: start + b"a" + end, other: last}, format=format) == ["a", "z"]
+
+
+@pytest.mark.parametrize("options", [{}, {"column": "text"}, {"format": "parquet"}])
+def test_notes_and_sidecars_beside_parquet(read_folder, options):
+    names = "_manifest.json _stats.txt _run.json _log.txt _stats.csv README.zh.md LICENSE-MIT"
+    names += " NOTICE.txt CITATION.cff changelog.md license.txt"
+    files = dict.fromkeys(names.split(), b"{}") | {"a.parquet": saved(parquet.write_table)}
+    assert read_folder(files, **options) == TEXTS
+
+
 def test_plain_text(read):
     assert read("a.txt", "Images, text, and more\n{a}\n") == ["Images, text, and more", "{a}"]
     with pytest.raises(ValueError, match="plain text has no columns"):

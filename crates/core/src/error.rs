@@ -151,6 +151,11 @@ impl Error {
         &self.0.message
     }
 
+    /// What would work. It is empty if the error does not say.
+    pub fn help(&self) -> &str {
+        &self.0.help
+    }
+
     /// Where the error is.
     pub fn place(&self) -> Option<Place> {
         self.0.excerpt.as_ref().map(|excerpt| excerpt.place)

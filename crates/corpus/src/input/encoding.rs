@@ -23,7 +23,20 @@ impl FromStr for Encoding {
 
     fn from_str(label: &str) -> Result<Self> {
         // Python's spellings, such as `latin-1` and `euc_jp`, differ in their punctuation.
-        let spellings = [label.to_owned(), label.replace('_', "-"), label.replace(['_', '-'], "")];
+        let bare = label.replace(['_', '-'], "").to_ascii_lowercase();
+        let standard = match &*bare {
+            "utf8sig" | "utf8bom" | "cp65001" => "utf-8",
+            "utf16le" => "utf-16le",
+            "utf16be" => "utf-16be",
+            "cp874" => "windows-874",
+            "cp932" => "shift_jis",
+            "cp936" => "gbk",
+            "cp949" => "euc-kr",
+            "cp950" => "big5",
+            "macroman" => "macintosh",
+            other => other,
+        };
+        let spellings = [label.to_owned(), label.replace('_', "-"), standard.to_owned()];
         let known =
             |label: &String| encoding_rs::Encoding::for_label_no_replacement(label.as_ref());
         spellings.iter().find_map(known).map(Self).ok_or_else(|| {

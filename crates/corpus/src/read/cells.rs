@@ -4,10 +4,9 @@ use super::lines::drop_carriage_returns;
 use super::parts::Feed;
 use super::{COLUMN_HELP, Options};
 use crate::input::{Stream, check_utf8};
-use crate::table::{Header, Separator, Table, is_total_label};
+use crate::table::{Header, SampleRow, Separator, Table, is_total_label};
 use crate::{columns, invalid};
 use lexloom_core::{Error, Place, Result};
-use std::ops::Range;
 
 pub fn read(
     stream: Stream,
@@ -15,29 +14,29 @@ pub fn read(
     options: &Options,
     feed: &mut Feed,
 ) -> Result<()> {
-    let is_header = |names: &[String]| !columns::matching(names, options.column()).is_empty();
+    let is_header = |cells: &[String], _: &[SampleRow]| is_header(cells, options);
     let Some(mut table) = Table::open(stream, separator, &options.table, &is_header)? else {
         return Ok(());
     };
     let column = text_column(&table, options)?;
     let has_one_column = table.names.len() == 1;
     // Empty rows at the end of a sheet mean nothing. Before another row they are missing documents.
-    let mut empty_rows: Range<usize> = 0..0;
+    let mut empty_rows = EmptyRows::default();
     let mut text = Vec::new();
     while table.advance()? {
         let (line, raw) = (table.row.start.line, table.row.raw());
-        let is_empty = raw.iter().all(|&byte| byte == table.row.dialect.delimiter);
-        let blank_lines = if has_one_column { table.row.blank_lines } else { 0 };
-        if empty_rows.is_empty() {
-            empty_rows = line - blank_lines..line - blank_lines;
+        // The cursor passes over blank lines, but with one column each of them is an empty row.
+        if has_one_column {
+            empty_rows.add(line - table.row.blank_lines, table.row.blank_lines);
         }
-        empty_rows.end += blank_lines + usize::from(is_empty);
-        if is_empty || (!has_one_column && raw.trim_ascii().is_empty()) {
+        if raw.iter().all(|&byte| byte == table.row.dialect.delimiter) {
+            empty_rows.add(line, 1);
             continue;
         }
-        for line in std::mem::take(&mut empty_rows) {
-            feed.reject(line, invalid("this row is empty"))?;
+        if !has_one_column && raw.trim_ascii().is_empty() {
+            continue;
         }
+        empty_rows.reject(feed)?;
         let cell = table.row.cell(column).trim_ascii();
         if (cell.is_empty() || is_total_label(cell))
             && table.is_totals_row()?
@@ -45,7 +44,7 @@ pub fn read(
         {
             continue;
         }
-        if let Err(error) = check_row(&mut table, column) {
+        if let Err(error) = check_row(&table, column) {
             feed.reject(line, error)?;
             continue;
         }
@@ -63,8 +62,51 @@ pub fn read(
     Ok(())
 }
 
+/// The empty rows since the last one with text. They are counted, since there may be millions.
+#[derive(Default)]
+struct EmptyRows {
+    first_line: usize,
+    count: usize,
+}
+
+impl EmptyRows {
+    fn add(&mut self, first_line: usize, count: usize) {
+        if self.count == 0 {
+            self.first_line = first_line;
+        }
+        self.count += count;
+    }
+
+    /// Reports each as a bad record, and forgets them.
+    fn reject(&mut self, feed: &mut Feed) -> Result<()> {
+        for offset in 0..std::mem::take(&mut self.count) {
+            feed.reject(self.first_line + offset, invalid("this row is empty"))?;
+        }
+        Ok(())
+    }
+}
+
+fn is_header(cells: &[String], options: &Options) -> bool {
+    // With `--column 2`, a row that holds a 2 is no header for that. pandas' `0,1,2` is one.
+    if options.table.header == Header::Detect && is_column_number(options.column(), cells) {
+        let names = if cells[0].is_empty() { &cells[1..] } else { cells };
+        if !names.iter().enumerate().all(|(index, name)| name.parse() == Ok(index)) {
+            return false;
+        }
+    }
+    !columns::matching(cells, options.column()).is_empty()
+}
+
+fn is_column_number(column: &str, cells: &[String]) -> bool {
+    column.parse().is_ok_and(|number| (1..=cells.len()).contains(&number))
+}
+
 fn text_column(table: &Table, options: &Options) -> Result<usize> {
     match options.table.header {
+        Header::Detect if !table.has_header && is_column_number(options.column(), &table.names) => {
+            let error = invalid("this first row could be a header or a document");
+            Err(table.point_at_first(error.with_help("pass --header yes or --header no")))
+        }
         Header::Detect if !table.has_header => {
             let help = match table.later_header {
                 Some(line) => format!("if the header is on line {line}, pass --header {line}"),
@@ -80,7 +122,7 @@ fn text_column(table: &Table, options: &Options) -> Result<usize> {
     }
 }
 
-fn check_row(table: &mut Table, column: usize) -> Result<()> {
+fn check_row(table: &Table, column: usize) -> Result<()> {
     table.check_width()?;
     if table.repeats_header() {
         return Err(table.row.error("this row repeats the header"));

@@ -4,6 +4,8 @@ use super::{Format, Options};
 use crate::input::ending;
 use crate::invalid;
 use lexloom_core::{Error, Result};
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -13,8 +15,11 @@ use walkdir::WalkDir;
 const BOOKKEEPING: [&str; 6] =
     ["_SUCCESS", "_temporary", "_tmp", "_spark_metadata", "_delta_log", "__MACOSX"];
 /// The names, before any ending, of files that describe a data set.
-const NOTES: [&str; 7] =
-    ["readme", "license", "licence", "copying", "notice", "citation", "changelog"];
+const NOTES: [&str; 3] = ["readme", "license", "licence"];
+/// The same, but these are also ordinary words, so `notice.txt` may well be a document.
+const WORDLIKE_NOTES: [&str; 4] = ["copying", "notice", "citation", "changelog"];
+/// The names, before any ending, of what pipelines write beside the data.
+const SIDECARS: [&str; 5] = ["_manifest", "_metadata", "_common_metadata", "_schema", "_stats"];
 /// What Hugging Face's `datasets` writes beside the data. The first comes with a `state.json`.
 const DATASETS_FILES: [&str; 3] = ["dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
 
@@ -36,15 +41,11 @@ pub fn named_format(path: &Path, options: &Options) -> Option<Format> {
 
 pub fn role(path: &Path, options: &Options) -> Role {
     let ending = ending(path);
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let stem = name.split(['.', '-', '_']).next().unwrap_or_default();
-    let is_prose = ["", "md", "txt", "rst", "cff", "html", "pdf"].contains(&&*ending);
-    let is_marker = name.starts_with('_') && !name.contains('.');
     if ending == "tar" || ending == "zip" {
         Role::Archive
     } else if options.format == Some(Format::Text) {
         Role::Text
-    } else if is_marker || (is_prose && NOTES.contains(&stem)) || DATASETS_FILES.contains(&&*name) {
+    } else if is_marker(path) || describes_data(path) {
         Role::Note
     } else if named_format(path, options).map_or(options.expects_columns(), |it| it != Format::Text)
     {
@@ -52,6 +53,62 @@ pub fn role(path: &Path, options: &Options) -> Role {
     } else {
         Role::Text
     }
+}
+
+fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+/// Whether the name is like `_started_17`, with which a job marks its progress.
+fn is_marker(path: &Path) -> bool {
+    let name = name_of(path);
+    name.starts_with('_') && !name.contains('.')
+}
+
+/// Whether the name is that of a note or a sidecar. It is not enough that it starts like one.
+fn describes_data(path: &Path) -> bool {
+    let (name, ending) = (name_of(path), ending(path));
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let lower_stem = stem.to_lowercase();
+    if DATASETS_FILES.contains(&&*name) || SIDECARS.contains(&&*lower_stem) {
+        return true;
+    }
+    if !["", "md", "txt", "rst", "cff", "html", "pdf"].contains(&&*ending) {
+        return false;
+    }
+    if WORDLIKE_NOTES.contains(&&*lower_stem) {
+        return stem == stem.to_uppercase() || !["", "txt"].contains(&&*ending);
+    }
+    // Variants such as `README.zh.md` and `LICENSE-MIT`.
+    let first_word = stem.split(['.', '-', '_']).next().unwrap_or_default();
+    let is_variant = NOTES.iter().any(|note| first_word == note.to_uppercase())
+        && ending != "txt"
+        && !stem.contains(|c: char| c.is_ascii_digit());
+    is_variant || NOTES.contains(&&*lower_stem)
+}
+
+/// Leaves out the files that start with `_` and are of another kind than the records beside them,
+/// such as `_log.txt` or `_run.json` beside Parquet.
+fn drop_sidecars(files: &mut Vec<PathBuf>, options: &Options) {
+    let is_underscored = |file: &Path| name_of(file).starts_with('_');
+    let data = files.iter().filter(|it| !is_underscored(it) && role(it, options) == Role::Records);
+    let endings: HashSet<String> = data.map(|file| ending(file)).collect();
+    // With `--format jsonl` or the like, any ending may hold records.
+    let is_any_ending_data =
+        matches!(options.format, Some(Format::Jsonl | Format::Csv | Format::Tsv));
+    if endings.is_empty() || is_any_ending_data {
+        return;
+    }
+    let has_json = endings.iter().any(|ending| matches!(ending.parse(), Ok(Format::Jsonl)));
+    files.retain(|file| {
+        let ending = ending(file);
+        let may_be_data = match &*ending {
+            "json" => has_json,
+            "tar" | "zip" => true,
+            other => other.parse::<Format>().is_ok() || endings.contains(other),
+        };
+        may_be_data || !is_underscored(file)
+    });
 }
 
 /// Whether a file or folder of this name is never read, unless the user names it.
@@ -76,18 +133,19 @@ pub fn walk(folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
             files.push(entry.into_path());
         }
     }
+    drop_sidecars(&mut files, options);
     let first_with = |wanted| files.iter().find(|file| role(file, options) == wanted);
     let records = first_with(Role::Records);
     if let (Some(records), Some(text)) = (records, first_with(Role::Text)) {
         return Err(mixed(records.display(), text.display()));
     }
-    if records.or_else(|| first_with(Role::Archive)).is_some()
-        && options.format != Some(Format::Text)
-    {
+    if records.is_some() {
         let is_state = |file: &Path| {
             file.ends_with("state.json") && file.with_file_name(DATASETS_FILES[0]).exists()
         };
         files.retain(|file| role(file, options) != Role::Note && !is_state(file));
+    } else if first_with(Role::Archive).is_some() && options.format != Some(Format::Text) {
+        files.retain(|file| !describes_data(file));
     }
     if files.is_empty() {
         return Err(invalid("this folder has no files").in_file(folder.display()));

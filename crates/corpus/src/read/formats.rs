@@ -73,6 +73,13 @@ fn read(
     let format = match (container, options.format) {
         (Some(Container::Parquet), None) => Some(Format::Parquet),
         (Some(Container::Arrow), None) => Some(Format::Arrow),
+        (Some(Container::Parquet | Container::Arrow), Some(format))
+            if !matches!(format, Format::Parquet | Format::Arrow) =>
+        {
+            let error =
+                invalid("this is a Parquet or Arrow file, and each of its rows is a document");
+            return Err(error.with_help("leave out --lines, --whole and --format"));
+        }
         _ => named_format(name, options),
     };
     match format {

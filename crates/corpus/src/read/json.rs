@@ -10,6 +10,7 @@ use lexloom_core::{Place, Result};
 use std::ops::Range;
 
 const MISSING_KEY_HELP: &str = "choose one with --column, or pass --bad-records skip or empty";
+const PANDAS_HELP: &str = r#"if pandas wrote this file, write it with orient="records""#;
 
 /// Whether each line is a record. If not, the file is an array, or its objects are indented.
 pub fn has_line_records(head: &[u8]) -> bool {
@@ -138,13 +139,19 @@ impl<'a> Picker<'a> {
             |error: JiterError| point(syntax_error(&error), record, origin, error.index);
         if cursor.step(Jiter::peek).map_err(malformed)? != Peek::Object {
             cursor.skip_value().map_err(malformed)?;
-            return Err(point(invalid("this record is not a JSON object"), record, origin, 0));
+            let mut error = invalid("this record is not a JSON object");
+            if origin.line == 1 && record.trim_ascii_start().starts_with(b"[") {
+                error = error.with_help(PANDAS_HELP);
+            }
+            return Err(point(error, record, origin, 0));
         }
         self.search(&mut cursor, self.column, 0).map_err(malformed)?;
         cursor.step(Jiter::finish).map_err(malformed)?;
 
         let Some(found) = &self.found else {
-            let error = columns::missing(&keys(record), self.column).with_help(MISSING_KEY_HELP);
+            let keys = keys(record);
+            let help = if is_whole_frame(&keys) { PANDAS_HELP } else { MISSING_KEY_HELP };
+            let error = columns::missing(&keys, self.column).with_help(help);
             return Err(point(error, record, origin, 0));
         };
         let Some(len) = found.len else {
@@ -153,7 +160,12 @@ impl<'a> Picker<'a> {
             if value == Peek::String {
                 cursor.step(|jiter| jiter.known_skip(value)).map_err(malformed)?;
             }
-            let error = invalid(format!("the text is {}, and not a string", kind(value)));
+            let mut error = invalid(format!("the text is {}, and not a string", kind(value)));
+            // In the first record this shows the layout of the file, and not one bad record.
+            if origin.line == 1 && value == Peek::Object {
+                let nested = format!("for a nested text, pass --column {}.NAME", self.column);
+                error = error.with_help(format!("{PANDAS_HELP}; {nested}"));
+            }
             return Err(point(error, record, origin, found.start));
         };
         let span = found.start + 1..found.start + 1 + len;
@@ -197,6 +209,13 @@ impl<'a> Picker<'a> {
         self.found = Some(found);
         Ok(())
     }
+}
+
+/// Whether a record with these keys is a data frame in pandas' layout `split`, `table` or `index`.
+fn is_whole_frame(keys: &[String]) -> bool {
+    let has = |wanted: &str| keys.iter().any(|key| key == wanted);
+    let are_row_numbers = !keys.is_empty() && keys.iter().all(|key| key.parse::<u64>().is_ok());
+    are_row_numbers || (has("data") && (has("columns") || has("schema")))
 }
 
 /// The first keys of a record, for a message.

@@ -19,21 +19,86 @@ pub struct Beginning {
     pub has_crlf: bool,
     pub start: RowStart,
     pub is_header: bool,
-    /// The cells of the header. Without one, those of the first row that is not a title.
+    /// The cells of the header. Without one, those of an early row that is like the others.
     pub names: Vec<String>,
     /// A row that would do as the header, if it did not come below other rows.
     pub later_header: Option<usize>,
+    /// The first rows that are not blank, from below the header if there is one.
+    pub sample: Vec<SampleRow>,
 }
 
-struct SampleRow {
+/// One of a table's first rows.
+pub struct SampleRow {
     start: RowStart,
-    cells: Vec<String>,
+    /// They are trimmed.
+    pub cells: Vec<String>,
     is_padded: bool,
 }
 
 impl SampleRow {
     fn is_title(&self) -> bool {
         self.cells.iter().filter(|cell| !cell.is_empty()).count() < 2
+    }
+}
+
+/// The first rows as they read with one delimiter.
+struct Candidate {
+    dialect: Dialect,
+    rows: Vec<SampleRow>,
+    /// The index of the row that has the expected names.
+    header: Option<usize>,
+}
+
+impl Candidate {
+    /// A delimiter that reveals the header beats one that does not. If both do, the wider header wins.
+    /// If neither does, the delimiter that splits more rows wins.
+    fn is_better_than(&self, other: &Self) -> bool {
+        match (self.header, other.header) {
+            (Some(own), Some(theirs)) => {
+                self.rows[own].cells.len() > other.rows[theirs].cells.len()
+            }
+            (Some(_), None) => true,
+            (None, Some(_)) => false,
+            (None, None) => self.split_rows() > other.split_rows(),
+        }
+    }
+
+    fn split_rows(&self) -> usize {
+        self.rows.iter().filter(|row| row.cells.len() > 1).count()
+    }
+
+    fn into_beginning(
+        self,
+        options: &TableOptions,
+        is_header: IsHeader,
+        has_crlf: bool,
+    ) -> Beginning {
+        let Self { mut dialect, mut rows, header } = self;
+        let has_header = header.is_some() || matches!(options.header, Header::Line(_));
+        let first_index = header.unwrap_or(0);
+        let first = &rows[first_index];
+        let named = if has_header {
+            first
+        } else if options.header == Header::Detect {
+            rows.iter().find(|row| !row.is_title()).unwrap_or(first)
+        } else {
+            let width = commonest(rows.iter().map(|row| row.cells.len()), first.cells.len());
+            rows.iter().find(|row| Some(row.cells.len()) == width).unwrap_or(first)
+        };
+        if header.is_some() && first.cells.len() == 1 && options.delimiter.is_none() {
+            dialect.delimiter = NO_DELIMITER;
+        }
+        dialect.is_padded = first.is_padded && has_header;
+        let later_header = (0..rows.len()).find(|&at| is_header(&rows[at].cells, &rows[at + 1..]));
+        Beginning {
+            dialect,
+            has_crlf,
+            start: first.start,
+            is_header: has_header,
+            names: named.cells.clone(),
+            later_header: later_header.map(|at| rows[at].start.line),
+            sample: rows.split_off(first_index + usize::from(has_header)),
+        }
     }
 }
 
@@ -48,6 +113,7 @@ pub fn find(
     let breaks = head[first_break..].iter().take_while(|&&byte| is_line_break(byte)).count();
     let breaks = &head[first_break..][..breaks];
     let line_end = if breaks.is_empty() || breaks.contains(&b'\n') { b'\n' } else { b'\r' };
+    let has_crlf = breaks.starts_with(b"\r") && line_end == b'\n';
     // Excel names its delimiter on a line of its own.
     let declared = match head[..first_break] {
         [b's', b'e', b'p', b'=', delimiter] => Some(delimiter),
@@ -67,70 +133,48 @@ pub fn find(
     };
 
     let given = options.delimiter.map(|delimiter| delimiter.0).or(declared);
-    let mut best = None;
+    let mut best: Option<Candidate> = None;
     for delimiter in given.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]) {
         let has_quotes = options.quotes != Some(false);
         let dialect = Dialect { delimiter, has_quotes, is_padded: false, line_end };
         let rows = sample(head, dialect, RowStart { offset, line })?;
-        if rows.is_empty() {
+        let header = recognized_header(&rows, options.header, is_header);
+        // Only its header can show that a file which is called TSV is none.
+        let belies_name = separator == Separator::Tab && given.is_none() && delimiter != b'\t';
+        if rows.is_empty() || (belies_name && header.is_none()) {
             continue;
         }
-        let recognized = recognized_header(&rows, options.header, is_header);
-        let fit = match recognized {
-            Some(header) => header.cells.len(),
-            // Only its header can show that a file which is called TSV is none.
-            None if separator == Separator::Tab && given.is_none() && delimiter != b'\t' => {
-                continue;
-            }
-            None => rows.iter().filter(|row| row.cells.len() > 1).count(),
-        };
-        let score = Some((recognized.is_some(), fit));
-        if best.as_ref().map(|(score, _)| *score) >= score {
-            continue;
+        let candidate = Candidate { dialect, rows, header };
+        if best.as_ref().is_none_or(|best| candidate.is_better_than(best)) {
+            best = Some(candidate);
         }
-        let first = recognized.unwrap_or(&rows[0]);
-        let named = match (recognized, options.header) {
-            (None, Header::Detect) => rows.iter().find(|row| !row.is_title()).unwrap_or(first),
-            _ => first,
-        };
-        let has_header = recognized.is_some() || matches!(options.header, Header::Line(_));
-        let is_one_column = recognized.is_some() && fit == 1 && options.delimiter.is_none();
-        let beginning = Beginning {
-            dialect: Dialect {
-                delimiter: if is_one_column { NO_DELIMITER } else { delimiter },
-                is_padded: first.is_padded && has_header,
-                ..dialect
-            },
-            has_crlf: breaks.starts_with(b"\r") && line_end == b'\n',
-            start: first.start,
-            is_header: has_header,
-            names: named.cells.clone(),
-            later_header: rows.iter().find(|row| is_header(&row.cells)).map(|row| row.start.line),
-        };
-        best = score.map(|score| (score, beginning));
     }
-    Ok(best.map(|(_, beginning)| beginning))
+    Ok(best.map(|best| best.into_beginning(options, is_header, has_crlf)))
 }
 
-/// The first row that `is_header` accepts, if only titles come before it.
-fn recognized_header<'a>(
-    rows: &'a [SampleRow],
-    header: Header,
-    is_header: IsHeader,
-) -> Option<&'a SampleRow> {
+/// The index of the first row that `is_header` accepts, if only titles come before it.
+fn recognized_header(rows: &[SampleRow], header: Header, is_header: IsHeader) -> Option<usize> {
     if header == Header::None {
         return None;
     }
-    for (rank, row) in rows.iter().enumerate() {
+    for (index, row) in rows.iter().enumerate() {
         // Among the rows of one column, a title cannot be told from data.
-        if is_header(&row.cells) && (rank == 0 || row.cells.len() > 1) {
-            return Some(row);
+        if is_header(&row.cells, &rows[index + 1..]) && (index == 0 || row.cells.len() > 1) {
+            return Some(index);
         }
         if header != Header::Detect || !row.is_title() {
             break;
         }
     }
     None
+}
+
+/// The most frequent of `widths`. A tie goes to `preferred`.
+pub fn commonest(widths: impl Iterator<Item = usize>, preferred: usize) -> Option<usize> {
+    let widths: Vec<usize> = widths.collect();
+    let count = |width: usize| widths.iter().filter(|&&other| other == width).count();
+    let most_frequent = widths.iter().copied().max_by_key(|&width| count(width))?;
+    Some(if count(preferred) == count(most_frequent) { preferred } else { most_frequent })
 }
 
 /// The first rows that are not blank, with their cells trimmed.

@@ -5,7 +5,7 @@ mod options;
 mod quotes;
 mod rows;
 
-pub use header::DELIMITERS;
+pub use header::{DELIMITERS, SampleRow};
 pub use options::{Delimiter, Header, TableOptions, Totals};
 pub use rows::{Rows, is_line_break};
 
@@ -25,24 +25,27 @@ pub enum Separator {
     Tab,
 }
 
-/// Says whether a row's trimmed cells are the names that the caller expects.
-pub type IsHeader<'a> = &'a dyn Fn(&[String]) -> bool;
+/// Says whether a row's trimmed cells are the names that the caller expects. It also gets some rows
+/// from below.
+pub type IsHeader<'a> = &'a dyn Fn(&[String], &[SampleRow]) -> bool;
 
 /// A cursor over the rows below a table's header.
 pub struct Table<'a> {
     pub row: Rows<'a>,
     pub has_header: bool,
-    /// The cells of the header. Without one, those of the first row that is not a title.
+    /// The cells of the header. Without one, those of an early row that is like the others.
     pub names: Vec<String>,
     /// Whether rows end in CRLF.
     pub has_crlf: bool,
     /// The line of a row that would do as the header, if it did not come below other rows.
     pub later_header: Option<usize>,
+    /// The first rows that are not blank, from below the header if there is one.
+    pub sample: Vec<SampleRow>,
     /// The first row, for messages.
     first_raw: Vec<u8>,
     first_line: usize,
-    /// The number of cells in each row, once a row has shown it.
-    width: Option<usize>,
+    /// The number of cells in most of the first rows.
+    usual_width: usize,
     quotes: QuoteCheck,
     totals: Option<Totals>,
 }
@@ -67,7 +70,13 @@ impl<'a> Table<'a> {
             b',' | b';' => false,
             _ => separator == Separator::Tab,
         };
+        let fitting = found.sample.iter().filter(|row| {
+            fits(&found.names, row.cells.len(), row.cells.last().is_some_and(String::is_empty))
+        });
+        let usual_width = header::commonest(fitting.map(|row| row.cells.len()), found.names.len());
         let mut table = Self {
+            usual_width: usual_width.unwrap_or(found.names.len()),
+            sample: found.sample,
             row: Rows::new(stream, found.dialect, found.start),
             has_header: found.is_header,
             names: found.names,
@@ -75,7 +84,6 @@ impl<'a> Table<'a> {
             later_header: found.later_header,
             first_raw,
             first_line: found.start.line,
-            width: None,
             quotes: QuoteCheck::new(options.quotes.is_some() || !may_be_unquoted),
             totals: options.totals,
         };
@@ -117,33 +125,31 @@ impl<'a> Table<'a> {
             self.quotes.finish()?;
             return Ok(false);
         }
-        self.quotes.add(&self.row, self.width.unwrap_or(self.names.len()), false)?;
+        self.quotes.add(&self.row, self.usual_width, false)?;
         Ok(true)
     }
 
     /// Fails unless the row has a cell for each column.
     ///
     /// Some programs end each row with a delimiter, and not the header, or the other way round. The
-    /// first row shows which, so that a stray delimiter in a later one is still noticed.
-    pub fn check_width(&mut self) -> Result<()> {
+    /// majority of the first rows shows which, so that a stray delimiter in one is still noticed.
+    pub fn check_width(&self) -> Result<()> {
         let (cells, columns) = (self.row.width(), self.names.len());
-        let named = self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let fits = (named..=columns).contains(&cells)
-            || (cells == columns + 1 && self.row.cell(columns).is_empty());
-        let above = if self.has_header { "the header" } else { "the first" };
+        let ends_empty = self.row.cell(cells.saturating_sub(1)).is_empty();
+        let is_fitting = fits(&self.names, cells, ends_empty);
+        let is_last_named =
+            self.has_header && self.names.last().is_some_and(|name| !name.is_empty());
+        let fills_header = is_last_named && cells == columns && !ends_empty;
+        if fills_header || (is_fitting && cells == self.usual_width) {
+            return Ok(());
+        }
         let unit = if cells == 1 { "cell" } else { "cells" };
-        if !fits {
-            return Err(self
-                .row
-                .error(format!("this row has {cells} {unit}, and {above} {columns}")));
-        }
-        let usual = *self.width.get_or_insert(cells);
-        if cells != usual {
-            return Err(self
-                .row
-                .error(format!("this row has {cells} {unit}, and those above {usual}")));
-        }
-        Ok(())
+        let expected = if self.has_header && !is_fitting {
+            format!("the header {columns}")
+        } else {
+            format!("the others {}", self.usual_width)
+        };
+        Err(self.row.error(format!("this row has {cells} {unit}, and {expected}")))
     }
 
     /// Whether the row repeats the header, as when files have been concatenated.
@@ -169,6 +175,12 @@ impl<'a> Table<'a> {
                 .with_help("pass --totals skip or --totals keep")),
         }
     }
+}
+
+/// Whether a row of this many `cells` has one for each name, but for a delimiter at the end of either.
+fn fits(names: &[String], cells: usize, ends_empty: bool) -> bool {
+    let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    (named..=names.len()).contains(&cells) || (cells == names.len() + 1 && ends_empty)
 }
 
 pub fn is_total_label(cell: &[u8]) -> bool {

@@ -10,6 +10,8 @@ struct Marks {
     has_quoted_cell: bool,
     /// Whether a cell that is not quoted holds a mark. No program that quotes writes that.
     has_bare_mark: bool,
+    /// Whether a quoted cell holds a doubled mark. Hardly any text has that by chance.
+    has_doubled_mark: bool,
 }
 
 /// Returns `None` if a cell starts with a mark, and does not end with the one that closes it.
@@ -19,7 +21,10 @@ fn marks(row: &[u8], dialect: Dialect) -> Option<Marks> {
     while let Some(at) = positions.next() {
         if is_inside {
             match row.get(at + 1) {
-                Some(b'"') => _ = positions.next(),
+                Some(b'"') => {
+                    found.has_doubled_mark = true;
+                    positions.next();
+                }
                 Some(&next) if next != dialect.delimiter => return None,
                 _ => is_inside = false,
             }
@@ -39,18 +44,23 @@ fn marks(row: &[u8], dialect: Dialect) -> Option<Marks> {
 /// Checks each row's quotes, and gathers evidence on whether the file quotes at all.
 ///
 /// Many TSV files do not. If such a file also reads as a table with quotes, only the user can choose.
+#[derive(Default)]
 pub struct QuoteCheck {
-    /// Whether the user, the format or a row that reads in only one way has shown that it quotes.
+    /// Whether the user, the format or the header has said that it quotes.
     is_settled: bool,
+    /// Whether some row would be no row of this table if its marks were text.
+    needs_quotes: bool,
     has_bare_mark: bool,
-    /// The first row that has a quoted cell, and the first whose quotes join several lines.
+    has_doubled_mark: bool,
+    /// The first row of one line that has a quoted cell.
     first_quoted: Option<Error>,
+    /// The first row whose quotes join lines that could be rows of their own.
     first_joined: Option<Error>,
 }
 
 impl QuoteCheck {
     pub fn new(is_settled: bool) -> Self {
-        Self { is_settled, has_bare_mark: false, first_quoted: None, first_joined: None }
+        Self { is_settled, ..Self::default() }
     }
 
     /// Checks the current row of a table that is `width` cells wide.
@@ -70,27 +80,43 @@ impl QuoteCheck {
         if self.is_settled || !marks.has_quoted_cell {
             return Ok(());
         }
-        let mut lines =
-            row.raw().split(|&byte| is_line_break(byte)).filter(|line| !line.is_empty());
-        let is_row = |line: &[u8]| memchr_iter(row.dialect.delimiter, line).count() + 1 == width;
-        if is_header || !lines.all(is_row) {
+        if is_header {
             self.is_settled = true;
-        } else if row.raw().iter().any(|&byte| is_line_break(byte)) {
-            let message = "this is one row with a quoted cell, or several rows without quoting";
-            self.first_joined.get_or_insert_with(|| row.error(message));
-        } else {
+            return Ok(());
+        }
+        let count_cells = |line: &[u8]| memchr_iter(row.dialect.delimiter, line).count() + 1;
+        let quotes_delimiter = count_cells(row.raw()) > row.width();
+        let Some(last_break) = row.raw().iter().rposition(|&byte| is_line_break(byte)) else {
+            self.needs_quotes |= quotes_delimiter && row.width() == width;
+            self.has_doubled_mark |= marks.has_doubled_mark;
             let message = "this row has a quoted cell, but others have quotation marks as text";
             self.first_quoted.get_or_insert_with(|| row.error(message));
+            return Ok(());
+        };
+        // Joined rows would have their delimiters between the marks.
+        if !quotes_delimiter && row.width() > 1 {
+            self.needs_quotes = true;
+            return Ok(());
         }
+        // The lines in between prove nothing, since a file without quoting may have ragged rows.
+        let ends_with_row = count_cells(&row.raw()[last_break..]) >= width.min(row.width());
+        self.needs_quotes |= !ends_with_row;
+        let message = "this is one row with a quoted cell, or several rows without quoting";
+        self.first_joined.get_or_insert_with(|| row.error(message));
         Ok(())
     }
 
     /// Fails, at the end of the table, if both readings remain possible.
     pub fn finish(&mut self) -> Result<()> {
-        let first_quoted = self.first_quoted.take().filter(|_| self.has_bare_mark);
-        match self.first_joined.take().or(first_quoted) {
-            Some(error) if !self.is_settled => Err(error.with_help("pass --quotes or --no-quotes")),
-            _ => Ok(()),
+        let is_quoting_shown = self.needs_quotes || self.has_doubled_mark;
+        let doubt = match self.first_joined.take() {
+            Some(joined) if self.has_bare_mark || !is_quoting_shown => Some(joined),
+            None if self.has_bare_mark && !self.needs_quotes => self.first_quoted.take(),
+            _ => None,
+        };
+        match doubt {
+            Some(error) => Err(error.with_help("pass --quotes or --no-quotes")),
+            None => Ok(()),
         }
     }
 }

@@ -9,6 +9,14 @@ use lexloom_core::{Place, Result, Text};
 const COLUMN_HELP: &str = "name the members with --key and --value";
 
 pub fn read(text: &[u8], options: &WordList, add: Add) -> Result<()> {
+    // A key without a value is numbered, and that number would pass for one of the others' values.
+    let mut have_values = None;
+    let add: Add = &mut |key, value| {
+        if *have_values.get_or_insert(value.is_some()) != value.is_some() {
+            return Err(invalid("some entries have a value, and others have none"));
+        }
+        add(key, value)
+    };
     let mut jiter = crate::json::parser(text);
     while jiter.peek().is_ok() {
         let start = jiter.current_index();
@@ -50,7 +58,15 @@ fn read_item(item: &JsonValue, options: &WordList, add: Add) -> Result<()> {
     };
     let value = match (&options.key, &options.value) {
         (_, Some(name)) => Some(member(name)?),
-        (None, None) => member("value").ok(),
+        (None, None) => match (member("value"), &members[..]) {
+            (Ok(value), _) => Some(value),
+            (_, [_]) => None,
+            // As in a table of two columns.
+            (_, [first, second]) => {
+                Some(if first.0.eq_ignore_ascii_case("key") { &second.1 } else { &first.1 })
+            }
+            (Err(error), _) => return Err(error),
+        },
         (Some(_), None) => None,
     };
     add_entry(key, value, add)

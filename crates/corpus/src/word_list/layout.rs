@@ -106,7 +106,7 @@ pub fn check_no_spaced_numbers(sample: &[&[u8]]) -> Result<()> {
 
 fn ambiguous(other: &str, layout: &str) -> Error {
     invalid(format!("this could be a word list or {other}"))
-        .with_help(format!("pass --layout list or --layout {layout} to `lexloom dict build`"))
+        .with_help(format!("pass --layout list or --layout {layout}"))
 }
 
 /// Lines from all over the text, since a sorted list starts with its oddest keys.

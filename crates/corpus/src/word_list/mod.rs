@@ -1,5 +1,6 @@
 //! Lists of keys, with or without values, as people save them.
 
+mod headings;
 mod json;
 mod layout;
 mod lines;

@@ -1,33 +1,14 @@
 //! Keys and values in the columns of CSV or TSV.
 
+use super::headings::{KEY_HEADINGS, VALUE_HEADINGS, holds_heading, is_header, may_be_header};
 use super::layout::{is_most, sample};
 use super::{Add, WordList, integer, is_number, lines};
 use crate::input::Stream;
-use crate::table::{Header, Separator, Table};
+use crate::table::{Header, SampleRow, Separator, Table};
 use crate::{columns, invalid};
 use lexloom_core::Result;
 
 const COLUMN_HELP: &str = "choose columns by name or number with --key and --value";
-/// The words by which a header is recognized. Any other first row could be a mistyped entry.
-const KEY_HEADINGS: [&str; 10] =
-    ["key", "keyword", "label", "lemma", "name", "phrase", "term", "text", "token", "word"];
-const VALUE_HEADINGS: [&str; 15] = [
-    "code",
-    "count",
-    "freq",
-    "frequency",
-    "id",
-    "idx",
-    "index",
-    "kind",
-    "n",
-    "number",
-    "occurrence",
-    "rank",
-    "score",
-    "value",
-    "weight",
-];
 
 struct Columns {
     key: usize,
@@ -45,52 +26,37 @@ pub fn read(text: &[u8], separator: Separator, options: &WordList, add: Add) -> 
             dialect.quotes = Some(false);
         }
     }
-    let is_header = |names: &[String]| is_header(names, options);
+    let is_header = |cells: &[String], below: &[SampleRow]| is_header(cells, below, options);
     let Some(mut table) = Table::open(Stream::new(text), separator, &dialect, &is_header)? else {
         return Ok(());
     };
     let columns = choose_columns(&table, options)?;
+    if options.table.header == Header::Detect
+        && !table.has_header
+        && let [first, below @ ..] = &table.sample[..]
+        && may_be_header(&first.cells, below, columns.key, options)
+    {
+        let error = invalid("this first row could be a header or an entry");
+        return Err(table.point_at_first(error.with_help("pass --header yes or --header no")));
+    }
     if columns.count == 1 && !table.has_header {
         check_lone_column(&table, text, separator, options)?;
     }
-    let (mut is_first, mut sum) = (!table.has_header, 0i64);
+    let (mut is_first, mut sum_above) = (!table.has_header, 0i64);
     while table.advance()? {
         if table.row.is_blank() {
             continue;
         }
-        let value = read_value(&mut table, &columns, std::mem::take(&mut is_first))?;
-        let exceeds_all = value.is_none_or(|value| value >= sum);
-        if exceeds_all && table.is_totals_row()? && table.skips_totals()? {
+        let value = read_value(&table, &columns, std::mem::take(&mut is_first))?;
+        // In a list of frequencies `total` may be just a word. Its count is then less than the sum.
+        let may_be_sum = value.is_none_or(|value| value >= sum_above);
+        if may_be_sum && table.is_totals_row()? && table.skips_totals()? {
             continue;
         }
-        sum = sum.saturating_add(value.unwrap_or(0));
+        sum_above = sum_above.saturating_add(value.unwrap_or(0));
         add(table.row.cell(columns.key), value).map_err(|error| table.row.point(error))?;
     }
     Ok(())
-}
-
-/// Whether `name`, such as `Word counts` or `count_2020`, holds one of `headings`.
-fn has_heading(name: &str, headings: &[&str]) -> bool {
-    let name = name.to_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    words.any(|word| {
-        headings.contains(&word)
-            || word.strip_suffix('s').is_some_and(|one| headings.contains(&one))
-    })
-}
-
-fn is_header(names: &[String], options: &WordList) -> bool {
-    let given = [&options.key, &options.value].into_iter().flatten();
-    let mut given = given.filter(|name| name.parse::<usize>().is_err()).peekable();
-    if given.peek().is_some() {
-        return given.any(|name| !columns::matching(names, name).is_empty());
-    }
-    let has_any = |names: &[String], headings| names.iter().any(|name| has_heading(name, headings));
-    let has_number = names.iter().any(|name| is_number(name.as_bytes()));
-    let (first, rest) = names.split_at(1);
-    !has_number
-        && (has_any(rest, &VALUE_HEADINGS)
-            || (has_any(first, &VALUE_HEADINGS) && has_any(rest, &KEY_HEADINGS)))
 }
 
 fn choose_columns(table: &Table, options: &WordList) -> Result<Columns> {
@@ -100,9 +66,9 @@ fn choose_columns(table: &Table, options: &WordList) -> Result<Columns> {
     let (key, value) = (named(&options.key).transpose()?, named(&options.value).transpose()?);
     let has_value_first = || {
         table.has_header
-            && has_heading(&names[0], &VALUE_HEADINGS)
-            && has_heading(&names[1], &KEY_HEADINGS)
-            && !has_heading(&names[1], &VALUE_HEADINGS)
+            && holds_heading(&names[0], VALUE_HEADINGS)
+            && holds_heading(&names[1], KEY_HEADINGS)
+            && !holds_heading(&names[1], VALUE_HEADINGS)
     };
     let (key, value) = match (key, value, count) {
         (Some(key), value, _) => (key, value),
@@ -128,13 +94,6 @@ fn check_lone_column(
     separator: Separator,
     options: &WordList,
 ) -> Result<()> {
-    let name = table.names[0].to_lowercase();
-    let name = name.strip_suffix('s').unwrap_or(&name);
-    let is_heading = KEY_HEADINGS.contains(&name) || VALUE_HEADINGS.contains(&name);
-    if options.table.header == Header::Detect && is_heading {
-        let error = invalid("this first row could be a header or a key");
-        return Err(table.point_at_first(error.with_help("pass --header yes or --header no")));
-    }
     if options.layout.is_some() || options.table.delimiter.is_some() {
         return Ok(());
     }
@@ -149,8 +108,8 @@ fn check_lone_column(
     super::layout::check_no_spaced_numbers(&sample).map_err(|error| table.point_at_first(error))
 }
 
-/// Checks the current row, and returns its value. `may_be_header` is for the help in a message.
-fn read_value(table: &mut Table, columns: &Columns, may_be_header: bool) -> Result<Option<i64>> {
+/// Checks the current row, and returns its value. `is_first` is for the help in a message.
+fn read_value(table: &Table, columns: &Columns, is_first: bool) -> Result<Option<i64>> {
     if columns.count > 2 {
         table.check_width()?;
     }
@@ -164,16 +123,20 @@ fn read_value(table: &mut Table, columns: &Columns, may_be_header: bool) -> Resu
         row.cells().rposition(|cell| !cell.trim_ascii().is_empty()).map_or(0, |last| last + 1);
     if cells > columns.count {
         let error =
-            row.error(format!("this row has {cells} cells, and the first {}", columns.count));
+            row.error(format!("this row has {cells} cells, and the others {}", columns.count));
         return Err(error.with_help("quote a key that holds the delimiter"));
     }
     if table.repeats_header() {
         return Err(row.error("this row repeats the header"));
     }
+    if is_first && row.cell(columns.key).is_empty() && columns.value.is_some() {
+        let error = row.error("this row has no key");
+        return Err(error.with_help("if it is a header, pass --header yes"));
+    }
     let Some(cell) = columns.value.map(|column| row.cell(column)) else { return Ok(None) };
     if cell.trim_ascii().is_empty() {
         let error = row.error("this row has no value, though other rows do");
-        return Err(if may_be_header {
+        return Err(if is_first {
             error.with_help(
                 "remove a title, give the header's line with --header, or pass --layout list",
             )
@@ -186,7 +149,7 @@ fn read_value(table: &mut Table, columns: &Columns, may_be_header: bool) -> Resu
         let error = row.point(error);
         if is_word && is_number(row.cell(columns.key)) {
             error.with_help("if the values come first, pass --key 2 --value 1")
-        } else if may_be_header && !cell.trim_ascii()[0].is_ascii_digit() {
+        } else if is_first && !cell.trim_ascii()[0].is_ascii_digit() {
             error.with_help("if this row is a header, pass --header yes")
         } else {
             error

@@ -37,6 +37,19 @@ pub fn lexicon_at(path: &Path) -> Result<(Lexicon, bool)> {
         return Ok((Lexicon::open(path)?, true));
     }
     let mut lexicon = Lexicon::new();
-    let has_values = read(Input::new(path), &WordList::default(), &mut lexicon)?;
+    let has_values =
+        read(Input::new(path), &WordList::default(), &mut lexicon).map_err(refer_to_build)?;
     Ok((lexicon, has_values))
+}
+
+/// Only `dict build` takes the options that a word list's errors name.
+fn refer_to_build(error: Error) -> Error {
+    if !error.help().contains("--") {
+        return error;
+    }
+    let help = format!(
+        "name a dictionary instead; to make it with `lexloom dict build`, {}",
+        error.help()
+    );
+    error.with_help(help)
 }
