@@ -411,7 +411,7 @@ def test_the_command_names_the_place_and_writes_nothing(command, tmp_path):
 
     assert "not UTF-8\n --> <stdin>:2:2" in fails(b"a\nb\xff\n")
     assert "<stdin>:3:3" in fails(b"1\n2\n3 ?\n", "--rules", "json")
-    assert "file of their own" in fails(b"a", "--vocabulary", "./out.npz")
+    assert "to this one file" in fails(b"a", "--write-vocabulary", "./out.npz")
     assert "no terms" in fails(b"\n")
     assert list(tmp_path.iterdir()) == []
 
