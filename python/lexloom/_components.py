@@ -116,7 +116,7 @@ def held(tokenizer: Tokenizer) -> dict[str, Any]:
 
 
 def watch(tokenizer: Tokenizer, name: str, component: Any) -> None:
-    """Makes `component` stand for the equal one that the tokenizer has, unless another does."""
+    """Has the tokenizer follow changes to `component`, unless it follows another of this name."""
     if held(tokenizer).setdefault(name, component) is component:
         tokenizer._stamp(name, stamp(name, component))
 

@@ -51,6 +51,18 @@ class AddedToken(NamedTuple):
     def __str__(self) -> str:
         return self.content
 
+    def __eq__(self, other: object) -> bool:
+        """It also equals an `AddedToken` of `tokenizers` that has the same settings."""
+        if not isinstance(other, tuple) and hasattr(other, "single_word"):
+            return _fields(self, False) == _fields(other, False)
+        return tuple.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return tuple.__hash__(self)
+
 
 class Options(TypedDict, total=False):
     """What every way of loading takes."""

@@ -43,6 +43,7 @@ class Adapter:
         self._is_usable: bool | None = None
         # These are plain data, because dill pickles an editable package with all its globals.
         self._comparing_threads: set[int] = set()
+        # Popping is atomic, so only one thread gets to warn.
         self._unused_warnings = [RuntimeWarning]
 
     def is_usable(self) -> bool:

@@ -38,6 +38,17 @@ CASES = {
         "for n in range(10**9): d[f'{n:0200}'] = n",
         "list(d.values()) == list(range(n)) and n > 100_000",
     ),
+    "added tokens": (
+        "tk, new = Tokenizer.from_vocab(['[UNK]']), [f'{n:0400}' for n in range(400_000)]",
+        "tk.add_tokens(new)",
+        "tk.get_vocab_size() == 1",
+    ),
+    "values": (
+        "import numpy; tk = Tokenizer.from_vocab(['[UNK]'], numbers='[NUM]')\n"
+        "ids = numpy.ones(20_000_000, 'uint32')",
+        "tk.decode(ids, values=ids)",
+        "tk.decode([1], values=[2.5]) == '2.5'",
+    ),
     "a grammar": (
         "grammar = 'start: ' + ' '.join(f'(/a{n}/ /b/)~0..49' for n in range(4000))",
         "Parser(grammar)",

@@ -57,6 +57,61 @@ print(found, dict(names))
     assert python(program) == "[(240000000, 240000005, 0)] {'camel': 5, 'cat': 6}"
 
 
+def test_a_batch_of_lookups_sees_one_version(python):
+    program = f"""{PROGRAM}
+names, keys = Lexicon({{"a": 1}}), ["a"] * 10_000_000
+names.get_many(["a"])
+values = during(lambda: names.get_many(keys), lambda: names.update(a=2))
+print(values.min(), values.max(), names["a"])
+"""
+    assert python(program) == "1 1 2"
+
+
+def test_a_handler_needs_a_lock_that_a_fork_hook_holds(python):
+    program = f"""{PROGRAM}{LONG_CALLS["a query"]}
+lock, is_forking = threading.Lock(), threading.Event()
+os.register_at_fork(before=lambda: (lock.acquire(), is_forking.set()), after_in_parent=lock.release)
+def handler():
+    threading.Thread(target=lambda: os.fork() or os._exit(0)).start()
+    is_forking.wait()
+    with lock:
+        print("locked")
+print(len(during(call, handler)))
+"""
+    assert python(program) == "locked\n1"
+
+
+def test_a_call_under_a_lock_that_a_later_fork_hook_needs(python):
+    program = """
+import os, threading
+lock, is_forking = threading.Lock(), threading.Event()
+os.register_at_fork(before=lambda: (is_forking.set(), lock.acquire()))
+import lexloom
+with lock:
+    threading.Thread(target=lambda: os.fork() or os._exit(0)).start()
+    is_forking.wait()
+    print(len(lexloom.Lexer.preset("words").scan("a " * 100_000)))
+"""
+    assert python(program) == "100000"
+
+
+def test_ctrl_c_while_a_fork_waits(python):
+    program = f"""{PROGRAM}{LONG_CALLS["a query"]}
+parent, is_calling = os.getpid(), threading.Event()
+threading.Thread(target=lambda: (is_calling.set(), call()), daemon=True).start()
+is_calling.wait()
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+try:
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+    os.fork()
+    while os.getpid() == parent:
+        pass
+except KeyboardInterrupt:
+    print("heard")
+"""
+    assert python(program) == "heard"
+
+
 def test_forks_beside_a_reader_and_a_writer(python):
     program = f"""{PROGRAM}
 names, text = Lexicon(["cat", "dog"]), "the cat sat " * 100_000

@@ -373,3 +373,10 @@ def test_changing_the_flags_of_added_tokens(seed):
             for skips in (True, False):
                 assert tokenizer.decode(expected.ids, skips) == theirs.decode(expected.ids, skips)
         assert plain(ours.get_added_tokens_decoder()) == plain(theirs.get_added_tokens_decoder())
+
+
+def test_added_tokens_equal_the_originals():
+    ours = lexloom.AddedToken("<s>", special=True)
+    same, other = tokenizers.AddedToken("<s>", special=True), tokenizers.AddedToken("<s>")
+    assert [ours == same, same == ours, ours != same] == [True, True, False]
+    assert [ours == other, other == ours, ours != other] == [False, False, True]

@@ -43,13 +43,17 @@ pub fn threads() -> usize {
 pub fn with_helpers<R>(helpers: usize, help: impl Fn() + Sync, lead: impl FnOnce() -> R) -> R {
     let Some(pool) = (helpers > 0).then(|| pool(helpers)).flatten() else { return lead() };
     let is_out_of_memory = AtomicBool::new(false);
-    let help = || is_out_of_memory.fetch_or(catch_out_of_memory(&help).is_err(), Relaxed);
+    let run_helper = || {
+        if catch_out_of_memory(&help).is_err() {
+            is_out_of_memory.store(true, Relaxed);
+        }
+    };
     let result = pool.threads.in_place_scope(|scope| {
         for _ in 0..helpers {
-            let (help, pending) = (&help, Counted::new(&pool.pending));
+            let (run_helper, pending) = (&run_helper, Counted::new(&pool.pending));
             scope.spawn(move |_| {
                 let _pending = pending;
-                help();
+                run_helper();
             });
         }
         lead()
@@ -61,8 +65,7 @@ pub fn with_helpers<R>(helpers: usize, help: impl Fn() + Sync, lead: impl FnOnce
 }
 
 /// Whether all helpers have ended, and hold nothing that their leading threads will wait for. A
-/// thread that forks in the middle of its own call must wait for this, since its child will go on
-/// with that call alone.
+/// fork in the middle of a call must wait for this, since the child may go on with that call alone.
 pub fn helpers_are_idle() -> bool {
     let Ok(slot) = POOL.try_lock() else { return false };
     let Some(pool) = slot.as_ref().filter(|pool| pool.process == std::process::id()) else {
@@ -71,7 +74,8 @@ pub fn helpers_are_idle() -> bool {
     if pool.pending.load(SeqCst) > 0 {
         return false;
     }
-    // A thread reports to its scope just after its job. It answers this only once it has.
+    // A thread tells its scope that a job is done only after `pending` has fallen. No thread takes
+    // a broadcast before it has told its scope.
     pool.threads.broadcast(|_| ());
     true
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub fn load_numpy(py: Python) -> PyResult<()> {
     static IS_LOADED: AtomicBool = AtomicBool::new(false);
     if !IS_LOADED.load(Relaxed) {
-        let _guard = ForkGuard::new(py)?.enter();
+        let _guard = ForkGuard::new(py).enter();
         numpy::get_array_module(py)?;
         PyArray1::from_vec(py, vec![0u8]).try_readonly()?;
         IS_LOADED.store(true, Relaxed);

@@ -48,7 +48,7 @@ pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Sen
     if size < SMALL {
         return catch_out_of_memory(work).map_err(raised);
     }
-    let guard = ForkGuard::new(py)?;
+    let guard = ForkGuard::new(py);
     let outcome = py.detach(|| {
         let _guard = guard.enter();
         catch_out_of_memory(work)
@@ -79,7 +79,7 @@ pub fn abandonable<T: Send + 'static>(
     if size < LONG {
         return detached(py, size, || work(&mut || false));
     }
-    let guard = ForkGuard::new(py)?;
+    let guard = ForkGuard::new(py);
     on_own_thread(py, Some(guard), work)
 }
 

@@ -1,7 +1,6 @@
 //! The native half of `lexloom.Lexicon`.
 
 use crate::arrays::array;
-use crate::arrow::Column;
 use crate::calls::{allocating, interruptible, reading};
 use crate::errors::{raised, value_error};
 use crate::ids::number;
@@ -9,17 +8,15 @@ use crate::keys::{self, Keys};
 use crate::lexicon_lock::SharedLexicon;
 use crate::listing::Listing;
 use crate::lists::{sized_list, try_list, tuple};
+use crate::lookups::look_up_all;
 use lexloom::{Fuzzy, Key, KeyType};
 use lexloom_core::files::write_atomically;
-use lexloom_core::{Interrupt, Text, memory};
-use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use lexloom_core::{Interrupt, memory};
+use numpy::PyArray1;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use std::path::PathBuf;
-
-/// Keys taken from Python between two looks for Ctrl-C.
-const BATCH: usize = 1024;
 
 #[pyclass(module = "lexloom._native", frozen, subclass, mapping)]
 #[derive(Default)]
@@ -38,7 +35,7 @@ impl Lexicon {
         allocating(|| {
             let mut buffer = Vec::new();
             let Key { bytes, key_type } = keys::key(key, &mut buffer)?;
-            let lexicon = self.shared.read(key.py())?;
+            let lexicon = self.shared.read(key.py());
             lexicon.expect(key_type).and_then(|()| query(&lexicon, bytes)).map_err(raised)
         })
     }
@@ -50,7 +47,7 @@ impl Lexicon {
         size: usize,
         query: impl FnOnce(&lexloom::Lexicon, Interrupt) -> lexloom::Result<T> + Send,
     ) -> PyResult<T> {
-        let lexicon = self.shared.snapshot(py)?;
+        let lexicon = self.shared.snapshot(py);
         // The snapshot is dropped without waiting for the GIL, since a writer may be waiting for it.
         interruptible(py, size, move |stop| query(&lexicon, stop))?.map_err(raised)
     }
@@ -84,88 +81,6 @@ impl Lexicon {
             self.ask(key, |lexicon, key| lexicon.get(key))
         }
     }
-
-    fn look_up(
-        &self,
-        py: Python,
-        keys: &mut Keys,
-        default: i64,
-        values: &mut Vec<i64>,
-    ) -> PyResult<()> {
-        let Keys { batch, key_type } = keys;
-        self.look_up_each(py, *key_type, (batch.len(), |at| batch.get(at)), default, values)?;
-        batch.clear();
-        Ok(())
-    }
-
-    fn look_up_each<'a>(
-        &self,
-        py: Python,
-        key_type: Option<KeyType>,
-        (len, key): (usize, impl Fn(usize) -> &'a [u8]),
-        default: i64,
-        values: &mut Vec<i64>,
-    ) -> PyResult<()> {
-        let (lexicon, from) = (self.shared.read(py)?, values.len());
-        key_type.into_iter().try_for_each(|key_type| lexicon.expect(key_type)).map_err(raised)?;
-        memory::resize(values, from + len, default);
-        lexicon.get_each(len, key, |at, value| values[from + at] = value).map_err(raised)?;
-        drop(lexicon);
-        py.check_signals()
-    }
-
-    /// The value of each key in a list, an Arrow column or the rows of a NumPy array.
-    fn values_of(&self, keys: &Bound<PyAny>, default: i64) -> PyResult<Vec<i64>> {
-        let py = keys.py();
-        let values = if let Ok(list) = keys.cast::<PyList>() {
-            let (mut keys, mut values) = (Keys::default(), memory::with_capacity(list.len()));
-            for key in list {
-                keys.push(&key)?;
-                if keys.batch.len() == BATCH {
-                    self.look_up(py, &mut keys, default, &mut values)?;
-                }
-            }
-            self.look_up(py, &mut keys, default, &mut values)?;
-            values
-        } else if let Ok(column) = keys.cast::<Column>() {
-            let (column, mut values) = (column.get(), Vec::new());
-            for first in (0..column.__len__()).step_by(BATCH) {
-                let (rows, key_type) =
-                    (column.values(first..first + BATCH)?, Some(column.key_type));
-                self.look_up_each(py, key_type, (rows.len(), |at| rows[at]), default, &mut values)?;
-            }
-            values
-        } else if let Ok(rows) = keys.extract() {
-            self.get_rows(rows, (KeyType::Bytes, |row| Text::Utf8(row)), default)?
-        } else {
-            self.get_rows(keys.extract()?, (KeyType::Text, |row| Text::Ucs4(row)), default)?
-        };
-        Ok(values)
-    }
-
-    /// Looks up the rows of a NumPy string array, whose trailing zeros are padding.
-    fn get_rows<'py, T: numpy::Element + Copy + Into<u32>>(
-        &self,
-        rows: PyReadonlyArray2<'py, T>,
-        (key_type, text): (KeyType, fn(&[T]) -> Text),
-        default: i64,
-    ) -> PyResult<Vec<i64>> {
-        let (mut keys, mut values) =
-            (Keys { key_type: Some(key_type), ..Keys::default() }, Vec::new());
-        let width = rows.shape()[1].max(1);
-        for some in rows.as_slice()?.chunks(BATCH * width) {
-            for row in some.chunks(width) {
-                keys.batch.push_text(text(
-                    &row[..row
-                        .iter()
-                        .rposition(|&unit| unit.into() != 0)
-                        .map_or(0, |last| last + 1)],
-                ));
-            }
-            self.look_up(rows.py(), &mut keys, default, &mut values)?;
-        }
-        Ok(values)
-    }
 }
 
 fn copied(lexicon: &lexloom::Lexicon, entries: Vec<(&[u8], i64)>) -> (Keys, Vec<i64>) {
@@ -194,8 +109,8 @@ impl Lexicon {
         Self::default()
     }
 
-    fn __len__(&self, py: Python) -> PyResult<usize> {
-        Ok(self.shared.read(py)?.len())
+    fn __len__(&self, py: Python) -> usize {
+        self.shared.read(py).len()
     }
 
     /// Its trie, in Graphviz's language.
@@ -268,7 +183,8 @@ impl Lexicon {
         keys: &Bound<'py, PyAny>,
         default: i64,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        array(keys.py(), allocating(|| self.values_of(keys, default))?)
+        let lexicon = self.shared.snapshot(keys.py());
+        array(keys.py(), allocating(|| look_up_all(&lexicon, keys, default))?)
     }
 
     /// Iterates over the keys from `low` to before `high`, or else over those with the prefix `low`.
@@ -303,7 +219,7 @@ impl Lexicon {
     }
 
     fn _holds_bytes(&self, py: Python) -> PyResult<bool> {
-        Ok(self.shared.read(py)?.key_type() == Some(KeyType::Bytes))
+        Ok(self.shared.read(py).key_type() == Some(KeyType::Bytes))
     }
 
     /// The distinct names directly under `path`, in order. `sep` is `/` unless given.
@@ -429,7 +345,7 @@ impl Lexicon {
         let len = keys::typed_text(text)?
             .1
             .len()
-            .min(self.shared.read(text.py())?.longest_key().map_err(raised)?);
+            .min(self.shared.read(text.py()).longest_key().map_err(raised)?);
         crate::strings::Held::new(text)?.slice(text.py(), 0..len)
     }
 }

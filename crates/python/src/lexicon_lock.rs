@@ -27,12 +27,12 @@ pub struct SharedLexicon {
 
 /// Takes a lock without blocking the other Python threads: a scan's helpers may be holding it.
 #[inline]
-fn acquire<G>(py: Python, try_lock: impl Fn() -> TryLockResult<G>) -> PyResult<G> {
+fn acquire<G>(py: Python, try_lock: impl Fn() -> TryLockResult<G>) -> G {
     loop {
         match try_lock() {
-            Ok(guard) => return Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => pause(py)?,
+            Ok(guard) => return guard,
+            Err(TryLockError::Poisoned(poisoned)) => return poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => pause(py),
         }
     }
 }
@@ -40,16 +40,16 @@ fn acquire<G>(py: Python, try_lock: impl Fn() -> TryLockResult<G>) -> PyResult<G
 impl SharedLexicon {
     /// Locks the lexicon for a short query. No Python object may be made or released meanwhile.
     #[inline]
-    pub fn read(&self, py: Python) -> PyResult<RwLockReadGuard<'_, Arc<Lexicon>>> {
+    pub fn read(&self, py: Python) -> RwLockReadGuard<'_, Arc<Lexicon>> {
         acquire(py, || self.keywords.lock().try_read())
     }
 
     /// The lexicon as it is now, for a long query.
-    pub fn snapshot(&self, py: Python) -> PyResult<Arc<Lexicon>> {
+    pub fn snapshot(&self, py: Python) -> Arc<Lexicon> {
         while self.waiting_writers.load(SeqCst) > 0 {
-            pause(py)?;
+            pause(py);
         }
-        Ok(Arc::clone(&*self.read(py)?))
+        Arc::clone(&self.read(py))
     }
 
     /// A count that tells an iterator that what it has read ahead may be stale.
@@ -64,11 +64,11 @@ impl SharedLexicon {
         py: Python,
         change: impl FnOnce(&mut Lexicon) -> lexloom::Result<T>,
     ) -> PyResult<T> {
-        let mut lexicon = acquire(py, || self.keywords.lock().try_write())?;
+        let mut lexicon = acquire(py, || self.keywords.lock().try_write());
         if Arc::strong_count(&lexicon) > 1 {
             drop(lexicon);
             detached(py, usize::MAX, || self.wait_for_queries())?;
-            lexicon = acquire(py, || self.keywords.lock().try_write())?;
+            lexicon = acquire(py, || self.keywords.lock().try_write());
         }
         self.changes.fetch_add(1, SeqCst);
         allocating(|| change(Arc::make_mut(&mut lexicon)).map_err(raised))

@@ -14,6 +14,7 @@ mod lexicon;
 mod lexicon_lock;
 mod listing;
 mod lists;
+mod lookups;
 mod machine;
 mod parser;
 mod runtime;

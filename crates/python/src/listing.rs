@@ -36,7 +36,7 @@ impl Listing {
         low: Vec<u8>,
         high: Option<Vec<u8>>,
     ) -> PyResult<Self> {
-        let key_changes = lexicon.get().shared.read(lexicon.py())?.key_changes();
+        let key_changes = lexicon.get().shared.read(lexicon.py()).key_changes();
         let (has_keys, has_values, lexicon) =
             (part != "values", part != "keys", Some(lexicon.clone().unbind()));
         let (keys, values) = Default::default();
@@ -57,7 +57,7 @@ impl Listing {
     fn read_ahead(&mut self, py: Python) -> PyResult<()> {
         let Some(source) = self.lexicon.as_ref().map(Py::get) else { return Ok(()) };
         py.check_signals()?;
-        let (lexicon, writes) = (source.shared.read(py)?, source.shared.changes());
+        let (lexicon, writes) = (source.shared.read(py), source.shared.changes());
         if lexicon.key_changes() != self.key_changes {
             return Err(PyRuntimeError::new_err("the lexicon's keys changed during iteration"));
         }

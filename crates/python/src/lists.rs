@@ -1,9 +1,11 @@
-//! Lists, tuples and dictionaries of new objects, which may be many.
+//! Lists, tuples and dictionaries of objects that may be many.
 //!
 //! PyO3's constructors panic when Python is out of memory. These raise `MemoryError`.
 
 use crate::calls::allocating;
+use crate::errors::raised;
 use crate::runtime::collector::Untracked;
+use lexloom_core::memory;
 use pyo3::IntoPyObjectExt;
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -107,4 +109,19 @@ pub fn try_dict<'py, K: IntoPyObject<'py>>(
         }
     }
     Ok(dict)
+}
+
+/// All items of an iterable. PyO3's own conversion to a `Vec` aborts if memory runs out.
+pub fn extract_all<'py, T: FromPyObjectOwned<'py>>(items: &Bound<'py, PyAny>) -> PyResult<Vec<T>> {
+    allocating(|| {
+        let mut all = Vec::new();
+        for item in items.try_iter()? {
+            memory::push(&mut all, item?.extract().map_err(Into::into)?);
+            // The items may own strings, which cannot fail safely.
+            if all.len().is_multiple_of(PERIOD) {
+                memory::check_headroom(0).map_err(raised)?;
+            }
+        }
+        Ok(all)
+    })
 }

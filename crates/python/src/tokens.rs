@@ -4,7 +4,7 @@ use crate::arrays::array;
 use crate::calls::allocating;
 use crate::ids::number;
 use crate::lexer::Lexer;
-use crate::lists::{list, try_list, tuple};
+use crate::lists::{extract_all, list, try_list, tuple};
 use crate::strings::Held;
 use crate::token::{Home, Token};
 use lexloom::{Columns, Kind, Place};
@@ -115,7 +115,7 @@ impl Tokens {
         text: &Bound<PyAny>,
         spans: (PyReadonlyArray1<u32>, PyReadonlyArray1<isize>, PyReadonlyArray1<isize>),
         origin: (usize, usize, usize),
-        values: Vec<(usize, Py<PyAny>)>,
+        values: &Bound<PyAny>,
     ) -> PyResult<Self> {
         let ((tags, starts, ends), (offset, line, column)) = (spans, origin);
         let places = starts.as_slice()?.iter().zip(ends.as_slice()?);
@@ -123,7 +123,7 @@ impl Tokens {
         let spans = spans.map(|(&tag, (&start, &end))| (tag, start as usize, end as usize));
         let spans = allocating(|| Ok(spans.collect()))?;
         let columns = Columns::restored(spans, Place { offset, line, column }).into();
-        Ok(Self { lexer, text: Held::new(text)?, columns, values })
+        Ok(Self { lexer, text: Held::new(text)?, columns, values: extract_all(values)? })
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {

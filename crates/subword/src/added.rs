@@ -158,6 +158,8 @@ impl AddedTokens {
                 .chain(aliases.map(|(content, id)| (content, *id)))
                 .filter(|(pattern, _)| !pattern.is_empty())
                 .unzip();
+            // The automaton has up to a state for each byte, and building it cannot fail safely.
+            memory::require(patterns.iter().map(|pattern: &&String| 48 * pattern.len()).sum());
             let build =
                 || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
             let patterns = (!ids.is_empty())

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-/// The groups move when one part in so many of their batch is left.
+/// The groups move out of their batch's buffer when only an eighth of it is still in use.
 const MOVE_AT: usize = 8;
 
 /// The tokens of one group of inputs.

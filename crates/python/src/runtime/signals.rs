@@ -1,5 +1,6 @@
 //! Running Python's signal handlers during a long call.
 
+use super::fork::allowing_forks;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use std::cell::Cell;
@@ -45,7 +46,8 @@ impl SignalWatch {
             && IS_MAIN_THREAD.get()
             && self.last_look.get_or_insert_with(Instant::now).elapsed() > SIGNAL_PERIOD
         {
-            self.raised = Python::try_attach(|py| py.check_signals().err()).flatten();
+            let run_handlers = |py: Python| allowing_forks(py, || py.check_signals()).err();
+            self.raised = Python::try_attach(run_handlers).flatten();
             self.last_look = None;
         }
         self.raised.is_some()

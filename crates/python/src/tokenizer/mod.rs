@@ -14,11 +14,11 @@ pub use encoding::{Encoding, stack};
 
 use crate::arrays::array;
 use crate::arrow::IdColumn;
-use crate::calls::{abandonable, allocating, interruptible, reading};
+use crate::calls::{abandonable, allocating, interruptible, reading, require_items};
 use crate::errors::raised;
 use crate::ids::push_ids;
 use crate::keys::string;
-use crate::lists::{list, sized_list, try_dict};
+use crate::lists::{extract_all, list, sized_list, try_dict};
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
 use inputs::{halves, items, noted, push_input, str_of, strs_of};
@@ -38,6 +38,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The bytes of a tokenizer's file that count as one unit of work.
 const BYTES_A_UNIT: usize = 8;
+/// Writing a tokenizer as JSON takes up to this many times the size of its source.
+const COPIES_OF_JSON: usize = 8;
 
 /// The tokens that are added between two looks for Ctrl-C.
 const ADDED_AT_ONCE: usize = 1 << 10;
@@ -49,6 +51,11 @@ impl Tokenizer {
     fn lock(&self) -> MutexGuard<'_, Shared> {
         locked(&self.0)
     }
+}
+
+/// Fails unless memory is left for a few copies of added tokens with these texts.
+fn require_for_added<'a>(texts: impl Iterator<Item = &'a str>) -> PyResult<()> {
+    require_items(texts.map(|text| text.len() + size_of::<AddedState>()).sum(), 8)
 }
 
 #[pymethods]
@@ -228,12 +235,16 @@ impl Tokenizer {
         slf: &Bound<'py, Self>,
         ids: &Bound<PyAny>,
         skip_special_tokens: bool,
-        values: Option<Vec<Option<f64>>>,
+        values: Option<Bound<PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, tokenizer, mut all) = (slf.py(), current(slf)?, Vec::new());
         push_ids(ids, &mut all)?;
-        let values: Option<Vec<_>> = values
-            .map(|values| values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect());
+        let values = values.map(|values| extract_all::<Option<f64>>(&values)).transpose()?;
+        let values = allocating(|| {
+            Ok(values.map(|values| {
+                memory::collect(values.into_iter().map(|value| value.unwrap_or(f64::NAN)))
+            }))
+        })?;
         let text = abandonable(py, all.len(), move |_| {
             let mut text = Vec::new();
             tokenizer
@@ -316,7 +327,10 @@ impl Tokenizer {
         self.lock().tokenizer.set_encodes_special_tokens(as_text);
     }
 
-    fn _add(slf: &Bound<Self>, tokens: Vec<Added>) -> PyResult<usize> {
+    fn _add(slf: &Bound<Self>, tokens: &Bound<PyAny>) -> PyResult<usize> {
+        let tokens = extract_all::<Added>(tokens)?;
+        // Running out of memory halfway would leave the tokenizer half changed.
+        require_for_added(tokens.iter().map(|token| &*token.0))?;
         // The tokens are normalized as the components now say.
         current(slf)?;
         let mut changed = 0;
@@ -329,16 +343,18 @@ impl Tokenizer {
         Ok(changed)
     }
 
-    fn _added(&self) -> Vec<History> {
-        let states = self.lock().tokenizer.added_states().into_iter();
-        states
-            .map(|state| {
-                (state.id, added_fields(state.token), state.normal_form, state.was_special)
-            })
-            .collect()
+    fn _added(&self) -> PyResult<Vec<History>> {
+        let tokenizer = self.lock().tokenizer.clone();
+        require_for_added(tokenizer.added_tokens().map(|(_, token)| &*token.content))?;
+        let history = |state: AddedState| {
+            (state.id, added_fields(state.token), state.normal_form, state.was_special)
+        };
+        Ok(tokenizer.added_states().into_iter().map(history).collect())
     }
 
-    fn _set_added(&self, tokens: Vec<History>) -> PyResult<()> {
+    fn _set_added(&self, tokens: &Bound<PyAny>) -> PyResult<()> {
+        let tokens = extract_all::<History>(tokens)?;
+        require_for_added(tokens.iter().map(|(_, token, ..)| &*token.0))?;
         let state = |(id, fields, normal_form, was_special)| AddedState {
             id,
             token: added_token(fields),
@@ -425,7 +441,10 @@ impl Tokenizer {
     }
 
     fn _json(slf: &Bound<Self>) -> PyResult<String> {
-        current(slf)?.to_json().map_err(raised)
+        let tokenizer = current(slf)?;
+        require_for_added(tokenizer.added_tokens().map(|(_, token)| &*token.content))?;
+        require_items(tokenizer.origin().0.len(), COPIES_OF_JSON)?;
+        tokenizer.to_json().map_err(raised)
     }
 }
 

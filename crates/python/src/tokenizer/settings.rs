@@ -10,7 +10,8 @@ pub type Added = (String, bool, bool, bool, bool, bool);
 pub type History = (u32, Added, String, bool);
 /// `max_length`, `stride`, the strategy's number, and whether the direction is left.
 pub type Truncating = (usize, usize, usize, bool);
-/// `length`, `pad_to_multiple_of`, `pad_id`, `pad_token`, `pad_type_id`, and the same.
+/// `length`, `pad_to_multiple_of`, `pad_id`, `pad_token`, `pad_type_id`, and whether the direction
+/// is left.
 pub type Filling = (Option<usize>, Option<usize>, u32, String, u32, bool);
 /// A format's name, and what goes with it; then the token for numbers, and `unknown_characters`.
 pub type Settings = (String, bool, String, Vec<(String, u32)>, Option<String>, bool);

@@ -2,15 +2,15 @@
 
 use super::Tokenizer;
 use crate::errors::value_error;
+use crate::runtime::once::intern;
 use lexloom::Component;
-use pyo3::intern;
 use pyo3::prelude::*;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub struct Shared {
     pub tokenizer: lexloom::Tokenizer,
-    /// For each component that Python holds an object of, and so may change in place: the settings
-    /// that `tokenizer` has it with.
+    /// Python may hold an object for a component, and change it in place. This is that object's
+    /// state when it was last copied into `tokenizer`.
     pub stamps: [Option<Vec<u8>>; Component::ALL.len()],
 }
 
