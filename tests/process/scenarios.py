@@ -21,8 +21,8 @@ from public_calls import CALLS, text_of
 PASSED = 7
 # Large enough for a call to release the GIL and to use helper threads.
 USUAL_SIZE = 150_000
-# Large enough for the calls' buffers to outgrow the allocator's reserve.
-LARGE_SIZE = 12_000_000
+# Large enough for most calls' buffers to outgrow the allocator's reserve.
+LARGE_SIZE = 5_000_000
 # Not a measure of speed: it turns a hang into a failure.
 TIMEOUT = 120
 

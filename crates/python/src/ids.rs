@@ -9,7 +9,6 @@ use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyList, PyTuple};
 
 /// Numbers below this are made once, which takes far longer than sharing them.
@@ -84,8 +83,12 @@ pub fn push_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
 fn push_any_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
     if let Ok(list) = ids.cast_exact::<PyList>() {
         reserve(out, list.len());
-        let plain = with_critical_section(list, || push_plain_ids(list, out))?;
-        return list.iter().skip(plain).try_for_each(|id| id_of(&id).map(|id| out.push(id)));
+        // Without a GIL, another thread could free an item that is only borrowed.
+        let plain = if cfg!(Py_GIL_DISABLED) { 0 } else { push_plain_ids(list, out)? };
+        for index in plain..list.len() {
+            out.push(id_of(&list.get_item(index)?)?);
+        }
+        return Ok(());
     }
     if crate::keys::key_type(ids).is_some() {
         return Err(PyTypeError::new_err("expected a list of ids, not a string"));
@@ -103,14 +106,13 @@ fn push_any_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
 }
 
 /// Appends the ids that a list starts with, as long as they are `int`s, and gives their number.
-/// Counting a reference to each would take longer than reading it. Without a GIL, the caller must
-/// hold the critical section of the list.
+/// Counting a reference to each would take longer than reading it. It needs a Python with a GIL.
 fn push_plain_ids(list: &Bound<PyList>, out: &mut Vec<u32>) -> PyResult<usize> {
     let mut index = 0;
     while index < list.len() {
         let mut overflow = 0;
-        // SAFETY: the index was just seen to lie in the list, which keeps its item alive: no other
-        // thread can change the list, and reading an exact `int` runs no Python code.
+        // SAFETY: the index was just seen to lie in the list, which keeps its item alive: this
+        // thread holds the GIL, and reading an exact `int` runs no Python code.
         let number = unsafe {
             let item = ffi::PyList_GET_ITEM(list.as_ptr(), index as isize);
             (ffi::PyLong_CheckExact(item) != 0)

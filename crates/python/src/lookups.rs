@@ -38,8 +38,9 @@ impl Lookups<'_, '_> {
     fn add_list(&mut self, list: &Bound<PyList>) -> PyResult<()> {
         memory::reserve(&mut self.values, list.len());
         let mut keys = Keys::default();
-        for key in list {
-            keys.push(&key)?;
+        // Unlike PyO3's iterator, indexing takes no lock on a free-threaded Python.
+        for index in 0..list.len() {
+            keys.push(&list.get_item(index)?)?;
             if keys.batch.len() == BATCH {
                 self.drain(&mut keys)?;
             }
