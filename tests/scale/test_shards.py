@@ -186,3 +186,26 @@ def test_folders_of_the_first_release_open(command, tmp_path, name, is_damaged):
     assert all(found[name] == expected[name] for name in expected if not name.endswith(".json"))
     if verb == "encode":
         assert command("decode", "vocab.txt", name, cwd=tmp_path).startswith("the river otter\n")
+
+
+def test_a_run_that_a_bad_record_ended_goes_on(command, model, folder):
+    with open(folder / "in/2.jsonl", "a") as file:
+        file.write('{"text": null}\n{"text": "otter"}\n')
+
+    def run(out, *options, status=0):
+        line = ["encode", model, "in", "-o", out, "--shard-size", "50K", *options]
+        return command(*line, cwd=folder, status=status)
+
+    assert "--bad-records" in run("out", status=1)
+    for out in ("out", "fresh"):
+        run(out, "--bad-records", "skip")
+    assert contents(folder / "out") == contents(folder / "fresh")
+
+
+def test_a_count_of_tokens_is_not_appended_to_its_input(model, folder):
+    path = folder / "in/0.jsonl"
+    before = path.read_bytes()
+    with open(path, "ab") as output:
+        line = [sys.executable, "-m", "lexloom", "encode", model, path, "--count"]
+        status = subprocess.run(line, stdout=output, stderr=subprocess.DEVNULL).returncode
+    assert (status, path.read_bytes()) == (1, before)

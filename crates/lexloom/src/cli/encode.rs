@@ -73,6 +73,7 @@ impl Encode {
         let encoder = Encoder { tokenizer, options, corpus };
 
         if self.count {
+            sources.prepare_standard_output()?;
             return print_count(encoder);
         }
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
@@ -102,6 +103,7 @@ impl Encode {
         let id_type = format.id_type(self.ids.dtype, encoder.tokenizer.largest_id())?;
         let index = format.index_path(path);
         let obsolete = format.obsolete(path);
+        // Raw ids have no index, so a file of that name which is not Megatron's is left alone.
         if format == IdFormat::Raw && obsolete.is_none() {
             sources.prepare_files(&[path])?;
         } else {

@@ -94,9 +94,11 @@ impl Shards {
 
     fn take_up(&mut self) -> Result<()> {
         let is_past_first = |name: &String| is_shard_file(name) && !name.starts_with("000000.");
-        // A run that got nowhere binds no later one. Shards that lost their record still do.
-        if self.is_empty() && !self.is_complete() && !list(&self.folder)?.iter().any(is_past_first)
-        {
+        // A run may end between writing its first shard and recording it. Later shards without a
+        // record mean that the record was lost, and they still bind this run to the old options.
+        let has_later_shards = list(&self.folder)?.iter().any(is_past_first);
+        let got_nowhere = self.is_empty() && !self.is_complete() && !has_later_shards;
+        if got_nowhere {
             save(&self.folder.join(RUN), &self.run)?;
             return self.keep_first(0);
         }
@@ -107,8 +109,12 @@ impl Shards {
                 first.name
             )));
         }
-        if let Some(change) = load::<Run>(&self.folder.join(RUN))?.change_to(&self.run) {
+        let old_run = load::<Run>(&self.folder.join(RUN))?;
+        if let Some(change) = old_run.change_to(&self.run) {
             return Err(refusal(format!("the run in this folder cannot go on: {change}")));
+        }
+        if self.run.sets_bad_records_unlike(&old_run) {
+            save(&self.folder.join(RUN), &self.run)?;
         }
         if let Some(damage) = self.manifest.verify(&self.folder)? {
             self.damaged = Some(damage.path);

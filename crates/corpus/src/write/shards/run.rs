@@ -32,7 +32,9 @@ impl Run {
         for (name, _) in names {
             // An option that is not on record, as one that did not exist yet, was not given.
             let (old, new) = (&self.options[name], &new.options[name]);
-            if old != new && !(is_unset(old) && is_unset(new)) {
+            // By default a bad record ends the run, so the finished shards have met none.
+            let now_goes_past_errors = name == "bad_records" && is_unset(old);
+            if old != new && !(is_unset(old) && is_unset(new)) && !now_goes_past_errors {
                 let old = if old.is_null() { "not given".into() } else { old.to_string() };
                 return Some(format!("its {} was {old}", name.replace('_', "-")));
             }
@@ -45,6 +47,11 @@ impl Run {
         }
         let (_, (name, _)) = self.files.iter().zip(&new.files).find(|(old, new)| old != new)?;
         Some(format!("{name} has changed"))
+    }
+
+    /// Whether it treats bad records otherwise than `old`, whose record it must then replace.
+    pub fn sets_bad_records_unlike(&self, old: &Self) -> bool {
+        self.options["bad_records"] != old.options["bad_records"]
     }
 
     /// The first of the `files` that this was made from which is no longer as it was.
