@@ -1,6 +1,7 @@
 """Arrow columns give what lists give."""
 
 import gc
+import tracemalloc
 
 import lexloom
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import tokenizers
 
 
 def chunked(texts):
@@ -49,10 +51,38 @@ def test_every_batch_call(make, texts, tokenizer):
 
 
 @pytest.mark.parametrize("make", COLUMNS.values(), ids=COLUMNS)
+def test_encodings_of_a_column_count_characters(make, texts, model):
+    oracle = tokenizers.Tokenizer.from_file(str(model))
+    expected = [(it.ids, it.offsets, it.word_ids) for it in oracle.encode_batch(texts[:500])]
+    tokenizer = lexloom.Tokenizer.from_file(model)
+    # After a call whose offsets were read, the next works them out with its ids.
+    assert tokenizer.encode("é").offsets == [(0, 1), (0, 1)]
+    for _ in range(2):
+        encodings = tokenizer.encode_batch(make(texts[:500]))
+        assert [(it.ids, it.offsets, it.word_ids) for it in encodings] == expected
+    tokenizer.enable_padding()
+    for name, matrix in tokenizer.encode_padded(texts[:500]).items():
+        assert np.array_equal(tokenizer.encode_padded(make(texts[:500]))[name], matrix)
+
+
+def test_a_column_is_encoded_without_python_strings(tokenizer):
+    column = pa.array(["otter " * 2000] * 200)
+    tracemalloc.start()
+    try:
+        encodings = tokenizer.encode_batch(column)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(encodings) == 200
+    assert peak < column.nbytes / 10
+
+
+@pytest.mark.parametrize("make", COLUMNS.values(), ids=COLUMNS)
 def test_a_null_is_named(make, tokenizer):
     column = make(["cat"] * 70_000 + [None, "dog"])
     calls = [kind().fit_transform for kind in VECTORIZERS]
-    for call in [*calls, tokenizer.encode_arrays, lexloom.Lexicon(["a"]).get_many, lexloom.sort]:
+    calls += [tokenizer.encode_arrays, tokenizer.encode_batch]
+    for call in [*calls, lexloom.Lexicon(["a"]).get_many, lexloom.sort]:
         with pytest.raises(ValueError, match="row 70000 is null"):
             call(column)
 

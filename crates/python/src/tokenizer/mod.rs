@@ -1,6 +1,7 @@
 //! The native half of `lexloom.Tokenizer`.
 
 mod arrays;
+mod batch;
 mod decode;
 mod decode_stream;
 mod encoding;
@@ -18,11 +19,11 @@ use crate::calls::{abandonable, allocating, interruptible, reading, require_item
 use crate::errors::raised;
 use crate::ids::push_ids;
 use crate::keys::string;
-use crate::lists::{extract_all, list, sized_list, try_dict};
+use crate::lists::{extract_all, sized_list, try_dict};
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
-use inputs::{halves, items, noted, push_input, str_of, strs_of};
-use lexloom::{AddedState, Component, EncodeOptions, Error, Group, Input};
+use inputs::{push_input, str_of, strs_of};
+use lexloom::{AddedState, Component, EncodeOptions, Error, Input};
 use lexloom_core::Text;
 use lexloom_core::memory;
 use numpy::{PyArrayMethods, PyReadonlyArray1};
@@ -34,7 +35,7 @@ use shared::{Shared, component, current, locked};
 use source::{Origin, Source};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard};
 
 /// The bytes of a tokenizer's file that count as one unit of work.
 const BYTES_A_UNIT: usize = 8;
@@ -133,38 +134,9 @@ impl Tokenizer {
         add_special_tokens: bool,
     ) -> PyResult<Bound<'py, PyList>> {
         allocating(|| {
-            let (py, tokenizer, mut strings, mut inputs) =
-                (slf.py(), current(slf)?, Vec::new(), Vec::new());
             let options =
                 EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
-            for item in items(input, "a list of texts")? {
-                let (first, second) = halves(item, is_pretokenized)?;
-                let start = strings.len();
-                let input =
-                    push_input(first, second, is_pretokenized, &mut strings).and_then(|input| {
-                        strings[start..]
-                            .iter()
-                            .try_for_each(|string| str_of(string).map(drop))
-                            .map(|()| input)
-                    });
-                let input = input
-                    .map_err(|error| noted(py, error, format!("in input {}", inputs.len())))?;
-                memory::push(&mut inputs, input);
-                py.check_signals()?;
-            }
-            let (texts, size) = strs_of(&strings)?;
-            let batch = interruptible(py, size, |interrupt| {
-                tokenizer.encode_batch(&texts, &inputs, options, interrupt)
-            })?
-            .map_err(raised)?;
-            let groups = Group::all_of(&texts, &inputs);
-            let sources = Source::of_batch(py, &strings, &inputs, &groups, is_pretokenized)?;
-            let mut group = 0;
-            let encodings = batch.into_iter().enumerate().map(|(index, encoded)| {
-                group += usize::from(index == groups[group].inputs.end);
-                Encoding::new(encoded, Origin::Shared(Arc::clone(&sources[group])))
-            });
-            list(py, encodings)
+            batch::encode_batch(&current(slf)?, input, options)
         })
     }
 

@@ -1,22 +1,29 @@
 //! The texts that encodings were made from, kept to work out their offsets and words on demand.
 
 use super::inputs::strs_of;
+use crate::arrow::Column;
 use crate::calls::interruptible;
 use crate::errors::raised;
 use lexloom::{Details, Encoded, Group, Input};
-use lexloom_core::memory;
+use lexloom_core::{Text, memory};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::sync::{Arc, OnceLock, Weak};
 
 /// What one input, or one group of a batch, was made from.
 pub struct Source {
-    /// A `str`, or a tuple of them.
-    strings: Py<PyAny>,
+    texts: Texts,
     /// Empty unless they are split into words.
     inputs: Box<[Input]>,
     details: OnceLock<Box<Details>>,
     batch: Option<Arc<Batch>>,
+}
+
+enum Texts {
+    /// A `str`, or a tuple of them.
+    Strings(Py<PyAny>),
+    /// A copy of some rows of a column, so that the rest of it can go.
+    Rows(Box<Column>),
 }
 
 /// All groups of a batch. Whoever wants the offsets of one mostly wants those of all, and they are
@@ -40,12 +47,16 @@ impl Origin {
 impl Source {
     #[inline]
     pub fn of_text(text: Bound<PyAny>) -> Self {
-        Self {
-            strings: text.unbind(),
-            inputs: Box::default(),
-            details: OnceLock::new(),
-            batch: None,
-        }
+        Self::of(Texts::Strings(text.unbind()))
+    }
+
+    #[inline]
+    fn of(texts: Texts) -> Self {
+        Self { texts, inputs: Box::default(), details: OnceLock::new(), batch: None }
+    }
+
+    pub fn of_rows(rows: &[Text]) -> PyResult<Self> {
+        Ok(Self::of(Texts::Rows(Column::copied(rows)?.into())))
     }
 
     pub fn new(
@@ -62,19 +73,15 @@ impl Source {
         Ok(source)
     }
 
-    /// One for each group.
+    /// The one that `make` gives for each group.
     pub fn of_batch(
-        py: Python,
-        strings: &[Bound<PyAny>],
-        inputs: &[Input],
         groups: &[Group],
-        is_pretokenized: bool,
+        make: impl Fn(&Group) -> PyResult<Self>,
     ) -> PyResult<Vec<Arc<Self>>> {
         let batch = (groups.len() > 1).then(|| Arc::new(Batch::new()));
         let mut sources = Vec::with_capacity(groups.len());
         for group in groups {
-            let (strings, inputs) = (&strings[group.texts.clone()], &inputs[group.inputs.clone()]);
-            let mut source = Self::new(py, strings, inputs, is_pretokenized)?;
+            let mut source = make(group)?;
             source.batch = batch.clone();
             sources.push(Arc::new(source));
         }
@@ -84,9 +91,16 @@ impl Source {
         Ok(sources)
     }
 
-    fn strings<'a, 'py>(&'a self, py: Python<'py>) -> &'a [Bound<'py, PyAny>] {
-        let strings = self.strings.bind(py);
-        strings.cast::<PyTuple>().map_or(std::slice::from_ref(strings), |all| all.as_slice())
+    /// Offsets count the characters of a `str`, so rows become strings once they are wanted.
+    fn push_strings<'py>(&self, py: Python<'py>, out: &mut Vec<Bound<'py, PyAny>>) -> PyResult<()> {
+        match &self.texts {
+            Texts::Rows(column) => memory::extend(out, column.rows(py, 0, usize::MAX)?),
+            Texts::Strings(strings) => match strings.bind(py).cast::<PyTuple>() {
+                Ok(all) => memory::extend_from_slice(out, all.as_slice()),
+                Err(_) => memory::push(out, strings.bind(py).clone()),
+            },
+        }
+        Ok(())
     }
 
     fn details(&self, py: Python, encoded: &Encoded) -> PyResult<&Details> {
@@ -94,7 +108,10 @@ impl Source {
             return Ok(details);
         }
         let is_pretokenized = !self.inputs.is_empty();
-        if let Some(details) = encoded.ready_details(is_pretokenized) {
+        // Offsets that were worked out with the ids of rows count bytes.
+        if matches!(self.texts, Texts::Strings(_))
+            && let Some(details) = encoded.ready_details(is_pretokenized)
+        {
             return Ok(self.details.get_or_init(|| details.into()));
         }
         match self.batch.as_ref().and_then(|batch| batch.get()) {
@@ -119,7 +136,7 @@ fn find_details(
     let (mut strings, mut inputs, mut groups) = (Vec::new(), Vec::new(), Vec::new());
     for source in sources {
         let (first_text, first_input) = (strings.len(), inputs.len());
-        memory::extend_from_slice(&mut strings, source.strings(py));
+        source.push_strings(py, &mut strings)?;
         memory::extend_from_slice(&mut inputs, &source.inputs);
         groups.push(Group { inputs: first_input..inputs.len(), texts: first_text..strings.len() });
     }
