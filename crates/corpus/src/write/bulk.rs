@@ -4,7 +4,7 @@
 //! blocks go to a thread of their own, which on Linux has the disk read them where they lie.
 
 use super::Checksum;
-use bytemuck::{NoUninit, cast_slice};
+use bytemuck::{NoUninit, bytes_of, cast_slice};
 use crc32fast::Hasher;
 use lexloom_core::files::{self, Draft};
 use lexloom_core::{Error, Result};
@@ -67,17 +67,16 @@ impl BulkWriter {
     /// Appends the number that `convert` makes of each item.
     pub fn extend_with<T: Copy, U: NoUninit>(
         &mut self,
-        items: &[T],
+        mut items: &[T],
         convert: impl Fn(T) -> U,
     ) -> Result<()> {
-        let mut numbers = Vec::new();
-        // This many stay in the first-level cache.
-        for items in items.chunks(2048) {
-            numbers.clear();
-            numbers.extend(items.iter().map(|&item| convert(item)));
-            self.extend(&numbers)?;
+        loop {
+            let filled = self.block.fill_with(items, &convert);
+            let Some((&next, rest)) = items[filled..].split_first() else { return Ok(()) };
+            // This one starts the next block, or lies across the two.
+            self.extend(&[convert(next)])?;
+            items = rest;
         }
-        Ok(())
     }
 
     /// Writes the rest, and the header that room was left for.
@@ -159,6 +158,17 @@ impl Block {
         self.memory[self.start + self.len..][..len].copy_from_slice(&bytes[..len]);
         self.len += len;
         len
+    }
+
+    /// Appends the numbers that `convert` makes of as many `items` as fit, and says how many.
+    fn fill_with<T: Copy, U: NoUninit>(&mut self, items: &[T], convert: impl Fn(T) -> U) -> usize {
+        let count = items.len().min((BLOCK - self.len) / size_of::<U>());
+        let room = &mut self.memory[self.start + self.len..][..count * size_of::<U>()];
+        for (place, &item) in room.chunks_exact_mut(size_of::<U>()).zip(items) {
+            place.copy_from_slice(bytes_of(&convert(item)));
+        }
+        self.len += room.len();
+        count
     }
 
     fn bytes(&self) -> &[u8] {
@@ -247,6 +257,20 @@ impl Sink {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn converted_numbers_may_lie_across_blocks() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let items: Vec<u32> = (0..BLOCK as u32 / 4 + 5).collect();
+        let numbers: Vec<i64> = items.iter().map(|&item| item.into()).collect();
+        for header in [&b""[..], b"odd"] {
+            let mut out = BulkWriter::create(&path, header.len()).unwrap();
+            out.extend_with(&items, i64::from).unwrap();
+            commit(vec![out.finish(header).unwrap()], &[]).unwrap();
+            assert!(std::fs::read(&path).unwrap() == [header, cast_slice(&numbers)].concat());
+        }
+    }
 
     #[test]
     fn files_that_end_around_a_block_are_whole_and_summed() {

@@ -229,12 +229,49 @@ impl Tokenizer {
         catch_out_of_memory(|| self.write_arrays(texts, options, arrays, interrupt))?
     }
 
+    /// The same encodings, handed to `take` in order, some at a time. It is called on the thread that
+    /// made them, while they are still in that core's cache.
+    pub fn stream_arrays(
+        &self,
+        texts: &[Text],
+        options: EncodeOptions,
+        interrupt: Interrupt,
+        mut take: impl FnMut(&Arrays) -> Result<()> + Send,
+    ) -> Result<()> {
+        catch_out_of_memory(|| {
+            self.encode_parts(texts, options, interrupt, |tokens| {
+                // A buffer that all threads shared would move between their caches.
+                let mut arrays = Arrays::default();
+                arrays.clear();
+                self.append_to_arrays(tokens, options, &mut arrays)?;
+                take(&arrays)
+            })
+        })?
+    }
+
     fn write_arrays(
         &self,
         texts: &[Text],
         options: EncodeOptions,
         arrays: &mut Arrays,
         interrupt: Interrupt,
+    ) -> Result<()> {
+        arrays.clear();
+        let likely = likely_tokens(texts.iter().map(|text| 8 + text.len()).sum());
+        reserve(&mut arrays.ids, likely);
+        reserve(&mut arrays.offsets, if options.offsets { likely } else { 0 });
+        self.encode_parts(texts, options, interrupt, |tokens| {
+            self.append_to_arrays(tokens, options, arrays)
+        })
+    }
+
+    /// Hands over the tokens that arrays need, in order. Texts that are padded come all at once.
+    fn encode_parts(
+        &self,
+        texts: &[Text],
+        options: EncodeOptions,
+        interrupt: Interrupt,
+        mut take: impl FnMut(&Tokens) -> Result<()> + Send,
     ) -> Result<()> {
         if options.values && self.0.number.is_none() {
             return Err(no_number_token());
@@ -244,22 +281,25 @@ impl Tokenizer {
             return Err(error.with_help("turn the tokenizer's padding off"));
         }
         let request = self.request(options.offsets || options.values);
-        arrays.clear();
-        let likely = likely_tokens(texts.iter().map(|text| 8 + text.len()).sum());
-        reserve(&mut arrays.ids, likely);
-        reserve(&mut arrays.offsets, if options.offsets { likely } else { 0 });
-        let mut take = |tokens: &Tokens| {
-            let plans = self.plan_texts(tokens, options)?;
-            let padded = plans.iter().map(Plan::padded).sum();
-            reserve(&mut arrays.ids, padded);
-            for plan in plans {
-                arrays.push(View::new(&self.0, tokens, &plan), options);
-            }
-            Ok(())
-        };
         match self.padding() {
             Some(_) => take(&self.0.pipeline.encode(request, texts, interrupt)?),
             None => self.0.pipeline.encode_in_parts(request, texts, interrupt, take),
         }
+    }
+
+    fn append_to_arrays(
+        &self,
+        tokens: &Tokens,
+        options: EncodeOptions,
+        arrays: &mut Arrays,
+    ) -> Result<()> {
+        let plans = self.plan_texts(tokens, options)?;
+        let end_tokens = if options.end.is_some() { plans.len() } else { 0 };
+        reserve(&mut arrays.ids, plans.iter().map(Plan::padded).sum::<usize>() + end_tokens);
+        reserve(&mut arrays.bounds, plans.len());
+        for plan in plans {
+            arrays.push(View::new(&self.0, tokens, &plan), options);
+        }
+        Ok(())
     }
 }
