@@ -179,7 +179,8 @@ def test_folders_of_the_first_release_open(command, tmp_path, name, is_damaged):
     for path in first:
         os.truncate(path, path.stat().st_size - is_damaged)
         os.utime(path, (0, 0))
-    command(*job, name, cwd=tmp_path)
+    writes_ids = verb == "encode" and (is_damaged or name != verb)
+    command(*job, name, *["--allow-special", "--lowercase"] * writes_ids, cwd=tmp_path)
     assert all((path.stat().st_mtime > 0) == is_damaged for path in first)
     found, expected = contents(tmp_path / name), contents(RELEASED / verb)
     assert found.keys() - {"vocab.idf.npy", "vocab.options.json"} == expected.keys()

@@ -73,6 +73,10 @@ pub struct Corpus {
 
 /// Is told how a reading goes. Bytes are counted as they are stored.
 pub trait Progress: Send + Sync {
+    /// Whether it wants to hear of bytes at all. Their total takes a system call for each file.
+    fn wants_bytes(&self) -> bool {
+        true
+    }
     /// The reading starts. A pipe counts as empty.
     fn start(&self, total_bytes: u64);
     /// This many more bytes have been read.

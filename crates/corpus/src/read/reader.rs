@@ -63,7 +63,10 @@ pub struct Reader {
 impl Reader {
     pub(super) fn start(corpus: &Corpus, reading: Reading) -> Result<Self> {
         let files = corpus.files.clone();
-        let progress = corpus.progress.clone().filter(|_| reading.shows_progress);
+        let progress = corpus
+            .progress
+            .clone()
+            .filter(|progress| reading.shows_progress && progress.wants_bytes());
         if let Some(progress) = &progress {
             let unread = files.iter().skip(reading.after.file);
             progress.start(unread.map(|path| Input::new(path).size() as u64).sum());

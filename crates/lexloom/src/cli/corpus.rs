@@ -8,7 +8,7 @@ use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 use lexloom_corpus::{BadRecords, Format, Options, Progress, Rejected};
 use serde::Serialize;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -72,6 +72,10 @@ impl CorpusOptions {
 struct Bar(OnceLock<ProgressBar>);
 
 impl Progress for Bar {
+    fn wants_bytes(&self) -> bool {
+        std::io::stderr().is_terminal()
+    }
+
     fn start(&self, total_bytes: u64) {
         let template = "{wide_bar} {bytes}/{total_bytes} {bytes_per_sec}";
         let style = ProgressStyle::with_template(template).expect("the template is valid");

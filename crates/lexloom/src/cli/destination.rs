@@ -4,20 +4,33 @@ use super::signals::remove_drafts_on_signals;
 use crate::{Error, ErrorKind, Result};
 use lexloom_core::files::{clear_leftovers, follow_links};
 use same_file::Handle;
+use std::cell::OnceCell;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 /// All that a command reads: its documents, and the files that its options name.
 #[derive(Default)]
 pub struct Sources {
     /// `-` is standard input.
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
+    /// The [`inode`] of each file. They are looked up once, however many outputs there are.
+    inodes: OnceCell<Vec<Option<u64>>>,
     /// Folders whose files are all read.
     folders: Vec<PathBuf>,
 }
 
 impl Sources {
     pub fn new(files: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { files: files.into_iter().collect(), folders: Vec::new() }
+        Self { files: files.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn extend(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.files.extend(files);
+        self.inodes.take();
+    }
+
+    pub fn into_files(self) -> Vec<PathBuf> {
+        self.files
     }
 
     /// The files on a command line, where none at all stands for standard input.
@@ -91,15 +104,13 @@ impl Sources {
     }
 
     fn include_open(&self, file: &Handle) -> bool {
-        if !file.as_file().metadata().is_ok_and(|file| file.is_file()) {
-            return false;
-        }
-        self.files.iter().any(|path| {
+        let Some(wanted) = inode(file.as_file().metadata()) else { return false };
+        let look_up = || self.files.iter().map(|path| inode(path.metadata())).collect();
+        self.files.iter().zip(self.inodes.get_or_init(look_up)).any(|(path, inode)| {
             if path == "-" {
                 return Handle::stdin().is_ok_and(|input| input == *file);
             }
-            // Opening a pipe would wait for its writer.
-            path.is_file() && Handle::from_path(path).is_ok_and(|input| input == *file)
+            *inode == Some(wanted) && Handle::from_path(path).is_ok_and(|input| input == *file)
         })
     }
 
@@ -116,6 +127,16 @@ impl Sources {
         }
         Ok(())
     }
+}
+
+/// A number that all names of a plain file share, which spares opening most files to compare them.
+/// Nothing else has one, since opening a pipe would wait for its writer.
+fn inode(file: std::io::Result<Metadata>) -> Option<u64> {
+    let file = file.ok().filter(Metadata::is_file);
+    #[cfg(unix)]
+    return file.map(|file| std::os::unix::fs::MetadataExt::ino(&file));
+    #[cfg(not(unix))]
+    file.map(|_| 0)
 }
 
 fn refusal(message: &str, path: &Path) -> Error {

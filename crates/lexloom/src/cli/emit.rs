@@ -96,7 +96,7 @@ impl Dot {
             word_lists::lexicon_at(source)?.0.to_dot(self.max_nodes)?
         } else if is_grammar {
             let grammar = self.grammar.builder().read_file(source)?;
-            sources.files.extend(grammar.sources.iter().map(|source| (&source.name).into()));
+            sources.extend(grammar.sources.iter().map(|source| (&source.name).into()));
             Tables::new(&grammar, &mut || false)?.to_dot(&grammar, self.max_nodes)
         } else {
             self.lexer.build()?.to_dot(self.max_nodes)?

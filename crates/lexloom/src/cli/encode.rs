@@ -1,6 +1,6 @@
 //! `lexloom encode`.
 
-use super::corpus::{Corpus, CorpusOptions, Position, Reading, TextUnit};
+use super::corpus::{Corpus, CorpusOptions, Documents, Position, Reading, TextUnit};
 use super::destination::{Sources, refuse_endings};
 use super::id_options::IdOptions;
 use super::model::Model;
@@ -8,7 +8,7 @@ use super::{output, shards};
 use crate::{Arrays, EncodeOptions, Error, ErrorKind, Result, Text, Tokenizer};
 use lexloom_core::files::write_atomically;
 use lexloom_corpus::ahead::Ahead;
-use lexloom_corpus::write::shards::size;
+use lexloom_corpus::write::shards::{Shards, size};
 use lexloom_corpus::write::{IdFormat, IdWriter, commit};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -110,10 +110,8 @@ impl Encode {
             sources.prepare_files(&[path, &index])?;
         }
         let mut writer = IdWriter::create(path, format, id_type)?;
-        let mut batches = encoder.start(Reading { shows_progress: true, ..Reading::default() })?;
-        while let Some(Batch { arrays, .. }) = batches.next()? {
-            writer.extend(&arrays.ids, &arrays.bounds)?;
-        }
+        let reading = Reading { shows_progress: true, ..Reading::default() };
+        encoder.corpus.read(reading, |documents| encoder.write(documents, &mut writer))?;
         commit(writer.finish()?, obsolete.as_slice())?;
         Ok(())
     }
@@ -127,27 +125,37 @@ impl Encode {
     ) -> Result<()> {
         let format = if self.megatron { IdFormat::Megatron } else { IdFormat::Npy };
         let id_type = format.id_type(self.ids.dtype, encoder.tokenizer.largest_id())?;
-        let mut shards = shards::open(folder, format.ending(), self, sources)?;
+        let mut first_release = self.model.first_release(&encoder.tokenizer);
+        first_release.document_files = encoder.corpus.files.len();
+        let mut shards = shards::open(folder, format.ending(), self, sources, &first_release)?;
         if shards.is_complete() {
             return Ok(());
         }
-        let mut batches = encoder.start(shards.reading(size))?;
-        while batches.next()?.is_some() {
-            let mut writer = IdWriter::create(&shards.path(shards.len()), format, id_type)?;
-            let mut last = Position::default();
-            while let Some(batch) = batches.current() {
-                writer.extend(&batch.arrays.ids, &batch.arrays.bounds)?;
-                last = batch.last;
-                if batch.ends_shard {
-                    break;
-                }
-                batches.next()?;
+        let mut open = None;
+        let mut last = Position::default();
+        encoder.corpus.read(shards.reading(size), |documents| {
+            let mut writer = match open.take() {
+                Some(writer) => writer,
+                None => IdWriter::create(&shards.path(shards.len()), format, id_type)?,
+            };
+            encoder.write(documents, &mut writer)?;
+            last = documents.last();
+            if documents.ends_shard {
+                return add_shard(&mut shards, writer, last);
             }
-            let documents = writer.documents();
-            shards.add(documents, last, commit(writer.finish()?, &[])?)?;
+            open = Some(writer);
+            Ok(())
+        })?;
+        if let Some(writer) = open {
+            add_shard(&mut shards, writer, last)?;
         }
         shards.complete(Vec::new())
     }
+}
+
+fn add_shard(shards: &mut Shards, writer: IdWriter, last: Position) -> Result<()> {
+    let documents = writer.documents();
+    shards.add(documents, last, commit(writer.finish()?, &[])?)
 }
 
 fn invalid(message: &str) -> Error {
@@ -160,39 +168,50 @@ struct Encoder {
     corpus: Arc<Corpus>,
 }
 
-/// The ids of some documents.
-#[derive(Default)]
-struct Batch {
-    arrays: Arrays,
-    last: Position,
-    ends_shard: bool,
-}
-
 impl Encoder {
+    /// Hands the ids of `documents` to `take`, some at a time.
+    fn stream(
+        &self,
+        documents: &Documents,
+        take: impl FnMut(&Arrays) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.tokenizer
+            .stream_arrays(documents.texts, self.options, &mut || false, take)
+            .map_err(|error| self.blame(error, documents))
+    }
+
+    /// Each thread puts the ids that it makes straight into the file's buffer.
+    fn write(&self, documents: &Documents, writer: &mut IdWriter) -> Result<()> {
+        self.stream(documents, |arrays| writer.extend(&arrays.ids, &arrays.bounds))
+    }
+
     /// Reads and tokenizes on other threads, a batch ahead of the caller.
-    fn start(self, reading: Reading) -> Result<Ahead<Batch>> {
-        let Self { tokenizer, options, corpus } = self;
+    fn start(self, reading: Reading) -> Result<Ahead<Arrays>> {
         Ahead::new(move |handover| {
-            let alone =
-                |text: Text| tokenizer.encode_arrays(&[text], options, &mut || false).map(drop);
-            corpus.read(reading, |documents| {
-                let Batch { arrays, last, ends_shard } = &mut handover.item;
-                (*last, *ends_shard) = (documents.last(), documents.ends_shard);
-                tokenizer
-                    .fill_arrays(documents.texts, options, arrays, &mut || false)
-                    .map_err(|error| documents.blame(error, alone))?;
+            self.corpus.read(reading, |documents| {
+                self.tokenizer
+                    .fill_arrays(documents.texts, self.options, &mut handover.item, &mut || false)
+                    .map_err(|error| self.blame(error, documents))?;
                 handover.pass()
             })
+        })
+    }
+
+    fn blame(&self, error: Error, documents: &Documents) -> Error {
+        documents.blame(error, |text: Text| {
+            self.tokenizer.encode_arrays(&[text], self.options, &mut || false).map(drop)
         })
     }
 }
 
 fn print_count(encoder: Encoder) -> Result<()> {
-    let mut batches = encoder.start(Reading { shows_progress: true, ..Reading::default() })?;
     let mut tokens = 0u64;
-    while let Some(Batch { arrays, .. }) = batches.next()? {
-        tokens += arrays.ids.len() as u64;
-    }
+    encoder.corpus.read(Reading { shows_progress: true, ..Reading::default() }, |documents| {
+        encoder.stream(documents, |arrays| {
+            tokens += arrays.ids.len() as u64;
+            Ok(())
+        })
+    })?;
     output::flush(&mut format!("{tokens}\n").into_bytes())
 }
 
@@ -213,11 +232,11 @@ fn write_text(encoder: Encoder, sources: &Sources, path: &Path) -> Result<()> {
 
 /// A line of ids for each document.
 fn write_lines(
-    mut batches: Ahead<Batch>,
+    mut batches: Ahead<Arrays>,
     mut write: impl FnMut(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
     let (mut text, mut digits) = (Vec::new(), itoa::Buffer::new());
-    while let Some(Batch { arrays, .. }) = batches.next()? {
+    while let Some(arrays) = batches.next()? {
         text.clear();
         for ids in arrays.bounds.windows(2).map(|pair| &arrays.ids[pair[0]..pair[1]]) {
             for &id in ids {

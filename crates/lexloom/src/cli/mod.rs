@@ -11,6 +11,7 @@ mod emit_rust;
 mod encode;
 mod escape;
 mod grammar;
+mod heap;
 mod hub;
 mod id_options;
 mod input;

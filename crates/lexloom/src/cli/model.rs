@@ -1,6 +1,7 @@
 //! The tokenizer that a command is given.
 
 use crate::{Error, ErrorKind, Format, LoadOptions, Result, Tokenizer};
+use lexloom_corpus::write::shards::FirstRelease;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args, serde::Serialize)]
@@ -55,11 +56,29 @@ impl Model {
     pub fn files(&self) -> Vec<PathBuf> {
         let file = self.file();
         let config = file.with_file_name("tokenizer_config.json");
-        if ending(&file) == Some("txt") && config.exists() {
+        let is_case_given = self.keep_case || self.lowercase;
+        if ending(&file) == Some("txt") && !is_case_given && config.exists() {
             vec![file, config]
         } else {
             vec![file]
         }
+    }
+
+    /// What it takes to encode as version 0.1.0 did with this model, which gave `tokenizer`.
+    pub fn first_release(&self, tokenizer: &Tokenizer) -> FirstRelease {
+        let mut first = FirstRelease::default();
+        let is_ranks = matches!(tokenizer.origin().1, Format::Tiktoken { .. });
+        // Ranks had only the special tokens of --special, and all those of a model could be spelt.
+        if !is_ranks || !self.special.is_empty() {
+            first.flags.push("allow_special");
+            if is_ranks && tokenizer.added_tokens().count() > self.special.len() {
+                first.obstacle = Some("this encoding had no special tokens but those of --special");
+            }
+        }
+        if ending(&self.file()) == Some("txt") && !self.keep_case {
+            first.flags.push("lowercase");
+        }
+        first
     }
 
     /// The tokenizer, for documents that may or may not spell special tokens on purpose.

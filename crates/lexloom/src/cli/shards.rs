@@ -1,8 +1,9 @@
 //! How `encode` and `count` take up a folder of shards.
 
 use super::destination::Sources;
+use super::heap;
 use crate::Result;
-use lexloom_corpus::write::shards::Shards;
+use lexloom_corpus::write::shards::{FirstRelease, Shards};
 use std::io::Write;
 use std::path::Path;
 
@@ -12,9 +13,11 @@ pub fn open(
     ending: &'static str,
     command: &impl serde::Serialize,
     sources: Sources,
+    first_release: &FirstRelease,
 ) -> Result<Shards> {
     sources.prepare_folder(folder)?;
-    let shards = Shards::open(folder, ending, command, sources.files)?;
+    heap::map_large_buffers();
+    let shards = Shards::open(folder, ending, command, sources.into_files(), first_release)?;
     if let Some(path) = shards.damaged() {
         _ = writeln!(
             std::io::stderr(),

@@ -1,7 +1,10 @@
 //! A folder that holds the shards of one run, and from which an interrupted run goes on.
 
+mod first_release;
 mod manifest;
 mod run;
+
+pub use first_release::FirstRelease;
 
 use super::Checksum;
 use crate::{Position, Reading};
@@ -18,6 +21,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 const RUN: &str = "run.json";
+const START_AGAIN: &str = "start again in a new or empty folder";
 /// The terms of the matrices in a folder.
 pub const VOCABULARY: &str = "vocab.txt";
 /// The ending of a file that a shard needs only until the run is complete.
@@ -72,6 +76,7 @@ impl Shards {
         ending: &'static str,
         options: &impl Serialize,
         inputs: Vec<PathBuf>,
+        first_release: &FirstRelease,
     ) -> Result<Self> {
         let open = || {
             let run = Run::new(options, &inputs)?;
@@ -86,13 +91,13 @@ impl Shards {
                 damaged: None,
                 _lock: lock,
             };
-            shards.take_up()?;
+            shards.take_up(first_release)?;
             Ok(shards)
         };
         open().map_err(|error: Error| error.in_file(folder.display()))
     }
 
-    fn take_up(&mut self) -> Result<()> {
+    fn take_up(&mut self, first_release: &FirstRelease) -> Result<()> {
         let is_past_first = |name: &String| is_shard_file(name) && !name.starts_with("000000.");
         // A run may end between writing its first shard and recording it. Later shards without a
         // record mean that the record was lost, and they still bind this run to the old options.
@@ -109,14 +114,27 @@ impl Shards {
                 first.name
             )));
         }
-        let old_run = load::<Run>(&self.folder.join(RUN))?;
-        if let Some(change) = old_run.change_to(&self.run) {
+        let mut old: Run = load(&self.folder.join(RUN))?;
+        let mut has_same_defaults = Ok(());
+        if old.is_of_first_release() {
+            first_release.translate(&mut old, &self.run);
+            has_same_defaults = first_release.check(&self.run);
+        }
+        if let Some(change) = old.change_to(&self.run) {
+            // The options that are missing may be why the inputs differ.
+            if old.has_options_of(&self.run) {
+                has_same_defaults?;
+            }
             return Err(refusal(format!("the run in this folder cannot go on: {change}")));
         }
-        if self.run.sets_bad_records_unlike(&old_run) {
+        if self.run.sets_bad_records_unlike(&old) {
             save(&self.folder.join(RUN), &self.run)?;
         }
-        if let Some(damage) = self.manifest.verify(&self.folder)? {
+        let damage = self.manifest.verify(&self.folder)?;
+        if damage.is_some() || !self.is_complete() {
+            has_same_defaults?;
+        }
+        if let Some(damage) = damage {
             self.damaged = Some(damage.path);
             self.keep_first(damage.whole_shards)
         } else if self.is_complete() {
@@ -236,7 +254,7 @@ impl Shards {
 }
 
 fn refusal(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Invalid, message).with_help("start again in a new or empty folder")
+    Error::new(ErrorKind::Invalid, message).with_help(START_AGAIN)
 }
 
 fn list(folder: &Path) -> Result<Vec<String>> {

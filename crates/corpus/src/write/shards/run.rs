@@ -3,12 +3,16 @@
 use lexloom_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     version: String,
-    options: Value,
+    /// Rises when a default changes the shards. Version 0.1.0 recorded none.
+    #[serde(default)]
+    revision: u32,
+    pub options: Value,
     /// Each file's name, and its size and times unless it is a stream.
     files: Vec<(String, Value)>,
 }
@@ -17,9 +21,19 @@ impl Run {
     pub fn new(options: &impl Serialize, files: &[PathBuf]) -> Result<Self> {
         Ok(Self {
             version: env!("CARGO_PKG_VERSION").into(),
+            revision: 1,
             options: serde_json::to_value(options).map_err(std::io::Error::from)?,
             files: files.iter().map(|path| stamp(path)).collect::<Result<_>>()?,
         })
+    }
+
+    pub fn is_of_first_release(&self) -> bool {
+        self.revision == 0
+    }
+
+    /// The full path of each input.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(name, _)| name.as_str())
     }
 
     /// Says in what way `new` would give other shards, if it would.
@@ -27,26 +41,43 @@ impl Run {
         if self.version != new.version {
             return Some(format!("it was made by Lexloom {}", self.version));
         }
+        if let Some(change) = self.changed_option(new) {
+            return Some(change);
+        }
+        if let Some((name, _)) = new.files.iter().find(|(_, stamp)| stamp.is_null()) {
+            return Some(format!("{name} is a stream, which cannot be read again"));
+        }
+        if !self.names().eq(new.names()) {
+            let known: HashSet<&str> = self.names().collect();
+            return Some(match new.names().find(|name| !known.contains(name)) {
+                Some(name) => format!("it read other files, which run.json lists, and not {name}"),
+                None => "it read other files, which run.json lists".into(),
+            });
+        }
+        let (_, (name, _)) = self.files.iter().zip(&new.files).find(|(old, new)| old != new)?;
+        Some(format!("{name} has changed"))
+    }
+
+    pub fn has_options_of(&self, new: &Self) -> bool {
+        self.changed_option(new).is_none()
+    }
+
+    fn changed_option(&self, new: &Self) -> Option<String> {
         let names =
             [&new.options, &self.options].into_iter().filter_map(Value::as_object).flatten();
         for (name, _) in names {
             // An option that is not on record, as one that did not exist yet, was not given.
             let (old, new) = (&self.options[name], &new.options[name]);
-            // By default a bad record ends the run, so the finished shards have met none.
-            let now_goes_past_errors = name == "bad_records" && is_unset(old);
+            // By default a bad record ends the run, so the finished shards have met none. But
+            // version 0.1.0 dropped empty rows, so only skipping goes on from it.
+            let now_goes_past_errors =
+                name == "bad_records" && is_unset(old) && !self.is_of_first_release();
             if old != new && !(is_unset(old) && is_unset(new)) && !now_goes_past_errors {
                 let old = if old.is_null() { "not given".into() } else { old.to_string() };
                 return Some(format!("its {} was {old}", name.replace('_', "-")));
             }
         }
-        if let Some((name, _)) = new.files.iter().find(|(_, stamp)| stamp.is_null()) {
-            return Some(format!("{name} is a stream, which cannot be read again"));
-        }
-        if !self.files.iter().map(|(name, _)| name).eq(new.files.iter().map(|(name, _)| name)) {
-            return Some("it read other files".into());
-        }
-        let (_, (name, _)) = self.files.iter().zip(&new.files).find(|(old, new)| old != new)?;
-        Some(format!("{name} has changed"))
+        None
     }
 
     /// Whether it treats bad records otherwise than `old`, whose record it must then replace.

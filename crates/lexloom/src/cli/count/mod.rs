@@ -11,7 +11,7 @@ use super::shards;
 use crate::{Analyzer, Counter, Norm, Result, Rows, Target, Text, Weighting};
 use analysis::AnalysisOptions;
 use lexloom_core::threads::alongside;
-use lexloom_corpus::write::shards::size;
+use lexloom_corpus::write::shards::{FirstRelease, size};
 use lexloom_corpus::write::{Written, commit, npz};
 use pruning::Pruning;
 use std::path::{Path, PathBuf};
@@ -67,13 +67,13 @@ impl Count {
         if let Some(path) = &self.vocabulary {
             let files = VocabularyFiles::at(path);
             known = Some(files.read(&self.analysis, self.tfidf)?);
-            sources
-                .files
-                .extend(files.all().into_iter().filter(|path| path.exists()).map(PathBuf::from));
+            sources.extend(files.all().into_iter().filter(|path| path.exists()).map(PathBuf::from));
         }
 
         if let Some(size) = self.shard_size {
-            let shards = shards::open(&self.output, "npz", &self, sources)?;
+            let first_release =
+                FirstRelease { document_files: corpus.files.len(), ..FirstRelease::default() };
+            let shards = shards::open(&self.output, "npz", &self, sources, &first_release)?;
             return match known {
                 _ if shards.is_complete() => Ok(()),
                 Some(columns) => sharded::transform(shards, size, corpus, analyzer, &columns),

@@ -4,6 +4,7 @@
 use super::vocabulary_files::{Columns, VocabularyFiles};
 use super::{Count, count, pruning, write_matrix};
 use crate::cli::corpus::{Corpus, Position, Reading};
+use crate::cli::heap;
 use crate::{Analyzer, Counter, Error, Result, Rows, Target};
 use lexloom_corpus::ahead::Ahead;
 use lexloom_corpus::write::shards::{Shards, VOCABULARY, WORK_ENDING};
@@ -45,6 +46,8 @@ impl Count {
         }
         let counted = count_shards(corpus, analyzer, Target::Learnt, shards.reading(size))?;
         let terms = self.spill(&mut shards, counted)?;
+        // The threads that counted are done, and this one reads the rows back.
+        heap::release_free_pages();
         let columns = self.choose_columns(terms, shards.documents())?;
         let files = VocabularyFiles::at(&self.output.join(VOCABULARY));
         let vocabulary_sums = commit(files.write(&columns, &self.analysis)?, &[])?;

@@ -1,0 +1,2 @@
+{"text": "the otter"}
+{"text": "the river"}
