@@ -41,6 +41,7 @@ def megatron():
     core = mock.MagicMock()
     core.utils.data.Dataset = object
     core.MultiStorageClientFeature.is_enabled.return_value = False
+    core.maybe_msc.open = open
     core.is_object_storage_path.return_value = False
     names = ["utils", "msc_utils", "datasets.object_storage_utils"]
     stand_ins = dict.fromkeys(["torch", *(f"megatron.core.{name}" for name in names)], core)
