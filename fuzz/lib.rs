@@ -30,7 +30,7 @@ pub fn use_grammar(language: Language, input: &[u8]) -> Option<()> {
     };
     let grammar = shown(builder.read(source(grammar), &mut import))?;
     shown(Report::new(&grammar, &mut || false));
-    shown(grammar.to_rust(&mut || false));
+    shown(lexloom::parser::to_rust(&grammar, &mut || false));
     let parser = shown(builder.build_grammar(grammar, &mut || false))?;
     parser.to_dot(5);
     let terminals = parser.grammar().terminals.len() as u32;

@@ -1,24 +1,16 @@
 //! What every part of Lexloom shares: texts, places in them, errors and threads.
 
-mod batch;
-pub mod dot;
 mod error;
 pub mod files;
-pub mod hash;
-pub mod html;
 pub mod memory;
 pub mod pages;
 mod place;
-pub mod sort;
 pub mod stack;
 pub mod text;
 pub mod threads;
 mod transcode;
-pub mod trie;
 pub mod vectors;
-pub mod words;
 
-pub use batch::{Batch, append_span};
 pub use error::{Error, ErrorKind, Result};
 pub use place::{LineIndex, Place};
 pub use text::Text;

@@ -9,13 +9,9 @@
 //! # Ok::<(), lexloom::Error>(())
 //! ```
 
-#[cfg(feature = "cli")]
-pub mod cli;
-
 pub use lexloom_core::memory::catch_out_of_memory;
-pub use lexloom_core::sort::{merge_ranges, sort};
 pub use lexloom_core::threads::{set_threads, threads};
-pub use lexloom_core::{Batch, Error, ErrorKind, Place, Result, Text};
+pub use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 /// Reads documents from files, as the command line does.
 #[cfg(feature = "corpus")]
 pub use lexloom_corpus as corpus;
@@ -36,6 +32,8 @@ pub use lexloom_subword::{
     Encoded, Encoding, Format, Group, Input, LoadOptions, NO_WORD, Padding, Replacement, Strategy,
     Tokenizer, Truncation, basic_tokenize,
 };
+pub use lexloom_tables::Batch;
+pub use lexloom_tables::sort::{merge_ranges, sort};
 pub use lexloom_vectorize::{
     Accents, Analysis, Analyzer, Counter, Folding, Matrix, Norm, Number, Rows, Target, Unit,
     Vocabulary, Weighting,

@@ -5,25 +5,21 @@
 //! `direct` writes the tables out as code.
 
 mod direct;
-mod grammar;
 mod lalr;
-mod lark;
 mod parser;
 mod pictures;
 mod report;
 mod run;
 mod tokens;
 mod tree;
-mod yacc;
-mod yecc;
 
-pub use direct::generate;
-pub use grammar::{
+pub use direct::{generate, to_rust};
+pub use lalr::{Action, Conflict, Explainer, Fallback, Item, Tables};
+pub use lexloom_grammar::{
     Associativity, Conventions, Defaults, Grammar, Language, Part, Production, Rule, Source, Span,
     Spelling, Symbol, Syntax, Terminal,
 };
-pub use lalr::{Action, Conflict, Explainer, Fallback, Item, Tables};
-pub use lark::{Files, Import, Importer, LarkOptions};
+pub use lexloom_grammar::{Files, Import, Importer, LarkOptions};
 pub use parser::{Builder, Failure, Parser};
 pub use pictures::Picture;
 pub use report::Report;

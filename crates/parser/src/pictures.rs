@@ -2,9 +2,9 @@
 
 use crate::tree::Shapes;
 use crate::{Action, Explainer, Grammar, Item, Nodes, Step, Symbol, Tables};
-use lexloom_core::dot::{Graph, one_line};
-use lexloom_core::html::escaped;
 use lexloom_core::{Interrupt, Result, Text, poll};
+use lexloom_emit::dot::{Graph, one_line};
+use lexloom_emit::html::escaped;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Write;
 

@@ -1,8 +1,8 @@
 //! A grammar's sizes and faults.
 
-use crate::grammar::{Sources, grammar_error};
 use crate::{Explainer, Grammar, Rule, Tables};
 use lexloom_core::{Error, Interrupt, Result};
+use lexloom_grammar::{Sources, grammar_error};
 use std::borrow::Cow;
 
 /// What `lexloom check` says. It counts as Bison does, without the useless productions, but also

@@ -1,28 +1,13 @@
 //! `lexloom._native`: the Rust crates, on Python's objects.
 
-mod arrays;
-mod arrow;
-mod calls;
-mod documents;
-mod errors;
-mod ids;
-mod interpreter;
-mod keys;
+mod convert;
+mod corpus;
 mod lark;
 mod lexer;
 mod lexicon;
-mod lexicon_lock;
-mod listing;
-mod lists;
-mod lookups;
-mod machine;
 mod parser;
 mod runtime;
-mod sorting;
-mod strings;
-mod token;
 mod tokenizer;
-mod tokens;
 mod vectorize;
 
 use lexloom_core::memory::AllocatorWithReserve;
@@ -36,14 +21,17 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use {lexer::Lexer, lexer::Progress, machine::Machine};
+    use {lexer::Lexer, lexer::Progress, lexer::machine::Machine};
     #[pymodule_export]
-    use {lexicon::Lexicon, sorting::merge_ranges, sorting::sort, token::Token, tokens::Tokens};
+    use {
+        lexer::token::Token, lexer::tokens::Tokens, lexicon::Lexicon,
+        lexicon::sorting::merge_ranges, lexicon::sorting::sort,
+    };
 
     #[pymodule_export]
-    use arrow::{Column, IdColumn};
+    use convert::arrow::{Column, IdColumn};
     #[pymodule_export]
-    use documents::{Corpus, CorpusReader};
+    use corpus::{Corpus, CorpusReader};
     #[pymodule_export]
     use vectorize::{
         Analyzer, Counter, Vocabulary, document_frequencies, take_batch, unite, weigh,
@@ -59,7 +47,7 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
-        errors::import_classes(module.py())?;
+        convert::errors::import_classes(module.py())?;
         // A child that is forked during a first import would wait for that import for ever.
         module.py().import("lexloom._chars")?;
         runtime::signals::find_main_thread();
@@ -69,8 +57,9 @@ mod _native {
     /// Caps the threads that any one call uses. Zero lifts the cap.
     #[pyfunction]
     fn set_threads(n: i64) -> PyResult<()> {
-        let cap =
-            n.try_into().map_err(|_| errors::value_error("the number of threads is negative"))?;
+        let cap = n
+            .try_into()
+            .map_err(|_| convert::errors::value_error("the number of threads is negative"))?;
         lexloom::set_threads(cap);
         Ok(())
     }
@@ -84,24 +73,24 @@ mod _native {
     /// Imports NumPy, in a way that a fork on another thread can wait for.
     #[pyfunction]
     fn load_numpy(py: Python) -> PyResult<()> {
-        arrays::load_numpy(py)
+        convert::arrays::load_numpy(py)
     }
 
     /// The rule file of a preset.
     #[pyfunction]
     fn preset(name: &str) -> PyResult<&'static [u8]> {
-        lexloom::preset_rules(name).map(str::as_bytes).map_err(errors::raised)
+        lexloom::preset_rules(name).map(str::as_bytes).map_err(convert::errors::raised)
     }
 
     /// Puts `data` at `path`, whole or not at all.
     #[pyfunction]
     fn write_file(path: std::path::PathBuf, data: &[u8]) -> PyResult<()> {
         lexloom_core::files::write_atomically(&path, |out| Ok(out.write_all(data)?))
-            .map_err(errors::raised)
+            .map_err(convert::errors::raised)
     }
 
     #[pyfunction]
     fn run_command(py: Python, arguments: Vec<std::ffi::OsString>) -> u8 {
-        py.detach(|| lexloom::cli::run(arguments))
+        py.detach(|| lexloom_cli::run(arguments))
     }
 }

@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use lexloom_core::Result;
 use lexloom_core::memory::{self, prefetch};
 use lexloom_core::vectors::best_level;
-use lexloom_core::words::{Span, WordTable};
+use lexloom_tables::words::{Span, WordTable};
 use std::ops::Range;
 
 /// A cache that has passed either of these starts again.

@@ -3,8 +3,8 @@
 use crate::invalid;
 use lexloom_core::memory;
 use lexloom_core::text::{Units, Utf8};
-use lexloom_core::words::Span;
 use lexloom_core::{Place, Result, Text};
+use lexloom_tables::words::Span;
 
 /// Follows each piece, so that all can be scanned at once. Pieces that hold it are scanned alone.
 pub const SEPARATOR: u8 = 0x01;
@@ -80,7 +80,7 @@ impl Buffer {
 
     #[inline]
     pub fn copy(&mut self, from: &Self, span: Span) {
-        lexloom_core::append_span(&from.bytes, span, &mut self.bytes);
+        lexloom_tables::append_span(&from.bytes, span, &mut self.bytes);
         if self.tracks {
             memory::extend_from_slice(
                 &mut self.origins,
@@ -165,7 +165,7 @@ impl Pieces {
     /// Adds a word whose bytes are their own origins.
     pub fn push_word(&mut self, buffer: &[u8], span: Span) {
         let (start, len) = (self.text.bytes.len(), span.1 - span.0);
-        lexloom_core::append_span(buffer, span, &mut self.text.bytes);
+        lexloom_tables::append_span(buffer, span, &mut self.text.bytes);
         if self.text.tracks {
             memory::extend(&mut self.text.origins, 0..len);
         }

@@ -1,8 +1,9 @@
 //! A model's tokens and their ids.
 
 use crate::invalid;
-use lexloom_core::words::{ABSENT, Span, WordTable};
-use lexloom_core::{Batch, Result};
+use lexloom_core::Result;
+use lexloom_tables::Batch;
+use lexloom_tables::words::{ABSENT, Span, WordTable};
 
 /// Ids stay below this, so that two of them and a rank fit in one word.
 pub const MAX_ID: u32 = 2_000_000;

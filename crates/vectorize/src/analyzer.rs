@@ -4,10 +4,11 @@ use crate::fold::BuiltIn;
 use crate::{Accents, Characters, Folding};
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::words::{Span, WordTable};
-use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Place, Result, Text};
+use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text};
 use lexloom_lexer::{Columns, Lexer, Progress};
 use lexloom_scan::{Automaton, CharSet, Cursor, Fault, Flags, Pattern, PythonChars, Spans};
+use lexloom_tables::Batch;
+use lexloom_tables::words::{Span, WordTable};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 

@@ -2,8 +2,8 @@
 
 use crate::Vocabulary;
 use crate::terms::Terms;
-use lexloom_core::Batch;
-use lexloom_core::words::WordTable;
+use lexloom_tables::Batch;
+use lexloom_tables::words::WordTable;
 use std::ops::RangeInclusive;
 
 /// Numbers terms as they are first seen, and adds up their documents.

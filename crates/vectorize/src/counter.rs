@@ -7,7 +7,8 @@ use crate::worker::Worker;
 use crate::{Analyzer, Rows, Vocabulary};
 use lexloom_core::memory;
 use lexloom_core::threads::{alongside, in_order, share_out, threads};
-use lexloom_core::{Batch, Interrupt, Result, Text};
+use lexloom_core::{Interrupt, Result, Text};
+use lexloom_tables::Batch;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 

@@ -4,8 +4,8 @@ use crate::analyzer::{SEPARATOR, Scratch};
 use crate::rows::SLICE;
 use crate::{Analyzer, Unit};
 use lexloom_core::memory;
-use lexloom_core::words::{ABSENT, PADDING, Span};
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text, heed, poll};
+use lexloom_tables::words::{ABSENT, PADDING, Span};
 use std::ops::RangeInclusive;
 
 /// The most bytes of one document, and the most features of a few. Offsets have 32 bits.
@@ -215,7 +215,7 @@ impl Features {
 
     #[inline(always)]
     fn append(&mut self, text: &[u8], span: Span) {
-        lexloom_core::append_span(text, span, &mut self.buffer);
+        lexloom_tables::append_span(text, span, &mut self.buffer);
     }
 
     #[inline(always)]

@@ -6,8 +6,8 @@ use lexloom_core::memory;
 use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::Utf8;
 use lexloom_core::text::{Units, push_char};
-use lexloom_core::words::ones;
 use lexloom_core::{Error, Interrupt, Result, Text, poll, with_units};
+use lexloom_tables::words::ones;
 use unicode_normalization::{UnicodeNormalization, char::canonical_combining_class};
 
 /// What is dropped after each character is taken apart (NFKD).

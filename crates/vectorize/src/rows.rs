@@ -4,8 +4,8 @@ use crate::counter::renumbered;
 use crate::{Matrix, Number, Weighting, idf};
 use lexloom_core::memory::{self, zeroed};
 use lexloom_core::threads::{in_order, share_out, threads};
-use lexloom_core::words::ABSENT;
 use lexloom_core::{Interrupt, Result, heed};
+use lexloom_tables::words::ABSENT;
 
 /// The features of a large document that are dealt with between two looks at the interrupt.
 pub(crate) const SLICE: usize = 1 << 20;

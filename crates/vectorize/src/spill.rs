@@ -4,7 +4,8 @@
 
 use crate::Rows;
 use crate::rows::Chunk;
-use lexloom_core::{Batch, Error, ErrorKind, Result};
+use lexloom_core::{Error, ErrorKind, Result};
+use lexloom_tables::Batch;
 use std::io::{Read, Write};
 
 /// The first part of such a file.

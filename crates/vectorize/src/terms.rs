@@ -1,11 +1,11 @@
 //! The threads' word tables → one sorted list of terms.
 
-use lexloom_core::Batch;
-use lexloom_core::hash::head;
 use lexloom_core::memory::{self, prefetch};
-use lexloom_core::sort::sorted_order;
 use lexloom_core::threads::{share_out, threads};
-use lexloom_core::words::{ABSENT, WordTable};
+use lexloom_tables::Batch;
+use lexloom_tables::hash::head;
+use lexloom_tables::sort::sorted_order;
+use lexloom_tables::words::{ABSENT, WordTable};
 
 /// The distinct words of all threads.
 #[derive(Default)]

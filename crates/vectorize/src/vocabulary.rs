@@ -1,7 +1,7 @@
 //! The term of each column.
 
-use lexloom_core::Batch;
-use lexloom_core::words::{ABSENT, WordTable};
+use lexloom_tables::Batch;
+use lexloom_tables::words::{ABSENT, WordTable};
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 

@@ -5,8 +5,8 @@ use crate::features::Features;
 use crate::murmur::murmur3;
 use crate::rows::{Chunk, SLICE, Sorter};
 use lexloom_core::memory::{self, prefetch};
-use lexloom_core::words::WordTable;
 use lexloom_core::{Error, ErrorKind, Interrupt, Result, heed};
+use lexloom_tables::words::WordTable;
 use std::ops::Range;
 
 /// What one thread keeps from chunk to chunk.

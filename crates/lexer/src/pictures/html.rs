@@ -2,7 +2,7 @@
 
 use crate::{Columns, ERROR_KIND, Lexer};
 use lexloom_core::Text;
-use lexloom_core::html::escaped;
+use lexloom_emit::html::escaped;
 use std::fmt::Write;
 
 const MOST_TOKENS: usize = 2000;

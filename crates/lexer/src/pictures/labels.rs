@@ -1,7 +1,7 @@
 //! Sets of characters, as a reader would write them.
 
-use lexloom_core::dot::shown;
 use lexloom_core::text::escaped_byte;
+use lexloom_emit::dot::shown;
 use lexloom_scan::CharSet;
 use std::collections::BTreeMap;
 

@@ -6,8 +6,8 @@ mod labels;
 use crate::keywords::KEYWORD;
 use crate::{Lexer, Machine};
 use labels::{set_label, sets_by};
-use lexloom_core::dot::{Graph, one_line};
 use lexloom_core::{Interrupt, Result};
+use lexloom_emit::dot::{Graph, one_line};
 use lexloom_scan::{Action, CharSet, Dfa, Switch};
 use std::collections::{BTreeSet, VecDeque};
 

@@ -6,9 +6,10 @@
 
 use crate::Lexicon;
 use crate::storage::GROUP;
-use lexloom_core::hash::{equal, shared_len};
 use lexloom_core::memory;
-use lexloom_core::{Batch, Error, ErrorKind, Interrupt, Result, poll};
+use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
+use lexloom_tables::Batch;
+use lexloom_tables::hash::{equal, shared_len};
 
 /// The most keys under a prefix that are compared one by one.
 const FEW: usize = 3;

@@ -2,10 +2,10 @@
 
 use crate::storage::Walk;
 use crate::{KeyType, Lexicon};
-use lexloom_core::hash::shared_len;
 use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text, poll};
 use lexloom_scan::{Fit, WholeMatcher};
+use lexloom_tables::hash::shared_len;
 
 /// A key, as bytes, and its value.
 type Entry<'a> = (&'a [u8], i64);

@@ -1,8 +1,8 @@
 //! The keys, drawn as a trie.
 
 use crate::Lexicon;
-use lexloom_core::dot::{Graph, shown};
 use lexloom_core::{Interrupt, Result, poll};
+use lexloom_emit::dot::{Graph, shown};
 use std::collections::VecDeque;
 
 impl Lexicon {

@@ -6,8 +6,8 @@
 
 use super::Ends;
 use crate::Lexicon;
-use lexloom_core::hash::{Hasher, shared_len};
 use lexloom_core::{Result, Text, memory};
+use lexloom_tables::hash::{Hasher, shared_len};
 use std::sync::{Mutex, OnceLock};
 
 pub struct Filter {

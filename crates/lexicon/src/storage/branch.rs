@@ -2,7 +2,7 @@
 
 use super::blocks::Block;
 use super::file::{Fields, put_bytes, put_numbers};
-use lexloom_core::hash::{head, shared_len};
+use lexloom_tables::hash::{head, shared_len};
 use std::cmp::Ordering;
 
 const MOST_CHILDREN: usize = 256;

@@ -7,8 +7,8 @@ use super::blocks::{Block, Blocks};
 use super::file::Fields;
 use super::{inconsistent, leaf};
 use lexloom_core::Result;
-use lexloom_core::hash::lanes_equal;
 use lexloom_core::memory::prefetch;
+use lexloom_tables::hash::lanes_equal;
 
 const SLOTS: usize = 12;
 /// The most entries for each bucket, on average.

@@ -8,8 +8,8 @@
 
 use super::blocks::Block;
 use super::file::{Fields, put_bytes};
-use lexloom_core::hash::{head, shared_len};
 use lexloom_core::memory::prefetch;
+use lexloom_tables::hash::{head, shared_len};
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 use std::ops::Range;

@@ -14,9 +14,9 @@ pub use walk::Walk;
 use blocks::Blocks;
 use branch::Branch;
 use index::{Address, Bucket, Index};
-use lexloom_core::hash::{Hasher, equal, shared_len};
 use lexloom_core::memory::check_headroom;
 use lexloom_core::{Error, ErrorKind, Result};
+use lexloom_tables::hash::{Hasher, equal, shared_len};
 
 /// More levels than 2³² leaves could need.
 const MAX_HEIGHT: usize = 8;

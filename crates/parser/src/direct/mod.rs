@@ -9,19 +9,17 @@ use lexloom_core::files::write_atomically;
 use lexloom_core::{Error, ErrorKind, Interrupt, Result};
 use std::path::{Path, PathBuf};
 
-impl Grammar {
-    /// The source of a parser that needs no crate, and reads no table unless it meets an error.
-    pub fn to_rust(&self, interrupt: Interrupt) -> Result<String> {
-        let mut grammar = self.clone();
-        grammar.undefined();
-        let tables = Tables::for_parser(&grammar, interrupt)?;
-        let plan = plan::Plan::new(&grammar, &tables, interrupt)?;
-        Ok(write::source(&grammar, &tables, &plan))
-    }
+/// The source of a parser that needs no crate, and reads no table unless it meets an error.
+pub fn to_rust(grammar: &Grammar, interrupt: Interrupt) -> Result<String> {
+    let mut grammar = grammar.clone();
+    grammar.undefined();
+    let tables = Tables::for_parser(&grammar, interrupt)?;
+    let plan = plan::Plan::new(&grammar, &tables, interrupt)?;
+    Ok(write::source(&grammar, &tables, &plan))
 }
 
 impl Builder {
-    /// For a build script: writes [`Grammar::to_rust`] for `calc.y` to `calc.rs` in `OUT_DIR`, and has
+    /// For a build script: writes [`to_rust`] for `calc.y` to `calc.rs` in `OUT_DIR`, and has
     /// Cargo do so again when the grammar changes.
     pub fn generate(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
         let path = path.as_ref();
@@ -31,7 +29,7 @@ impl Builder {
         })?;
         let blame = |error: Error| error.in_file(path.display());
         let grammar = self.read_file(path).map_err(blame)?;
-        let source = grammar.to_rust(&mut || false).map_err(blame)?;
+        let source = to_rust(&grammar, &mut || false).map_err(blame)?;
         let names = grammar.sources.iter().map(|source| &source.name);
         for name in names.filter(|name| Path::new(name).is_file() && !name.contains('\n')) {
             println!("cargo::rerun-if-changed={name}");

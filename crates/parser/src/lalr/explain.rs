@@ -1,9 +1,9 @@
 //! Conflicts in the words of the grammar's author.
 
 use super::{Conflict, Item, Tables};
-use crate::grammar::{Shortest, Sources, grammar_error};
 use crate::{Grammar, Language, Symbol};
 use lexloom_core::Result;
+use lexloom_grammar::{Shortest, Sources, grammar_error};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fmt::Write;

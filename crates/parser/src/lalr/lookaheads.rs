@@ -5,9 +5,9 @@ use super::bits::{self, BitRows};
 use super::lists::Lists;
 use super::states::States;
 use super::{Budget, Item};
-use crate::grammar::Shortest;
 use crate::{Grammar, Symbol};
 use lexloom_core::Result;
+use lexloom_grammar::Shortest;
 
 /// For each reduction of each state, the terminals that may follow it.
 pub fn lookaheads(

@@ -12,10 +12,10 @@ mod yecc;
 pub use defaults::Fallback;
 pub use explain::Explainer;
 
-use crate::grammar::grammar_error;
 use crate::{Grammar, Language, Symbol};
 use bits::BitRows;
 use lexloom_core::{Error, Interrupt, Result};
+use lexloom_grammar::grammar_error;
 use states::States;
 
 /// A production, and how much of it has been read.

@@ -1,7 +1,6 @@
 //! The choices that go into a [`Parser`].
 
 use super::Parser;
-use crate::grammar::grammar_error;
 use crate::tree::Shapes;
 use crate::{
     Files, Grammar, Importer, Indentation, Indenter, Language, LarkOptions, Program, ScanOptions,
@@ -9,6 +8,7 @@ use crate::{
 };
 use lexloom_core::memory;
 use lexloom_core::{Interrupt, Result};
+use lexloom_grammar::grammar_error;
 use lexloom_lexer::Lexer;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};

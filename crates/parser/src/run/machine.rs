@@ -3,9 +3,9 @@
 use super::program::cell;
 use super::shortcuts::Landing;
 use super::{Events, Program};
-use crate::grammar::grammar_error;
 use crate::{Grammar, Stop, Token, TokenSource};
 use lexloom_core::memory;
+use lexloom_grammar::grammar_error;
 
 /// Reductions between two pauses.
 const PERIOD: u32 = 1 << 16;

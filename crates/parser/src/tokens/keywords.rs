@@ -5,8 +5,8 @@
 
 use super::scanner::{Compiled, compile};
 use crate::Grammar;
-use crate::grammar::grammar_error;
 use lexloom_core::{Interrupt, Result};
+use lexloom_grammar::grammar_error;
 use lexloom_scan::{Effect, Matcher};
 
 const MOST_PAIRS: usize = 100_000;

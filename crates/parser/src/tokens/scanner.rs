@@ -2,12 +2,12 @@
 
 use super::Reading;
 use super::keywords::{Keyword, keywords};
-use crate::grammar::grammar_error;
 use crate::lalr::bits;
 use crate::{Grammar, Spelling, Syntax, Tables};
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 use lexloom_core::{Error, Interrupt, Result};
+use lexloom_grammar::grammar_error;
 use lexloom_scan::{Automaton, Effect, Flags, Pattern, Policy, Rules, Unmatched};
 use std::cmp::Reverse;
 use std::sync::Mutex;

@@ -1,10 +1,10 @@
 //! Events → values in the shape of Lark's trees: punctuation dropped, `_rules` spliced in, `?rules`
 //! collapsed, and placeholders for optional parts.
 
-use crate::grammar::grammar_error;
 use crate::{Events, Frame, Grammar, Program, Stop, Token};
 use indexmap::IndexSet;
 use lexloom_core::Result;
+use lexloom_grammar::grammar_error;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {

@@ -3,7 +3,7 @@
 use super::positions::{Edges, edge_of, new_meta, widen};
 use super::tokens::{Located, Subject};
 use super::{Halt, Label};
-use crate::lists::{plain_list, tuple};
+use crate::convert::lists::{plain_list, tuple};
 use crate::runtime::collector::Untracked;
 use crate::runtime::once::intern;
 use lexloom_core::memory;

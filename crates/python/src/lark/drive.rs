@@ -3,10 +3,10 @@
 use super::Halt;
 use super::builder::{Builder, Slot};
 use super::tokens::{Direct, LarkTokens, Lexing, Located, Subject};
-use crate::calls::allocating;
-use crate::errors::{raised, value_error};
-use crate::ids::int;
-use crate::lists::plain_list;
+use crate::convert::errors::{raised, value_error};
+use crate::convert::ids::int;
+use crate::convert::lists::plain_list;
+use crate::runtime::calls::allocating;
 use lexloom_core::memory::{self, check_headroom};
 use lexloom_parser::{Fed, Grammar, Indented, Machine, Stop, Token, TokenSource};
 use pyo3::exceptions::PyMemoryError;

@@ -1,8 +1,8 @@
 //! A grammar, to and from the plain values that `lexloom.lark` makes Lark's objects of.
 
-use crate::calls::{allocating, is_signalled};
-use crate::errors::{raised, unless_pending, value_error};
-use crate::interpreter::syntax;
+use crate::convert::errors::{raised, unless_pending, value_error};
+use crate::runtime::calls::{allocating, is_signalled};
+use crate::runtime::interpreter::syntax;
 use indexmap::IndexSet;
 use lexloom::Error;
 use lexloom_parser::{

@@ -10,11 +10,11 @@ mod tokens;
 pub use grammar::LarkGrammar;
 pub use tokens::LarkTokens;
 
-use crate::calls::{allocating, is_signalled};
-use crate::errors::{raised, unless_pending};
-use crate::interpreter::{flags, syntax};
+use crate::convert::errors::{raised, unless_pending};
+use crate::convert::strings::Held;
 use crate::parser::IndentationFields;
-use crate::strings::Held;
+use crate::runtime::calls::{allocating, is_signalled};
+use crate::runtime::interpreter::{flags, syntax};
 use builder::Plan;
 use drive::{Drive, Outcome};
 use lexloom_parser::{Grammar, Indenter, Program, ScanOptions, Scanner, Stop, Tables};

@@ -1,8 +1,8 @@
 //! Lark's `Token`, `Tree` and `Meta`, made without running their Python constructors.
 
 use super::positions::Edge;
-use crate::errors::value_error;
-use crate::lists::tuple;
+use crate::convert::errors::value_error;
+use crate::convert::lists::tuple;
 use crate::runtime::once::intern;
 use pyo3::ffi;
 use pyo3::prelude::*;

@@ -2,9 +2,9 @@
 
 use super::positions::Edge;
 use super::{Halt, LarkEngine};
-use crate::calls::{allocating, is_signalled};
-use crate::ids::{int, number};
-use crate::strings::Held;
+use crate::convert::ids::{int, number};
+use crate::convert::strings::Held;
+use crate::runtime::calls::{allocating, is_signalled};
 use lexloom_core::Text;
 use lexloom_parser::{Grammar, Reading, Stop, Token, TokenSource};
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyStopIteration, PyTypeError};

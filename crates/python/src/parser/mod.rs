@@ -5,14 +5,14 @@ mod supplied;
 
 pub use node::Node;
 
-use crate::calls::allocating;
-use crate::calls::{abandonable, interruptible, is_signalled, reading};
-use crate::errors::{raised, unless_pending, value_error};
-use crate::interpreter::syntax;
-use crate::keys;
+use crate::convert::errors::{raised, unless_pending, value_error};
+use crate::convert::keys;
+use crate::convert::strings::Held;
 use crate::lexer::Lexer;
-use crate::strings::Held;
-use crate::tokens::Tokens;
+use crate::lexer::tokens::Tokens;
+use crate::runtime::calls::allocating;
+use crate::runtime::calls::{abandonable, interruptible, is_signalled, reading};
+use crate::runtime::interpreter::syntax;
 use lexloom::{Error, ErrorKind, Indentation, Language, ParserBuilder};
 use lexloom_core::memory;
 use lexloom_parser::{Failure, Files, Import, Importer, Source, Supplied, Token};
@@ -164,8 +164,10 @@ impl Parser {
 
     /// The source of the same parser as Rust code that needs no crate.
     fn to_rust(&self, py: Python) -> PyResult<String> {
-        interruptible(py, usize::MAX, |interrupt| self.inner.grammar().to_rust(interrupt))?
-            .map_err(raised)
+        interruptible(py, usize::MAX, |interrupt| {
+            lexloom_parser::to_rust(self.inner.grammar(), interrupt)
+        })?
+        .map_err(raised)
     }
 
     fn __traverse__(&self, visit: pyo3::PyVisit) -> Result<(), pyo3::PyTraverseError> {

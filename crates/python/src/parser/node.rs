@@ -1,11 +1,11 @@
 //! `lexloom.Node`: a view of one cell of a native tree.
 
 use super::Parser;
-use crate::calls::{allocating, interruptible};
-use crate::errors::raised;
-use crate::ids::number;
-use crate::lists::{list, try_list, tuple};
-use crate::strings::Held;
+use crate::convert::errors::raised;
+use crate::convert::ids::number;
+use crate::convert::lists::{list, try_list, tuple};
+use crate::convert::strings::Held;
+use crate::runtime::calls::{allocating, interruptible};
 use lexloom_core::{LineIndex, Place};
 use lexloom_parser::{Cell, Mistake, Nodes, Picture, Step, Token};
 use pyo3::exceptions::PyIndexError;

@@ -1,11 +1,11 @@
 //! Tokens for a parser, from a `Lexer` or from the caller.
 
 use super::Parser;
-use crate::calls::interruptible;
-use crate::errors::raised;
+use crate::convert::errors::raised;
 use crate::lexer::Lexer;
+use crate::lexer::tokens::Tokens;
+use crate::runtime::calls::interruptible;
 use crate::runtime::once::intern;
-use crate::tokens::Tokens;
 use lexloom_core::memory;
 use lexloom_parser::Token;
 use pyo3::exceptions::PyTypeError;
@@ -40,7 +40,9 @@ impl Parser {
         let py = lexer.py();
         let (tokens, outcome) = Lexer::scan_window(lexer, text, &mut Default::default(), true)?;
         match outcome {
-            Err(error) if !error.is_instance_of::<crate::errors::LexError>(py) => Err(error),
+            Err(error) if !error.is_instance_of::<crate::convert::errors::LexError>(py) => {
+                Err(error)
+            }
             outcome => Ok((self.translate(py, &tokens)?, outcome.err())),
         }
     }
@@ -54,7 +56,7 @@ impl Parser {
         }
         for item in items.try_iter()? {
             let item = item?;
-            let (terminal, word) = if let Ok(token) = item.cast::<crate::token::Token>() {
+            let (terminal, word) = if let Ok(token) = item.cast::<crate::lexer::token::Token>() {
                 let word = token.getattr(intern!(py, "text"))?.cast_into::<PyString>()?;
                 let (lexer, tag) = token.get().rule();
                 (self.inner.terminal_of(&lexer.inner, tag, word.to_str()?), word)

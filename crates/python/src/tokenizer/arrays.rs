@@ -3,11 +3,11 @@
 use super::Tokenizer;
 use super::inputs::{items, strs_of};
 use super::shared::current;
-use crate::arrays::{array, load_numpy};
-use crate::arrow::Column;
-use crate::calls::allocating;
-use crate::calls::interruptible;
-use crate::errors::{raised, value_error};
+use crate::convert::arrays::{array, load_numpy};
+use crate::convert::arrow::Column;
+use crate::convert::errors::{raised, value_error};
+use crate::runtime::calls::allocating;
+use crate::runtime::calls::interruptible;
 use lexloom::{Arrays, EncodeOptions, KeyType};
 use lexloom_core::Text;
 use lexloom_core::memory;

@@ -3,10 +3,10 @@
 use super::Encoding;
 use super::inputs::{halves, items, noted, push_input, str_of, strs_of};
 use super::source::{Origin, Source};
-use crate::arrow::Column;
-use crate::calls::interruptible;
-use crate::errors::raised;
-use crate::lists::{list, tuple};
+use crate::convert::arrow::Column;
+use crate::convert::errors::raised;
+use crate::convert::lists::{list, tuple};
+use crate::runtime::calls::interruptible;
 use lexloom::{EncodeOptions, Group, Input, KeyType, Tokenizer};
 use lexloom_core::{Text, memory};
 use pyo3::prelude::*;

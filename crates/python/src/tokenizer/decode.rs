@@ -2,10 +2,10 @@
 
 use super::Tokenizer;
 use super::shared::current;
-use crate::calls::abandonable;
-use crate::errors::raised;
-use crate::ids::push_ids;
-use crate::keys::string;
+use crate::convert::errors::raised;
+use crate::convert::ids::push_ids;
+use crate::convert::keys::string;
+use crate::runtime::calls::abandonable;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::mem::replace;

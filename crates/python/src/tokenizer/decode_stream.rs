@@ -3,8 +3,8 @@
 use super::Tokenizer;
 use super::inputs::type_error;
 use super::shared::{current, locked};
-use crate::errors::{raised, unless_pending};
-use crate::ids::push_ids;
+use crate::convert::errors::{raised, unless_pending};
+use crate::convert::ids::push_ids;
 use pyo3::prelude::*;
 use std::sync::Mutex;
 

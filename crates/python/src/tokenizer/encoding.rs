@@ -2,13 +2,13 @@
 
 use super::shared::locked;
 use super::source::Origin;
-use crate::arrays::array;
-use crate::calls::allocating;
-use crate::calls::{LONG, abandonable, require_items};
-use crate::errors::{raised, value_error};
-use crate::ids::{Span, int, list};
-use crate::keys::string;
-use crate::lists::{self, try_list};
+use crate::convert::arrays::array;
+use crate::convert::errors::{raised, value_error};
+use crate::convert::ids::{Span, int, list};
+use crate::convert::keys::string;
+use crate::convert::lists::{self, try_list};
+use crate::runtime::calls::allocating;
+use crate::runtime::calls::{LONG, abandonable, require_items};
 use lexloom::{Details, Direction, Encoded, NO_WORD, Padding};
 use lexloom_core::memory;
 use numpy::{PyArray1, PyArrayMethods};

@@ -1,8 +1,8 @@
 //! What a tokenizer is given → texts.
 
-use crate::arrow::Column;
-use crate::keys;
-use crate::strings::text_of;
+use crate::convert::arrow::Column;
+use crate::convert::keys;
+use crate::convert::strings::text_of;
 use lexloom::Input;
 use lexloom_core::Text;
 use lexloom_core::memory;
@@ -35,7 +35,7 @@ pub fn items<'py>(many: &Bound<'py, PyAny>, expected: &str) -> PyResult<Bound<'p
         return Err(type_error(expected, many));
     }
     if let Some(column) = Column::of(many)? {
-        return crate::lists::tuple(many.py(), column.rows(many.py(), 0, usize::MAX)?);
+        return crate::convert::lists::tuple(many.py(), column.rows(many.py(), 0, usize::MAX)?);
     }
     Ok(many.py().get_type::<PyTuple>().call1((many,))?.cast_into()?)
 }

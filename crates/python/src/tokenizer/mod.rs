@@ -13,13 +13,13 @@ mod source;
 pub use decode_stream::DecodeStream;
 pub use encoding::{Encoding, stack};
 
-use crate::arrays::array;
-use crate::arrow::IdColumn;
-use crate::calls::{abandonable, allocating, interruptible, reading, require_items};
-use crate::errors::raised;
-use crate::ids::push_ids;
-use crate::keys::string;
-use crate::lists::{extract_all, sized_list, try_dict};
+use crate::convert::arrays::array;
+use crate::convert::arrow::IdColumn;
+use crate::convert::errors::raised;
+use crate::convert::ids::push_ids;
+use crate::convert::keys::string;
+use crate::convert::lists::{extract_all, sized_list, try_dict};
+use crate::runtime::calls::{abandonable, allocating, interruptible, reading, require_items};
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
 use inputs::{push_input, str_of, strs_of};
@@ -87,7 +87,7 @@ impl Tokenizer {
     fn _origin<'py>(slf: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, Settings)> {
         let tokenizer = current(slf)?;
         let (source, format, options) = tokenizer.origin();
-        Ok((crate::keys::bytes(slf.py(), source)?, settings::settings(format, options)))
+        Ok((crate::convert::keys::bytes(slf.py(), source)?, settings::settings(format, options)))
     }
 
     /// The encoding of a text or a pair, or with `is_pretokenized` of lists of words.

@@ -1,6 +1,6 @@
 //! A tokenizer's settings, as the tuples that Python passes and pickles.
 
-use crate::errors::value_error;
+use crate::convert::errors::value_error;
 use lexloom::{AddedToken, Direction, Format, LoadOptions, Padding, Strategy, Truncation};
 use pyo3::prelude::*;
 

@@ -1,7 +1,7 @@
 //! What the threads that share a tokenizer see of it.
 
 use super::Tokenizer;
-use crate::errors::value_error;
+use crate::convert::errors::value_error;
 use crate::runtime::once::intern;
 use lexloom::Component;
 use pyo3::prelude::*;

@@ -1,9 +1,9 @@
 //! The texts that encodings were made from, kept to work out their offsets and words on demand.
 
 use super::inputs::strs_of;
-use crate::arrow::Column;
-use crate::calls::interruptible;
-use crate::errors::raised;
+use crate::convert::arrow::Column;
+use crate::convert::errors::raised;
+use crate::runtime::calls::interruptible;
 use lexloom::{Details, Encoded, Group, Input};
 use lexloom_core::{Text, memory};
 use pyo3::prelude::*;
@@ -66,7 +66,7 @@ impl Source {
         is_pretokenized: bool,
     ) -> PyResult<Self> {
         let mut source =
-            Self::of_text(crate::lists::tuple(py, strings.iter().cloned())?.into_any());
+            Self::of_text(crate::convert::lists::tuple(py, strings.iter().cloned())?.into_any());
         if is_pretokenized {
             source.inputs = memory::to_vec(inputs).into();
         }

@@ -6,17 +6,18 @@ mod weights;
 pub use vocabulary::{Vocabulary, unite};
 pub use weights::{document_frequencies, weigh};
 
-use crate::arrays::array;
-use crate::arrow::Column;
-use crate::calls::allocating;
-use crate::calls::{abandonable, interruptible};
-use crate::errors::{raised, unless_pending, value_error};
-use crate::interpreter::{self, CHARS};
-use crate::keys;
+use crate::convert::arrays::array;
+use crate::convert::arrow::Column;
+use crate::convert::errors::{raised, unless_pending, value_error};
+use crate::convert::keys;
+use crate::convert::strings::text_of;
 use crate::lexer::Lexer;
-use crate::strings::text_of;
+use crate::runtime::calls::allocating;
+use crate::runtime::calls::{abandonable, interruptible};
+use crate::runtime::interpreter::{self, CHARS};
+use lexloom_core::Text;
 use lexloom_core::memory;
-use lexloom_core::{Batch, Text};
+use lexloom_tables::Batch;
 use lexloom_vectorize::{
     self as native, Accents, Analysis, Characters, Folding, Number, Rows, Target, Unit,
 };

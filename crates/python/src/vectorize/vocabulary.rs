@@ -1,13 +1,13 @@
 //! A vectorizer's terms, held natively.
 
 use super::{OTHER, batch_of};
-use crate::arrays::array;
-use crate::calls::abandonable;
-use crate::calls::allocating;
-use crate::keys;
-use crate::lists::{try_dict, try_list};
-use lexloom_core::Batch;
+use crate::convert::arrays::array;
+use crate::convert::keys;
+use crate::convert::lists::{try_dict, try_list};
+use crate::runtime::calls::abandonable;
+use crate::runtime::calls::allocating;
 use lexloom_core::memory;
+use lexloom_tables::Batch;
 use lexloom_vectorize as native;
 use numpy::PyArray1;
 use pyo3::prelude::*;

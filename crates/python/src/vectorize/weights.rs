@@ -1,7 +1,7 @@
 //! TF-IDF on the arrays of a SciPy matrix.
 
-use crate::arrays::array;
-use crate::calls::detached;
+use crate::convert::arrays::array;
+use crate::runtime::calls::detached;
 use lexloom_vectorize::{self as native, Norm, Number, Weighting};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;

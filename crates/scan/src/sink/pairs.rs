@@ -4,7 +4,7 @@ use super::Take;
 use crate::Run;
 use fearless_simd::dispatch;
 use lexloom_core::memory;
-use lexloom_core::words::Span;
+use lexloom_tables::words::Span;
 
 /// Appends each token's span, and its tag if that is wanted. The text must be under 4 GiB.
 pub struct Pairs<'a> {

@@ -15,8 +15,9 @@ use crate::invalid;
 use crate::tokenizer::State;
 use crate::vocabulary::as_text;
 use lexloom_core::memory;
-use lexloom_core::words::{PADDING, Span};
-use lexloom_core::{Batch, Error, Result, append_span};
+use lexloom_core::{Error, Result};
+use lexloom_tables::words::{PADDING, Span};
+use lexloom_tables::{Batch, append_span};
 use steps::Position;
 
 pub enum Decoder {

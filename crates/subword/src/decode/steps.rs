@@ -2,8 +2,9 @@
 
 use crate::stages::{Finder, byte_of_char};
 use crate::vocabulary::as_text;
+use lexloom_core::Result;
 use lexloom_core::memory;
-use lexloom_core::{Batch, Result};
+use lexloom_tables::Batch;
 
 /// What `cleanup` replaces, in order.
 const UNTIDY: [(&str, &str); 11] = [

@@ -1,6 +1,6 @@
 //! The long lists of `tokenizer.json`, read straight into one buffer each.
 
-use lexloom_core::Batch;
+use lexloom_tables::Batch;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;

@@ -9,9 +9,10 @@ use crate::models::{Bpe, BpeOptions, Model, Unigram, Unknowns};
 use crate::pipeline::{Pipeline, WordLayout};
 use crate::stages::{Charsmap, SentencePieceNormalizer, Stage, Stages};
 use crate::vocabulary::Vocabulary;
-use lexloom_core::trie::Trie;
-use lexloom_core::words::ABSENT;
-use lexloom_core::{Batch, Result};
+use lexloom_core::Result;
+use lexloom_tables::Batch;
+use lexloom_tables::trie::Trie;
+use lexloom_tables::words::ABSENT;
 use prost::Message;
 
 #[derive(Message)]

@@ -12,8 +12,9 @@ use crate::stages::{Split, Stages, Step, char_of_byte};
 use crate::vocabulary::Vocabulary;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use lexloom_core::text::{BYTE_ORDER_MARK, push_char};
-use lexloom_core::{Batch, Place, Result, Text};
+use lexloom_core::{Place, Result, Text};
 use lexloom_scan::Pattern;
+use lexloom_tables::Batch;
 
 const CL100K: &str = r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s+\z|\s*[\r\n]|\s+(?!\S)|\s";
 const O200K: &str = r"(?x)

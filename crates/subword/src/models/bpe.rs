@@ -9,8 +9,9 @@ use crate::vocabulary::{MAX_TOKEN, Vocabulary, as_text};
 use hashbrown::HashMap;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::words::{ABSENT, PADDING, Span};
-use lexloom_core::{Batch, Interrupt, Result};
+use lexloom_core::{Interrupt, Result};
+use lexloom_tables::Batch;
+use lexloom_tables::words::{ABSENT, PADDING, Span};
 
 /// Characters below this have their symbols in a plain table.
 const COMMON: u32 = 0x800;

@@ -1,6 +1,6 @@
 //! The rank of each pair of symbols, in a cuckoo table: a lookup is two loads and no branch.
 
-use lexloom_core::hash::{Hasher, fold};
+use lexloom_tables::hash::{Hasher, fold};
 use std::hint::select_unpredictable;
 
 const SYMBOL_BITS: u32 = 21;

@@ -14,8 +14,8 @@ pub use wordpiece::WordPiece;
 use crate::invalid;
 use crate::vocabulary::Vocabulary;
 use lexloom_core::memory;
-use lexloom_core::words::{ABSENT, Span};
 use lexloom_core::{Error, Interrupt, Result};
+use lexloom_tables::words::{ABSENT, Span};
 
 pub enum Model {
     WordPiece(WordPiece),

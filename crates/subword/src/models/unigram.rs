@@ -5,9 +5,10 @@
 use super::{Output, Unknowns, Words, no_unknown_id};
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::trie::{NO_CHAR, Trie, WINDOW, Walks};
-use lexloom_core::words::ABSENT;
-use lexloom_core::{Batch, Interrupt, Result, heed};
+use lexloom_core::{Interrupt, Result, heed};
+use lexloom_tables::Batch;
+use lexloom_tables::trie::{NO_CHAR, Trie, WINDOW, Walks};
+use lexloom_tables::words::ABSENT;
 use std::hint::select_unpredictable;
 
 const UNKNOWN_PENALTY: f64 = 10.0;

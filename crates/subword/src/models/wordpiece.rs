@@ -5,10 +5,11 @@
 use super::{Output, no_unknown_token};
 use crate::invalid;
 use crate::vocabulary::Vocabulary;
+use lexloom_core::Result;
 use lexloom_core::text::first_char;
-use lexloom_core::trie::{NO_CHAR, Trie};
-use lexloom_core::words::{ABSENT, Span};
-use lexloom_core::{Batch, Result};
+use lexloom_tables::Batch;
+use lexloom_tables::trie::{NO_CHAR, Trie};
+use lexloom_tables::words::{ABSENT, Span};
 
 /// The first character of the keys for a word's start, and of those for its later parts.
 const STARTS: u8 = 0;

@@ -20,8 +20,8 @@ pub use splitter::{Behavior, Split, Splitter, literal, own_pattern};
 
 use crate::pieces::{Buffer, NO_WIDTH, Pieces, too_long};
 use lexloom_core::memory;
-use lexloom_core::words::Span;
 use lexloom_core::{Error, Interrupt, Result};
+use lexloom_tables::words::Span;
 use std::sync::LazyLock;
 use table::CharTable;
 

@@ -2,9 +2,9 @@
 
 use super::{Behavior, Search, Split, Splitter};
 use crate::pieces::{NO_WIDTH, Pieces};
-use lexloom_core::words::Span;
 use lexloom_core::{Interrupt, Result};
 use lexloom_scan::Oniguruma;
+use lexloom_tables::words::Span;
 
 /// Finds the matches of a pattern, empty ones too.
 pub enum Finder {

@@ -2,9 +2,9 @@
 
 use super::splitter::{Behavior, merge, scan_error};
 use crate::invalid;
-use lexloom_core::words::Span;
 use lexloom_core::{Interrupt, Result, Text};
 use lexloom_scan::{Matcher, SearchPattern, Searcher};
+use lexloom_tables::words::Span;
 
 /// Does what a [`Splitter`](super::Splitter) does, one piece and one match at a time.
 pub struct Search {

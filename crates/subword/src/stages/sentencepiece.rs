@@ -4,9 +4,9 @@ use super::Charsmap;
 use crate::pieces::Buffer;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::trie::Trie;
-use lexloom_core::words::Span;
 use lexloom_core::{Interrupt, Result, heed};
+use lexloom_tables::trie::Trie;
+use lexloom_tables::words::Span;
 
 pub struct SentencePieceNormalizer {
     pub rules: Charsmap,

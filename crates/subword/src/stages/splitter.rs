@@ -3,11 +3,11 @@
 use super::{PUNCTUATION, WHITESPACE};
 use crate::invalid;
 use crate::pieces::{Pieces, SEPARATOR};
-use lexloom_core::words::Span;
 use lexloom_core::{Error, Interrupt, Result, Text};
 use lexloom_scan::{
     Automaton, CharSet, Effect, Fault, Input, Pairs, Pattern, Policy, Rules, UNMATCHED, Unmatched,
 };
+use lexloom_tables::words::Span;
 use serde::Deserialize;
 use std::sync::OnceLock;
 

@@ -8,8 +8,8 @@ use lexloom_core::memory;
 use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::{Units, Utf8, first_char};
 use lexloom_core::vectors::{AsciiTable, best_level};
-use lexloom_core::words::Span;
 use lexloom_core::{Interrupt, Result, heed};
+use lexloom_tables::words::Span;
 use std::convert::Infallible;
 use std::ops::Range;
 

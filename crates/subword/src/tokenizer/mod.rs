@@ -17,7 +17,8 @@ use crate::pipeline::Pipeline;
 use crate::vocabulary::{MAX_ID, as_text};
 use lexloom_core::memory;
 use lexloom_core::threads::{in_order, threads};
-use lexloom_core::{Batch, Error, Interrupt, Result};
+use lexloom_core::{Error, Interrupt, Result};
+use lexloom_tables::Batch;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 

@@ -1,0 +1,123 @@
+//! `lexloom emit`.
+
+use super::destination::Sources;
+use super::grammar::GrammarOptions;
+use super::lex::LexerOptions;
+use super::{output, word_lists};
+use lexloom::parser::Tables;
+use lexloom::{Error, ErrorKind, Result};
+use lexloom_core::files::{Draft, commit, write_atomically};
+use lexloom_emit::dot::DEFAULT_NODES;
+use std::path::{Path, PathBuf};
+
+/// Write rules out in another language
+#[derive(clap::Args)]
+pub struct Emit {
+    #[command(subcommand)]
+    language: Language,
+}
+
+#[derive(clap::Subcommand)]
+enum Language {
+    Dot(Dot),
+    Verilog(Verilog),
+    Rust(super::emit_rust::Rust),
+}
+
+/// Draw a lexer, a dictionary or the states of a grammar, for Graphviz
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  lexloom emit dot json | dot -Tsvg > json.svg
+  lexloom emit dot --dict words.txt
+  lexloom emit dot sums.lark")]
+struct Dot {
+    #[command(flatten)]
+    lexer: LexerOptions,
+    /// Take RULES as a dictionary or a word list [default: if it is a saved dictionary]
+    #[arg(long)]
+    dict: bool,
+    #[command(flatten)]
+    grammar: GrammarOptions,
+    /// Cut the picture at this many nodes
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_NODES)]
+    max_nodes: usize,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+/// Write a lexer as a synthesizable core, and the image of its tables
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  lexloom emit verilog json -o json.v")]
+struct Verilog {
+    #[command(flatten)]
+    lexer: LexerOptions,
+    /// The core. The image goes beside it, ending in .hex
+    #[arg(short, long, value_name = "OUT.v", default_value = "lexloom_core.v")]
+    output: PathBuf,
+}
+
+impl Emit {
+    pub fn run(self) -> Result<()> {
+        match self.language {
+            Language::Dot(command) => command.run(),
+            Language::Verilog(command) => command.run(),
+            Language::Rust(command) => command.run(),
+        }
+    }
+}
+
+/// Prints `text`, or writes it to a file that is none of `sources`.
+pub fn deliver(text: String, path: Option<&Path>, sources: &Sources) -> Result<()> {
+    let Some(path) = path.filter(|path| *path != "-") else {
+        sources.prepare_standard_output()?;
+        return output::flush(&mut text.into_bytes());
+    };
+    sources.prepare_files(&[path])?;
+    write_atomically(path, |out| Ok(out.write_all(text.as_bytes())?))
+}
+
+impl Dot {
+    fn run(self) -> Result<()> {
+        let source = &self.lexer.rules;
+        let is_grammar = self.grammar != GrammarOptions::default()
+            || source.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lark"))
+            || lexloom::Language::of_file(source) != lexloom::Language::Lark;
+        let is_lexicon = self.dict || word_lists::is_saved_lexicon(source)?;
+        if [is_grammar, is_lexicon, self.lexer.has_options()].into_iter().filter(|&is| is).count()
+            > 1
+        {
+            let message = "the source is one of a lexer, a dictionary and a grammar, but these options are for another";
+            return Err(Error::new(ErrorKind::Invalid, message).in_file(source.display()));
+        }
+        let mut sources = Sources::new(self.lexer.files());
+        let graph = if is_lexicon {
+            word_lists::lexicon_at(source)?.0.to_dot(self.max_nodes)?
+        } else if is_grammar {
+            let grammar = self.grammar.builder().read_file(source)?;
+            sources.extend(grammar.sources.iter().map(|source| (&source.name).into()));
+            Tables::new(&grammar, &mut || false)?.to_dot(&grammar, self.max_nodes)
+        } else {
+            self.lexer.build()?.to_dot(self.max_nodes)?
+        };
+        deliver(graph, self.output.as_deref(), &sources)
+    }
+}
+
+impl Verilog {
+    fn run(self) -> Result<()> {
+        let lexloom::Verilog { core, image } = self.lexer.build()?.to_verilog()?;
+        let image_path = self.output.with_extension("hex");
+        if image_path == self.output || self.output == *"-" {
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                "the core and its image each need a file of their own",
+            ));
+        }
+        Sources::new(self.lexer.files()).prepare_files(&[&self.output, &image_path])?;
+        let draft =
+            |path, text: String| Draft::with(path, |out| Ok(out.write_all(text.as_bytes())?));
+        commit(vec![draft(&self.output, core)?, draft(&image_path, image)?], &[])
+    }
+}

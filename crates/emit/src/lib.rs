@@ -1,0 +1,4 @@
+//! Writers of other languages.
+
+pub mod dot;
+pub mod html;

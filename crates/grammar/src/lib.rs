@@ -1,0 +1,12 @@
+//! Context-free grammars. `lark`, `yacc` and `yecc` each read their language into a [`Grammar`].
+
+mod grammar;
+mod lark;
+mod yacc;
+mod yecc;
+
+pub use grammar::{
+    Associativity, Conventions, Defaults, Grammar, Language, Part, Production, Rule, Shortest,
+    Source, Sources, Span, Spelling, Symbol, Syntax, Terminal, grammar_error,
+};
+pub use lark::{Files, Import, Importer, LarkOptions};
