@@ -29,9 +29,9 @@ pub fn use_grammar(language: Language, input: &[u8]) -> Option<()> {
         _ => Err(Error::new(ErrorKind::Invalid, "no such grammar")),
     };
     let grammar = shown(builder.read(source(grammar), &mut import))?;
-    shown(Report::new(&grammar, &mut || false));
-    shown(lexloom::parser::to_rust(&grammar, &mut || false));
-    let parser = shown(builder.build_grammar(grammar, &mut || false))?;
+    shown(Report::new(&grammar));
+    shown(lexloom::parser::to_rust(&grammar));
+    let parser = shown(builder.build_grammar(grammar))?;
     parser.to_dot(5);
     let terminals = parser.grammar().terminals.len() as u32;
     let token = |(start, c): (usize, char)| Token {

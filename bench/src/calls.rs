@@ -62,7 +62,7 @@ fn time(text: &str, json: &str, model: &str, calls: usize) -> Vec<(String, f64)>
         "Tokenizer::encode" => tokenizer.encode(text, None, true).unwrap(),
         "Tokenizer::encode_ids" => tokenizer.encode_ids(text, true).unwrap(),
         "Tokenizer::encode_arrays" => {
-            tokenizer.encode_arrays(&texts, EncodeOptions::default(), &mut || false).unwrap()
+            tokenizer.encode_arrays(&texts, EncodeOptions::default()).unwrap()
         },
         "Tokenizer::decode" => tokenizer.decode(&ids, true).unwrap(),
         "Counter::add and learn" => learnt(),

@@ -26,8 +26,8 @@ impl Check {
         let blame = |error: Error| error.in_file(self.grammar.path.display());
         let grammar = builder.read_file(&self.grammar.path).map_err(blame)?;
         if grammar.conventions.language == Language::Lark {
-            let tables = Tables::new(&grammar, &mut || false).map_err(blame)?;
-            builder.scanner(&grammar, &tables, &mut || false).map_err(blame)?;
+            let tables = Tables::new(&grammar).map_err(blame)?;
+            builder.scanner(&grammar, &tables).map_err(blame)?;
         }
         let Report {
             rules,
@@ -38,7 +38,7 @@ impl Check {
             more_conflicts,
             unused,
             refusal,
-        } = Report::new(&grammar, &mut || false).map_err(blame)?;
+        } = Report::new(&grammar).map_err(blame)?;
         let mut out = Vec::new();
         if self.json {
             write!(out, r#"{{"rules": {rules}, "states": {states}, "#)?;

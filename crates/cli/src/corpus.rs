@@ -1,12 +1,12 @@
 //! The options of the commands that read documents.
 
-pub use lexloom_corpus::{Corpus, Documents, Position, Reading};
+pub use lexloom::corpus::{Corpus, Documents, Position, Reading};
 
 use super::input::{EncodingOption, TableArguments};
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 use lexloom::Result;
-use lexloom_corpus::{BadRecords, Format, Options, Progress, Rejected};
+use lexloom::corpus::{BadRecords, Format, Options, Progress, Rejected};
 use serde::Serialize;
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;

@@ -5,8 +5,8 @@ use super::destination::Sources;
 use super::id_options::IdOptions;
 use super::model::Model;
 use super::{escape, output};
+use lexloom::corpus::write::{IdFormat, IdReader, IdType, shards};
 use lexloom::{Error, ErrorKind, Place, Result, Text, Tokenizer};
-use lexloom_corpus::write::{IdFormat, IdReader, IdType, shards};
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
@@ -142,9 +142,7 @@ impl Printer {
             remove_ends(end, ids, bounds);
         }
         let mut out = Vec::new();
-        for batch in
-            self.tokenizer.decode_arrays(ids, bounds, self.skips_specials, &mut || false)?
-        {
+        for batch in self.tokenizer.decode_arrays(ids, bounds, self.skips_specials)? {
             for text in batch.iter() {
                 match self.format {
                     Format::Text => out.extend_from_slice(text),

@@ -6,9 +6,9 @@ use super::input::{EncodingOption, TableArguments};
 use super::output::{flush, flush_if_full};
 use super::word_lists;
 use clap::{Args, Subcommand, ValueEnum};
+use lexloom::Text;
+use lexloom::corpus::{Input, WordLayout, WordList, check_utf8};
 use lexloom::{Error, ErrorKind, Fuzzy, KeyType, Lexicon, Place, Result};
-use lexloom_core::Text;
-use lexloom_corpus::{Input, WordLayout, WordList, check_utf8};
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -227,13 +227,7 @@ fn find(lexicon: &Lexicon, input: Input, whole_words: bool, rows: &mut Rows) -> 
             let whole = &window[..last.unwrap_or(window.len())];
             check_utf8(whole, origin).map_err(|error| input.blame(error))?;
         }
-        let done = lexicon.find_from(
-            Text::Utf8(&window),
-            is_last,
-            whole_words,
-            &mut found,
-            &mut || false,
-        )?;
+        let done = lexicon.find_from(Text::Utf8(&window), is_last, whole_words, &mut found)?;
         for (start, end, value) in found.drain(..) {
             rows.add(
                 &window[start..end],

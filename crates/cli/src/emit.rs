@@ -5,9 +5,9 @@ use super::grammar::GrammarOptions;
 use super::lex::LexerOptions;
 use super::{output, word_lists};
 use lexloom::parser::Tables;
+use lexloom::unstable::core::files::{Draft, commit, write_atomically};
+use lexloom::unstable::emit::dot::DEFAULT_NODES;
 use lexloom::{Error, ErrorKind, Result};
-use lexloom_core::files::{Draft, commit, write_atomically};
-use lexloom_emit::dot::DEFAULT_NODES;
 use std::path::{Path, PathBuf};
 
 /// Write rules out in another language
@@ -54,7 +54,7 @@ struct Verilog {
     #[command(flatten)]
     lexer: LexerOptions,
     /// The core. The image goes beside it, ending in .hex
-    #[arg(short, long, value_name = "OUT.v", default_value = "lexloom_core.v")]
+    #[arg(short, long, value_name = "OUT.v", default_value = "lexloom::unstable::core.v")]
     output: PathBuf,
 }
 
@@ -97,7 +97,7 @@ impl Dot {
         } else if is_grammar {
             let grammar = self.grammar.builder().read_file(source)?;
             sources.extend(grammar.sources.iter().map(|source| (&source.name).into()));
-            Tables::new(&grammar, &mut || false)?.to_dot(&grammar, self.max_nodes)
+            Tables::new(&grammar)?.to_dot(&grammar, self.max_nodes)
         } else {
             self.lexer.build()?.to_dot(self.max_nodes)?
         };

@@ -24,7 +24,7 @@ impl Rust {
         let grammar = self.grammar.builder().read_file(&self.grammar.path).map_err(blame)?;
         let sources = Sources::new(grammar.sources.iter().map(|source| (&source.name).into()));
         deliver(
-            lexloom::parser::to_rust(&grammar, &mut || false).map_err(blame)?,
+            lexloom::parser::to_rust(&grammar).map_err(blame)?,
             self.output.as_deref(),
             &sources,
         )

@@ -5,11 +5,11 @@ use super::destination::{Sources, refuse_endings};
 use super::id_options::IdOptions;
 use super::model::Model;
 use super::{output, shards};
+use lexloom::corpus::ahead::Ahead;
+use lexloom::corpus::write::shards::{Shards, size};
+use lexloom::corpus::write::{IdFormat, IdWriter, commit};
+use lexloom::unstable::core::files::write_atomically;
 use lexloom::{Arrays, EncodeOptions, Error, ErrorKind, Result, Text, Tokenizer};
-use lexloom_core::files::write_atomically;
-use lexloom_corpus::ahead::Ahead;
-use lexloom_corpus::write::shards::{Shards, size};
-use lexloom_corpus::write::{IdFormat, IdWriter, commit};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -176,7 +176,7 @@ impl Encoder {
         take: impl FnMut(&Arrays) -> Result<()> + Send,
     ) -> Result<()> {
         self.tokenizer
-            .stream_arrays(documents.texts, self.options, &mut || false, take)
+            .stream_arrays(documents.texts, self.options, take)
             .map_err(|error| self.blame(error, documents))
     }
 
@@ -190,7 +190,7 @@ impl Encoder {
         Ahead::new(move |handover| {
             self.corpus.read(reading, |documents| {
                 self.tokenizer
-                    .fill_arrays(documents.texts, self.options, &mut handover.item, &mut || false)
+                    .fill_arrays(documents.texts, self.options, &mut handover.item)
                     .map_err(|error| self.blame(error, documents))?;
                 handover.pass()
             })
@@ -199,7 +199,7 @@ impl Encoder {
 
     fn blame(&self, error: Error, documents: &Documents) -> Error {
         documents.blame(error, |text: Text| {
-            self.tokenizer.encode_arrays(&[text], self.options, &mut || false).map(drop)
+            self.tokenizer.encode_arrays(&[text], self.options).map(drop)
         })
     }
 }

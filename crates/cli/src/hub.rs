@@ -3,8 +3,8 @@
 //! In the cache, `models--OWNER--NAME/refs/main` holds a commit, and `snapshots/COMMIT/` its files.
 
 use super::signals::remove_drafts_on_signals;
+use lexloom::unstable::core::files::write_atomically;
 use lexloom::{Error, ErrorKind, Result};
-use lexloom_core::files::write_atomically;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

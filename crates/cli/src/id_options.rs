@@ -1,8 +1,8 @@
 //! The options by which `encode` writes a file of ids, and `decode` reads it.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lexloom::corpus::write::IdType;
 use lexloom::{Error, ErrorKind, Result, Tokenizer};
-use lexloom_corpus::write::IdType;
 
 #[derive(clap::Args, serde::Serialize)]
 pub struct IdOptions {

@@ -2,7 +2,7 @@
 //!
 //! A folder of shards records them. Those that were not given are left out, as in older folders.
 
-use lexloom_corpus::{Delimiter, Encoding, Header, TableOptions, Totals};
+use lexloom::corpus::{Delimiter, Encoding, Header, TableOptions, Totals};
 use serde::Serialize;
 
 #[derive(clap::Args, Clone, Copy, Default, Serialize)]

@@ -6,9 +6,9 @@ use super::output::flush;
 use super::token_formats::{Format, Rows};
 use super::word_lists::lexicon_at;
 use anstream::{AutoStream, ColorChoice};
+use lexloom::corpus::Input;
+use lexloom::lexer::{on_error_named, policy_named};
 use lexloom::{Error, ErrorKind, Lexer, LexerBuilder, OnError, Policy, Result};
-use lexloom_corpus::Input;
-use lexloom_lexer::{on_error_named, policy_named};
 use std::io;
 use std::path::{Path, PathBuf};
 

@@ -27,8 +27,8 @@ mod word_lists;
 
 use anstyle::AnsiColor;
 use clap::{CommandFactory, Parser, Subcommand};
+use lexloom::unstable::core::memory::AllocatorWithReserve;
 use lexloom::{Error, ErrorKind};
-use lexloom_core::memory::AllocatorWithReserve;
 use std::ffi::OsString;
 use std::io::Write;
 
@@ -100,7 +100,7 @@ fn run_command(command: Command) -> lexloom::Result<()> {
 
 /// Ends the command when an allocation fails that cannot become an error, as in another library.
 fn exit_out_of_memory() -> ! {
-    lexloom_core::files::remove_drafts();
+    lexloom::unstable::core::files::remove_drafts();
     _ = std::io::stderr().write_all(b"error: out of memory\n");
     std::process::exit(1)
 }

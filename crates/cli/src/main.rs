@@ -1,6 +1,6 @@
 //! The `lexloom` command.
 
-use lexloom_core::memory::AllocatorWithReserve;
+use lexloom::unstable::core::memory::AllocatorWithReserve;
 
 #[global_allocator]
 static ALLOCATOR: AllocatorWithReserve = AllocatorWithReserve;

@@ -1,7 +1,7 @@
 //! The tokenizer that a command is given.
 
+use lexloom::corpus::write::shards::FirstRelease;
 use lexloom::{Error, ErrorKind, Format, LoadOptions, Result, Tokenizer};
-use lexloom_corpus::write::shards::FirstRelease;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args, serde::Serialize)]

@@ -6,10 +6,10 @@ use super::grammar::GrammarArguments;
 use super::input::EncodingOption;
 use super::lex::LexerOptions;
 use super::output::{flush, flush_if_full};
+use lexloom::corpus::{Input, check_utf8};
+use lexloom::unstable::core::memory::reserve;
+use lexloom::unstable::emit::dot::DEFAULT_NODES;
 use lexloom::{Error, ErrorKind, Indentation, Language, Node, ParserBuilder, Place, Result, Step};
-use lexloom_core::memory::reserve;
-use lexloom_corpus::{Input, check_utf8};
-use lexloom_emit::dot::DEFAULT_NODES;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 

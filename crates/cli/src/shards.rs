@@ -3,7 +3,7 @@
 use super::destination::Sources;
 use super::heap;
 use lexloom::Result;
-use lexloom_corpus::write::shards::{FirstRelease, Shards};
+use lexloom::corpus::write::shards::{FirstRelease, Shards};
 use std::io::Write;
 use std::path::Path;
 

@@ -1,6 +1,6 @@
 //! Removing drafts when a signal ends a command. Only the command line sets handlers.
 
-use lexloom_core::files;
+use lexloom::unstable::core::files;
 use std::sync::Once;
 
 /// From now on, a signal that would end the process first lets a commit finish and removes all drafts.
@@ -17,7 +17,7 @@ pub use system::end_if_received;
 
 #[cfg(unix)]
 mod system {
-    use lexloom_core::files;
+    use lexloom::unstable::core::files;
     use libc::{SIGALRM, SIGHUP, SIGINT, SIGPROF, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM};
     use libc::{SIGXCPU, SIGXFSZ, c_int};
     use signal_hook::iterator::Signals;
@@ -88,7 +88,7 @@ mod system {
 
     pub fn install() -> Result<(), ctrlc::Error> {
         ctrlc::set_handler(|| {
-            lexloom_core::files::remove_drafts();
+            lexloom::unstable::core::files::remove_drafts();
             std::process::exit(STATUS_CONTROL_C_EXIT as i32);
         })
     }

@@ -4,9 +4,9 @@ use super::destination::Sources;
 use super::input::EncodingOption;
 use super::output::{flush, flush_if_full};
 use lexloom::Result;
-use lexloom_core::memory::prefetch;
-use lexloom_corpus::Input;
-use lexloom_tables::sort::sorted_order;
+use lexloom::corpus::Input;
+use lexloom::unstable::core::memory::prefetch;
+use lexloom::unstable::tables::sort::sorted_order;
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -35,7 +35,7 @@ impl Sort {
         let starts: Vec<usize> =
             [0].into_iter().chain(memchr::memchr_iter(b'\n', &text).map(|end| end + 1)).collect();
         let line = |index: usize| &text[starts[index]..starts[index + 1] - 1];
-        let lines: Vec<&[u8]> = sorted_order(starts.len() - 1, line).map(line).collect();
+        let lines: Vec<&[u8]> = sorted_order(starts.len() - 1, line)?.map(line).collect();
         let mut out = Vec::new();
         for (at, line) in lines.iter().enumerate() {
             lines.get(at + 16).inspect(|ahead| prefetch(ahead.as_ptr()));

@@ -1,7 +1,7 @@
 //! Word lists and tables → a lexicon.
 
+use lexloom::corpus::{Input, WordList};
 use lexloom::{Error, ErrorKind, Key, KeyType, Lexicon, Result};
-use lexloom_corpus::{Input, WordList};
 use std::io::Read;
 use std::path::Path;
 

@@ -3,13 +3,15 @@
 use crate::{Place, Text, text::Units, with_units};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
 /// The result of anything in Lexloom that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What an [`Error`] blames.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// A pattern, a rule or a rule file.
     Rule,
@@ -38,12 +40,16 @@ struct Details {
     help: String,
     file: Option<String>,
     excerpt: Option<Excerpt>,
+    index: Option<usize>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 /// The part of a line around a place, safe to print.
 #[derive(Clone)]
 struct Excerpt {
     place: Place,
+    /// The length of the span that is to blame, in the units of its text.
+    len: usize,
     before: String,
     marked: String,
     after: String,
@@ -67,6 +73,7 @@ impl Excerpt {
         let show = |range| text.slice(range).chars().map(printable).collect::<String>();
         Self {
             place: origin.after(text.slice(0..span.start)),
+            len: span.len(),
             before: left.to_owned() + &show(from..span.start),
             marked: show(span.start..marked_end),
             after: show(marked_end..to) + right,
@@ -87,7 +94,15 @@ impl Error {
     /// An error with no place yet.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, help: String::new(), file: None, excerpt: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            help: String::new(),
+            file: None,
+            excerpt: None,
+            index: None,
+            source: None,
+        }))
     }
 
     /// The caller asked to stop.
@@ -115,6 +130,18 @@ impl Error {
     /// Names the file that the error is in, unless it already names one.
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
         self.0.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+
+    /// Says which item of a batch the error is in.
+    pub fn in_item(mut self, index: usize) -> Self {
+        self.0.index = Some(index);
+        self
+    }
+
+    /// Keeps the error that caused this one, for [`std::error::Error::source`].
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
         self
     }
 
@@ -156,6 +183,22 @@ impl Error {
         &self.0.help
     }
 
+    /// The name of the file that the error is in.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The index of the item that the error is in, if the call took a batch.
+    pub fn item(&self) -> Option<usize> {
+        self.0.index
+    }
+
+    /// The offsets of the text that is to blame.
+    pub fn span(&self) -> Option<Range<usize>> {
+        let excerpt = self.0.excerpt.as_ref()?;
+        Some(excerpt.place.offset..excerpt.place.offset + excerpt.len)
+    }
+
     /// Where the error is.
     pub fn place(&self) -> Option<Place> {
         self.0.excerpt.as_ref().map(|excerpt| excerpt.place)
@@ -164,7 +207,7 @@ impl Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(ErrorKind::Io(error.kind()), error.to_string())
+        Self::new(ErrorKind::Io(error.kind()), error.to_string()).with_source(error)
     }
 }
 
@@ -173,7 +216,8 @@ impl fmt::Display for Error {
         let Details { message, help, file, excerpt, .. } = &*self.0;
         let file = file.as_ref().map_or(String::new(), |file| format!("{file}:"));
         let help = if help.is_empty() { String::new() } else { format!(" {help}") };
-        let Some(Excerpt { place: Place { line, column, .. }, before, marked, after }) = excerpt
+        let Some(Excerpt { place: Place { line, column, .. }, before, marked, after, .. }) =
+            excerpt
         else {
             let gap = if file.is_empty() { "" } else { " " };
             let stop = if help.is_empty() { "" } else { ";" };
@@ -196,7 +240,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,7 +1,7 @@
 //! How many threads work may use, and the pool that supplies them.
 
 use crate::memory::{catch_out_of_memory, check_headroom, out_of_memory};
-use crate::{Error, Interrupt, Result, heed};
+use crate::{Control, Error, Result, cancel, control};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -30,7 +30,7 @@ pub fn cores() -> usize {
 
 /// The number of threads that a large call uses: one for each core, up to the cap.
 pub fn threads() -> usize {
-    match CAP.load(Relaxed) {
+    match control::thread_cap().unwrap_or_else(|| CAP.load(Relaxed)) {
         0 => *CORES,
         cap => cap.min(*CORES),
     }
@@ -43,8 +43,9 @@ pub fn threads() -> usize {
 pub fn with_helpers<R>(helpers: usize, help: impl Fn() + Sync, lead: impl FnOnce() -> R) -> R {
     let Some(pool) = (helpers > 0).then(|| pool(helpers)).flatten() else { return lead() };
     let is_out_of_memory = AtomicBool::new(false);
+    let cap = threads();
     let run_helper = || {
-        if catch_out_of_memory(&help).is_err() {
+        if catch_out_of_memory(|| Control::new().threads(cap).run(&help)).is_err() {
             is_out_of_memory.store(true, Relaxed);
         }
     };
@@ -123,13 +124,12 @@ pub fn share_out<J, S: Send>(
 }
 
 /// Does jobs `0..jobs` on up to one thread for each of `states`, and hands each one's result to
-/// `take`, in order. `work` gets a result to fill, which is new or one that `take` has seen, and a
-/// way to ask whether to stop. Ends with the error of the earliest job that fails.
+/// `take`, in order. `work` gets a result to fill, which is new or one that `take` has seen. Ends
+/// with the error of the earliest job that fails, which cancels the others.
 pub fn in_order<S: Send, T: Default + Send>(
     jobs: usize,
     states: &mut [S],
-    interrupt: Interrupt,
-    work: impl Fn(&mut S, usize, &mut T, Interrupt) -> Result<()> + Sync,
+    work: impl Fn(&mut S, usize, &mut T) -> Result<()> + Sync,
     mut take: impl FnMut(&mut T) -> Result<()> + Send,
 ) -> Result<()> {
     let Some((own, others)) = states.split_first_mut() else { return Ok(()) };
@@ -137,9 +137,9 @@ pub fn in_order<S: Send, T: Default + Send>(
         let mut result = T::default();
         return (0..jobs).try_for_each(|job| {
             if job > 0 {
-                heed(interrupt)?;
+                cancel::check()?;
             }
-            work(own, job, &mut result, interrupt).and_then(|()| take(&mut result))
+            work(own, job, &mut result).and_then(|()| take(&mut result))
         });
     }
     let (claimed, busy, stopped) =
@@ -159,13 +159,13 @@ pub fn in_order<S: Send, T: Default + Send>(
         stopped.fetch_or(failure.is_some(), Relaxed);
         spare.pop().unwrap_or_default()
     });
-    let run = |state: &mut S, should_stop: Interrupt| {
+    let run = |state: &mut S| {
         let _stop = StopOnUnwind(&stopped);
         let mut result = T::default();
         while let Some(job) =
-            Some(claimed.fetch_add(1, Relaxed)).filter(|&job| job < jobs && !should_stop())
+            Some(claimed.fetch_add(1, Relaxed)).filter(|&job| job < jobs && !cancel::is_requested())
         {
-            let outcome = work(state, job, &mut result, should_stop).map(|()| result);
+            let outcome = work(state, job, &mut result).map(|()| result);
             result = deliver.lock().expect("delivering does not panic")(job, outcome);
         }
     };
@@ -175,21 +175,24 @@ pub fn in_order<S: Send, T: Default + Send>(
         let _wake = Wake(&lead);
         let _busy = Counted::new(&busy);
         let state = others.lock().ok().and_then(|mut others| others.next());
-        state.into_iter().for_each(|state| run(state, &mut || stopped.load(Relaxed)));
+        if let Some(state) = state {
+            Control::new().cancel_when(&|| stopped.load(Relaxed)).run(|| run(state));
+        }
     };
-    let mut should_stop = || {
-        if interrupt() {
+    let should_stop = |is_cancelled| {
+        if is_cancelled {
             stopped.store(true, Relaxed);
         }
         stopped.load(Relaxed)
     };
-    with_helpers(helpers, help, || {
-        run(own, &mut should_stop);
+    let lead = || {
+        run(own);
         // Only this thread hears the caller, so it listens until the others are done.
-        while busy.load(Relaxed) > 0 && !should_stop() {
+        while busy.load(Relaxed) > 0 && !cancel::is_requested() {
             std::thread::park_timeout(Duration::from_millis(20));
         }
-    });
+    };
+    with_helpers(helpers, help, || control::filtering_cancellation(should_stop, lead));
     failure.or((next < jobs).then(Error::interrupted)).map_or(Ok(()), Err)
 }
 

@@ -9,6 +9,8 @@ mod read;
 mod table;
 mod word_list;
 
+#[doc(hidden)]
+pub mod unstable;
 pub mod write;
 
 pub use input::{Encoding, Input, check_utf8};

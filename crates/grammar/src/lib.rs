@@ -2,6 +2,8 @@
 
 mod grammar;
 mod lark;
+#[doc(hidden)]
+pub mod unstable;
 mod yacc;
 mod yecc;
 

@@ -179,12 +179,9 @@ impl Lexer {
 
     /// Runs the closures of a scan of `window`, and gives `keep` each token's start and value.
     pub(crate) fn actor(&self, window: Text, mut keep: impl FnMut(usize, Value)) -> impl Caller {
-        (
-            || false,
-            move |tag, span: std::ops::Range<usize>| {
-                self.value(tag, window.slice(span.clone())).map(|value| keep(span.start, value))
-            },
-        )
+        move |tag, span: std::ops::Range<usize>| {
+            self.value(tag, window.slice(span.clone())).map(|value| keep(span.start, value))
+        }
     }
 }
 

@@ -15,6 +15,8 @@ mod rule_file;
 mod shared_lexicon;
 mod stream;
 mod tokens;
+#[doc(hidden)]
+pub mod unstable;
 
 pub use action::{Action, Value};
 pub use builder::Builder;

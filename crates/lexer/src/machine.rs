@@ -2,7 +2,7 @@
 
 use crate::{Builder, Columns, Lexer, Rule, Source, Tokens};
 use lexloom_core::memory;
-use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text};
+use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_scan::{CharSet, Failure, Pattern, Spans, Step};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -89,16 +89,16 @@ impl Machine {
 
     /// The words of `text`, a `str` or bytes. Offsets count bytes.
     pub fn scan<'a, T: Source + ?Sized>(&'a self, text: &'a T) -> Result<Tokens<'a, T>> {
-        let columns = self.columns(text.as_text(), T::IS_TEXT, &mut || false)?;
+        let columns = self.columns(text.as_text(), T::IS_TEXT)?;
         Ok(Tokens::new(&self.names, text, Cow::Owned(columns)))
     }
 
     /// The words of `text`, in its own units. If it `is_text`, no word may cut a character in two.
-    pub fn columns(&self, text: Text, is_text: bool, interrupt: Interrupt) -> Result<Columns> {
-        memory::catch_out_of_memory(|| self.find_words(text, is_text, interrupt))?
+    pub fn columns(&self, text: Text, is_text: bool) -> Result<Columns> {
+        memory::catch_out_of_memory(|| self.find_words(text, is_text))?
     }
 
-    fn find_words(&self, text: Text, is_text: bool, interrupt: Interrupt) -> Result<Columns> {
+    fn find_words(&self, text: Text, is_text: bool) -> Result<Columns> {
         let (mut spans, buffer) = (Spans::default(), &mut Vec::new());
         let steps = self.steps(text, buffer);
         let bytes = if let Text::Latin1(bytes) = steps { bytes } else { &[] };
@@ -111,7 +111,7 @@ impl Machine {
             };
             Error::new(ErrorKind::Lex, message).at(text, Place::START, at..at + 1)
         };
-        self.inner.scan(steps, &mut spans, interrupt).map_err(|error| match error {
+        self.inner.scan(steps, &mut spans).map_err(|error| match error {
             Failure::NoWord { state, at } => {
                 blame(format!("state {state} emits here, and no word has been started"), at)
             }

@@ -3,9 +3,10 @@
 use crate::query::{Inside, Prefixes};
 use crate::storage::file::Source;
 use crate::storage::{GROUP, Storage};
+use lexloom_core::cancel::Throttle;
 use lexloom_core::files::write_atomically;
 use lexloom_core::memory::{self, catch_out_of_memory, prefetch};
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
+use lexloom_core::{Error, ErrorKind, Result};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -73,13 +74,8 @@ impl Lexicon {
 
     /// The lexicon that [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Self::from_bytes_until(bytes, &mut || false)
-    }
-
-    /// Like [`Self::from_bytes`], but stops when `interrupt` says so.
-    pub fn from_bytes_until(bytes: Vec<u8>, interrupt: Interrupt) -> Result<Self> {
         let mut lexicon = Self::from_source(Source::from_bytes(bytes)?);
-        lexicon.load_until(interrupt)?;
+        lexicon.load()?;
         Ok(lexicon)
     }
 
@@ -99,49 +95,41 @@ impl Lexicon {
 
     /// Reads and checks all that has not been read yet, and closes the file.
     pub fn load(&mut self) -> Result<()> {
-        self.load_until(&mut || false)
-    }
-
-    fn load_until(&mut self, interrupt: Interrupt) -> Result<()> {
-        self.storage_mut()?.load_all(interrupt)?;
+        self.storage_mut()?.load_all()?;
         self.source = None;
         Ok(())
     }
 
     /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |out| self.write(out, &mut || false))
+        write_atomically(path.as_ref(), |out| self.write(out))
     }
 
     /// What [`Self::save`] writes.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        self.to_bytes_until(&mut || false)
-    }
-
-    /// Like [`Self::to_bytes`], but stops when `interrupt` says so.
-    pub fn to_bytes_until(&self, interrupt: Interrupt) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        catch_out_of_memory(|| self.write(&mut memory::Writer(&mut bytes), interrupt))??;
+        catch_out_of_memory(|| self.write(&mut memory::Writer(&mut bytes)))??;
         Ok(bytes)
     }
 
-    /// Writes the same to `out`, unless `interrupt` says to stop.
-    pub fn write(&self, out: &mut dyn std::io::Write, interrupt: Interrupt) -> Result<()> {
+    /// Writes the same to `out`.
+    pub fn write(&self, out: &mut dyn std::io::Write) -> Result<()> {
         if let Some(source) = &self.source {
             source.allow_replacing()?;
         }
         if !self.has_removed {
-            return self.storage()?.write(self.key_type, self.len, out, interrupt);
+            return self.storage()?.write(self.key_type, self.len, out);
         }
         // Removed keys leave room behind, and their beginnings in the tree. Neither is saved.
-        let (mut fresh, mut count) = (Storage::default(), 0);
+        let mut fresh = Storage::default();
+        let mut throttle = Throttle::default();
         self.iter().try_for_each(|entry| {
             let (key, value) = entry?;
             fresh.make_room(key)?;
             fresh.insert(key, value, false)?;
-            poll(&mut count, interrupt)
+            throttle.step()
         })?;
-        fresh.write(self.key_type, self.len, out, interrupt)
+        fresh.write(self.key_type, self.len, out)
     }
 
     #[inline(always)]

@@ -6,6 +6,8 @@
 mod lexicon;
 mod query;
 mod storage;
+#[doc(hidden)]
+pub mod unstable;
 
 pub use lexicon::{Key, KeyType, Lexicon};
 pub use query::{Cursor, Ends, Entries, Found, Fuzzy, Matcher, Verdict};

@@ -169,8 +169,10 @@ fn a_tree_of_three_levels_grows_and_shrinks() {
         assert_eq!(lexicon.insert(&key(n), n.into()).unwrap(), model.insert(key(n), n.into()));
     }
     check_queries(&lexicon, &model, b"7f", b"81");
-    assert!(lexicon.write(&mut std::io::sink(), &mut || true).is_err());
-    assert!(Lexicon::from_bytes_until(lexicon.to_bytes().unwrap(), &mut || true).is_err());
+    let cancelled = lexloom_core::Control::new().cancel_when(&|| true);
+    let bytes = lexicon.to_bytes().unwrap();
+    assert!(cancelled.run(|| lexicon.write(&mut std::io::sink())).is_err());
+    assert!(cancelled.run(|| Lexicon::from_bytes(bytes)).is_err());
     for n in (0..100_000).filter(|n| n % 5000 != 0) {
         assert_eq!(lexicon.remove(key(n)).unwrap(), model.remove(&key(n)));
     }

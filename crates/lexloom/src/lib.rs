@@ -9,9 +9,24 @@
 //! # Ok::<(), lexloom::Error>(())
 //! ```
 
+pub mod unstable;
+
+/// Grammars, and the readers of Lark's, yacc's and yecc's languages.
+pub use lexloom_grammar as grammar;
+/// Rules, lexers, tokens, streams and hand-written state tables.
+pub use lexloom_lexer as lexer;
+/// The ordered dictionary and its queries.
+pub use lexloom_lexicon as lexicon;
+/// Parsers, their tables, events and trees.
+pub use lexloom_parser as parser;
+/// WordPiece, BPE and Unigram tokenizers.
+pub use lexloom_subword as subword;
+/// Documents to count matrices.
+pub use lexloom_vectorize as vectorize;
+
 pub use lexloom_core::memory::catch_out_of_memory;
 pub use lexloom_core::threads::{set_threads, threads};
-pub use lexloom_core::{Error, ErrorKind, Place, Result, Text};
+pub use lexloom_core::{Control, Error, ErrorKind, Place, Result, Text};
 /// Reads documents from files, as the command line does.
 #[cfg(feature = "corpus")]
 pub use lexloom_corpus as corpus;
@@ -21,8 +36,6 @@ pub use lexloom_lexer::{
     Stream, Token, Tokens, Value, Verilog, preset_rules,
 };
 pub use lexloom_lexicon::{Cursor, Entries, Found, Fuzzy, Key, KeyType, Lexicon};
-/// Grammars, tables and events, for those who need more than a [`Parser`].
-pub use lexloom_parser as parser;
 pub use lexloom_parser::{
     Builder as ParserBuilder, Grammar, Indentation, Language, Node, Parser, Piece, Step, Tree,
     generate,

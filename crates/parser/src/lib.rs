@@ -12,6 +12,8 @@ mod report;
 mod run;
 mod tokens;
 mod tree;
+#[doc(hidden)]
+pub mod unstable;
 
 pub use direct::{generate, to_rust};
 pub use lalr::{Action, Conflict, Explainer, Fallback, Item, Tables};

@@ -2,7 +2,8 @@
 
 use crate::tree::Shapes;
 use crate::{Action, Explainer, Grammar, Item, Nodes, Step, Symbol, Tables};
-use lexloom_core::{Interrupt, Result, Text, poll};
+use lexloom_core::cancel::Throttle;
+use lexloom_core::{Result, Text};
 use lexloom_emit::dot::{Graph, one_line};
 use lexloom_emit::html::escaped;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -112,12 +113,7 @@ impl Picture<'_> {
     }
 
     /// The tree in Graphviz's language, cut at the `max_nodes` nearest its root.
-    pub fn to_dot(&self, max_nodes: usize) -> String {
-        self.to_dot_until(max_nodes, &mut || false).expect("nothing interrupts it")
-    }
-
-    /// Like [`Self::to_dot`], but stops when `interrupt` says so.
-    pub fn to_dot_until(&self, max_nodes: usize, interrupt: Interrupt) -> Result<String> {
+    pub fn to_dot(&self, max_nodes: usize) -> Result<String> {
         let mut graph = Graph::new("ordering=out edge [arrowhead=none]", max_nodes);
         let add = |graph: &mut Graph, index| match self.words(index) {
             (name, None) => graph.node(index, &one_line(name), ""),
@@ -126,14 +122,15 @@ impl Picture<'_> {
             }
         };
         add(&mut graph, self.root);
-        let (mut parents, mut count) = (VecDeque::from([self.root]), 0);
+        let mut parents = VecDeque::from([self.root]);
+        let mut throttle = Throttle::default();
         while let Some(parent) = parents.pop_front() {
             let (children, room) = (self.nodes.children(parent), graph.room());
             for child in children.clone().take(room) {
                 add(&mut graph, child);
                 graph.edge(parent, child, "", "");
                 parents.push_back(child);
-                poll(&mut count, interrupt)?;
+                throttle.step()?;
             }
             if children.len() > room {
                 graph.cut(parent);

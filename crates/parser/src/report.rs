@@ -1,7 +1,7 @@
 //! A grammar's sizes and faults.
 
 use crate::{Explainer, Grammar, Rule, Tables};
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Error, Result};
 use lexloom_grammar::{Sources, grammar_error};
 use std::borrow::Cow;
 
@@ -31,7 +31,7 @@ impl Report {
     const MOST_EXPLAINED: usize = 100;
 
     /// Examines a grammar.
-    pub fn new(grammar: &Grammar, interrupt: Interrupt) -> Result<Self> {
+    pub fn new(grammar: &Grammar) -> Result<Self> {
         grammar.check()?;
         let mut grammar = Cow::Borrowed(grammar);
         if grammar.useful_productions().contains(&false) {
@@ -48,7 +48,7 @@ impl Report {
             None => rule.name.clone(),
         };
 
-        let tables = Tables::new(&grammar, interrupt)?;
+        let tables = Tables::new(&grammar)?;
         let (conflicts, explainer) = (tables.conflicts(), Explainer::new(&grammar, &tables));
         let mut worst_first: Vec<_> = conflicts.iter().collect();
         worst_first.sort_by_key(|conflict| conflict.productions.len() == 1);

@@ -172,7 +172,7 @@ proptest! {
 
     #[test]
     fn lookaheads_are_those_of_merged_lr1_states(grammar in grammars()) {
-        let tables = Tables::new(&grammar, &mut || false).unwrap();
+        let tables = Tables::new(&grammar).unwrap();
         let mut ours = BTreeMap::new();
         for state in 0..tables.states() {
             for (terminal, action) in tables.actions(state) {
@@ -189,7 +189,7 @@ proptest! {
 
     #[test]
     fn trees_and_values_are_those_of_the_events(grammar in grammars(), choices in prop::collection::vec(any::<prop::sample::Index>(), 400)) {
-        let Ok(parser) = Parser::builder().build_grammar(grammar, &mut || false) else { return Ok(()) };
+        let Ok(parser) = Parser::builder().build_grammar(grammar) else { return Ok(()) };
         for choices in choices.chunks(40) {
             let text = sentence(parser.grammar(), choices);
             let expected = plain_tree(&parser, &text);
@@ -219,7 +219,7 @@ fn precedence_and_associativity_settle_conflicts() {
             grammar.add_production(rule, &[sign, Symbol::Rule(rule)]).precedence = Some(9);
         }
     }
-    let parser = Parser::builder().build_grammar(grammar, &mut || false).unwrap();
+    let parser = Parser::builder().build_grammar(grammar).unwrap();
     assert_eq!(parser.tables().conflicts(), []);
     let shown =
         |text| parser.parse(text).map(|tree| tree.root().to_string().replace(['"', 'e', ' '], ""));
@@ -234,5 +234,5 @@ fn a_grammar_with_a_wrong_index_is_refused() {
     let rule = grammar.add_rule("a");
     grammar.starts.push(rule);
     grammar.add_production(rule, &[Symbol::Terminal(7)]);
-    assert!(Tables::new(&grammar, &mut || false).is_err());
+    assert!(Tables::new(&grammar).is_err());
 }

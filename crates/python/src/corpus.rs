@@ -71,7 +71,7 @@ impl Corpus {
     #[new]
     fn new(py: Python, paths: Vec<PathBuf>, arguments: Arguments) -> PyResult<Self> {
         let options = arguments.options().map_err(raised)?;
-        let corpus = abandonable(py, LONG, |_| corpus::Corpus::open(paths, options))?;
+        let corpus = abandonable(py, LONG, || corpus::Corpus::open(paths, options))?;
         Ok(Self(Arc::new(corpus.map_err(|error| explained(py, error))?)))
     }
 

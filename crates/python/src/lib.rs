@@ -10,7 +10,7 @@ mod runtime;
 mod tokenizer;
 mod vectorize;
 
-use lexloom_core::memory::AllocatorWithReserve;
+use lexloom::unstable::core::memory::AllocatorWithReserve;
 use pyo3::prelude::*;
 
 #[global_allocator]
@@ -85,7 +85,7 @@ mod _native {
     /// Puts `data` at `path`, whole or not at all.
     #[pyfunction]
     fn write_file(path: std::path::PathBuf, data: &[u8]) -> PyResult<()> {
-        lexloom_core::files::write_atomically(&path, |out| Ok(out.write_all(data)?))
+        lexloom::unstable::core::files::write_atomically(&path, |out| Ok(out.write_all(data)?))
             .map_err(convert::errors::raised)
     }
 

@@ -17,6 +17,8 @@ mod stages;
 mod stored;
 mod tokenizer;
 mod tokens;
+#[doc(hidden)]
+pub mod unstable;
 mod vocabulary;
 
 pub use added::{AddedState, AddedToken};

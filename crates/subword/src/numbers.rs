@@ -3,11 +3,11 @@
 use crate::pieces::Pieces;
 use crate::stages::{Split, Splitter, own_pattern};
 use lexloom_core::memory;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Error, Result};
 use std::sync::LazyLock;
 
 /// Takes out each number as the token `id`, if its value says the same.
-pub fn extract_numbers(pieces: &mut Pieces, id: u32, interrupt: Interrupt) -> Result<()> {
+pub fn extract_numbers(pieces: &mut Pieces, id: u32) -> Result<()> {
     static NUMBERS: LazyLock<Result<Splitter>> =
         LazyLock::new(|| Splitter::new(Split::into_matches(own_pattern(r"[0-9]+(?:\.[0-9]+)*"))));
     let (mut numbers, is_clean) = (Vec::new(), pieces.join()?);
@@ -16,7 +16,6 @@ pub fn extract_numbers(pieces: &mut Pieces, id: u32, interrupt: Interrupt) -> Re
         &pieces.spans,
         is_clean,
         &mut numbers,
-        interrupt,
     )?;
     let mut numbers = numbers.into_iter().peekable();
     pieces.extract(|text, (_, end), found| {

@@ -9,9 +9,10 @@ use crate::pieces::{Event, Mark, NO_WIDTH, Pieces};
 use crate::stages::{Stage, Step};
 use crate::tokens::{Tokens, likely_tokens};
 use crate::vocabulary::Vocabulary;
+use lexloom_core::cancel;
 use lexloom_core::memory;
 use lexloom_core::threads::{cores, in_order, threads};
-use lexloom_core::{Error, Interrupt, Result, Text, heed};
+use lexloom_core::{Error, Result, Text};
 use lexloom_tables::words::{PADDING, Span};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
@@ -144,27 +145,21 @@ impl Pipeline {
         let mut pieces = Pieces::default();
         pieces.reset(false);
         pieces.push_document(text.into())?;
-        self.normalizer.iter().try_for_each(|stage| stage.apply(&mut pieces, &mut || false))?;
+        // Callers hold the lock of a shared tokenizer.
+        cancel::ignore(|| self.normalizer.iter().try_for_each(|stage| stage.apply(&mut pieces)))?;
         Ok(pieces.spans.iter().map(|&span| pieces.text.str(span)).collect())
     }
 
     /// The tokens of all `texts`.
-    pub fn encode(&self, request: Request, texts: &[Text], interrupt: Interrupt) -> Result<Tokens> {
+    pub fn encode(&self, request: Request, texts: &[Text]) -> Result<Tokens> {
         let (mut all, size) =
             (Tokens::default(), texts.iter().map(|text| weight(*text)).sum::<usize>());
         all.reserve(likely_tokens(size), request.has_details);
         if size <= BLOCK {
-            self.encode_block(
-                request,
-                texts,
-                0..texts.len(),
-                self.lend().get(),
-                &mut all,
-                interrupt,
-            )?;
+            self.encode_block(request, texts, 0..texts.len(), self.lend().get(), &mut all)?;
             return Ok(all);
         }
-        self.encode_in_parts(request, texts, interrupt, |part| {
+        self.encode_in_parts(request, texts, |part| {
             all.append(part);
             Ok(())
         })?;
@@ -176,7 +171,6 @@ impl Pipeline {
         &self,
         request: Request,
         texts: &[Text],
-        interrupt: Interrupt,
         mut take: impl FnMut(&Tokens) -> Result<()> + Send,
     ) -> Result<()> {
         let (mut blocks, mut size, mut total) = (Vec::<Range<usize>>::new(), BLOCK, 0);
@@ -196,15 +190,14 @@ impl Pipeline {
             |block: &Range<usize>| texts[block.start].len() >= share && !request.has_details;
         for run in blocks.chunk_by(|a, b| !is_large(a) && !is_large(b)) {
             if is_large(&run[0]) {
-                take(&self.encode_large(request, texts, run[0].start, &mut workers, interrupt)?)?;
+                take(&self.encode_large(request, texts, run[0].start, &mut workers)?)?;
                 continue;
             }
-            let work =
-                |worker: &mut &mut Worker, job: usize, out: &mut Tokens, interrupt: Interrupt| {
-                    out.clear();
-                    self.encode_block(request, texts, run[job].clone(), worker, out, interrupt)
-                };
-            in_order(run.len(), &mut workers, interrupt, work, |part| take(part))?;
+            let work = |worker: &mut &mut Worker, job: usize, out: &mut Tokens| {
+                out.clear();
+                self.encode_block(request, texts, run[job].clone(), worker, out)
+            };
+            in_order(run.len(), &mut workers, work, |part| take(part))?;
         }
         Ok(())
     }
@@ -215,17 +208,15 @@ impl Pipeline {
         texts: &[Text],
         index: usize,
         workers: &mut [&mut Worker],
-        interrupt: Interrupt,
     ) -> Result<Tokens> {
         let (mut pieces, mut all) = (Pieces::default(), Tokens::default());
-        self.find_words(request, texts, index..index + 1, &mut pieces, interrupt)?;
-        let work =
-            |worker: &mut &mut Worker, job: usize, out: &mut Tokens, interrupt: Interrupt| {
-                out.clear();
-                self.look_up(&pieces, job, None, &mut worker.learner, out, interrupt)
-            };
+        self.find_words(request, texts, index..index + 1, &mut pieces)?;
+        let work = |worker: &mut &mut Worker, job: usize, out: &mut Tokens| {
+            out.clear();
+            self.look_up(&pieces, job, None, &mut worker.learner, out)
+        };
         all.reserve(likely_tokens(texts[index].len()), false);
-        in_order(pieces.spans.len() / SLICE + 1, workers, interrupt, work, |part| {
+        in_order(pieces.spans.len() / SLICE + 1, workers, work, |part| {
             all.append(part);
             Ok(())
         })?;
@@ -239,7 +230,6 @@ impl Pipeline {
         block: Range<usize>,
         worker: &mut Worker,
         out: &mut Tokens,
-        interrupt: Interrupt,
     ) -> Result<()> {
         let Worker { pieces, learner } = worker;
         let mut details = request.has_details.then_some(Details {
@@ -247,12 +237,12 @@ impl Pipeline {
             words: 0,
             last_end: None,
         });
-        let outcome = self.find_words(request, texts, block, pieces, interrupt).and_then(|()| {
+        let outcome = self.find_words(request, texts, block, pieces).and_then(|()| {
             (0..=pieces.spans.len() / SLICE).try_for_each(|slice| {
                 if slice % 16 == 15 {
-                    heed(interrupt)?;
+                    cancel::check()?;
                 }
-                self.look_up(pieces, slice, details.as_mut(), learner, out, interrupt)
+                self.look_up(pieces, slice, details.as_mut(), learner, out)
             })
         });
         if pieces.capacity() > LARGE {
@@ -268,7 +258,6 @@ impl Pipeline {
         texts: &[Text],
         block: Range<usize>,
         pieces: &mut Pieces,
-        interrupt: Interrupt,
     ) -> Result<()> {
         pieces.reset(request.has_details || self.needs_origins);
         for index in block {
@@ -278,10 +267,10 @@ impl Pipeline {
             pieces.push_document(texts[index]).map_err(blame)?;
         }
         request.added.extract(pieces, false, request.keeps_specials)?;
-        self.normalizer.iter().try_for_each(|stage| stage.apply(pieces, interrupt))?;
+        self.normalizer.iter().try_for_each(|stage| stage.apply(pieces))?;
         request.added.extract(pieces, true, request.keeps_specials)?;
-        request.number.into_iter().try_for_each(|id| extract_numbers(pieces, id, interrupt))?;
-        self.front.iter().try_for_each(|stage| stage.apply(pieces, interrupt))?;
+        request.number.into_iter().try_for_each(|id| extract_numbers(pieces, id))?;
+        self.front.iter().try_for_each(|stage| stage.apply(pieces))?;
         memory::extend_from_slice(&mut pieces.text.bytes, &[0; PADDING]);
         Ok(())
     }
@@ -295,7 +284,6 @@ impl Pipeline {
         mut details: Option<&mut Details>,
         learner: &mut Learner,
         out: &mut Tokens,
-        interrupt: Interrupt,
     ) -> Result<()> {
         let first = slice * SLICE;
         let spans = &pieces.spans[first..pieces.spans.len().min(first + SLICE)];
@@ -305,7 +293,7 @@ impl Pipeline {
             Words { text: &pieces.text.bytes, spans },
             details.is_some(),
             |words, out, spellings| {
-                let learnt = self.learn(words, fresh, model, out, spellings, interrupt);
+                let learnt = self.learn(words, fresh, model, out, spellings);
                 if words.spans[words.spans.len() - 1].1 - words.spans[0].0 > LARGE as u32 / 4 {
                     (*fresh, *model) = Default::default();
                 }
@@ -349,23 +337,22 @@ impl Pipeline {
         scratch: &mut models::Scratch,
         out: &mut Output,
         spellings: &mut Vec<(usize, Box<str>)>,
-        interrupt: Interrupt,
     ) -> Result<()> {
         if let (Model::Bpe(model), [stage], None) = (&self.model, &self.tail[..], &out.spans)
             && stage.is_only(&Step::Bytes)
             && model.takes_bytes()
         {
-            return model.encode_bytes(&self.vocabulary, words, scratch, out, interrupt);
+            return model.encode_bytes(&self.vocabulary, words, scratch, out);
         }
         let mut last = words;
         if !self.tail.is_empty() {
             fresh.reset(out.spans.is_some());
             words.spans.iter().for_each(|&span| fresh.push_word(words.text, span));
-            self.tail.iter().try_for_each(|stage| stage.apply(fresh, interrupt))?;
+            self.tail.iter().try_for_each(|stage| stage.apply(fresh))?;
             last = Words { text: &fresh.text.bytes, spans: &fresh.spans };
         }
         let (mut index, first_word) = (out.ids.len(), out.ends.len());
-        self.model.encode(&self.vocabulary, last, scratch, out, interrupt)?;
+        self.model.encode(&self.vocabulary, last, scratch, out)?;
         let Some(spans) = &mut out.spans else { return Ok(()) };
         for (&(start, word_end), &end) in last.spans.iter().zip(&out.ends[first_word..]) {
             for (index, span) in (index..).zip(&mut spans[index..end as usize]) {

@@ -1,8 +1,10 @@
 //! Sorting strings and ranges by their bits, in time linear in the input.
 
 use crate::hash::head;
+use lexloom_core::cancel;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory::{self, catch_out_of_memory, prefetch};
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
+use lexloom_core::{Error, ErrorKind, Result};
 
 /// Up to this many items are compared instead, which takes a bounded time for each.
 const FEW: usize = 48;
@@ -84,21 +86,12 @@ fn insertion_sort<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
 }
 
 /// The indices below `len` in the order of the bytes that `string` gives for them.
-pub fn sorted_order<'a>(
-    len: usize,
-    string: impl Fn(usize) -> &'a [u8],
-) -> impl ExactSizeIterator<Item = usize> {
-    sorted_order_until(len, string, &mut || false).expect("nothing interrupts it")
-}
-
-/// Like [`sorted_order`], but stops when `interrupt` says so.
-pub fn sorted_order_until<'a, F: Fn(usize) -> &'a [u8]>(
+pub fn sorted_order<'a, F: Fn(usize) -> &'a [u8]>(
     len: usize,
     string: F,
-    interrupt: Interrupt,
 ) -> Result<impl ExactSizeIterator<Item = usize> + use<F>> {
-    let mut count = 0;
-    let stop = &mut || poll(&mut count, interrupt);
+    let mut throttle = Throttle::default();
+    let stop = &mut || throttle.step();
     // Two heads are read at a time, since reaching a string costs more than carrying a word.
     let item = |index: usize, depth: usize| {
         let rest = &string(index)[depth..];
@@ -145,9 +138,17 @@ pub fn sorted_order_until<'a, F: Fn(usize) -> &'a [u8]>(
     Ok(items.into_iter().map(|item| item.1))
 }
 
+/// As [`sorted_order`], for a caller that cannot fail, and so cannot be cancelled.
+pub fn whole_order<'a>(
+    len: usize,
+    string: impl Fn(usize) -> &'a [u8],
+) -> impl ExactSizeIterator<Item = usize> {
+    cancel::ignore(|| sorted_order(len, string)).expect("only cancellation fails it")
+}
+
 /// Sorts strings by their bytes, which for UTF-8 is by code point.
 pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
-    let order = memory::collect(sorted_order(strings.len(), |index| strings[index].as_ref()));
+    let order = memory::collect(whole_order(strings.len(), |index| strings[index].as_ref()));
     let mut sorted =
         memory::collect(order.into_iter().map(|index| std::mem::take(&mut strings[index])));
     strings.swap_with_slice(&mut sorted);
@@ -155,13 +156,12 @@ pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
 
 /// The fewest half-open ranges that cover what `ranges` cover, in order. Ranges that touch merge.
 pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
-    catch_out_of_memory(|| merge_ranges_until(ranges, &mut || false))?
+    catch_out_of_memory(|| sort_and_merge(ranges))?
 }
 
-/// Like [`merge_ranges`], but stops when `interrupt` says so.
-pub fn merge_ranges_until(ranges: &[[i64; 2]], interrupt: Interrupt) -> Result<Vec<[i64; 2]>> {
-    let mut count = 0;
-    let stop = &mut || poll(&mut count, interrupt);
+fn sort_and_merge(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
+    let mut throttle = Throttle::default();
+    let stop = &mut || throttle.step();
     if let Some(row) = ranges.iter().position(|[start, end]| start > end) {
         let message = format!("range {row}, {:?}, ends before it starts", ranges[row]);
         return Err(Error::new(ErrorKind::Invalid, message));
@@ -200,9 +200,10 @@ mod tests {
     fn long_sorts_can_be_interrupted() {
         let starts = (0..400_000i64).map(|n| n * 7919 % 400_009 * 1000);
         let strings = Vec::from_iter(starts.clone().map(i64::to_be_bytes));
-        assert!(sorted_order_until(strings.len(), |at| &strings[at], &mut || true).is_err());
+        let cancelled = lexloom_core::Control::new().cancel_when(&|| true);
+        assert!(cancelled.run(|| sorted_order(strings.len(), |at| &strings[at])).is_err());
         let ranges = Vec::from_iter(starts.map(|start| [start, start + 1]));
-        assert!(merge_ranges_until(&ranges, &mut || true).is_err());
+        assert!(cancelled.run(|| merge_ranges(&ranges)).is_err());
     }
 
     proptest! {

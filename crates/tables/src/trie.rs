@@ -1,7 +1,7 @@
 //! A trie over characters, as a double array: a step is an addition and one load.
 
 use crate::Batch;
-use crate::sort::sorted_order;
+use crate::sort::whole_order;
 use crate::words::ABSENT;
 use lexloom_core::memory::{self, prefetch, reserve};
 use lexloom_core::text::first_char;
@@ -32,7 +32,7 @@ impl Trie {
     /// by depth: its parent, its character and itself. A repeated key gets one of its values.
     pub fn new(keys: &Batch, values: &[u32], mut visit: impl FnMut(u32, u32, u32)) -> Self {
         let (mut sorted, mut sorted_values) = (Batch::default(), Vec::with_capacity(keys.len()));
-        for key in sorted_order(keys.len(), |key| keys.get(key)) {
+        for key in whole_order(keys.len(), |key| keys.get(key)) {
             sorted.push([keys.get(key)]);
             sorted_values.push(values[key]);
         }

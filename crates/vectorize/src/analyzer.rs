@@ -4,7 +4,7 @@ use crate::fold::BuiltIn;
 use crate::{Accents, Characters, Folding};
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text};
+use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_lexer::{Columns, Lexer, Progress};
 use lexloom_scan::{Automaton, CharSet, Cursor, Fault, Flags, Pattern, PythonChars, Spans};
 use lexloom_tables::Batch;
@@ -123,13 +123,12 @@ impl Analyzer {
         has_surrogate: bool,
         scratch: &mut Scratch,
         tokens: &mut Vec<Span>,
-        interrupt: Interrupt,
     ) -> Result<()> {
         if let Splitter::Pattern(automata) = &self.splitter
             && let (Some(joined), false) = (&automata.1, has_surrogate)
             && memchr::memchr_iter(SEPARATOR, text).count() == documents.len()
         {
-            find(joined, Text::Utf8(text), &mut scratch.spans, interrupt)?;
+            find(joined, Text::Utf8(text), &mut scratch.spans)?;
             memory::extend(
                 tokens,
                 pairs(&scratch.spans).map(|(start, end)| (start as u32, end as u32)),
@@ -139,7 +138,7 @@ impl Analyzer {
         for &(base, end) in documents {
             let bytes = &text[base as usize..end as usize];
             if !has_surrogate {
-                let found = self.split_one(Text::Utf8(bytes), scratch, interrupt)?;
+                let found = self.split_one(Text::Utf8(bytes), scratch)?;
                 memory::extend(
                     tokens,
                     pairs(found).map(|(start, end)| (base + start as u32, base + end as u32)),
@@ -155,44 +154,28 @@ impl Analyzer {
             }
             memory::extend(
                 tokens,
-                pairs(self.split_one(Text::Ucs4(&chars), scratch, interrupt)?)
+                pairs(self.split_one(Text::Ucs4(&chars), scratch)?)
                     .map(|(start, end)| (offsets[start], offsets[end])),
             );
         }
         Ok(())
     }
 
-    fn split_one<'a>(
-        &self,
-        text: Text,
-        scratch: &'a mut Scratch,
-        mut interrupt: Interrupt,
-    ) -> Result<&'a Spans> {
+    fn split_one<'a>(&self, text: Text, scratch: &'a mut Scratch) -> Result<&'a Spans> {
         match &self.splitter {
             Splitter::Pattern(automata) => {
-                find(&automata.0, text, &mut scratch.spans, interrupt).map(|()| &scratch.spans)
+                find(&automata.0, text, &mut scratch.spans).map(|()| &scratch.spans)
             }
             Splitter::Lexer(lexer) => {
-                scratch.columns.fill(
-                    lexer,
-                    &mut Progress::default(),
-                    text,
-                    true,
-                    &mut interrupt,
-                )?;
+                scratch.columns.fill(lexer, &mut Progress::default(), text, true, &mut ())?;
                 Ok(scratch.columns.spans())
             }
         }
     }
 }
 
-fn find(
-    automaton: &Automaton,
-    text: Text,
-    spans: &mut Spans,
-    mut interrupt: Interrupt,
-) -> Result<()> {
-    let scanned = automaton.scan(text.into(), &mut Cursor::default(), spans, &mut interrupt);
+fn find(automaton: &Automaton, text: Text, spans: &mut Spans) -> Result<()> {
+    let scanned = automaton.scan(text.into(), &mut Cursor::default(), spans, &mut ());
     scanned.map_err(|error| match error.fault {
         Fault::Interrupted => Error::interrupted(),
         _ => Error::new(ErrorKind::Invalid, "the token pattern backtracks too much"),

@@ -7,7 +7,7 @@ use crate::worker::Worker;
 use crate::{Analyzer, Rows, Vocabulary};
 use lexloom_core::memory;
 use lexloom_core::threads::{alongside, in_order, share_out, threads};
-use lexloom_core::{Interrupt, Result, Text};
+use lexloom_core::{Result, Text};
 use lexloom_tables::Batch;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -65,37 +65,15 @@ impl Counter {
 
     /// The same for texts in any form.
     pub fn add_texts(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
-        self.add_texts_until(analyzer, documents, &mut || false)
-    }
-
-    /// Like [`Self::add_texts`], but stops when `interrupt` says so. The counter is then of no use.
-    pub fn add_texts_until(
-        &mut self,
-        analyzer: &Analyzer,
-        documents: &[Text],
-        interrupt: Interrupt,
-    ) -> Result<()> {
         let sizes = documents.iter().map(|document| document.len());
-        self.count(sizes, interrupt, |features, range, interrupt| {
-            features.analyze(analyzer, &documents[range], interrupt)
-        })
+        self.count(sizes, |features, range| features.analyze(analyzer, &documents[range]))
     }
 
     /// Adds rows of features that were made elsewhere. Row `i` has those from `bounds[i]` up to the next.
     pub fn add_features(&mut self, all: &Batch, bounds: &[usize]) -> Result<()> {
-        self.add_features_until(all, bounds, &mut || false)
-    }
-
-    /// Like [`Self::add_features`], but stops when `interrupt` says so.
-    pub fn add_features_until(
-        &mut self,
-        all: &Batch,
-        bounds: &[usize],
-        interrupt: Interrupt,
-    ) -> Result<()> {
         let row = |pair: &[usize]| (pair[0]..pair[1]).map(|feature| all.get(feature));
         let sizes = bounds.windows(2).map(|pair| 4 * (pair[1] - pair[0]));
-        self.count(sizes, interrupt, |features, rows, _| {
+        self.count(sizes, |features, rows| {
             features.copy(bounds[rows.start..=rows.end].windows(2).map(row))
         })
     }
@@ -103,8 +81,7 @@ impl Counter {
     fn count(
         &mut self,
         sizes: impl Iterator<Item = usize>,
-        interrupt: Interrupt,
-        fill: impl Fn(&mut Features, Range<usize>, Interrupt) -> Result<()> + Sync,
+        fill: impl Fn(&mut Features, Range<usize>) -> Result<()> + Sync,
     ) -> Result<()> {
         let (mut jobs, mut size) = (Vec::<Range<usize>>::new(), CHUNK);
         for (document, len) in sizes.enumerate() {
@@ -117,9 +94,9 @@ impl Counter {
         }
         let (Self { target, workers, chunks }, threads) = (self, threads().min(jobs.len()));
         workers.extend((workers.len()..threads).map(Worker::new));
-        let work = |worker: &mut Worker, job: usize, chunk: &mut Chunk, interrupt: Interrupt| {
-            fill(&mut worker.features, jobs[job].clone(), interrupt)?;
-            worker.count(target, interrupt).map(|counted| *chunk = counted)
+        let work = |worker: &mut Worker, job: usize, chunk: &mut Chunk| {
+            fill(&mut worker.features, jobs[job].clone())?;
+            worker.count(target).map(|counted| *chunk = counted)
         };
         let keep = |chunk: &mut Chunk| {
             // Each chunk is too small for its own allocation to check the memory that is left.
@@ -129,9 +106,7 @@ impl Counter {
             chunks.push(std::mem::take(chunk));
             Ok(())
         };
-        memory::catch_out_of_memory(|| {
-            in_order(jobs.len(), &mut workers[..threads], interrupt, work, keep)
-        })?
+        memory::catch_out_of_memory(|| in_order(jobs.len(), &mut workers[..threads], work, keep))?
     }
 
     /// The rows. With fixed or hashed columns, each is in the order of its columns.

@@ -3,8 +3,10 @@
 use crate::analyzer::{SEPARATOR, Scratch};
 use crate::rows::SLICE;
 use crate::{Analyzer, Unit};
+use lexloom_core::cancel;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory;
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text, heed, poll};
+use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_tables::words::{ABSENT, PADDING, Span};
 use std::ops::RangeInclusive;
 
@@ -63,19 +65,15 @@ impl Features {
         (self.may_hold_surrogates, self.longest) = (false, 0);
     }
 
-    pub fn analyze(
-        &mut self,
-        analyzer: &Analyzer,
-        documents: &[Text],
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    pub fn analyze(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
         self.clear();
-        self.split(analyzer, documents, interrupt)?;
+        self.split(analyzer, documents)?;
         let (unit, lengths) = (&analyzer.analysis.unit, &analyzer.analysis.ngrams);
         let (text, tokens) = (std::mem::take(&mut self.text), std::mem::take(&mut self.tokens));
         let are_tokens_features =
             matches!(unit, Unit::Matches(..) | Unit::Tokens(_)) && *lengths == (1..=1);
-        let (mut done, mut count) = (0, 0);
+        let mut done = 0;
+        let mut throttle = Throttle::default();
         for document in 0..self.documents.len() {
             let (start, end) = self.documents[document];
             let rest = &tokens[done..];
@@ -84,12 +82,12 @@ impl Features {
             done += own.len();
             match unit {
                 _ if are_tokens_features => {}
-                Unit::Chars => self.chars(&text, (start, end), own, lengths, interrupt)?,
+                Unit::Chars => self.chars(&text, (start, end), own, lengths)?,
                 Unit::CharsInWords => own.iter().try_for_each(|&word| {
-                    poll(&mut count, interrupt)?;
-                    self.chars_in_word(&text, word, lengths, interrupt)
+                    throttle.step()?;
+                    self.chars_in_word(&text, word, lengths)
                 })?,
-                _ => self.words(&text, own, lengths, interrupt)?,
+                _ => self.words(&text, own, lengths)?,
             }
             memory::push(&mut self.ends, if are_tokens_features { done } else { self.spans.len() });
         }
@@ -108,24 +106,15 @@ impl Features {
     }
 
     /// Folds the documents into `text`, and finds their `tokens`, less the stop words.
-    fn split(
-        &mut self,
-        analyzer: &Analyzer,
-        documents: &[Text],
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    fn split(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
         let Self { text, tokens, .. } = self;
         text.clear();
         tokens.clear();
         self.documents.clear();
         for &document in documents {
             let start = text.len() as u32;
-            self.may_hold_surrogates |= analyzer.characters.folds.fold(
-                document,
-                analyzer.analysis.folding,
-                text,
-                interrupt,
-            )?;
+            self.may_hold_surrogates |=
+                analyzer.characters.folds.fold(document, analyzer.analysis.folding, text)?;
             self.documents.push((start, text.len() as u32));
             memory::push(text, SEPARATOR);
         }
@@ -138,7 +127,6 @@ impl Features {
             self.may_hold_surrogates,
             &mut self.scratch,
             tokens,
-            interrupt,
         )?;
         memory::extend_from_slice(text, &[0; PADDING]);
         if let (Some(stop_words), Unit::Matches(..) | Unit::Tokens(_)) =
@@ -162,7 +150,6 @@ impl Features {
         text: &[u8],
         words: &[Span],
         lengths: &RangeInclusive<usize>,
-        interrupt: Interrupt,
     ) -> Result<()> {
         self.starts.clear();
         for &word in words {
@@ -171,7 +158,7 @@ impl Features {
             memory::push(&mut self.buffer, b' ');
         }
         memory::push(&mut self.starts, self.buffer.len() as u32);
-        self.ngrams(lengths, 1, interrupt)
+        self.ngrams(lengths, 1)
     }
 
     fn chars(
@@ -180,7 +167,6 @@ impl Features {
         (mut start, end): Span,
         blanks: &[Span],
         lengths: &RangeInclusive<usize>,
-        interrupt: Interrupt,
     ) -> Result<()> {
         let from = self.buffer.len();
         for blank in blanks {
@@ -189,7 +175,7 @@ impl Features {
         }
         self.append(text, (start, end));
         self.find_chars(from);
-        self.ngrams(lengths, 0, interrupt)
+        self.ngrams(lengths, 0)
     }
 
     #[inline]
@@ -198,7 +184,6 @@ impl Features {
         text: &[u8],
         word: Span,
         lengths: &RangeInclusive<usize>,
-        interrupt: Interrupt,
     ) -> Result<()> {
         let from = self.buffer.len();
         memory::push(&mut self.buffer, b' ');
@@ -206,11 +191,7 @@ impl Features {
         memory::push(&mut self.buffer, b' ');
         self.find_chars(from);
         // A word that is too short still counts once, whole.
-        self.ngrams(
-            &(*lengths.start().min(&(self.starts.len() - 1))..=*lengths.end()),
-            0,
-            interrupt,
-        )
+        self.ngrams(&(*lengths.start().min(&(self.starts.len() - 1))..=*lengths.end()), 0)
     }
 
     #[inline(always)]
@@ -233,18 +214,13 @@ impl Features {
 
     /// Adds the runs of units between `starts`, less `trail` bytes at the end of each.
     #[inline(always)]
-    fn ngrams(
-        &mut self,
-        lengths: &RangeInclusive<usize>,
-        trail: u32,
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    fn ngrams(&mut self, lengths: &RangeInclusive<usize>, trail: u32) -> Result<()> {
         for n in *lengths.start()..=*lengths.end().min(&(self.starts.len() - 1)) {
             if self.spans.len() + self.starts.len() > MAX_FEATURES {
                 return Err(too_large());
             }
             if self.starts.len() > SLICE / 64 {
-                heed(interrupt)?;
+                cancel::check()?;
             }
             memory::extend(
                 &mut self.spans,

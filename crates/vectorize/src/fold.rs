@@ -2,11 +2,12 @@
 //!
 //! Both work on one character at a time, except that `Σ` becomes `ς` at the end of a word.
 
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory;
 use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::Utf8;
 use lexloom_core::text::{Units, push_char};
-use lexloom_core::{Error, Interrupt, Result, Text, poll, with_units};
+use lexloom_core::{Error, Result, Text, with_units};
 use lexloom_tables::words::ones;
 use unicode_normalization::{UnicodeNormalization, char::canonical_combining_class};
 
@@ -145,25 +146,19 @@ impl Folds {
 
     /// Appends `text`, folded, as UTF-8. Says whether that holds a lone surrogate.
     #[inline]
-    pub fn fold(
-        &self,
-        text: Text,
-        folding: Folding,
-        out: &mut Vec<u8>,
-        interrupt: Interrupt,
-    ) -> Result<bool> {
+    pub fn fold(&self, text: Text, folding: Folding, out: &mut Vec<u8>) -> Result<bool> {
         let (start, lower) = (out.len(), 0x20 * u8::from(folding.lowercase));
         if let Text::Utf8(bytes) | Text::Latin1(bytes) = text {
             let is_ascii = bytes.iter().fold(0, |all, byte| all | byte) < 128;
             if is_ascii || matches!(text, Text::Utf8(_)) {
                 memory::extend(out, bytes.iter().map(|&byte| lowered(byte, lower)));
-                if is_ascii || self.mend(bytes, folding, &mut out[start..], interrupt)? {
+                if is_ascii || self.mend(bytes, folding, &mut out[start..])? {
                     return Ok(false);
                 }
                 out.truncate(start);
             }
         }
-        with_units!(text, units => self.fold_units(units, text, folding, out, interrupt))
+        with_units!(text, units => self.fold_units(units, text, folding, out))
     }
 
     #[inline(always)]
@@ -174,15 +169,10 @@ impl Folds {
 
     /// Folds the characters beyond ASCII in a `copy` of UTF-8, unless one would change its length.
     /// Their places are known beforehand, so no step waits for the last.
-    fn mend(
-        &self,
-        bytes: &[u8],
-        folding: Folding,
-        copy: &mut [u8],
-        interrupt: Interrupt,
-    ) -> Result<bool> {
+    fn mend(&self, bytes: &[u8], folding: Folding, copy: &mut [u8]) -> Result<bool> {
         // The bytes beyond ASCII that are in no character which has been folded.
-        let (mut unread, mut count) = (0usize, 0);
+        let mut unread = 0usize;
+        let mut throttle = Throttle::default();
         for (first, block) in (0..).step_by(64).zip(bytes.chunks(64)) {
             let mut padded = [0; 64];
             let block = block.try_into().unwrap_or_else(|_| {
@@ -198,7 +188,7 @@ impl Folds {
             if block.is_ascii() {
                 continue;
             }
-            poll(&mut count, interrupt)?;
+            throttle.step()?;
             let (high, second) = (mask(0), mask(1));
             unread = unread.wrapping_add(high.count_ones() as usize);
             for at in ones(high & second).map(|at| first + at) {
@@ -222,10 +212,10 @@ impl Folds {
         text: Text,
         folding: Folding,
         out: &mut Vec<u8>,
-        interrupt: Interrupt,
     ) -> Result<bool> {
         const RUN: usize = 16;
-        let (page, mut count) = (|c| self.page(c, folding), 0);
+        let page = |c| self.page(c, folding);
+        let mut throttle = Throttle::default();
         let (mut at, mut has_surrogate, lower) = (0, false, 0x20 * u8::from(folding.lowercase));
         while at < units.end() {
             if let Some(bytes) = units.ascii::<RUN>(at) {
@@ -233,7 +223,7 @@ impl Folds {
                 at += RUN;
                 continue;
             }
-            poll(&mut count, interrupt)?;
+            throttle.step()?;
             let (mut run, mut len, end) = ([0; 4 * RUN], 0, units.end().min(at + RUN));
             let mut rare = None;
             while at < end {

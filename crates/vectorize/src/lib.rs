@@ -13,6 +13,8 @@ mod murmur;
 mod rows;
 mod spill;
 mod terms;
+#[doc(hidden)]
+pub mod unstable;
 mod vocabulary;
 mod worker;
 

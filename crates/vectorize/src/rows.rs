@@ -2,12 +2,13 @@
 
 use crate::counter::renumbered;
 use crate::{Matrix, Number, Weighting, idf};
+use lexloom_core::Result;
+use lexloom_core::cancel;
 use lexloom_core::memory::{self, zeroed};
 use lexloom_core::threads::{in_order, share_out, threads};
-use lexloom_core::{Interrupt, Result, heed};
 use lexloom_tables::words::ABSENT;
 
-/// The features of a large document that are dealt with between two looks at the interrupt.
+/// The features of a large document that are dealt with between two checks for cancellation.
 pub(crate) const SLICE: usize = 1 << 20;
 
 /// Some rows, as columns with their counts.
@@ -50,12 +51,7 @@ pub(crate) struct Sorter {
 
 impl Sorter {
     /// Like [`Self::sort`]. Long rows are first added up a slice at a time, which leaves little.
-    pub fn sort_until(
-        &mut self,
-        chunk: &mut Chunk,
-        width: usize,
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    pub fn sort_in_slices(&mut self, chunk: &mut Chunk, width: usize) -> Result<()> {
         if chunk.entries.len() > SLICE {
             let (mut from, mut len) = (0, 0);
             for end in &mut chunk.ends {
@@ -65,7 +61,7 @@ impl Sorter {
                     self.sort(&mut slice, width);
                     chunk.entries[len..][..slice.entries.len()].copy_from_slice(&slice.entries);
                     len += slice.entries.len();
-                    heed(interrupt)?;
+                    cancel::check()?;
                 }
                 from = std::mem::replace(end, len as u32) as usize;
             }
@@ -247,7 +243,7 @@ impl Rows {
     ) -> Result<()> {
         const CHUNKS_PER_JOB: usize = 8;
         let jobs: Vec<_> = self.chunks.chunks(CHUNKS_PER_JOB).collect();
-        let work = |(): &mut (), job: usize, out: &mut Vec<T>, _: Interrupt| {
+        let work = |(): &mut (), job: usize, out: &mut Vec<T>| {
             out.clear();
             for chunk in jobs[job] {
                 convert(chunk, out);
@@ -255,7 +251,7 @@ impl Rows {
             Ok(())
         };
         let mut states = vec![(); threads().min(jobs.len())];
-        in_order(jobs.len(), &mut states, &mut || false, work, |out| take(out))
+        in_order(jobs.len(), &mut states, work, |out| take(out))
     }
 
     /// Joins the pieces, with indices of type `I` and counts of type `V`.

@@ -4,7 +4,7 @@ use lexloom_core::memory::{self, prefetch};
 use lexloom_core::threads::{share_out, threads};
 use lexloom_tables::Batch;
 use lexloom_tables::hash::head;
-use lexloom_tables::sort::sorted_order;
+use lexloom_tables::sort::whole_order;
 use lexloom_tables::words::{ABSENT, WordTable};
 
 /// The distinct words of all threads.
@@ -100,7 +100,7 @@ impl Terms {
             }
             let strings: Vec<&[u8]> =
                 memory::collect(own[..len].iter().map(|&term| self.get(term as usize)));
-            let places: Vec<usize> = memory::collect(sorted_order(len, |at| strings[at]));
+            let places: Vec<usize> = memory::collect(whole_order(len, |at| strings[at]));
             let (mut batch, mut order) = (Batch::default(), memory::with_capacity(len));
             for (done, &at) in places.iter().enumerate() {
                 places.get(done + 16).inspect(|&&ahead| prefetch(&strings[ahead]));

@@ -4,8 +4,9 @@ use crate::Target;
 use crate::features::Features;
 use crate::murmur::murmur3;
 use crate::rows::{Chunk, SLICE, Sorter};
+use lexloom_core::cancel;
 use lexloom_core::memory::{self, prefetch};
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, heed};
+use lexloom_core::{Error, ErrorKind, Result};
 use lexloom_tables::words::WordTable;
 use std::ops::Range;
 
@@ -30,7 +31,7 @@ impl Worker {
     }
 
     /// The rows of its features.
-    pub fn count(&mut self, target: &Target, interrupt: Interrupt) -> Result<Chunk> {
+    pub fn count(&mut self, target: &Target) -> Result<Chunk> {
         let ends = self.features.ends.iter().map(|&end| end as u32).collect();
         let mut chunk = Chunk { worker: self.index, entries: Vec::new(), ends };
         let (len, step) =
@@ -38,18 +39,18 @@ impl Worker {
         self.numbers.clear();
         for first in (0..len).step_by(step) {
             if first > 0 {
-                heed(interrupt)?;
+                cancel::check()?;
             }
             self.find_columns(target, first..len.min(first + step), &mut chunk.entries)?;
         }
         match *target {
-            Target::Learnt => self.tally(&mut chunk, interrupt)?,
+            Target::Learnt => self.tally(&mut chunk)?,
             Target::Fixed(ref vocabulary) => {
                 chunk.renumber(|number| number);
-                self.sorter.sort_until(&mut chunk, vocabulary.terms().len(), interrupt)?;
+                self.sorter.sort_in_slices(&mut chunk, vocabulary.terms().len())?;
             }
             Target::Hashed { columns, .. } => {
-                self.sorter.sort_until(&mut chunk, columns.max(1) as usize, interrupt)?;
+                self.sorter.sort_in_slices(&mut chunk, columns.max(1) as usize)?;
             }
         }
         Ok(chunk)
@@ -99,7 +100,7 @@ impl Worker {
     }
 
     /// Makes one entry of each word in each row, without a branch on whether it is new there.
-    fn tally(&mut self, chunk: &mut Chunk, interrupt: Interrupt) -> Result<()> {
+    fn tally(&mut self, chunk: &mut Chunk) -> Result<()> {
         memory::resize(&mut self.seen, self.table.words().len(), (0, 0));
         if self.entries >= 1 << 31 {
             self.seen.iter_mut().for_each(|seen| seen.0 = 0);
@@ -128,7 +129,7 @@ impl Worker {
                 }
                 if from == next_look {
                     next_look += SLICE;
-                    heed(interrupt)?;
+                    cancel::check()?;
                 }
             }
             *end = len;

@@ -3,13 +3,13 @@
 use super::analysis::AnalysisOptions;
 use crate::destination::Sources;
 use crate::escape;
+use lexloom::corpus::Input;
+use lexloom::corpus::write::shards::VOCABULARY;
+use lexloom::corpus::write::{BulkWriter, Written, npy};
+use lexloom::unstable::core::files::{follow_links, is_at};
+use lexloom::unstable::tables::hash::Hasher;
+use lexloom::unstable::tables::words::WordTable;
 use lexloom::{Batch, Error, ErrorKind, Result, Target, Vocabulary};
-use lexloom_core::files::{follow_links, is_at};
-use lexloom_corpus::Input;
-use lexloom_corpus::write::shards::VOCABULARY;
-use lexloom_corpus::write::{BulkWriter, Written, npy};
-use lexloom_tables::hash::Hasher;
-use lexloom_tables::words::WordTable;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
@@ -238,7 +238,7 @@ fn read_terms(path: &Path) -> Result<Batch> {
     let input = Input::new(path);
     let mut bytes = Vec::new();
     input.open()?.read_to_end(&mut bytes).map_err(|error| input.blame(error))?;
-    let text = lexloom_core::text::utf8(&bytes, lexloom::Place::START)
+    let text = lexloom::unstable::core::text::utf8(&bytes, lexloom::Place::START)
         .map_err(|error| input.blame(error))?;
     if text.is_empty() {
         return Err(invalid("this vocabulary has no terms", path));

@@ -48,8 +48,8 @@ impl Shortest {
         }
     }
 
+    /// Whether `symbol` derives the empty text.
     #[inline]
-    /// The length of the shortest text that `symbol` derives.
     pub fn is_nullable(&self, symbol: Symbol) -> bool {
         self.len(symbol) == Some(0)
     }

@@ -8,6 +8,7 @@ use crate::{Span, Spelling, Syntax, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
 use lexloom_core::Result;
+use lexloom_core::cancel;
 use lexloom_core::stack::recurse;
 use lexloom_scan::{Fit, WholeMatcher};
 use std::cmp::Reverse;
@@ -97,7 +98,7 @@ fn is_identifier(text: &str) -> bool {
     let matcher = kept.as_deref_mut().unwrap_or(&mut own);
     let matcher =
         matcher.get_or_insert_with(|| WholeMatcher::new(IDENTIFIER).expect("it is valid"));
-    matches!(matcher.fit(text.into(), &mut || false), Ok(Fit::Whole))
+    matches!(cancel::ignore(|| matcher.fit(text.into())), Ok(Fit::Whole))
 }
 
 struct Speller<'a, 'l> {

@@ -6,7 +6,7 @@ mod labels;
 use crate::keywords::KEYWORD;
 use crate::{Lexer, Machine};
 use labels::{set_label, sets_by};
-use lexloom_core::{Interrupt, Result};
+use lexloom_core::Result;
 use lexloom_emit::dot::{Graph, one_line};
 use lexloom_scan::{Action, CharSet, Dfa, Switch};
 use std::collections::{BTreeSet, VecDeque};
@@ -55,11 +55,6 @@ impl Lexer {
     /// Its automaton in Graphviz's language, cut at `max_nodes`. Rules are dotted and keywords solid.
     /// A state in which a token can end is doubled, and named.
     pub fn to_dot(&self, max_nodes: usize) -> Result<String> {
-        self.to_dot_until(max_nodes, &mut || false)
-    }
-
-    /// Like [`Self::to_dot`], but lets go of the keywords when `interrupt` says so.
-    pub fn to_dot_until(&self, max_nodes: usize, interrupt: Interrupt) -> Result<String> {
         let (mut graph, dfa) = (
             Graph::new(LAYOUT, max_nodes),
             self.automaton.dfa(max_nodes.saturating_mul(4).max(2000), false),
@@ -80,7 +75,7 @@ impl Lexer {
             graph.node(&root, "at any start", "style=filled fillcolor=lightgrey");
         }
         let room = graph.room() - dfa.states.len().min(graph.room().div_ceil(2));
-        keywords.draw(&mut graph, &root, room, name, interrupt)?;
+        keywords.draw(&mut graph, &root, room, name)?;
         drop(keywords);
         let mut reached = Reached::from(starts.iter().copied().take(graph.room()));
         if starts.len() > graph.room() {

@@ -2,8 +2,9 @@
 
 use super::Ends;
 use crate::{KeyType, Lexicon};
+use lexloom_core::cancel;
 use lexloom_core::memory::{self, catch_out_of_memory, reserve};
-use lexloom_core::{Error, Interrupt, Result, Text, heed};
+use lexloom_core::{Error, Result, Text};
 use lexloom_scan::{Automaton, Cursor, Input, Spans};
 use std::sync::LazyLock;
 
@@ -26,9 +27,7 @@ impl Lexicon {
     pub fn find_all(&self, text: impl AsRef<[u8]>, whole_words: bool) -> Result<Vec<Found>> {
         let mut found = Vec::new();
         let text = Text::Utf8(text.as_ref());
-        catch_out_of_memory(|| {
-            self.find_from(text, true, whole_words, &mut found, &mut || false)
-        })??;
+        catch_out_of_memory(|| self.find_from(text, true, whole_words, &mut found))??;
         Ok(found)
     }
 
@@ -40,7 +39,6 @@ impl Lexicon {
         is_complete: bool,
         whole_words: bool,
         found: &mut Vec<Found>,
-        mut interrupt: Interrupt,
     ) -> Result<usize> {
         let ends = match (whole_words, self.key_type()) {
             (true, _) => Ends::Words,
@@ -54,7 +52,7 @@ impl Lexicon {
         };
         let mut at = 0;
         if !whole_words {
-            at = self.find_inside((text, ends), limit, found, interrupt)?;
+            at = self.find_inside((text, ends), limit, found)?;
         }
         // A search can take as long as a key, so with long keys there are fewer between two looks.
         let least = if self.longest_key()? > 1000 { STRETCH } else { WINDOW };
@@ -67,8 +65,8 @@ impl Lexicon {
                 is_complete: is_complete && end == text.len(),
                 overlay: None,
             };
-            if WORDS.scan(input, &mut Cursor::default(), &mut words, &mut interrupt).is_err()
-                || interrupt()
+            if WORDS.scan(input, &mut Cursor::default(), &mut words, &mut ()).is_err()
+                || cancel::is_requested()
             {
                 return Err(Error::interrupted());
             }
@@ -103,14 +101,13 @@ impl Lexicon {
         (text, ends): (Text, Ends),
         limit: usize,
         found: &mut Vec<Found>,
-        interrupt: Interrupt,
     ) -> Result<usize> {
         let is_fit =
             limit >= LEAST_FOR_TRIE && (ends == Ends::Chars || matches!(text, Text::Utf8(_)));
         let trie = if is_fit { self.inside.trie(self, limit)? } else { None };
         let (mut at, mut trie) = (0, trie.map(|trie| (trie, Box::default())));
         while at < limit {
-            heed(interrupt)?;
+            cancel::check()?;
             if let Some((trie, scratch)) = &mut trie {
                 let is_stuck;
                 (at, is_stuck) = trie.find((text, ends), at..limit, scratch, found);

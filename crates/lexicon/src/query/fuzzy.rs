@@ -6,8 +6,9 @@
 
 use crate::Lexicon;
 use crate::storage::GROUP;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory;
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
+use lexloom_core::{Error, ErrorKind, Result};
 use lexloom_tables::Batch;
 use lexloom_tables::hash::{equal, shared_len};
 
@@ -136,18 +137,10 @@ impl Lexicon {
     /// Each key within a distance of `query`, with its value and its distance: the nearest first,
     /// then in order. Pass a number, or a [`Fuzzy`].
     pub fn fuzzy(&self, query: impl AsRef<[u8]>, fuzzy: impl Into<Fuzzy>) -> Result<Vec<Near>> {
-        memory::catch_out_of_memory(|| {
-            self.fuzzy_until(query.as_ref(), fuzzy.into(), &mut || false)
-        })?
+        memory::catch_out_of_memory(|| self.find_near(query.as_ref(), fuzzy.into()))?
     }
 
-    /// Like [`Self::fuzzy`], but stops when `interrupt` says so.
-    pub fn fuzzy_until(
-        &self,
-        query: &[u8],
-        fuzzy: Fuzzy,
-        interrupt: Interrupt,
-    ) -> Result<Vec<Near>> {
+    fn find_near(&self, query: &[u8], fuzzy: Fuzzy) -> Result<Vec<Near>> {
         let (chars, widths): (Vec<u32>, Vec<usize>) = self.chars(query).unzip();
         let mut starts = vec![0];
         widths.into_iter().for_each(|width| starts.push(starts[starts.len() - 1] + width));
@@ -161,12 +154,13 @@ impl Lexicon {
         }
         let mut rows = Rows::new(&chars, Fuzzy { distance: limit, ..fuzzy });
         let (mut found, mut candidates) = (Vec::new(), Batch::default());
-        let (mut walk, mut last, mut count) = (self.walk(b"")?, &b""[..], 0);
+        let (mut walk, mut last) = (self.walk(b"")?, &b""[..]);
+        let mut throttle = Throttle::default();
 
         'keys: while let Some((key, value)) = walk.entry() {
             rows.back_to(shared_len(std::mem::replace(&mut last, key), key));
             while rows.len() < key.len() {
-                poll(&mut count, interrupt)?;
+                throttle.step()?;
                 let (c, width) = self.first_char(&key[rows.len()..]);
                 if rows.push(c, width) < limit {
                     continue;

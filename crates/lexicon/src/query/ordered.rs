@@ -2,8 +2,9 @@
 
 use crate::storage::Walk;
 use crate::{KeyType, Lexicon};
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory;
-use lexloom_core::{Error, ErrorKind, Interrupt, Place, Result, Text, poll};
+use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_scan::{Fit, WholeMatcher};
 use lexloom_tables::hash::shared_len;
 
@@ -257,31 +258,28 @@ impl Lexicon {
 
     /// The entries whose whole key matches `pattern`, which has the syntax of a lexer's rules.
     pub fn search(&self, pattern: &str) -> Result<Vec<Entry<'_>>> {
-        memory::catch_out_of_memory(|| self.search_until(pattern, &mut || false))?
+        memory::catch_out_of_memory(|| self.find_matching(pattern))?
     }
 
-    /// Like [`Self::search`], but stops when `interrupt` says so.
-    pub fn search_until(&self, pattern: &str, interrupt: Interrupt) -> Result<Vec<Entry<'_>>> {
+    fn find_matching(&self, pattern: &str) -> Result<Vec<Entry<'_>>> {
         let mut matcher = WholeMatcher::new(pattern).map_err(|error| {
             Error::new(ErrorKind::Rule, error.message).at(pattern.into(), Place::START, error.span)
         })?;
-        let (mut walk, mut found, mut count) = (self.walk(b"")?, Vec::new(), 0);
+        let (mut walk, mut found) = (self.walk(b"")?, Vec::new());
+        let mut throttle = Throttle::default();
         while let Some(entry @ (key, _)) = walk.entry() {
             let is_valid = key.is_ascii() || str::from_utf8(key).is_ok();
             let fit = if !is_valid && self.key_type() == Some(KeyType::Text) {
-                matcher.fit(
-                    Text::Ucs4(&self.chars(key).map(|(c, _)| c).collect::<Vec<_>>()),
-                    interrupt,
-                )?
+                matcher.fit(Text::Ucs4(&self.chars(key).map(|(c, _)| c).collect::<Vec<_>>()))?
             } else {
-                matcher.fit(Text::Utf8(key), interrupt)?
+                matcher.fit(Text::Utf8(key))?
             };
             memory::extend(&mut found, (fit == Fit::Whole).then_some(entry));
             match fit {
                 Fit::NoneWithPrefix(len) if is_valid => walk.skip_prefix(len)?,
                 _ => walk.advance()?,
             }
-            poll(&mut count, interrupt)?;
+            throttle.step()?;
         }
         Ok(found)
     }

@@ -1,18 +1,14 @@
 //! The keys, drawn as a trie.
 
 use crate::Lexicon;
-use lexloom_core::{Interrupt, Result, poll};
+use lexloom_core::Result;
+use lexloom_core::cancel::Throttle;
 use lexloom_emit::dot::{Graph, shown};
 use std::collections::VecDeque;
 
 impl Lexicon {
     /// Its trie in Graphviz's language, cut at `max_nodes`. A key's node is doubled, and has its value.
     pub fn to_dot(&self, max_nodes: usize) -> Result<String> {
-        self.to_dot_until(max_nodes, &mut || false)
-    }
-
-    /// Like [`Self::to_dot`], but stops when `interrupt` says so.
-    pub fn to_dot_until(&self, max_nodes: usize, interrupt: Interrupt) -> Result<String> {
         let mut graph =
             Graph::new("rankdir=LR node [shape=circle width=0.25 margin=0.02]", max_nodes);
         let value = self.get("")?.map(|value| value.to_string());
@@ -21,7 +17,7 @@ impl Lexicon {
             value.as_deref().unwrap_or(""),
             if value.is_some() { "peripheries=2" } else { "" },
         );
-        self.draw(&mut graph, "k0", usize::MAX, |value| value.to_string(), interrupt)?;
+        self.draw(&mut graph, "k0", usize::MAX, |value| value.to_string())?;
         Ok(graph.finish())
     }
 
@@ -32,17 +28,18 @@ impl Lexicon {
         root: &str,
         most: usize,
         name: impl Fn(i64) -> String,
-        interrupt: Interrupt,
     ) -> Result<()> {
         let (mut queue, mut nodes, most) =
             (VecDeque::from([(root.to_owned(), Vec::new())]), 0, most.min(graph.room()));
+        let mut throttle = Throttle::default();
         while let Some((parent, prefix)) = queue.pop_front() {
             for step in self.next_chars(&prefix)? {
                 if nodes == most {
                     graph.cut(&parent);
                     break;
                 }
-                poll(&mut nodes, interrupt)?;
+                throttle.step()?;
+                nodes += 1;
                 let (id, key) = (format!("k{nodes}"), [&prefix, step].concat());
                 let label = self.get(&key)?.map(&name);
                 graph.node(

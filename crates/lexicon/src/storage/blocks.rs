@@ -2,8 +2,9 @@
 
 use super::file::{Fields, Source};
 use super::inconsistent;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory::{self, check_headroom, out_of_memory};
-use lexloom_core::{Error, Interrupt, Result, poll};
+use lexloom_core::{Error, Result};
 use std::sync::{Arc, OnceLock};
 
 pub trait Block: Default {
@@ -86,10 +87,9 @@ impl<T: Block> Blocks<T> {
     }
 
     /// Reads every block, and lets go of the file.
-    pub fn load_all(&mut self, interrupt: Interrupt) -> Result<()> {
-        let mut count = 0;
-        (0..self.len())
-            .try_for_each(|id| self.get(id).and_then(|_| poll(&mut count, interrupt)))?;
+    pub fn load_all(&mut self) -> Result<()> {
+        let mut throttle = Throttle::default();
+        (0..self.len()).try_for_each(|id| self.get(id).and_then(|_| throttle.step()))?;
         self.source = None;
         Ok(())
     }

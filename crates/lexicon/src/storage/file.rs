@@ -5,8 +5,9 @@ use super::index::Index;
 use super::medium::Medium;
 use super::{MAX_HEIGHT, Storage};
 use crate::KeyType;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory::check_headroom;
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, poll};
+use lexloom_core::{Error, ErrorKind, Result};
 use lexloom_tables::hash::Hasher;
 use std::fs::File;
 use std::io::{self, Write};
@@ -233,19 +234,13 @@ impl Storage {
         })
     }
 
-    pub fn load_all(&mut self, interrupt: Interrupt) -> Result<()> {
-        self.leaves.load_all(interrupt)?;
-        self.branches.load_all(interrupt)?;
-        self.index.segments.load_all(interrupt)
+    pub fn load_all(&mut self) -> Result<()> {
+        self.leaves.load_all()?;
+        self.branches.load_all()?;
+        self.index.segments.load_all()
     }
 
-    pub fn write(
-        &self,
-        key_type: Option<KeyType>,
-        len: usize,
-        out: &mut dyn Write,
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    pub fn write(&self, key_type: Option<KeyType>, len: usize, out: &mut dyn Write) -> Result<()> {
         let Self { leaves, branches, index: Index { directory, segments }, .. } = self;
         let counts = [leaves.len(), branches.len(), segments.len()];
         let mut header = MAGIC.to_vec();
@@ -274,9 +269,9 @@ impl Storage {
                 .into_iter()
                 .for_each(|numbers| put_numbers(numbers, bytes));
         })?;
-        writer.blocks(leaves, interrupt)?;
-        writer.blocks(branches, interrupt)?;
-        writer.blocks(segments, interrupt)?;
+        writer.blocks(leaves)?;
+        writer.blocks(branches)?;
+        writer.blocks(segments)?;
         Ok(writer.out.write_all(&writer.table)?)
     }
 }
@@ -303,10 +298,10 @@ impl Writer<'_> {
         Ok(self.out.write_all(&self.bytes)?)
     }
 
-    fn blocks(&mut self, blocks: &Blocks<impl Block>, interrupt: Interrupt) -> Result<()> {
-        let mut count = 0;
+    fn blocks(&mut self, blocks: &Blocks<impl Block>) -> Result<()> {
+        let mut throttle = Throttle::default();
         (0..blocks.len()).try_for_each(|id| {
-            poll(&mut count, interrupt)?;
+            throttle.step()?;
             blocks.get(id).and_then(|block| self.block(|bytes| block.write(bytes)))
         })
     }

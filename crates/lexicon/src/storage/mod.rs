@@ -335,7 +335,7 @@ fn removed_space_is_reused() {
         storage.remove(format!("key {:06}", n - 10_000).as_bytes()).unwrap();
         if n % 100_000 == 50_000 {
             let mut blocks = Vec::new();
-            storage.write(None, 0, &mut blocks, &mut || false).unwrap();
+            storage.write(None, 0, &mut blocks).unwrap();
             sizes.push(blocks.len());
         }
     }

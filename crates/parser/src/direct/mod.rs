@@ -6,15 +6,15 @@ mod write;
 
 use crate::{Builder, Grammar, Tables};
 use lexloom_core::files::write_atomically;
-use lexloom_core::{Error, ErrorKind, Interrupt, Result};
+use lexloom_core::{Error, ErrorKind, Result};
 use std::path::{Path, PathBuf};
 
 /// The source of a parser that needs no crate, and reads no table unless it meets an error.
-pub fn to_rust(grammar: &Grammar, interrupt: Interrupt) -> Result<String> {
+pub fn to_rust(grammar: &Grammar) -> Result<String> {
     let mut grammar = grammar.clone();
     grammar.undefined();
-    let tables = Tables::for_parser(&grammar, interrupt)?;
-    let plan = plan::Plan::new(&grammar, &tables, interrupt)?;
+    let tables = Tables::for_parser(&grammar)?;
+    let plan = plan::Plan::new(&grammar, &tables)?;
     Ok(write::source(&grammar, &tables, &plan))
 }
 
@@ -29,7 +29,7 @@ impl Builder {
         })?;
         let blame = |error: Error| error.in_file(path.display());
         let grammar = self.read_file(path).map_err(blame)?;
-        let source = to_rust(&grammar, &mut || false).map_err(blame)?;
+        let source = to_rust(&grammar).map_err(blame)?;
         let names = grammar.sources.iter().map(|source| &source.name);
         for name in names.filter(|name| Path::new(name).is_file() && !name.contains('\n')) {
             println!("cargo::rerun-if-changed={name}");

@@ -3,7 +3,8 @@
 use crate::{Action, Fallback, Grammar, Tables};
 use hashbrown::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
-use lexloom_core::{Interrupt, Result, poll};
+use lexloom_core::Result;
+use lexloom_core::cancel::Throttle;
 
 /// A state with more shifts than this shares them with others, as a list of keywords is shared.
 const FEW_SHIFTS: usize = 12;
@@ -86,7 +87,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(grammar: &Grammar, tables: &Tables, interrupt: Interrupt) -> Result<Self> {
+    pub fn new(grammar: &Grammar, tables: &Tables) -> Result<Self> {
         let (mut plan, mut planner) = (Self::default(), Planner::new(grammar, tables));
         plan.entries.extend((0..grammar.starts.len() as u32).map(Function::State));
         for state in 0..tables.states() {
@@ -96,7 +97,8 @@ impl Plan {
             }
         }
         // A depth-first search, which cuts each call that closes a cycle or makes a chain too long.
-        let (mut heights, mut planned) = (HashMap::<Function, u32>::new(), 0);
+        let mut heights = HashMap::<Function, u32>::new();
+        let mut throttle = Throttle::default();
         let mut path = vec![(None, Vec::from_iter(plan.entries.iter().rev().copied()), 0)];
         while let Some((caller, callees, height)) = path.last_mut() {
             let Some(&callee) = callees.last() else {
@@ -109,7 +111,7 @@ impl Plan {
                 let body = planner.body(callee);
                 path.push((Some(callee), body.callees(), 0));
                 plan.functions.insert(callee, body);
-                poll(&mut planned, interrupt)?;
+                throttle.step()?;
                 continue;
             }
             callees.pop();

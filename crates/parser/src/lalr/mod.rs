@@ -14,7 +14,8 @@ pub use explain::Explainer;
 
 use crate::{Grammar, Language, Symbol};
 use bits::BitRows;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::cancel;
+use lexloom_core::{Error, Result};
 use lexloom_grammar::grammar_error;
 use states::States;
 
@@ -68,9 +69,9 @@ impl Tables {
     const OVERRULED: u32 = u32::MAX;
 
     /// Builds the tables. Conflicts are settled and listed, not refused.
-    pub fn new(grammar: &Grammar, interrupt: Interrupt) -> Result<Self> {
+    pub fn new(grammar: &Grammar) -> Result<Self> {
         grammar.check()?;
-        let (by_rule, mut budget) = (grammar.productions_by_rule(), Budget { spent: 0, interrupt });
+        let (by_rule, mut budget) = (grammar.productions_by_rule(), Budget { spent: 0 });
         let states = States::new(grammar, &by_rule, &mut budget)?;
         let lookaheads = lookaheads::lookaheads(grammar, &by_rule, &states, &mut budget)?;
         let goto = |(state, &rule)| States::find(&states.gotos, state, rule);
@@ -86,9 +87,9 @@ impl Tables {
     }
 
     /// The same, but fails unless the parser would behave as that of the grammar's own tool.
-    pub(crate) fn for_parser(grammar: &Grammar, interrupt: Interrupt) -> Result<Self> {
+    pub(crate) fn for_parser(grammar: &Grammar) -> Result<Self> {
         grammar.refuse_correction()?;
-        let tables = Self::new(grammar, interrupt)?;
+        let tables = Self::new(grammar)?;
         tables.refuse_conflicts(grammar, false).map(|()| tables)
     }
 
@@ -150,12 +151,11 @@ impl Tables {
 
 /// Stops a construction that the caller interrupts, or that grows out of all proportion, as that of
 /// a small grammar can.
-struct Budget<'a> {
+struct Budget {
     spent: usize,
-    interrupt: Interrupt<'a>,
 }
 
-impl Budget<'_> {
+impl Budget {
     const MAX_STEPS: usize = 30_000_000;
     const MAX_CELLS: usize = 1 << 27;
 
@@ -165,7 +165,7 @@ impl Budget<'_> {
         self.spent += steps;
         match before >> 16 == self.spent >> 16 {
             true => Ok(()),
-            false if (self.interrupt)() => Err(Error::interrupted()),
+            false if cancel::is_requested() => Err(Error::interrupted()),
             false => Self::check(self.spent, Self::MAX_STEPS, "steps to build"),
         }
     }

@@ -6,8 +6,8 @@ use crate::{
     Files, Grammar, Importer, Indentation, Indenter, Language, LarkOptions, Program, ScanOptions,
     Scanner, Source, Syntax, Tables,
 };
+use lexloom_core::Result;
 use lexloom_core::memory;
-use lexloom_core::{Interrupt, Result};
 use lexloom_grammar::grammar_error;
 use lexloom_lexer::Lexer;
 use std::path::{Path, PathBuf};
@@ -103,12 +103,12 @@ impl Builder {
     /// The parser of a grammar, by default in Lark's language.
     pub fn build(&self, grammar: &str) -> Result<Parser> {
         let source = Source { name: String::new(), text: grammar.into() };
-        self.build_grammar(self.read(source, &mut self.files.clone())?, &mut || false)
+        self.build_grammar(self.read(source, &mut self.files.clone())?)
     }
 
     /// The parser of a grammar's file.
     pub fn build_file(&self, path: impl AsRef<Path>) -> Result<Parser> {
-        self.build_grammar(self.read_file(path.as_ref())?, &mut || false)
+        self.build_grammar(self.read_file(path.as_ref())?)
     }
 
     /// Reads a grammar's file.
@@ -138,13 +138,13 @@ impl Builder {
     }
 
     /// The parser of any grammar. Its conflicts must be such as its language allows.
-    pub fn build_grammar(&self, grammar: Grammar, interrupt: Interrupt) -> Result<Parser> {
-        memory::catch_out_of_memory(|| self.compile(grammar, interrupt))?
+    pub fn build_grammar(&self, grammar: Grammar) -> Result<Parser> {
+        memory::catch_out_of_memory(|| self.compile(grammar))?
     }
 
-    fn compile(&self, mut grammar: Grammar, interrupt: Interrupt) -> Result<Parser> {
+    fn compile(&self, mut grammar: Grammar) -> Result<Parser> {
         let (undefined, lexer) = (grammar.undefined(), self.lexer.clone());
-        let tables = Tables::for_parser(&grammar, interrupt)?;
+        let tables = Tables::for_parser(&grammar)?;
         let is_spelt = lexer.is_none() && grammar.conventions.language == Language::Lark;
         if self.indentation.is_some() && !is_spelt {
             return Err(grammar_error("indentation needs a Lark grammar with its own terminals"));
@@ -154,7 +154,7 @@ impl Builder {
         let unused =
             |name| grammar_error(format!("indentation needs a terminal {name} that a rule uses"));
         let indenter = indenter.map_err(unused)?;
-        let scanner = is_spelt.then(|| self.scanner(&grammar, &tables, interrupt)).transpose()?;
+        let scanner = is_spelt.then(|| self.scanner(&grammar, &tables)).transpose()?;
         let program = Program::new(&grammar, &tables, true);
         let shapes = Shapes::new(&grammar, &program, self.has_placeholders)?;
         let vocabulary = OnceLock::new();
@@ -172,12 +172,7 @@ impl Builder {
     }
 
     /// Compiles a grammar's terminals.
-    pub fn scanner(
-        &self,
-        grammar: &Grammar,
-        tables: &Tables,
-        interrupt: Interrupt,
-    ) -> Result<Scanner> {
+    pub fn scanner(&self, grammar: &Grammar, tables: &Tables) -> Result<Scanner> {
         let always_accept = self
             .lark
             .always_accept
@@ -190,6 +185,6 @@ impl Builder {
             always_accept,
             ..ScanOptions::default()
         };
-        Scanner::new(grammar, tables, &options, |_, _| false, interrupt)
+        Scanner::new(grammar, tables, &options, |_, _| false)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use crate::{Grammar, Mistake, Stop, Symbol, Token};
+use lexloom_core::cancel;
 use lexloom_core::{Error, ErrorKind, Place, Text};
 
 /// The most expected tokens that a message lists.
@@ -98,7 +99,7 @@ impl Parser {
         let scanner = self.scanner.as_ref()?;
         let mut reading = scanner.begin(at);
         reading.take_few();
-        let token = scanner.next(&mut reading, text, scanner.anywhere(), &mut || false);
+        let token = cancel::ignore(|| scanner.next(&mut reading, text, scanner.anywhere()));
         scanner.end(reading);
         token.ok().filter(|token| token.start == at)
     }

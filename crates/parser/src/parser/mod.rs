@@ -14,7 +14,7 @@ use crate::{
     Stop, Supplied, Tables, Tree,
 };
 use lexloom_core::memory;
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text};
+use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_lexer::Lexer;
 use std::marker::PhantomData;
 use std::path::Path;
@@ -89,25 +89,19 @@ impl Parser {
     /// tree is built.
     pub fn evaluate<V>(&self, text: &str, value_of: impl FnMut(Piece<V>) -> V) -> Result<V> {
         let evaluator = Evaluator { names: self.names(), text, value_of, value: PhantomData };
-        let shape =
-            || self.shape((text.into(), None), 0, evaluator, &mut Vec::new(), &mut || false);
+        let shape = || self.shape((text.into(), None), 0, evaluator, &mut Vec::new());
         Ok(memory::catch_out_of_memory(shape)??.0)
     }
 
     /// Tells `hear` of each shift and each reduction.
     pub fn events(&self, text: &str, mut hear: impl FnMut(Event)) -> Result<()> {
-        let run = || self.run((text.into(), None), 0, &mut hear, &mut Vec::new(), &mut || false);
+        let run = || self.run((text.into(), None), 0, &mut hear, &mut Vec::new());
         Ok(memory::catch_out_of_memory(run)??)
     }
 
     /// The cells of the tree of a text in any encoding, from the start rule of rank `start`.
-    pub fn parse_text(
-        &self,
-        text: Text,
-        start: u32,
-        interrupt: Interrupt,
-    ) -> Result<Nodes, Failure> {
-        self.parse_input((text, None), start, &mut Vec::new(), interrupt)
+    pub fn parse_text(&self, text: Text, start: u32) -> Result<Nodes, Failure> {
+        self.parse_input((text, None), start, &mut Vec::new())
     }
 
     /// As [`Self::parse_text`], perhaps with ready tokens. Errors that the grammar recovers from go
@@ -117,11 +111,10 @@ impl Parser {
         input: (Text, Option<Supplied>),
         start: u32,
         mistakes: &mut Vec<Mistake>,
-        interrupt: Interrupt,
     ) -> Result<Nodes, Failure> {
         memory::catch_out_of_memory(|| {
             let nodes = Nodes::for_text(input.0.len());
-            let (root, nodes) = self.shape(input, start, nodes, mistakes, interrupt)?;
+            let (root, nodes) = self.shape(input, start, nodes, mistakes)?;
             Ok(nodes.finish(root).ok_or_else(too_large)?)
         })?
     }
@@ -138,7 +131,7 @@ impl Parser {
 
     fn tree<'a>(&'a self, text: &'a str, tokens: Option<Supplied>, start: u32) -> Result<Tree<'a>> {
         let mut mistakes = Vec::new();
-        let nodes = self.parse_input((text.into(), tokens), start, &mut mistakes, &mut || false)?;
+        let nodes = self.parse_input((text.into(), tokens), start, &mut mistakes)?;
         Ok(Tree { parser: self, shapes: &self.shapes, text, nodes, mistakes })
     }
 
@@ -149,11 +142,10 @@ impl Parser {
         start: u32,
         values: V,
         mistakes: &mut Vec<Mistake>,
-        interrupt: Interrupt,
     ) -> Result<(V::Value, V), Failure> {
         u32::try_from(input.0.len()).map_err(|_| too_large())?;
         let mut shaper = Shaper::new(&self.grammar, &self.shapes, values);
-        self.run(input, start, &mut shaper, mistakes, interrupt)?;
+        self.run(input, start, &mut shaper, mistakes)?;
         Ok((shaper.finish(self.grammar.starts[start as usize]), shaper.values))
     }
 
@@ -164,7 +156,6 @@ impl Parser {
         start: u32,
         events: &mut E,
         mistakes: &mut Vec<Mistake>,
-        interrupt: Interrupt,
     ) -> Result<(), Failure>
     where
         E: Events<Mark: Default, Error = Stop>,
@@ -176,18 +167,18 @@ impl Parser {
         let scanner = match (supplied, &self.scanner) {
             (None, Some(scanner)) => scanner,
             (Some(supplied), _) => {
-                return self.run_supplied((text, supplied), start, events, mistakes, interrupt);
+                return self.run_supplied((text, supplied), start, events, mistakes);
             }
             (None, None) => {
-                let (tokens, fault) = self.lex(text, interrupt)?;
+                let (tokens, fault) = self.lex(text)?;
                 let supplied = Supplied { tokens: &tokens, fault: fault.as_ref() };
-                return self.run_supplied((text, supplied), start, events, mistakes, interrupt);
+                return self.run_supplied((text, supplied), start, events, mistakes);
             }
         };
         let mut machine =
             Machine::new(&self.program, &[start]).expect("each start rule has a state");
         let mut reading = scanner.begin(0);
-        let tokens = scanner.tokens(&mut reading, text, interrupt);
+        let tokens = scanner.tokens(&mut reading, text);
         let result = match &self.indenter {
             None => machine.run(tokens, events),
             Some(indenter) => machine.run(indenter.over(text, tokens), events),

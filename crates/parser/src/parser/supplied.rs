@@ -3,7 +3,7 @@
 use super::{Failure, Parser};
 use crate::tokens::{Supply, Vocabulary};
 use crate::{Event, Events, Machine, Mistake, Stop, Supplied, Token, Tree};
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text};
+use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_lexer::{Columns, Lexer, Progress};
 
 impl Parser {
@@ -35,7 +35,7 @@ impl Parser {
         self.check_tokens(tokens, |_| true)?;
         let (supplied, end) =
             (Supplied { tokens, fault: None }, tokens.last().map_or(0, |last| last.end));
-        match self.feed_all(supplied, end, 0, &mut hear, mistakes, &mut || false) {
+        match self.feed_all(supplied, end, 0, &mut hear, mistakes) {
             Err(Stop::Failed(error)) => Err(error),
             outcome => Ok(outcome.is_ok()),
         }
@@ -61,14 +61,8 @@ impl Parser {
     }
 
     /// The tokens that `lexer` found in `text`, as terminals of the grammar.
-    pub fn translate(
-        &self,
-        lexer: &Lexer,
-        text: Text,
-        columns: &Columns,
-        interrupt: Interrupt,
-    ) -> Result<Vec<Token>> {
-        self.vocabulary().translate(lexer, text, columns, interrupt)
+    pub fn translate(&self, lexer: &Lexer, text: Text, columns: &Columns) -> Result<Vec<Token>> {
+        self.vocabulary().translate(lexer, text, columns)
     }
 
     fn vocabulary(&self) -> &Vocabulary {
@@ -76,18 +70,14 @@ impl Parser {
     }
 
     /// The tokens of the parser's lexer up to any fault in the text, and that fault.
-    pub(super) fn lex(
-        &self,
-        text: Text,
-        interrupt: Interrupt,
-    ) -> Result<(Vec<Token>, Option<Error>)> {
+    pub(super) fn lex(&self, text: Text) -> Result<(Vec<Token>, Option<Error>)> {
         let lexer = self.lexer.as_ref().ok_or_else(|| {
             let error = Error::new(ErrorKind::Invalid, "this grammar does not spell its tokens");
             error.with_help("give the parser a lexer, or parse tokens")
         })?;
         let mut columns = Columns::default();
         let fault = columns.fill_acting(lexer, &mut Progress::default(), text, true).err();
-        Ok((self.translate(lexer, text, &columns, interrupt)?, fault))
+        Ok((self.translate(lexer, text, &columns)?, fault))
     }
 
     #[inline(never)]
@@ -97,9 +87,8 @@ impl Parser {
         start: u32,
         events: &mut E,
         mistakes: &mut Vec<Mistake>,
-        interrupt: Interrupt,
     ) -> Result<(), Failure> {
-        let outcome = self.feed_all(supplied, text.len(), start, events, mistakes, interrupt);
+        let outcome = self.feed_all(supplied, text.len(), start, events, mistakes);
         outcome.map_err(|stop| match stop {
             Stop::Failed(error) if mistakes.is_empty() || error.kind() != ErrorKind::Lex => {
                 error.into()
@@ -116,11 +105,10 @@ impl Parser {
         start: u32,
         events: &mut E,
         mistakes: &mut Vec<Mistake>,
-        interrupt: Interrupt,
     ) -> Result<(), Stop> {
         let mut machine =
             Machine::new(&self.program, &[start]).expect("each start rule has a state");
-        let tokens = Supply { supplied, taken: 0, end, interrupt };
+        let tokens = Supply { supplied, taken: 0, end };
         machine.run_recovering(tokens, events, self.grammar.conventions.error, mistakes)
     }
 }

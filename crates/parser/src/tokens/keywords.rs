@@ -5,7 +5,7 @@
 
 use super::scanner::{Compiled, compile};
 use crate::Grammar;
-use lexloom_core::{Interrupt, Result};
+use lexloom_core::Result;
 use lexloom_grammar::grammar_error;
 use lexloom_scan::{Effect, Matcher};
 
@@ -20,11 +20,7 @@ pub struct Keyword {
 }
 
 /// The keywords of each terminal.
-pub fn keywords(
-    grammar: &Grammar,
-    terminals: &[Compiled],
-    mut interrupt: Interrupt,
-) -> Result<Vec<Vec<Keyword>>> {
+pub fn keywords(grammar: &Grammar, terminals: &[Compiled]) -> Result<Vec<Vec<Keyword>>> {
     let mut candidates = Vec::new();
     let (mut patterns, mut modes) = (Vec::new(), Vec::new());
     for (owner, regex) in terminals.iter().enumerate().filter(|(_, own)| own.spelling.is_regex) {
@@ -53,8 +49,7 @@ pub fn keywords(
     for (mode, owner, string) in candidates {
         let (regex, keyword) = (&terminals[owner], terminals[string].spelling);
         matcher.reset();
-        let found =
-            matcher.find(&automaton, keyword.text.as_str().into(), (mode, 0), &mut interrupt);
+        let found = matcher.find(&automaton, keyword.text.as_str().into(), (mode, 0));
         let found = found.map_err(|fault| {
             super::reading::failure(&grammar.terminals[regex.terminal as usize].name, fault)
         })?;

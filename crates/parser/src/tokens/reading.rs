@@ -6,7 +6,8 @@
 
 use super::{Scanner, Stop, Token, TokenSource};
 use crate::Grammar;
-use lexloom_core::{Error, ErrorKind, Interrupt, Text, heed};
+use lexloom_core::cancel;
+use lexloom_core::{Error, ErrorKind, Text};
 use lexloom_scan::{Cursor, Fault, Input, Matcher, Spans};
 
 /// The most units guessed at a time, and the fewest that are worth it.
@@ -49,7 +50,6 @@ struct Tokens<'a> {
     scanner: &'a Scanner,
     reading: &'a mut Reading,
     text: Text<'a>,
-    interrupt: Interrupt<'a>,
 }
 
 impl TokenSource for Tokens<'_> {
@@ -57,7 +57,7 @@ impl TokenSource for Tokens<'_> {
 
     #[inline(always)]
     fn next(&mut self, state: u32) -> Result<Token, Stop> {
-        self.scanner.next(self.reading, self.text, state, self.interrupt)
+        self.scanner.next(self.reading, self.text, state)
     }
 }
 
@@ -87,24 +87,17 @@ impl Scanner {
         &'a self,
         reading: &'a mut Reading,
         text: Text<'a>,
-        interrupt: &'a mut (dyn FnMut() -> bool + '_),
     ) -> impl TokenSource<Error = Stop> + use<'a> {
-        Tokens { scanner: self, reading, text, interrupt }
+        Tokens { scanner: self, reading, text }
     }
 
     /// The next token of `text` for a parser in `state`.
     #[inline(always)]
-    pub fn next(
-        &self,
-        reading: &mut Reading,
-        text: Text,
-        state: u32,
-        interrupt: Interrupt,
-    ) -> Result<Token, Stop> {
+    pub fn next(&self, reading: &mut Reading, text: Text, state: u32) -> Result<Token, Stop> {
         let mode = self.modes[state as usize];
         match self.guessed(reading, mode) {
             Some(token) => Ok(token),
-            None => self.matched(reading, text, mode, interrupt),
+            None => self.matched(reading, text, mode),
         }
     }
 
@@ -125,13 +118,7 @@ impl Scanner {
     }
 
     #[inline(never)]
-    fn matched(
-        &self,
-        reading: &mut Reading,
-        text: Text,
-        mode: u32,
-        mut interrupt: Interrupt,
-    ) -> Result<Token, Stop> {
+    fn matched(&self, reading: &mut Reading, text: Text, mode: u32) -> Result<Token, Stop> {
         if reading.next < reading.trusted {
             reading.at = reading.guesses.starts()[reading.next];
         }
@@ -141,12 +128,12 @@ impl Scanner {
                 return Ok(Token { terminal: Grammar::END, start, end: start });
             }
             if reading.next >= reading.guesses.tags().len() && start >= reading.resume {
-                self.guess(reading, text, interrupt)?;
+                self.guess(reading, text)?;
                 if let Some(token) = self.guessed(reading, mode) {
                     return Ok(token);
                 }
             }
-            let found = reading.matcher.find(&self.automaton, text, (mode, start), &mut interrupt);
+            let found = reading.matcher.find(&self.automaton, text, (mode, start));
             let (tag, end) = found
                 .map_err(|fault| self.stop(fault, text, start))?
                 .ok_or(Stop::NoMatch(start))?;
@@ -169,12 +156,7 @@ impl Scanner {
     }
 
     /// Guesses the next stretch, unless the last was of little use.
-    fn guess(
-        &self,
-        reading: &mut Reading,
-        text: Text,
-        mut interrupt: Interrupt,
-    ) -> Result<(), Stop> {
+    fn guess(&self, reading: &mut Reading, text: Text) -> Result<(), Stop> {
         let (at, was_poor) = (reading.at, 3 * reading.misses > reading.guesses.tags().len());
         (reading.next, reading.trusted, reading.misses) = (usize::MAX, 0, 0);
         let Some(mode) = self.bulk_mode.filter(|_| !was_poor && text.len() - at >= LEAST) else {
@@ -182,11 +164,11 @@ impl Scanner {
             reading.patience = reading.patience.saturating_mul(2);
             return Ok(());
         };
-        heed(interrupt).map_err(Stop::Failed)?;
+        cancel::check().map_err(Stop::Failed)?;
         let end = text.floor_boundary(text.len().min(at + STRETCH));
         let input = Input { is_complete: end == text.len(), ..text.slice(0..end).into() };
         let mut cursor = Cursor { position: at, mode, stack: Vec::new() };
-        let scanned = self.automaton.scan(input, &mut cursor, &mut reading.guesses, &mut interrupt);
+        let scanned = self.automaton.scan(input, &mut cursor, &mut reading.guesses, &mut ());
         scanned.map_err(|error| self.stop(error.fault, text, error.span.start))?;
         (reading.next, reading.trusted) = (0, reading.guesses.tags().len());
         // A stretch that is mostly one unfinished token must not be scanned over and over.
@@ -198,8 +180,8 @@ impl Scanner {
     fn keyword(&self, reading: &mut Reading, mode_and_tag: (u32, u32), token: Text) -> Option<u32> {
         let (automaton, modes) = self.checker.as_ref()?;
         reading.checker.reset();
-        let found =
-            reading.checker.find(automaton, token, (*modes.get(&mode_and_tag)?, 0), &mut || false);
+        let mode = *modes.get(&mode_and_tag)?;
+        let found = cancel::ignore(|| reading.checker.find(automaton, token, (mode, 0)));
         found.expect("strings need no backtracking").map(|(terminal, _)| terminal)
     }
 

@@ -6,7 +6,7 @@ use crate::lalr::bits;
 use crate::{Grammar, Spelling, Syntax, Tables};
 use hashbrown::HashMap;
 use indexmap::IndexSet;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Error, Result};
 use lexloom_grammar::grammar_error;
 use lexloom_scan::{Automaton, Effect, Flags, Pattern, Policy, Rules, Unmatched};
 use std::cmp::Reverse;
@@ -72,10 +72,9 @@ impl Scanner {
         tables: &Tables,
         options: &ScanOptions,
         is_reported: impl Fn(u32, bool) -> bool,
-        interrupt: Interrupt,
     ) -> Result<Self> {
         let terminals = in_order(grammar, options)?;
-        let keywords = keywords(grammar, &terminals, interrupt)?;
+        let keywords = keywords(grammar, &terminals)?;
         let mut takes_line_breaks = vec![false; grammar.terminals.len()];
         terminals
             .iter()

@@ -3,10 +3,11 @@
 use super::{Stop, Token, TokenSource};
 use crate::{Grammar, Terminal};
 use hashbrown::HashMap;
-use lexloom_core::{Error, Interrupt, Result, Text, heed};
+use lexloom_core::cancel;
+use lexloom_core::{Error, Result, Text};
 use lexloom_lexer::{Columns, Lexer};
 
-/// Tokens between two looks for an interrupt.
+/// Tokens between two checks for cancellation.
 const PERIOD: usize = 1 << 16;
 
 /// Finds a grammar's terminals by their names and their literal texts.
@@ -64,13 +65,7 @@ impl Vocabulary {
     }
 
     /// The terminal of each token that `lexer` found in `text`.
-    pub fn translate(
-        &self,
-        lexer: &Lexer,
-        text: Text,
-        columns: &Columns,
-        interrupt: Interrupt,
-    ) -> Result<Vec<Token>> {
+    pub fn translate(&self, lexer: &Lexer, text: Text, columns: &Columns) -> Result<Vec<Token>> {
         let (rules, spans) = (lexer.rule_count(), columns.spans());
         // A lexer may have far more rules than a short text has tokens.
         let (mut by_rule, mut buffer) = (vec![None; rules + 2], Vec::new());
@@ -86,7 +81,7 @@ impl Vocabulary {
             }
             tokens.push(Token { terminal, start, end });
             if tokens.len() % PERIOD == 0 {
-                heed(interrupt)?;
+                cancel::check()?;
             }
         }
         Ok(tokens)
@@ -102,22 +97,21 @@ pub struct Supplied<'a> {
     pub fault: Option<&'a Error>,
 }
 
-pub struct Supply<'a, 'b> {
+pub struct Supply<'a> {
     pub supplied: Supplied<'a>,
     pub taken: usize,
     /// The length of the text.
     pub end: usize,
-    pub interrupt: Interrupt<'b>,
 }
 
-impl TokenSource for Supply<'_, '_> {
+impl TokenSource for Supply<'_> {
     type Error = Stop;
 
     #[inline(always)]
     fn next(&mut self, _: u32) -> Result<Token, Stop> {
         self.taken += 1;
         if self.taken.is_multiple_of(PERIOD) {
-            heed(self.interrupt).map_err(Stop::Failed)?;
+            cancel::check().map_err(Stop::Failed)?;
         }
         match (self.supplied.tokens.get(self.taken - 1), self.supplied.fault) {
             (Some(&token), _) => Ok(token),

@@ -11,6 +11,7 @@ pub(crate) use shape::{Shaper, Shapes, Values};
 
 use crate::{Mistake, Parser, Picture};
 use lexloom_core::Error;
+use lexloom_core::cancel;
 use std::fmt;
 use std::ops::Range;
 
@@ -96,7 +97,8 @@ impl<'a> Node<'a> {
     /// It and all below it in Graphviz's language, cut at the `max_nodes` nearest to it.
     pub fn to_dot(self, max_nodes: usize) -> String {
         let Tree { shapes, text, nodes, .. } = self.tree;
-        Picture { shapes, nodes, root: self.index, text: (*text).into() }.to_dot(max_nodes)
+        let picture = Picture { shapes, nodes, root: self.index, text: (*text).into() };
+        cancel::ignore(|| picture.to_dot(max_nodes)).expect("only cancellation fails it")
     }
 
     /// Goes through it and all below it, in the order of the text and without recursion.

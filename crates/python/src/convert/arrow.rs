@@ -13,13 +13,13 @@ use arrow_array::{
     Array, ArrayReader, ArrayRef, Int8Array, Int16Array, Int32Array, Int64Array, LargeBinaryArray,
     LargeListArray, ListArray, UInt8Array, UInt16Array, UInt32Array, UInt64Array, make_array,
 };
-use lexloom_core::memory;
+use lexloom::unstable::core::memory;
 
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
+use lexloom::Text;
 use lexloom::corpus::arrow::push_values;
 use lexloom::{Arrays, KeyType};
-use lexloom_core::Text;
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList};

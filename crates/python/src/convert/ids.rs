@@ -3,8 +3,8 @@
 use crate::convert::arrays::load_numpy;
 use crate::convert::lists::{plain_list, tuple};
 use crate::runtime::calls::allocating;
-use lexloom_core::memory::{self, reserve};
-use lexloom_core::pages::{PAGE, Pages};
+use lexloom::unstable::core::memory::{self, reserve};
+use lexloom::unstable::core::pages::{PAGE, Pages};
 use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::ffi;

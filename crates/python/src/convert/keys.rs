@@ -1,9 +1,9 @@
 //! Python's `str` and `bytes` as a lexicon's keys, and back.
 
 use crate::convert::strings::text_of;
+use lexloom::Batch;
+use lexloom::Text;
 use lexloom::{Key, KeyType};
-use lexloom_core::Text;
-use lexloom_tables::Batch;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};

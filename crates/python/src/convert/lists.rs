@@ -5,7 +5,7 @@
 use crate::convert::errors::raised;
 use crate::runtime::calls::allocating;
 use crate::runtime::collector::Untracked;
-use lexloom_core::memory;
+use lexloom::unstable::core::memory;
 use pyo3::IntoPyObjectExt;
 use pyo3::ffi;
 use pyo3::prelude::*;

@@ -1,6 +1,6 @@
 //! Python's `str` and `bytes` as [`Text`], with no copy.
 
-use lexloom_core::Text;
+use lexloom::Text;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyMemoryView, PySlice, PyString, string::PyStringData};

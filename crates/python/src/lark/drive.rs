@@ -6,9 +6,9 @@ use super::tokens::{Direct, LarkTokens, Lexing, Located, Subject};
 use crate::convert::errors::{raised, value_error};
 use crate::convert::ids::int;
 use crate::convert::lists::plain_list;
-use crate::runtime::calls::allocating;
-use lexloom_core::memory::{self, check_headroom};
-use lexloom_parser::{Fed, Grammar, Indented, Machine, Stop, Token, TokenSource};
+use crate::runtime::calls::{allocating, attached};
+use lexloom::parser::{Fed, Grammar, Indented, Machine, Stop, Token, TokenSource};
+use lexloom::unstable::core::memory::{self, check_headroom};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
@@ -127,7 +127,7 @@ impl<'a, 'py> Drive<'a, 'py> {
     }
 
     fn run(&mut self, tokens: impl Supply<'py>) -> Result<(), Halt> {
-        allocating(|| Ok(self.feed_all(tokens)))?
+        attached(|| self.feed_all(tokens))?
     }
 
     fn feed_all(&mut self, mut tokens: impl Supply<'py>) -> Result<(), Halt> {

@@ -1,11 +1,11 @@
 //! A grammar, to and from the plain values that `lexloom.lark` makes Lark's objects of.
 
 use crate::convert::errors::{raised, unless_pending, value_error};
-use crate::runtime::calls::{allocating, is_signalled};
+use crate::runtime::calls::attached;
 use crate::runtime::interpreter::syntax;
 use indexmap::IndexSet;
 use lexloom::Error;
-use lexloom_parser::{
+use lexloom::parser::{
     Action, Explainer, Grammar, Import, LarkOptions, Part, Production, Rule, Source, Spelling,
     Symbol, Tables, Terminal,
 };
@@ -203,8 +203,7 @@ impl LarkGrammar {
 
     /// Builds the tables. Gives the number of states, and the accepting state of each start rule.
     fn build(&mut self, py: Python, is_strict: bool) -> PyResult<(u32, Vec<u32>)> {
-        let build = || unless_pending(py, Tables::new(&self.grammar, &mut || is_signalled(py)));
-        let tables = allocating(build)?;
+        let tables = unless_pending(py, attached(|| Tables::new(&self.grammar))?)?;
         tables.refuse_conflicts(&self.grammar, is_strict).map_err(raised)?;
         let tables = self.tables.insert(Arc::new(tables));
         Ok((tables.states(), tables.accepting().into()))

@@ -13,11 +13,11 @@ pub use tokens::LarkTokens;
 use crate::convert::errors::{raised, unless_pending};
 use crate::convert::strings::Held;
 use crate::parser::IndentationFields;
-use crate::runtime::calls::{allocating, is_signalled};
+use crate::runtime::calls::{allocating, attached};
 use crate::runtime::interpreter::{flags, syntax};
 use builder::Plan;
 use drive::{Drive, Outcome};
-use lexloom_parser::{Grammar, Indenter, Program, ScanOptions, Scanner, Stop, Tables};
+use lexloom::parser::{Grammar, Indenter, Program, ScanOptions, Scanner, Stop, Tables};
 use objects::Classes;
 use pyo3::exceptions::{PyAssertionError, PyIndexError};
 use pyo3::prelude::*;
@@ -159,7 +159,7 @@ impl LarkEngine {
         };
         let scanner = unless_pending(
             py,
-            Scanner::new(grammar, &tables, &options, is_reported, &mut || is_signalled(py)),
+            attached(|| Scanner::new(grammar, &tables, &options, is_reported))?,
         )?;
         let indices = PyDict::new(py);
         for (index, own) in (0..).zip(&mut terminals).filter(|(index, _)| *index != Grammar::END) {

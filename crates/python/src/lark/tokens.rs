@@ -4,9 +4,9 @@ use super::positions::Edge;
 use super::{Halt, LarkEngine};
 use crate::convert::ids::{int, number};
 use crate::convert::strings::Held;
-use crate::runtime::calls::{allocating, is_signalled};
-use lexloom_core::Text;
-use lexloom_parser::{Grammar, Reading, Stop, Token, TokenSource};
+use crate::runtime::calls::attached;
+use lexloom::Text;
+use lexloom::parser::{Grammar, Reading, Stop, Token, TokenSource};
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyStopIteration, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
@@ -171,8 +171,7 @@ impl<'py> Subject<'_, 'py> {
     pub fn next(self, lexing: &mut Lexing, state: u32) -> Result<(Token, bool), Halt> {
         loop {
             let reading = lexing.reading.as_mut().expect("it has not ended");
-            let token =
-                self.engine.scanner.next(reading, self.text, state, &mut || is_signalled(self.py));
+            let token = self.engine.scanner.next(reading, self.text, state);
             let matched = reading.matched();
             let token = token.inspect_err(|stop| {
                 if let Stop::NoMatch(at) = stop {
@@ -289,7 +288,7 @@ impl LarkTokens {
     fn __next__(&mut self, py: Python) -> PyResult<Option<Py<PyAny>>> {
         let subject = Subject::new(py, self.engine.get(), &self.source, Some(self.end))?;
         let state = self.state.unwrap_or(subject.engine.scanner.anywhere());
-        match allocating(|| Ok(subject.next(&mut self.lexing, state)))? {
+        match attached(|| subject.next(&mut self.lexing, state))? {
             Ok((Token { terminal: Grammar::END, .. }, _)) => Ok(None),
             Ok(_) => subject.last_token(&mut self.lexing),
             Err(Halt::Stop(Stop::NoMatch(_))) => {

@@ -6,8 +6,9 @@ use crate::convert::strings::Held;
 use crate::lexer::Lexer;
 use crate::lexer::tokens::Tokens;
 use crate::runtime::calls::interruptible;
+use lexloom::unstable::core::cancel::Throttle;
+use lexloom::unstable::core::memory::{push, reserve};
 use lexloom::{Classes, MachineStep};
-use lexloom_core::{memory::push, memory::reserve, poll};
 use numpy::{PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
@@ -42,10 +43,8 @@ impl Machine {
     fn scan(&self, text: &Bound<PyAny>) -> PyResult<Tokens> {
         let (py, held, is_text) = (text.py(), Held::new(text)?, text.is_instance_of::<PyString>());
         let units = held.text(py)?;
-        let columns = interruptible(py, units.len(), |interrupt| {
-            self.inner.columns(units, is_text, interrupt)
-        })?
-        .map_err(raised)?;
+        let columns = interruptible(py, units.len(), || self.inner.columns(units, is_text))?
+            .map_err(raised)?;
         Ok(Tokens {
             lexer: self.names.clone_ref(py),
             text: held,
@@ -62,13 +61,12 @@ impl Machine {
                 .map(|number| number as i64)
         };
         let text = held.text(py)?;
-        let rows = interruptible(py, text.len(), |interrupt| {
-            let (mut rows, mut count) = (Vec::new(), 0);
+        let rows = interruptible(py, text.len(), || {
+            let mut rows = Vec::new();
+            let mut throttle = Throttle::default();
             reserve(&mut rows, text.len() + 1);
             self.inner.trace_with(text, |steps| {
-                steps
-                    .map(row)
-                    .try_for_each(|row| poll(&mut count, interrupt).map(|()| push(&mut rows, row)))
+                steps.map(row).try_for_each(|row| throttle.step().map(|()| push(&mut rows, row)))
             })?;
             Ok(rows)
         })?

@@ -4,17 +4,17 @@ pub mod machine;
 pub mod token;
 pub mod tokens;
 
-use crate::convert::errors::{RuleError, raised, value_error};
+use crate::convert::errors::{RuleError, from_exception, raised, value_error};
 use crate::convert::strings::Held;
 use crate::lexer::tokens::Tokens;
 use crate::lexicon::Lexicon;
-use crate::runtime::calls::{abandonable, allocating, interruptible};
+use crate::runtime::calls::{abandonable, attached, interruptible};
 use crate::runtime::interpreter::{CHARS, flags};
 use crate::runtime::once::{OnceBox, intern};
-use lexloom::{Action, Classes, Columns, Error, Kind, LexerBuilder, Machine, Place, Rule};
-use lexloom_core::memory;
-use lexloom_lexer::{on_error_named, policy_named};
-use lexloom_scan::{Caller, Counts};
+use lexloom::lexer::{on_error_named, policy_named};
+use lexloom::unstable::core::memory;
+use lexloom::unstable::scan::{Caller, Counts};
+use lexloom::{Action, Classes, Columns, Kind, LexerBuilder, Machine, Place, Rule};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -161,7 +161,7 @@ impl Lexer {
     fn count<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         static COUNTER: OnceBox<Py<PyAny>> = OnceBox::new();
         let (py, held, mut counts) = (text.py(), Held::new(text)?, Counts::default());
-        let (text, mut progress) = (held.text(py)?, lexloom_lexer::Progress::default());
+        let (text, mut progress) = (held.text(py)?, lexloom::lexer::Progress::default());
         self.run(
             py,
             &held,
@@ -185,8 +185,7 @@ impl Lexer {
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
         let lexer = Arc::clone(&self.inner);
-        abandonable(py, usize::MAX, move |stop| lexer.to_dot_until(max_nodes, stop))?
-            .map_err(raised)
+        abandonable(py, usize::MAX, move || lexer.to_dot(max_nodes))?.map_err(raised)
     }
 
     /// The lexer that names the tokens of a machine with so many states.
@@ -203,7 +202,7 @@ impl Lexer {
 
     fn _verilog(&self, py: Python) -> PyResult<(String, String)> {
         let lexer = Arc::clone(&self.inner);
-        abandonable(py, usize::MAX, move |_| lexer.to_verilog())?
+        abandonable(py, usize::MAX, move || lexer.to_verilog())?
             .map(|verilog| (verilog.core, verilog.image))
             .map_err(raised)
     }
@@ -244,7 +243,7 @@ impl Lexer {
     pub fn scan_window(
         this: &Bound<Self>,
         window: &Bound<PyAny>,
-        progress: &mut lexloom_lexer::Progress,
+        progress: &mut lexloom::lexer::Progress,
         is_last: bool,
     ) -> PyResult<(Tokens, PyResult<()>)> {
         let (py, lexer) = (this.py(), &this.get().inner);
@@ -274,11 +273,9 @@ impl Lexer {
     ) -> PyResult<PyResult<()>> {
         let text = held.text(py)?;
         if self.callables.is_empty() {
-            return Ok(interruptible(py, text.len(), |mut stop| scan(&mut stop))?.map_err(raised));
+            return Ok(interruptible(py, text.len(), || scan(&mut ()))?.map_err(raised));
         }
-        let failure = std::cell::Cell::new(None);
-        let should_stop = || py.check_signals().map_err(|error| failure.set(Some(error))).is_err();
-        let act = |tag: u32, span: Range<usize>| {
+        let mut act = |tag: u32, span: Range<usize>| {
             let Some(action) = &self.callables[tag as usize] else { return Ok(()) };
             let value = held.slice(py, span.clone()).and_then(|token| action.call1(py, (token,)));
             value.map(|value| keep(span.start, value)).map_err(|error| {
@@ -288,19 +285,18 @@ impl Lexer {
                     py,
                     format!("in the action of rule {rule:?}, at line {line}, column {column}"),
                 );
-                failure.set(Some(error));
-                Error::interrupted()
+                from_exception(error)
             })
         };
-        let outcome = allocating(|| Ok(scan(&mut (should_stop, act))))?;
-        Ok(outcome.map_err(|error| failure.take().unwrap_or_else(|| raised(error))))
+        let outcome = attached(|| scan(&mut act))?;
+        Ok(outcome.map_err(raised))
     }
 }
 
 /// How far a stream has come.
 #[pyclass(module = "lexloom._native")]
 #[derive(Default)]
-pub struct Progress(lexloom_lexer::Progress);
+pub struct Progress(lexloom::lexer::Progress);
 
 #[pymethods]
 impl Progress {

@@ -3,8 +3,9 @@
 use crate::convert::arrow::Column;
 use crate::convert::errors::raised;
 use crate::convert::keys::Keys;
+use lexloom::Text;
+use lexloom::unstable::core::memory;
 use lexloom::{KeyType, Lexicon};
-use lexloom_core::{Text, memory};
 use numpy::{Element, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;

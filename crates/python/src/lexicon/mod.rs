@@ -14,9 +14,9 @@ use crate::lexicon::listing::Listing;
 use crate::lexicon::lock::SharedLexicon;
 use crate::lexicon::lookups::look_up_all;
 use crate::runtime::calls::{allocating, interruptible, reading};
+use lexloom::unstable::core::files::write_atomically;
+use lexloom::unstable::core::memory;
 use lexloom::{Fuzzy, Key, KeyType};
-use lexloom_core::files::write_atomically;
-use lexloom_core::{Interrupt, memory};
 use numpy::PyArray1;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -50,11 +50,11 @@ impl Lexicon {
         &self,
         py: Python,
         size: usize,
-        query: impl FnOnce(&lexloom::Lexicon, Interrupt) -> lexloom::Result<T> + Send,
+        query: impl FnOnce(&lexloom::Lexicon) -> lexloom::Result<T> + Send,
     ) -> PyResult<T> {
         let lexicon = self.shared.snapshot(py);
         // The snapshot is dropped without waiting for the GIL, since a writer may be waiting for it.
-        interruptible(py, size, move |stop| query(&lexicon, stop))?.map_err(raised)
+        interruptible(py, size, move || query(&lexicon))?.map_err(raised)
     }
 
     /// Makes a change that concerns one key.
@@ -121,7 +121,7 @@ impl Lexicon {
     /// Its trie, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
-        self.ask_long(py, max_nodes, |lexicon, stop| lexicon.to_dot_until(max_nodes, stop))
+        self.ask_long(py, max_nodes, |lexicon| lexicon.to_dot(max_nodes))
     }
 
     fn __getitem__(&self, key: &Bound<PyAny>) -> PyResult<i64> {
@@ -274,18 +274,11 @@ impl Lexicon {
         let py = query.py();
         let distance = distance.try_into().map_err(|_| value_error("the distance is negative"))?;
         let (key_type, query) = keys::typed_text(query)?;
-        let found = self.ask_long(
-            py,
-            if distance > 1 { usize::MAX } else { query.len() },
-            |lexicon, stop| {
+        let found =
+            self.ask_long(py, if distance > 1 { usize::MAX } else { query.len() }, |lexicon| {
                 lexicon.expect(key_type)?;
-                lexicon.fuzzy_until(
-                    query.to_utf8(&mut Vec::new()),
-                    Fuzzy { distance, transpositions },
-                    stop,
-                )
-            },
-        )?;
+                lexicon.fuzzy(query.to_utf8(&mut Vec::new()), Fuzzy { distance, transpositions })
+            })?;
         let near = found.into_iter().map(|(key, value, distance)| {
             let key = keys::object(py, &key, Some(key_type))?;
             tuple(py, [key, number(py, value)?, number(py, distance as i64)?])
@@ -297,9 +290,7 @@ impl Lexicon {
     fn search<'py>(&self, py: Python<'py>, regex: &str) -> PyResult<Bound<'py, PyList>> {
         pairs(
             py,
-            self.ask_long(py, usize::MAX, |lexicon, stop| {
-                Ok(copied(lexicon, lexicon.search_until(regex, stop)?))
-            })?,
+            self.ask_long(py, usize::MAX, |lexicon| Ok(copied(lexicon, lexicon.search(regex)?)))?,
         )
     }
 
@@ -311,9 +302,9 @@ impl Lexicon {
         whole_words: bool,
     ) -> PyResult<Bound<'py, PyList>> {
         let (py, (key_type, text), mut found) = (text.py(), keys::typed_text(text)?, Vec::new());
-        self.ask_long(py, text.len(), |lexicon, stop| {
+        self.ask_long(py, text.len(), |lexicon| {
             lexicon.expect(key_type)?;
-            lexicon.find_from(text, true, whole_words, &mut found, stop)
+            lexicon.find_from(text, true, whole_words, &mut found)
         })?;
         let matches = found.into_iter().map(|(start, end, value)| {
             tuple(py, [number(py, start as i64)?, number(py, end as i64)?, number(py, value)?])
@@ -323,9 +314,7 @@ impl Lexicon {
 
     /// Writes the lexicon to `path`, whole or not at all. It may be the path that was opened.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.ask_long(py, usize::MAX, |lexicon, stop| {
-            write_atomically(&path, |out| lexicon.write(out, stop))
-        })
+        self.ask_long(py, usize::MAX, |lexicon| write_atomically(&path, |out| lexicon.write(out)))
     }
 
     fn _open(&self, py: Python, path: PathBuf) -> PyResult<()> {
@@ -333,13 +322,12 @@ impl Lexicon {
     }
 
     fn _to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let bytes = self.ask_long(py, usize::MAX, lexloom::Lexicon::to_bytes_until)?;
+        let bytes = self.ask_long(py, usize::MAX, lexloom::Lexicon::to_bytes)?;
         keys::bytes(py, &bytes)
     }
 
     fn _from_bytes(&self, py: Python, bytes: &[u8]) -> PyResult<()> {
-        let read =
-            |stop: Interrupt| lexloom::Lexicon::from_bytes_until(memory::to_vec(bytes), stop);
+        let read = || lexloom::Lexicon::from_bytes(memory::to_vec(bytes));
         self.replace(py, interruptible(py, bytes.len(), read)?.map_err(raised)?)
     }
 }

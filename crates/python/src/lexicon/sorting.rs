@@ -5,9 +5,9 @@ use crate::convert::arrow::Column;
 use crate::convert::errors::{raised, unless_pending};
 use crate::convert::keys::{self, Keys};
 use crate::convert::lists::{list, try_list};
-use crate::runtime::calls::{allocating, interruptible, is_signalled};
-use lexloom_core::memory;
-use lexloom_tables::sort::{merge_ranges_until, sorted_order_until};
+use crate::runtime::calls::{allocating, attached, interruptible};
+use lexloom::unstable::core::memory;
+use lexloom::unstable::tables::sort::sorted_order;
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -46,7 +46,7 @@ fn order<'a>(
     len: usize,
     string: impl Fn(usize) -> &'a [u8] + Send,
 ) -> PyResult<impl ExactSizeIterator<Item = usize>> {
-    interruptible(py, 8 * len, |stop| sorted_order_until(len, string, stop))?.map_err(raised)
+    interruptible(py, 8 * len, || sorted_order(len, string))?.map_err(raised)
 }
 
 /// The merged ranges' starts and ends, in turn.
@@ -57,6 +57,6 @@ pub fn merge_ranges<'py>(
     // Other threads could change the array, so this keeps the GIL.
     let py = ranges.py();
     let ranges = ranges.as_slice()?.as_chunks().0;
-    let merged = allocating(|| Ok(merge_ranges_until(ranges, &mut || is_signalled(py))))?;
+    let merged = attached(|| lexloom::merge_ranges(ranges))?;
     array(py, unless_pending(py, merged)?.into_flattened())
 }

@@ -11,11 +11,11 @@ use crate::convert::strings::Held;
 use crate::lexer::Lexer;
 use crate::lexer::tokens::Tokens;
 use crate::runtime::calls::allocating;
-use crate::runtime::calls::{abandonable, interruptible, is_signalled, reading};
+use crate::runtime::calls::{abandonable, attached, interruptible, reading};
 use crate::runtime::interpreter::syntax;
+use lexloom::parser::{Failure, Files, Import, Importer, Source, Supplied, Token};
+use lexloom::unstable::core::memory;
 use lexloom::{Error, ErrorKind, Indentation, Language, ParserBuilder};
-use lexloom_core::memory;
-use lexloom_parser::{Failure, Files, Import, Importer, Source, Supplied, Token};
 use node::Tree;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
@@ -73,8 +73,7 @@ impl Parser {
             (sources.next().unwrap_or_default(), Files { search_paths, library });
         let mut importer = |import: Import| sources.next().map_or_else(|| files.load(import), Ok);
         let grammar = builder.read(root, &mut importer);
-        let inner =
-            grammar.and_then(|grammar| builder.build_grammar(grammar, &mut || is_signalled(py)));
+        let inner = attached(|| builder.build_grammar(grammar?))?;
         let inner = unless_pending(py, inner)?;
         let names = inner.names().iter().map(|name| PyString::new(py, name).unbind()).collect();
         Ok(Self { inner, names, lexer })
@@ -96,7 +95,7 @@ impl Parser {
     /// Its states and conflicts, in Graphviz's language.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(this: Py<Self>, py: Python, max_nodes: usize) -> PyResult<String> {
-        abandonable(py, usize::MAX, move |_| this.get().inner.to_dot(max_nodes))
+        abandonable(py, usize::MAX, move || this.get().inner.to_dot(max_nodes))
     }
 
     /// The root of the tree of `text`, from `start` or else from the first start rule.
@@ -164,10 +163,8 @@ impl Parser {
 
     /// The source of the same parser as Rust code that needs no crate.
     fn to_rust(&self, py: Python) -> PyResult<String> {
-        interruptible(py, usize::MAX, |interrupt| {
-            lexloom_parser::to_rust(self.inner.grammar(), interrupt)
-        })?
-        .map_err(raised)
+        interruptible(py, usize::MAX, || lexloom::parser::to_rust(self.inner.grammar()))?
+            .map_err(raised)
     }
 
     fn __traverse__(&self, visit: pyo3::PyVisit) -> Result<(), pyo3::PyTraverseError> {
@@ -193,8 +190,8 @@ impl Parser {
             (source.text(py)?, fault.as_ref().map(|_| Error::new(ErrorKind::Lex, "")));
         let supplied =
             tokens.as_deref().map(|tokens| Supplied { tokens, fault: stand_in.as_ref() });
-        let nodes = interruptible(py, text.len(), |interrupt| {
-            parser.inner.parse_input((text, supplied), start, &mut mistakes, interrupt)
+        let nodes = interruptible(py, text.len(), || {
+            parser.inner.parse_input((text, supplied), start, &mut mistakes)
         })?;
         let nodes = nodes.map_err(|failure| {
             fault

@@ -6,8 +6,9 @@ use crate::convert::ids::number;
 use crate::convert::lists::{list, try_list, tuple};
 use crate::convert::strings::Held;
 use crate::runtime::calls::{allocating, interruptible};
-use lexloom_core::{LineIndex, Place};
-use lexloom_parser::{Cell, Mistake, Nodes, Picture, Step, Token};
+use lexloom::Place;
+use lexloom::parser::{Cell, Mistake, Nodes, Picture, Step, Token};
+use lexloom::unstable::core::LineIndex;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PySlice, PyString};
@@ -147,7 +148,7 @@ impl Node {
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
         let picture = self.picture(py)?;
-        interruptible(py, max_nodes, |stop| picture.to_dot_until(max_nodes, stop))?.map_err(raised)
+        interruptible(py, max_nodes, || picture.to_dot(max_nodes))?.map_err(raised)
     }
 
     fn _repr_html_(&self, py: Python) -> PyResult<String> {

@@ -6,8 +6,8 @@ use crate::lexer::Lexer;
 use crate::lexer::tokens::Tokens;
 use crate::runtime::calls::interruptible;
 use crate::runtime::once::intern;
-use lexloom_core::memory;
-use lexloom_parser::Token;
+use lexloom::parser::Token;
+use lexloom::unstable::core::memory;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
@@ -25,10 +25,8 @@ impl Parser {
             ));
         }
         let columns = &tokens.columns;
-        interruptible(py, text.len(), |interrupt| {
-            self.inner.translate(lexer, text, columns, interrupt)
-        })?
-        .map_err(raised)
+        interruptible(py, text.len(), || self.inner.translate(lexer, text, columns))?
+            .map_err(raised)
     }
 
     /// The tokens of `text` up to any fault in it, and that fault.

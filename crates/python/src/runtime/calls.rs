@@ -4,10 +4,12 @@
 use crate::convert::errors::raised;
 use crate::runtime::fork::ForkGuard;
 use crate::runtime::signals::{SIGNAL_PERIOD, SignalWatch};
-use lexloom_core::Interrupt;
-use lexloom_core::memory::{catch_out_of_memory, check_headroom, require};
+use lexloom::Control;
+use lexloom::unstable::core::cancel;
+use lexloom::unstable::core::memory::{catch_out_of_memory, check_headroom, require};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,12 +26,21 @@ const QUICK_FILE: u64 = 1 << 26;
 /// As much as the main thread has.
 const STACK: usize = 8 << 20;
 
-/// For work that keeps the GIL: whether to stop. What a signal handler raised stays pending.
-pub fn is_signalled(py: Python) -> bool {
-    PyErr::occurred(py) || py.check_signals().map_err(|error| error.restore(py)).is_err()
+/// Runs `work`, which keeps the GIL, so that it hears signals. What a handler raises stays pending.
+#[inline]
+pub fn attached<T>(work: impl FnOnce() -> T) -> PyResult<T> {
+    // The callback borrows nothing, because Python code may switch greenlets under it.
+    catch_out_of_memory(|| Control::new().cancel_when(&is_signalled).run(work)).map_err(raised)
 }
 
-/// Runs `work`, which keeps the GIL, and may run out of memory in a buffer of `lexloom_core`.
+fn is_signalled() -> bool {
+    let look = |py: Python| {
+        PyErr::occurred(py) || py.check_signals().map_err(|error| error.restore(py)).is_err()
+    };
+    Python::try_attach(look).unwrap_or(false)
+}
+
+/// Runs `work`, which keeps the GIL, and may run out of memory in a buffer of `lexloom::unstable::core`.
 #[inline]
 pub fn allocating<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catch_out_of_memory(work).map_err(raised)?
@@ -45,6 +56,8 @@ pub fn require_items(count: usize, size: usize) -> PyResult<()> {
 /// across a fork. So it must not wait for input, which may never come.
 #[inline]
 pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    // The call around this one, if Python code made it, has no say in it.
+    let work = || cancel::ignore(work);
     if size < SMALL {
         return catch_out_of_memory(work).map_err(raised);
     }
@@ -61,11 +74,15 @@ pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Sen
 pub fn interruptible<T: Send>(
     py: Python,
     size: usize,
-    work: impl FnOnce(Interrupt) -> T + Send,
+    work: impl FnOnce() -> T + Send,
 ) -> PyResult<T> {
-    let mut signals = SignalWatch::default();
-    let result = detached(py, size, || work(&mut || signals.should_stop()));
-    signals.raised.map_or(result, Err)
+    let (result, raised) = detached(py, size, || {
+        let signals = RefCell::new(SignalWatch::default());
+        let is_cancelled = || signals.borrow_mut().should_stop();
+        let result = Control::new().cancel_when(&is_cancelled).run(work);
+        (result, signals.into_inner().raised)
+    })?;
+    raised.map_or(Ok(result), Err)
 }
 
 /// Runs `work`, which may not stop when it is told to, on about `size` units. If that may take long
@@ -74,10 +91,10 @@ pub fn interruptible<T: Send>(
 pub fn abandonable<T: Send + 'static>(
     py: Python,
     size: usize,
-    work: impl FnOnce(Interrupt) -> T + Send + 'static,
+    work: impl FnOnce() -> T + Send + 'static,
 ) -> PyResult<T> {
     if size < LONG {
-        return detached(py, size, || work(&mut || false));
+        return detached(py, size, work);
     }
     let guard = ForkGuard::new(py);
     on_own_thread(py, Some(guard), work)
@@ -94,7 +111,7 @@ pub fn reading<T: Send + 'static>(
     let outcome = if is_quick {
         allocating(|| Ok(read(&path)))?
     } else {
-        on_own_thread(py, None, move |_| read(&path))?
+        on_own_thread(py, None, move || read(&path))?
     };
     outcome.map_err(raised)
 }
@@ -102,7 +119,7 @@ pub fn reading<T: Send + 'static>(
 fn on_own_thread<T: Send + 'static>(
     py: Python,
     guard: Option<ForkGuard>,
-    work: impl FnOnce(Interrupt) -> T + Send + 'static,
+    work: impl FnOnce() -> T + Send + 'static,
 ) -> PyResult<T> {
     check_headroom(STACK).map_err(raised)?;
     let (sender, receiver) = channel();
@@ -112,7 +129,8 @@ fn on_own_thread<T: Send + 'static>(
     let process = std::process::id();
     thread::Builder::new().stack_size(STACK).spawn(move || {
         let _guard = guard.map(ForkGuard::enter);
-        let work = || catch_out_of_memory(|| work(&mut || should_stop.load(Relaxed)));
+        let is_cancelled = || should_stop.load(Relaxed);
+        let work = || catch_out_of_memory(|| Control::new().cancel_when(&is_cancelled).run(work));
         _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)));
         drop(sender);
         caller.unpark();

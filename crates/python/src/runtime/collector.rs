@@ -4,7 +4,7 @@
 //! making them. They are untracked until the result is whole. The collector itself runs as usual,
 //! on all other objects.
 
-use lexloom_core::memory;
+use lexloom::unstable::core::memory;
 use pyo3::ffi;
 use pyo3::prelude::*;
 

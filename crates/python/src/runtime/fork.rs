@@ -6,7 +6,7 @@
 //! that another library's fork hook has taken.
 
 use super::signals::become_main_thread;
-use lexloom_core::threads::helpers_are_idle;
+use lexloom::unstable::core::threads::helpers_are_idle;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use std::cell::Cell;

@@ -1,8 +1,8 @@
 //! The running Python's own facts about characters, whatever its Unicode version.
 
-use lexloom_parser::Syntax;
-use lexloom_scan::{Flags, Interpreter, PythonChars};
-use lexloom_vectorize::{Accents, Folding, Unicode};
+use lexloom::parser::Syntax;
+use lexloom::unstable::scan::{Flags, Interpreter, PythonChars};
+use lexloom::vectorize::{Accents, Folding, Unicode};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 

@@ -8,9 +8,9 @@ use crate::convert::arrow::Column;
 use crate::convert::errors::{raised, value_error};
 use crate::runtime::calls::allocating;
 use crate::runtime::calls::interruptible;
+use lexloom::Text;
+use lexloom::unstable::core::memory;
 use lexloom::{Arrays, EncodeOptions, KeyType};
-use lexloom_core::Text;
-use lexloom_core::memory;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -31,8 +31,8 @@ pub fn arrays_of(
             }
         };
         let size = texts.iter().map(|text| text.len() + 8).sum();
-        interruptible(py, size, |interrupt| {
-            let mut arrays = tokenizer.encode_arrays(&texts, options, interrupt)?;
+        interruptible(py, size, || {
+            let mut arrays = tokenizer.encode_arrays(&texts, options)?;
             if options.offsets {
                 count_characters(&texts, &mut arrays);
             }

@@ -7,8 +7,9 @@ use crate::convert::arrow::Column;
 use crate::convert::errors::raised;
 use crate::convert::lists::{list, tuple};
 use crate::runtime::calls::interruptible;
+use lexloom::Text;
+use lexloom::unstable::core::memory;
 use lexloom::{EncodeOptions, Group, Input, KeyType, Tokenizer};
-use lexloom_core::{Text, memory};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::sync::Arc;
@@ -59,10 +60,8 @@ fn encode<'py>(
     keep: impl Fn(&Group) -> PyResult<Source>,
 ) -> PyResult<Bound<'py, PyList>> {
     let size = texts.iter().map(|text| text.len() + 8).sum();
-    let batch = interruptible(py, size, |interrupt| {
-        tokenizer.encode_batch(texts, inputs, options, interrupt)
-    })?
-    .map_err(raised)?;
+    let batch = interruptible(py, size, || tokenizer.encode_batch(texts, inputs, options))?
+        .map_err(raised)?;
     let groups = Group::all_of(texts, inputs);
     let sources = Source::of_batch(&groups, keep)?;
     let mut group = 0;

@@ -21,9 +21,8 @@ pub fn decode_all(
     texts: &Bound<PyList>,
 ) -> PyResult<()> {
     let (py, tokenizer, size) = (tokenizer.py(), current(tokenizer)?, ids.len());
-    let decoded = abandonable(py, size, move |stop| {
-        tokenizer.decode_arrays(&ids, &bounds, skips_specials, stop)
-    })?;
+    let decoded =
+        abandonable(py, size, move || tokenizer.decode_arrays(&ids, &bounds, skips_specials))?;
     decoded.map_err(raised)?.iter().try_for_each(|batch| {
         batch.iter().try_for_each(|text| texts.append(string(py, text)?))?;
         py.check_signals()

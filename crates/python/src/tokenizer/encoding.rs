@@ -9,8 +9,8 @@ use crate::convert::keys::string;
 use crate::convert::lists::{self, try_list};
 use crate::runtime::calls::allocating;
 use crate::runtime::calls::{LONG, abandonable, require_items};
+use lexloom::unstable::core::memory;
 use lexloom::{Details, Direction, Encoded, NO_WORD, Padding};
-use lexloom_core::memory;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyDeprecationWarning;
 use pyo3::prelude::*;
@@ -87,7 +87,7 @@ impl Encoding {
                 return Ok(Some(gather(encoded, details)));
             }
             let (encoded, details) = (encoded.clone(), details.clone());
-            abandonable(py, size, move |_| Some(gather(&encoded, &details)))
+            abandonable(py, size, move || Some(gather(&encoded, &details)))
         })
     }
 

@@ -23,9 +23,9 @@ use crate::runtime::calls::{abandonable, allocating, interruptible, reading, req
 use arrays::arrays_of;
 use decode::{decode_all, decode_lists};
 use inputs::{push_input, str_of, strs_of};
+use lexloom::Text;
+use lexloom::unstable::core::memory;
 use lexloom::{AddedState, Component, EncodeOptions, Error, Input};
-use lexloom_core::Text;
-use lexloom_core::memory;
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -76,7 +76,7 @@ impl Tokenizer {
                 (Some(path.clone()), reading(py, path, read)?)
             }
         };
-        let loaded = abandonable(py, contents.len() / BYTES_A_UNIT, |_| match path {
+        let loaded = abandonable(py, contents.len() / BYTES_A_UNIT, || match path {
             Some(path) => lexloom::Tokenizer::from_file_contents(&path, contents, format, options),
             None => lexloom::Tokenizer::new(contents, format, options),
         })?;
@@ -107,10 +107,8 @@ impl Tokenizer {
             let options =
                 EncodeOptions { add_special_tokens, is_pretokenized, ..Default::default() };
             let encode = |texts: &[Text], input, size| {
-                interruptible(py, size, |interrupt| {
-                    tokenizer.encode_one(texts, input, options, interrupt)
-                })?
-                .map_err(raised)
+                interruptible(py, size, || tokenizer.encode_one(texts, input, options))?
+                    .map_err(raised)
             };
             if pair.is_none() && !is_pretokenized {
                 let units = str_of(&text)?;
@@ -217,7 +215,7 @@ impl Tokenizer {
                 memory::collect(values.into_iter().map(|value| value.unwrap_or(f64::NAN)))
             }))
         })?;
-        let text = abandonable(py, all.len(), move |_| {
+        let text = abandonable(py, all.len(), move || {
             let mut text = Vec::new();
             tokenizer
                 .decode_into(&all, values.as_deref(), skip_special_tokens, &mut text)
@@ -362,7 +360,7 @@ impl Tokenizer {
     fn _component(&self, py: Python, name: &str) -> PyResult<String> {
         let (component, tokenizer) = (component(name)?, self.lock().tokenizer.clone());
         let size = tokenizer.origin().0.len() / BYTES_A_UNIT;
-        abandonable(py, size, move |_| tokenizer.component(component))?.map_err(raised)
+        abandonable(py, size, move || tokenizer.component(component))?.map_err(raised)
     }
 
     /// Takes the component that `json` describes, and `stamp` as its settings.
@@ -385,7 +383,7 @@ impl Tokenizer {
             let (tokenizer, json) = (self.lock().tokenizer.clone(), json.to_vec());
             let size = (tokenizer.origin().0.len() + json.len()) / BYTES_A_UNIT;
             let replacement =
-                abandonable(py, size, move |_| tokenizer.replacement(component, &json))?;
+                abandonable(py, size, move || tokenizer.replacement(component, &json))?;
             let replacement = replacement.map_err(raised)?;
             let mut shared = self.lock();
             if shared.tokenizer.replace(replacement) {

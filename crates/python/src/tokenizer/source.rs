@@ -4,8 +4,9 @@ use super::inputs::strs_of;
 use crate::convert::arrow::Column;
 use crate::convert::errors::raised;
 use crate::runtime::calls::interruptible;
+use lexloom::Text;
+use lexloom::unstable::core::memory;
 use lexloom::{Details, Encoded, Group, Input};
-use lexloom_core::{Text, memory};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::sync::{Arc, OnceLock, Weak};
@@ -141,9 +142,8 @@ fn find_details(
         groups.push(Group { inputs: first_input..inputs.len(), texts: first_text..strings.len() });
     }
     let (texts, size) = strs_of(&strings)?;
-    let all = interruptible(py, size, |interrupt| {
-        encoded.details(&texts, &inputs, &groups, is_pretokenized, interrupt)
-    })?;
+    let all =
+        interruptible(py, size, || encoded.details(&texts, &inputs, &groups, is_pretokenized))?;
     for (source, details) in sources.iter().zip(all.map_err(raised)?) {
         source.details.get_or_init(|| details.into());
     }

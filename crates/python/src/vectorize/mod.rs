@@ -15,10 +15,10 @@ use crate::lexer::Lexer;
 use crate::runtime::calls::allocating;
 use crate::runtime::calls::{abandonable, interruptible};
 use crate::runtime::interpreter::{self, CHARS};
-use lexloom_core::Text;
-use lexloom_core::memory;
-use lexloom_tables::Batch;
-use lexloom_vectorize::{
+use lexloom::Batch;
+use lexloom::Text;
+use lexloom::unstable::core::memory;
+use lexloom::vectorize::{
     self as native, Accents, Analysis, Characters, Folding, Number, Rows, Target, Unit,
 };
 use numpy::Element;
@@ -135,7 +135,7 @@ fn arrays<'py>(
         py: Python,
         rows: Rows,
     ) -> PyResult<Arrays> {
-        let matrix = abandonable(py, rows.stored() / 32, |_| rows.into_matrix::<I, V>())?;
+        let matrix = abandonable(py, rows.stored() / 32, || rows.into_matrix::<I, V>())?;
         let (indices, indptr) = (array(py, matrix.indices)?, array(py, matrix.indptr)?);
         (array(py, matrix.data)?, indices, indptr, matrix.columns).into_pyobject(py)
     }
@@ -157,8 +157,7 @@ fn count(
 ) -> PyResult<()> {
     // Only a small batch is sure to stay on this thread, and others may need the interpreter.
     let size = texts.iter().map(|text| text.len() + 1).sum();
-    let outcome =
-        interruptible(py, size, |stop| counter.add_texts_until(&analyzer.0, texts, stop))?;
+    let outcome = interruptible(py, size, || counter.add_texts(&analyzer.0, texts))?;
     unless_pending(py, outcome)?;
     py.check_signals()
 }
@@ -266,10 +265,8 @@ impl Counter {
                 bounds.push(batch.len());
                 if batch.size() >= BATCH || rows.peek().is_none() {
                     let counter = self.counter()?;
-                    interruptible(py, batch.size(), |stop| {
-                        counter.add_features_until(&batch, &bounds, stop)
-                    })?
-                    .map_err(raised)?;
+                    interruptible(py, batch.size(), || counter.add_features(&batch, &bounds))?
+                        .map_err(raised)?;
                     batch.clear();
                     bounds.truncate(1);
                 }
@@ -293,7 +290,7 @@ impl Counter {
     ) -> PyResult<(Vocabulary, Arrays<'py>, usize)> {
         let counter = self.finished()?;
         let (vocabulary, rows, terms) =
-            abandonable(py, counter.size(), move |_| counter.learn(least..=most))?;
+            abandonable(py, counter.size(), move || counter.learn(least..=most))?;
         Ok((Vocabulary(vocabulary.into()), arrays(py, rows, form)?, terms))
     }
 

@@ -6,9 +6,9 @@ use crate::convert::keys;
 use crate::convert::lists::{try_dict, try_list};
 use crate::runtime::calls::abandonable;
 use crate::runtime::calls::allocating;
-use lexloom_core::memory;
-use lexloom_tables::Batch;
-use lexloom_vectorize as native;
+use lexloom::Batch;
+use lexloom::unstable::core::memory;
+use lexloom::vectorize as native;
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
@@ -23,7 +23,7 @@ impl Vocabulary {
     pub(super) fn ready(&self, py: Python) -> PyResult<Arc<native::Vocabulary>> {
         if !self.0.is_ready() {
             let vocabulary = Arc::clone(&self.0);
-            abandonable(py, self.__len__(), move |_| vocabulary.make_ready())?;
+            abandonable(py, self.__len__(), move || vocabulary.make_ready())?;
         }
         Ok(Arc::clone(&self.0))
     }
@@ -90,7 +90,7 @@ pub fn unite<'py>(
 ) -> PyResult<(Vocabulary, Vec<Bound<'py, PyArray1<u32>>>)> {
     let parts: Vec<_> = parts.iter().map(|part| Arc::clone(&part.0)).collect();
     let size = parts.iter().map(|part| part.terms().len()).sum();
-    let (all, mut numbers, columns) = abandonable(py, size, move |_| {
+    let (all, mut numbers, columns) = abandonable(py, size, move || {
         let mut census = native::Census::default();
         let numbers: Vec<_> = parts.iter().map(|part| census.add(part.terms(), [])).collect();
         let (all, columns) = census.learn(0..=u64::MAX);

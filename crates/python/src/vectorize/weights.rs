@@ -2,7 +2,7 @@
 
 use crate::convert::arrays::array;
 use crate::runtime::calls::detached;
-use lexloom_vectorize::{self as native, Norm, Number, Weighting};
+use lexloom::vectorize::{self as native, Norm, Number, Weighting};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 

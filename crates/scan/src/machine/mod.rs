@@ -10,7 +10,8 @@ pub use words::{Action, Failure};
 use crate::automaton::{Alphabet, Table, code};
 use crate::kernel::MachineBlock;
 use crate::{Automaton, CharSet, Effect, Pattern, Rules, Sink};
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text};
+use lexloom_core::cancel;
+use lexloom_core::{Error, ErrorKind, Result, Text};
 use std::sync::Mutex;
 use words::{Meaning, Words};
 
@@ -166,12 +167,7 @@ impl Machine {
     }
 
     /// Sends the words of `text` to `sink`, each tagged with the state that emitted it.
-    pub fn scan(
-        &self,
-        text: Text,
-        sink: &mut impl Sink,
-        interrupt: Interrupt,
-    ) -> Result<(), Failure> {
+    pub fn scan(&self, text: Text, sink: &mut impl Sink) -> Result<(), Failure> {
         // Never wait for the lock: after a `fork`, whoever held it no longer exists.
         let mut idle = self.idle.try_lock().ok();
         let mut spare = None;
@@ -190,7 +186,7 @@ impl Machine {
             (at, blocks) = (at + len, blocks + 1);
             if blocks % 64 == 1 && at < text.len() {
                 sink.expect(at, text.len() - at);
-                if interrupt() {
+                if cancel::is_requested() {
                     return Err(Failure::Interrupted);
                 }
             }

@@ -3,29 +3,22 @@
 use lexloom_core::{Error, Result, Text};
 use std::ops::Range;
 
-/// Hears from the thread that started a scan.
+/// Runs the actions of rules, on the thread that started the scan.
 pub trait Caller {
-    /// Asked about once a millisecond.
-    fn should_stop(&mut self) -> bool;
     /// Called for each token whose [`Effect`](crate::Effect) acts, before any later one is settled.
+    fn act(&mut self, tag: u32, span: Range<usize>) -> Result<()>;
+}
+
+/// For an automaton whose rules have no actions.
+impl Caller for () {
     fn act(&mut self, _tag: u32, _span: Range<usize>) -> Result<()> {
         Ok(())
     }
 }
 
-impl<F: FnMut() -> bool> Caller for F {
-    fn should_stop(&mut self) -> bool {
-        self()
-    }
-}
-
-impl<F: FnMut() -> bool, A: FnMut(u32, Range<usize>) -> Result<()>> Caller for (F, A) {
-    fn should_stop(&mut self) -> bool {
-        self.0()
-    }
-
+impl<A: FnMut(u32, Range<usize>) -> Result<()>> Caller for A {
     fn act(&mut self, tag: u32, span: Range<usize>) -> Result<()> {
-        self.1(tag, span)
+        self(tag, span)
     }
 }
 

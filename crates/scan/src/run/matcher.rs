@@ -1,7 +1,7 @@
 //! One match at a time, for a caller that chooses the mode anew for each, as a parser does.
 
 use super::exact::Exact;
-use super::{Caller, Fault, Halt, Meter, View};
+use super::{Fault, Halt, Meter, View};
 use crate::{Automaton, UNMATCHED};
 use lexloom_core::Text;
 
@@ -27,13 +27,12 @@ impl Matcher {
         automaton: &Automaton,
         text: Text,
         (mode, at): (u32, usize),
-        caller: &mut dyn Caller,
     ) -> Result<Option<(u32, usize)>, Fault> {
         if at != self.end {
             self.exact.forget_doomed();
         }
         let view = View::new(automaton, text.into());
-        let mut meter = Meter { caller, work: self.work };
+        let mut meter = Meter { caller: &mut (), work: self.work };
         let found = self.exact.find(automaton, &view, mode, at, &mut meter);
         match found.and_then(|found| meter.charge(16 + found.reach - at).map(|()| found)) {
             Ok(found) => {

@@ -18,6 +18,7 @@ pub use whole::{Fit, WholeMatcher};
 
 use crate::automaton::{Alphabet, Class};
 use crate::{Automaton, Sink, Take};
+use lexloom_core::cancel;
 use lexloom_core::text::Units;
 use lexloom_core::{Error, Text, with_units};
 use std::ops::Range;
@@ -105,15 +106,10 @@ impl Automaton {
 
     /// Sends all tokens of `input` to `sink`, on the caller's thread alone.
     #[inline]
-    pub fn scan_here(
-        &self,
-        input: Input,
-        sink: &mut dyn Take,
-        caller: &mut dyn Caller,
-    ) -> Result<(), ScanError> {
+    pub fn scan_here(&self, input: Input, sink: &mut dyn Take) -> Result<(), ScanError> {
         let (view, cursor) = (View::new(self, input), &mut Cursor::default());
         Scanner::lend(self, self.earns_tables(view.text.len()), |scanner| {
-            scanner.scan(self, &view, cursor, view.text.len(), sink, &mut Meter::new(caller))
+            scanner.scan(self, &view, cursor, view.text.len(), sink, &mut Meter::new(&mut ()))
         })
     }
 }
@@ -190,7 +186,7 @@ impl<'a> Meter<'a> {
         self.work += work;
         if self.work > 1 << 20 {
             self.work = 0;
-            if self.caller.should_stop() {
+            if cancel::is_requested() {
                 return Err(Halt::Failed(Fault::Interrupted));
             }
         }

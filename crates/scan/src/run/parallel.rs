@@ -5,8 +5,10 @@
 //! the cursor where the last chunk truly stopped, by whichever thread finished later. The first
 //! wrong guess ends the round, and the next round starts from the truth.
 
-use super::{Caller, Cursor, Fault, Meter, ScanError, Scanner, View};
+use super::{Cursor, Fault, Meter, ScanError, Scanner, View};
 use crate::{Automaton, Part, Sink};
+use lexloom_core::Control;
+use lexloom_core::cancel;
 use lexloom_core::threads::{threads, with_helpers};
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -44,8 +46,7 @@ pub(super) fn scan<K: Sink>(
             break;
         }
         if !scanner.is_in_overrun() && cursor.stack.len() <= MAX_STACK {
-            *cursor =
-                Round::new(automaton, view, cursor, threads).run(scanner, sink, meter.caller)?;
+            *cursor = Round::new(automaton, view, cursor, threads).run(scanner, sink)?;
             scanner.forget();
         }
     }
@@ -110,17 +111,14 @@ impl<'a, C: Send> Round<'a, C> {
         &self,
         lead: &mut Scanner,
         sink: &mut impl Sink<Chunk = C>,
-        caller: &mut dyn Caller,
     ) -> Result<Cursor, ScanError> {
         let (uses_tables, mut is_interrupted) = (lead.uses_tables, false);
         sink.share(self.automaton, |parts| {
-            let help = |scanner: &mut Scanner| {
-                parts(&mut |part| _ = self.work(scanner, part, &mut || false))
-            };
+            let help = |scanner: &mut Scanner| parts(&mut |part| _ = self.work(scanner, part));
             with_helpers(
                 self.threads - 1,
                 || Scanner::lend(self.automaton, uses_tables, help),
-                || parts(&mut |part| is_interrupted = self.work(lead, part, caller)),
+                || parts(&mut |part| is_interrupted = self.work(lead, part)),
             );
         });
         let end = self.ledger().truth.clone();
@@ -145,12 +143,12 @@ impl<'a, C: Send> Round<'a, C> {
     }
 
     /// Takes chunks until the round is over. Returns whether the caller ended it.
-    fn work(&self, scanner: &mut Scanner, part: &mut dyn Part<C>, caller: &mut dyn Caller) -> bool {
+    fn work(&self, scanner: &mut Scanner, part: &mut dyn Part<C>) -> bool {
         let _guard = EndOnPanic(self);
         while let Some(index) = self.claim() {
             let scanned = self.scan_chunk(scanner, index, part);
             self.hand_in(index, scanned, part);
-            if caller.should_stop() {
+            if cancel::is_requested() {
                 self.end();
                 return true;
             }
@@ -177,13 +175,23 @@ impl<'a, C: Send> Round<'a, C> {
         index: usize,
         part: &mut dyn Part<C>,
     ) -> Scanned<C> {
+        let deadline = Instant::now() + CHUNK_TIME;
+        let is_late = || Instant::now() > deadline;
+        Control::new().cancel_when(&is_late).run(|| self.guess_and_scan(scanner, index, part))
+    }
+
+    fn guess_and_scan(
+        &self,
+        scanner: &mut Scanner,
+        index: usize,
+        part: &mut dyn Part<C>,
+    ) -> Scanned<C> {
         let automaton = self.automaton;
         let (start, limit) = (self.chunk_start(index), self.chunk_start(index + 1));
         // A wrong guess must not run to the end of a huge text.
         let view = self.view.up_to(limit + self.chunk);
-        let deadline = Instant::now() + CHUNK_TIME;
-        let mut is_late = || Instant::now() > deadline;
-        let meter = &mut Meter::new(&mut is_late);
+        let no_actions = &mut ();
+        let meter = &mut Meter::new(no_actions);
 
         let mut cursor = self.first.clone();
         scanner.is_guessing = index > 0;

@@ -1,7 +1,7 @@
 //! Searching as Oniguruma does, for the patterns that a scan cannot take: those that can match the
 //! empty string, or that use `\G`.
 
-use super::{Caller, Fault, Matcher};
+use super::{Fault, Matcher};
 use crate::{Automaton, Effect, Policy, Rules, SearchPattern, TooLarge, Unmatched};
 use lexloom_core::Text;
 use std::ops::Range;
@@ -32,12 +32,12 @@ impl Searcher {
         &self,
         text: Text,
         matcher: &mut Matcher,
-        caller: &mut dyn Caller,
+
         mut take: impl FnMut(Range<usize>),
     ) -> Result<(), Fault> {
         let mut start = 0;
         let mut last_end = None;
-        while let Some(found) = self.find(text, start, matcher, caller)? {
+        while let Some(found) = self.find(text, start, matcher)? {
             if !found.is_empty() || last_end != Some(found.end) {
                 start = found.end;
                 last_end = Some(found.end);
@@ -57,13 +57,12 @@ impl Searcher {
         text: Text,
         start: usize,
         matcher: &mut Matcher,
-        caller: &mut dyn Caller,
     ) -> Result<Option<Range<usize>>, Fault> {
         let mut at = start;
         loop {
             let mode = if at == start { AT_START } else { LATER };
             matcher.reset();
-            if let Some((_, end)) = matcher.find(&self.0, text, (mode, at), caller)? {
+            if let Some((_, end)) = matcher.find(&self.0, text, (mode, at))? {
                 return Ok(Some(at..end));
             }
             if at == text.len() {

@@ -3,7 +3,7 @@
 use super::exact::Exact;
 use super::{Fault, Halt, Meter, View};
 use crate::{Automaton, Pattern, PatternError, Rules, UNMATCHED};
-use lexloom_core::{Error, ErrorKind, Interrupt, Result, Text};
+use lexloom_core::{Error, ErrorKind, Result, Text};
 
 /// How a text fits a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,10 +31,10 @@ impl WholeMatcher {
     }
 
     /// How `text` fits.
-    pub fn fit(&mut self, text: Text, mut interrupt: Interrupt) -> Result<Fit> {
+    pub fn fit(&mut self, text: Text) -> Result<Fit> {
         let view = View::new(&self.automaton, text.into());
         self.exact.reset();
-        match self.exact.find(&self.automaton, &view, 0, 0, &mut Meter::new(&mut interrupt)) {
+        match self.exact.find(&self.automaton, &view, 0, 0, &mut Meter::new(&mut ())) {
             Ok(found) if found.tag != UNMATCHED => Ok(Fit::Whole),
             Ok(found) if found.reach < text.len() && !self.automaton.nfa.backtracks() => {
                 Ok(Fit::NoneWithPrefix(found.reach + text.char_at(found.reach).1))

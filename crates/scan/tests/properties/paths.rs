@@ -69,8 +69,8 @@ pub fn scan(automaton: &Automaton, text: Text, step: usize) -> Outcome {
             overlay: None,
         };
         let mut counts = Counts::default();
-        let counted = automaton.scan(input, &mut cursor.clone(), &mut counts, &mut || false);
-        let result = automaton.scan(input, &mut cursor, &mut spans, &mut || false);
+        let counted = automaton.scan(input, &mut cursor.clone(), &mut counts, &mut ());
+        let result = automaton.scan(input, &mut cursor, &mut spans, &mut ());
         assert_eq!(format!("{counted:?}"), format!("{result:?}"));
         let count = |tag| spans.tags().iter().filter(|&&other| other == tag).count() as u64;
         assert!(counts.iter().all(|(tag, n)| count(tag) == n));

@@ -14,6 +14,7 @@ pub use stream::DecodeStream;
 use crate::invalid;
 use crate::tokenizer::State;
 use crate::vocabulary::as_text;
+use lexloom_core::cancel;
 use lexloom_core::memory;
 use lexloom_core::{Error, Result};
 use lexloom_tables::words::{PADDING, Span};
@@ -104,7 +105,7 @@ impl Decoder {
         let (tokenwise, rest) = divide(steps);
         let table = state
             .decoded
-            .get_or_init(|| Table::new(state, tokenwise, !is_strict))
+            .get_or_init(|| cancel::ignore(|| Table::new(state, tokenwise, !is_strict)))
             .as_ref()
             .map_err(Error::clone)?;
         let span = |spans: &[Span], id: u32| spans.get(id as usize).copied().unwrap_or(SKIPPED);

@@ -72,8 +72,7 @@ impl SentencePieceDecoder {
             let (text, mut plain) =
                 (Buffer { bytes: out.split_off(start), ..Buffer::default() }, Buffer::default());
             text.check()?;
-            denormalizer
-                .normalize(&text, (0, text.bytes.len() as u32), &mut plain, &mut || false)?;
+            denormalizer.normalize(&text, (0, text.bytes.len() as u32), &mut plain)?;
             out.append(&mut plain.bytes);
         }
         Ok(())

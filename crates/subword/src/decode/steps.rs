@@ -145,7 +145,7 @@ impl DecodeStep {
             Self::Replace(finder, content) => {
                 let (mut matches, mut at) = (Vec::new(), 0);
                 let whole = (0, u32::try_from(token.len()).map_err(|_| crate::pieces::too_long())?);
-                finder.find(token.as_bytes(), &[whole], false, &mut matches, &mut || false)?;
+                finder.find(token.as_bytes(), &[whole], false, &mut matches)?;
                 for (start, end) in matches {
                     [&token[std::mem::replace(&mut at, end as usize)..start as usize], content]
                         .into_iter()

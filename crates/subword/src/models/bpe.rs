@@ -7,9 +7,9 @@ use crate::invalid;
 use crate::stages::char_of_byte;
 use crate::vocabulary::{MAX_TOKEN, Vocabulary, as_text};
 use hashbrown::HashMap;
+use lexloom_core::Result;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::{Interrupt, Result};
 use lexloom_tables::Batch;
 use lexloom_tables::words::{ABSENT, PADDING, Span};
 
@@ -206,7 +206,6 @@ impl Bpe {
         words: Words,
         scratch: &mut super::Scratch,
         out: &mut Output,
-        interrupt: Interrupt,
     ) -> Result<()> {
         let (bytes, scratch) = (self.bytes.as_ref().expect("the caller asked"), &mut scratch.bpe);
         scratch.wholes.clear();
@@ -231,7 +230,7 @@ impl Bpe {
             }
             merging.end_word();
         }
-        merging.merge_all(&self.merges, interrupt)?;
+        merging.merge_all(&self.merges)?;
         out.extend_words(merging.symbols[1..].iter().copied(), WALL);
         Ok(())
     }
@@ -242,7 +241,6 @@ impl Bpe {
         words: Words,
         scratch: &mut Scratch,
         out: &mut Output,
-        interrupt: Interrupt,
     ) -> Result<()> {
         scratch.merging.reset();
         scratch.starts.clear();
@@ -255,7 +253,7 @@ impl Bpe {
             scratch.merging.end_word();
             memory::push(&mut scratch.starts, end);
         }
-        scratch.merging.merge_all(&self.merges, interrupt)?;
+        scratch.merging.merge_all(&self.merges)?;
         let symbols = &scratch.merging.symbols[1..];
         if out.spans.is_none() && self.unknowns.is_none() {
             out.extend_words(symbols.iter().copied(), WALL);

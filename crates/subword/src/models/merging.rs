@@ -6,16 +6,18 @@
 use super::merges::{Merges, NO_RANK, WALL};
 use super::tournament::Tournament;
 use fearless_simd::{dispatch, prelude::*, u32x16};
+use lexloom_core::Result;
+use lexloom_core::cancel;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::memory::{self, reserve};
 use lexloom_core::vectors::best_level;
-use lexloom_core::{Interrupt, Result, heed, poll};
 use std::ops::Range;
 
 /// Takes the place of a symbol that has merged into one before it.
 pub const GONE: u32 = u32::MAX;
 /// The most places of a short word, with the wall on each side.
 const LANES: usize = 64;
-/// The pairs that are ranked between two looks at the interrupt.
+/// The pairs that are ranked between two checks for cancellation.
 const STRETCH: usize = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
@@ -65,14 +67,14 @@ impl Merging {
         memory::push(&mut self.symbols, WALL);
     }
 
-    pub fn merge_all(&mut self, merges: &Merges, interrupt: Interrupt) -> Result<()> {
+    pub fn merge_all(&mut self, merges: &Merges) -> Result<()> {
         let Self { symbols, walls, ranks, words, long, lanes } = self;
         long.clear();
         ranks.clear();
         reserve(ranks, symbols.len() + LANES);
         for first in (0..symbols.len() - 1).step_by(STRETCH) {
             if first > 0 {
-                heed(interrupt)?;
+                cancel::check()?;
             }
             let pairs = symbols[first..symbols.len().min(first + STRETCH + 1)].windows(2);
             memory::extend(ranks, pairs.map(|pair| merges.rank(pair[0], pair[1])));
@@ -92,7 +94,7 @@ impl Merging {
             merge_in_rounds::<_, 16>(simd, merges, small, symbols, ranks);
             merge_in_rounds::<_, 32>(simd, merges, medium, symbols, ranks);
             merge_in_rounds::<_, 64>(simd, merges, large, symbols, ranks);
-            merge_in_lanes(simd, merges, (long, lanes), (symbols, ranks), interrupt)
+            merge_in_lanes(simd, merges, (long, lanes), (symbols, ranks))
         })
     }
 }
@@ -147,9 +149,9 @@ fn merge_in_lanes<S: Simd>(
     merges: &Merges,
     (words, lanes): (&[Range<usize>], &mut [LongWord]),
     (symbols, ranks): (&mut [u32], &mut [u32]),
-    interrupt: Interrupt,
 ) -> Result<()> {
-    let (mut waiting, mut busy, mut rounds) = (words.iter(), 0, 0);
+    let (mut waiting, mut busy) = (words.iter(), 0);
+    let mut throttle = Throttle::default();
     loop {
         while busy < lanes.len()
             && let Some(word) = waiting.next()
@@ -166,7 +168,7 @@ fn merge_in_lanes<S: Simd>(
                 lanes.swap(lane, busy);
             }
         }
-        poll(&mut rounds, interrupt)?;
+        throttle.step()?;
     }
 }
 

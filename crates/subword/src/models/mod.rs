@@ -14,7 +14,7 @@ pub use wordpiece::WordPiece;
 use crate::invalid;
 use crate::vocabulary::Vocabulary;
 use lexloom_core::memory;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Error, Result};
 use lexloom_tables::words::{ABSENT, Span};
 
 pub enum Model {
@@ -92,14 +92,13 @@ impl Model {
         words: Words,
         scratch: &mut Scratch,
         out: &mut Output,
-        interrupt: Interrupt,
     ) -> Result<()> {
         match self {
             Self::WordPiece(model) => {
                 words.iter().try_for_each(|word| model.encode(vocabulary, word, out))
             }
-            Self::Bpe(model) => model.encode(vocabulary, words, &mut scratch.bpe, out, interrupt),
-            Self::Unigram(model) => model.encode(words, &mut scratch.unigram, out, interrupt),
+            Self::Bpe(model) => model.encode(vocabulary, words, &mut scratch.bpe, out),
+            Self::Unigram(model) => model.encode(words, &mut scratch.unigram, out),
             Self::WordLevel(unknown) => words.iter().try_for_each(|word| {
                 let id = vocabulary.id(word).or_else(|| vocabulary.id(unknown));
                 out.push(id.ok_or_else(|| no_unknown_token(unknown))?, (0, word.len() as u32));

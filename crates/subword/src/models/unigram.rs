@@ -3,9 +3,10 @@
 //! The tokens at thousands of characters are found together, and then weighed in one flat loop.
 
 use super::{Output, Unknowns, Words, no_unknown_id};
+use lexloom_core::Result;
+use lexloom_core::cancel;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::{Interrupt, Result, heed};
 use lexloom_tables::Batch;
 use lexloom_tables::trie::{NO_CHAR, Trie, WINDOW, Walks};
 use lexloom_tables::words::ABSENT;
@@ -56,13 +57,7 @@ impl Unigram {
         self.scores.len() as u32 - 1
     }
 
-    pub fn encode(
-        &self,
-        words: Words,
-        scratch: &mut Scratch,
-        out: &mut Output,
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    pub fn encode(&self, words: Words, scratch: &mut Scratch, out: &mut Output) -> Result<()> {
         let Scratch { chars, best, .. } = scratch;
         chars.clear();
         best.clear();
@@ -87,7 +82,7 @@ impl Unigram {
                 _ => self.weigh::<true>(first, scratch)?,
             }
             if first % (64 * WINDOW) == WINDOW {
-                heed(interrupt)?;
+                cancel::check()?;
             }
         }
         self.trace_back(words, scratch, out)

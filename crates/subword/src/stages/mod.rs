@@ -20,7 +20,7 @@ pub use splitter::{Behavior, Split, Splitter, literal, own_pattern};
 
 use crate::pieces::{Buffer, NO_WIDTH, Pieces, too_long};
 use lexloom_core::memory;
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Error, Result};
 use lexloom_tables::words::Span;
 use std::sync::LazyLock;
 use table::CharTable;
@@ -57,13 +57,13 @@ impl Stage {
         matches!(self, Self::Chars(table) if table.steps() == std::slice::from_ref(step))
     }
 
-    pub fn apply(&self, pieces: &mut Pieces, interrupt: Interrupt) -> Result<()> {
+    pub fn apply(&self, pieces: &mut Pieces) -> Result<()> {
         match self {
             Self::Chars(table) if table.spares(&pieces.text.bytes) => Ok(()),
             Self::Chars(table) => pieces.rewrite(|text, span, out| {
-                table.map(text, span, out, interrupt).map(|()| text.origin(span.1))
+                table.map(text, span, out).map(|()| text.origin(span.1))
             }),
-            Self::Replace(finder, content) => replace::replace(finder, content, pieces, interrupt),
+            Self::Replace(finder, content) => replace::replace(finder, content, pieces),
             &Self::Strip { left, right } => pieces.split(|text, spans, out| {
                 memory::extend(
                     out,
@@ -73,14 +73,14 @@ impl Stage {
             }),
             Self::Prefix { text, unless, only_first } => prefix(text, unless, *only_first, pieces),
             Self::SentencePiece(normalizer) => {
-                pieces.rewrite(|text, span, out| normalizer.normalize(text, span, out, interrupt))
+                pieces.rewrite(|text, span, out| normalizer.normalize(text, span, out))
             }
-            Self::Split(splitter) => splitter.split(pieces, interrupt),
+            Self::Split(splitter) => splitter.split(pieces),
             Self::Search(search) => {
                 // Only parts of one piece may touch.
                 pieces.join()?;
                 pieces.split(|text, spans, out| {
-                    search.find(&text.bytes, spans, out, interrupt)?;
+                    search.find(&text.bytes, spans, out)?;
                     out.retain(|(start, end)| start < end);
                     Ok(())
                 })
@@ -194,6 +194,6 @@ pub fn basic_tokenize(text: &str) -> Result<Vec<&str>> {
     static SPLITTER: LazyLock<Result<Splitter>> = LazyLock::new(|| Splitter::new(Split::basic()));
     let (splitter, mut words) = (SPLITTER.as_ref().map_err(Error::clone)?, Vec::new());
     let whole = (0, u32::try_from(text.len()).map_err(|_| too_long())?);
-    splitter.find(text.as_bytes(), &[whole], false, &mut words, &mut || false)?;
+    splitter.find(text.as_bytes(), &[whole], false, &mut words)?;
     Ok(memory::collect(words.into_iter().map(|(start, end)| &text[start as usize..end as usize])))
 }

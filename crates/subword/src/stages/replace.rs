@@ -2,7 +2,7 @@
 
 use super::{Behavior, Search, Split, Splitter};
 use crate::pieces::{NO_WIDTH, Pieces};
-use lexloom_core::{Interrupt, Result};
+use lexloom_core::Result;
 use lexloom_scan::Oniguruma;
 use lexloom_tables::words::Span;
 
@@ -31,23 +31,17 @@ impl Finder {
         spans: &[Span],
         is_clean: bool,
         out: &mut Vec<Span>,
-        interrupt: Interrupt,
     ) -> Result<()> {
         match self {
-            Self::Scan(splitter) => splitter.find(text, spans, is_clean, out, interrupt),
-            Self::Search(search) => search.find(text, spans, out, interrupt),
+            Self::Scan(splitter) => splitter.find(text, spans, is_clean, out),
+            Self::Search(search) => search.find(text, spans, out),
         }
     }
 }
 
-pub fn replace(
-    finder: &Finder,
-    content: &str,
-    pieces: &mut Pieces,
-    interrupt: Interrupt,
-) -> Result<()> {
+pub fn replace(finder: &Finder, content: &str, pieces: &mut Pieces) -> Result<()> {
     let (mut matches, is_clean) = (Vec::new(), pieces.join()?);
-    finder.find(&pieces.text.bytes, &pieces.spans, is_clean, &mut matches, interrupt)?;
+    finder.find(&pieces.text.bytes, &pieces.spans, is_clean, &mut matches)?;
     if matches.is_empty() {
         return Ok(());
     }

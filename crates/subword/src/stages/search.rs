@@ -2,7 +2,7 @@
 
 use super::splitter::{Behavior, merge, scan_error};
 use crate::invalid;
-use lexloom_core::{Interrupt, Result, Text};
+use lexloom_core::{Result, Text};
 use lexloom_scan::{Matcher, SearchPattern, Searcher};
 use lexloom_tables::words::Span;
 
@@ -21,13 +21,7 @@ impl Search {
     }
 
     /// Lists the parts of `spans` in `out`, which is empty. Some parts may be empty too.
-    pub fn find(
-        &self,
-        text: &[u8],
-        spans: &[Span],
-        out: &mut Vec<Span>,
-        mut interrupt: Interrupt,
-    ) -> Result<()> {
+    pub fn find(&self, text: &[u8], spans: &[Span], out: &mut Vec<Span>) -> Result<()> {
         let mut matcher = Matcher::default();
         let mut are_delimiters = Vec::new();
         let mut push = |part: Span, is_match: bool| {
@@ -41,7 +35,7 @@ impl Search {
         for &(start, end) in spans.iter().filter(|(start, end)| start < end) {
             let piece = Text::Utf8(&text[start as usize..end as usize]);
             let mut done = start;
-            let searched = self.searcher.find_all(piece, &mut matcher, &mut interrupt, |found| {
+            let searched = self.searcher.find_all(piece, &mut matcher, |found| {
                 let found = (start + found.start as u32, start + found.end as u32);
                 if done < found.0 {
                     push((done, found.0), false);

@@ -2,9 +2,10 @@
 
 use super::Charsmap;
 use crate::pieces::Buffer;
+use lexloom_core::Result;
+use lexloom_core::cancel;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
-use lexloom_core::{Interrupt, Result, heed};
 use lexloom_tables::trie::Trie;
 use lexloom_tables::words::Span;
 
@@ -31,13 +32,7 @@ impl SentencePieceNormalizer {
     }
 
     /// Appends the normal form of a piece, and gives the origin of what follows it.
-    pub fn normalize(
-        &self,
-        text: &Buffer,
-        (mut at, end): Span,
-        out: &mut Buffer,
-        interrupt: Interrupt,
-    ) -> Result<u32> {
+    pub fn normalize(&self, text: &Buffer, (mut at, end): Span, out: &mut Buffer) -> Result<u32> {
         let (start, space) = (out.bytes.len(), self.space.as_bytes());
         while let (true, (len, b" ")) = (self.squeezes, self.first(text.get((at, end)))) {
             at += len as u32;
@@ -67,7 +62,7 @@ impl SentencePieceNormalizer {
             if at - next_look > 1 << 20 {
                 next_look = at;
                 out.check()?;
-                heed(interrupt)?;
+                cancel::check()?;
             }
         }
         let mut origin_after = text.origin(end);

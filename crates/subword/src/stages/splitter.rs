@@ -3,7 +3,7 @@
 use super::{PUNCTUATION, WHITESPACE};
 use crate::invalid;
 use crate::pieces::{Pieces, SEPARATOR};
-use lexloom_core::{Error, Interrupt, Result, Text};
+use lexloom_core::{Error, Result, Text};
 use lexloom_scan::{
     Automaton, CharSet, Effect, Fault, Input, Pairs, Pattern, Policy, Rules, UNMATCHED, Unmatched,
 };
@@ -148,9 +148,9 @@ impl Splitter {
         Ok(Self { joined: split.compile(&[SEPARATOR.into()])?, alone: OnceLock::new(), split })
     }
 
-    pub fn split(&self, pieces: &mut Pieces, interrupt: Interrupt) -> Result<()> {
+    pub fn split(&self, pieces: &mut Pieces) -> Result<()> {
         let is_clean = pieces.join()?;
-        pieces.split(|text, spans, out| self.find(&text.bytes, spans, is_clean, out, interrupt))
+        pieces.split(|text, spans, out| self.find(&text.bytes, spans, is_clean, out))
     }
 
     /// Lists the parts of `spans` in `out`, which is empty. `is_clean` is as [`Pieces::join`] says.
@@ -160,7 +160,6 @@ impl Splitter {
         spans: &[Span],
         is_clean: bool,
         out: &mut Vec<Span>,
-        mut interrupt: Interrupt,
     ) -> Result<()> {
         let merging = self.split.within.as_ref().filter(|(_, behavior, _)| behavior.merges());
         let mut tags = Vec::new();
@@ -170,9 +169,7 @@ impl Splitter {
                 offset: start as usize,
                 ..Text::Utf8(&text[start as usize..end as usize]).into()
             };
-            automaton
-                .scan_here(input, &mut sink, &mut interrupt)
-                .map_err(|error| scan_error(error.fault))
+            automaton.scan_here(input, &mut sink).map_err(|error| scan_error(error.fault))
         };
         match (self.joined.as_ref().filter(|_| is_clean), spans.last()) {
             (_, None) => {}

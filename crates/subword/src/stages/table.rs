@@ -4,16 +4,17 @@
 use super::charwise::{Chars, Step, Ties};
 use crate::pieces::Buffer;
 use fearless_simd::{dispatch, prelude::*, u8x64};
+use lexloom_core::Result;
+use lexloom_core::cancel;
 use lexloom_core::memory;
 use lexloom_core::pages::{PAGE, Pages};
 use lexloom_core::text::{Units, Utf8, first_char};
 use lexloom_core::vectors::{AsciiTable, best_level};
-use lexloom_core::{Interrupt, Result, heed};
 use lexloom_tables::words::Span;
 use std::convert::Infallible;
 use std::ops::Range;
 
-/// The bytes that are mapped between two looks at the interrupt.
+/// The bytes that are mapped between two checks for cancellation.
 const STRETCH: usize = 1 << 20;
 /// The bytes of ASCII that are tried together.
 const RUN: usize = 64;
@@ -70,13 +71,7 @@ impl CharTable {
         (&page[(c % PAGE) as usize], width)
     }
 
-    pub fn map(
-        &self,
-        text: &Buffer,
-        span: Span,
-        out: &mut Buffer,
-        interrupt: Interrupt,
-    ) -> Result<()> {
+    pub fn map(&self, text: &Buffer, span: Span, out: &mut Buffer) -> Result<()> {
         let (bytes, mut at) = (text.get(span), 0);
         let origins = if text.tracks { &text.origins[span.0 as usize..] } else { &[] };
         let mut next_look = STRETCH;
@@ -94,7 +89,7 @@ impl CharTable {
             if at >= next_look {
                 next_look = at + STRETCH;
                 out.check()?;
-                heed(interrupt)?;
+                cancel::check()?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use crate::stored::Stored;
 use crate::tokens::{Tokens, likely_tokens};
 use lexloom_core::memory::catch_out_of_memory;
 use lexloom_core::memory::{self, reserve};
-use lexloom_core::{ErrorKind, Interrupt, Result, Text};
+use lexloom_core::{ErrorKind, Result, Text};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -66,7 +66,7 @@ impl Tokenizer {
             let texts: Vec<_> = [text].into_iter().chain(pair).map(Text::from).collect();
             let input = if pair.is_some() { Input::PAIR } else { Input::TEXT };
             let options = EncodeOptions { add_special_tokens, ..Default::default() };
-            let tokens = self.0.pipeline.encode(self.request(true), &texts, &mut || false)?;
+            let tokens = self.0.pipeline.encode(self.request(true), &texts)?;
             View::new(&self.0, &tokens, &self.plan_alone(&tokens, input, options)?)
                 .to_encoding(true)
         })?
@@ -76,7 +76,7 @@ impl Tokenizer {
     pub fn encode_ids(&self, text: &str, add_special_tokens: bool) -> Result<Vec<u32>> {
         catch_out_of_memory(|| {
             let options = EncodeOptions { add_special_tokens, ..Default::default() };
-            Ok(self.encode_one(&[text.into()], Input::TEXT, options, &mut || false)?.ids())
+            Ok(self.encode_one(&[text.into()], Input::TEXT, options)?.ids())
         })?
     }
 
@@ -92,17 +92,17 @@ impl Tokenizer {
     /// Whoever wanted the details of the last encoding likely wants those of this one too, and is
     /// then spared a second pass.
     #[inline]
-    fn tokens(&self, texts: &[Text], interrupt: Interrupt) -> Result<Tokens> {
+    fn tokens(&self, texts: &[Text]) -> Result<Tokens> {
         let pipeline = &self.0.pipeline;
         if pipeline.expects_details.load(Relaxed) {
             pipeline.expects_details.store(false, Relaxed);
-            match pipeline.encode(self.request(true), texts, interrupt) {
+            match pipeline.encode(self.request(true), texts) {
                 // Some texts have ids but no offsets.
                 Err(error) if error.kind() != ErrorKind::Interrupted => {}
                 outcome => return outcome,
             }
         }
-        pipeline.encode(self.request(false), texts, interrupt)
+        pipeline.encode(self.request(false), texts)
     }
 
     /// Plans for the input that starts with text number `next`, and moves that past it. The plan
@@ -141,9 +141,8 @@ impl Tokenizer {
         texts: &[Text],
         input: Input,
         options: EncodeOptions,
-        interrupt: Interrupt,
     ) -> Result<Encoded> {
-        let tokens = catch_out_of_memory(|| self.tokens(texts, interrupt))??;
+        let tokens = catch_out_of_memory(|| self.tokens(texts))??;
         let plan = self.plan_alone(&tokens, input, options)?;
         Ok(Encoded { state: Arc::clone(&self.0), tokens: Stored::Alone(tokens.into()), plan })
     }
@@ -163,9 +162,8 @@ impl Tokenizer {
         texts: &[Text],
         inputs: &[Input],
         options: EncodeOptions,
-        interrupt: Interrupt,
     ) -> Result<Vec<Encoded>> {
-        catch_out_of_memory(|| self.encode_inputs(texts, inputs, options, interrupt))?
+        catch_out_of_memory(|| self.encode_inputs(texts, inputs, options))?
     }
 
     fn encode_inputs(
@@ -173,10 +171,9 @@ impl Tokenizer {
         texts: &[Text],
         inputs: &[Input],
         options: EncodeOptions,
-        interrupt: Interrupt,
     ) -> Result<Vec<Encoded>> {
         let groups = Group::all_of(texts, inputs);
-        let tokens = self.tokens(texts, interrupt)?;
+        let tokens = self.tokens(texts)?;
         let mut plans = memory::with_capacity(inputs.len());
         for group in &groups {
             let mut next = group.texts.start;
@@ -208,14 +205,9 @@ impl Tokenizer {
     }
 
     /// The encodings of `texts`, end to end, on all threads.
-    pub fn encode_arrays(
-        &self,
-        texts: &[Text],
-        options: EncodeOptions,
-        interrupt: Interrupt,
-    ) -> Result<Arrays> {
+    pub fn encode_arrays(&self, texts: &[Text], options: EncodeOptions) -> Result<Arrays> {
         let mut arrays = Arrays::default();
-        self.fill_arrays(texts, options, &mut arrays, interrupt).map(|()| arrays)
+        self.fill_arrays(texts, options, &mut arrays).map(|()| arrays)
     }
 
     /// The same, in the memory of earlier `arrays`.
@@ -224,9 +216,8 @@ impl Tokenizer {
         texts: &[Text],
         options: EncodeOptions,
         arrays: &mut Arrays,
-        interrupt: Interrupt,
     ) -> Result<()> {
-        catch_out_of_memory(|| self.write_arrays(texts, options, arrays, interrupt))?
+        catch_out_of_memory(|| self.write_arrays(texts, options, arrays))?
     }
 
     /// The same encodings, handed to `take` in order, some at a time. It is called on the thread that
@@ -235,11 +226,10 @@ impl Tokenizer {
         &self,
         texts: &[Text],
         options: EncodeOptions,
-        interrupt: Interrupt,
         mut take: impl FnMut(&Arrays) -> Result<()> + Send,
     ) -> Result<()> {
         catch_out_of_memory(|| {
-            self.encode_parts(texts, options, interrupt, |tokens| {
+            self.encode_parts(texts, options, |tokens| {
                 // A buffer that all threads shared would move between their caches.
                 let mut arrays = Arrays::default();
                 arrays.clear();
@@ -254,15 +244,12 @@ impl Tokenizer {
         texts: &[Text],
         options: EncodeOptions,
         arrays: &mut Arrays,
-        interrupt: Interrupt,
     ) -> Result<()> {
         arrays.clear();
         let likely = likely_tokens(texts.iter().map(|text| 8 + text.len()).sum());
         reserve(&mut arrays.ids, likely);
         reserve(&mut arrays.offsets, if options.offsets { likely } else { 0 });
-        self.encode_parts(texts, options, interrupt, |tokens| {
-            self.append_to_arrays(tokens, options, arrays)
-        })
+        self.encode_parts(texts, options, |tokens| self.append_to_arrays(tokens, options, arrays))
     }
 
     /// Hands over the tokens that arrays need, in order. Texts that are padded come all at once.
@@ -270,7 +257,6 @@ impl Tokenizer {
         &self,
         texts: &[Text],
         options: EncodeOptions,
-        interrupt: Interrupt,
         mut take: impl FnMut(&Tokens) -> Result<()> + Send,
     ) -> Result<()> {
         if options.values && self.0.number.is_none() {
@@ -282,8 +268,8 @@ impl Tokenizer {
         }
         let request = self.request(options.offsets || options.values);
         match self.padding() {
-            Some(_) => take(&self.0.pipeline.encode(request, texts, interrupt)?),
-            None => self.0.pipeline.encode_in_parts(request, texts, interrupt, take),
+            Some(_) => take(&self.0.pipeline.encode(request, texts)?),
+            None => self.0.pipeline.encode_in_parts(request, texts, take),
         }
     }
 

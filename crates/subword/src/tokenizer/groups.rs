@@ -6,7 +6,7 @@ use crate::finish::{Details, Encoded};
 use crate::pipeline::weight;
 use crate::stored::Stored;
 use crate::tokens::Tokens;
-use lexloom_core::{Interrupt, Result, Text};
+use lexloom_core::{Result, Text};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -66,10 +66,9 @@ impl Encoded {
         inputs: &[Input],
         groups: &[Group],
         is_pretokenized: bool,
-        interrupt: Interrupt,
     ) -> Result<Vec<Details>> {
         let tokenizer = Tokenizer(Arc::clone(&self.state));
-        let mut tokens = self.state.pipeline.encode(tokenizer.request(true), texts, interrupt)?;
+        let mut tokens = self.state.pipeline.encode(tokenizer.request(true), texts)?;
         if is_pretokenized {
             number_words(&mut tokens, inputs);
         }

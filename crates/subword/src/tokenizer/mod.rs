@@ -17,7 +17,7 @@ use crate::pipeline::Pipeline;
 use crate::vocabulary::{MAX_ID, as_text};
 use lexloom_core::memory;
 use lexloom_core::threads::{in_order, threads};
-use lexloom_core::{Error, Interrupt, Result};
+use lexloom_core::{Error, Result};
 use lexloom_tables::Batch;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -130,7 +130,7 @@ impl Tokenizer {
 
     /// Whether two numbers with a space between them would come back as one.
     fn joins_numbers(&self) -> Result<bool> {
-        let ids = self.0.pipeline.encode(self.request(false), &["1 1".into()], &mut || false)?.ids;
+        let ids = self.0.pipeline.encode(self.request(false), &["1 1".into()])?.ids;
         let mut text = Vec::new();
         self.decode_into(&ids, Some(&vec![1.0; ids.len()]), true, &mut text)?;
         Ok(text == b"11")
@@ -316,7 +316,6 @@ impl Tokenizer {
         ids: &[u32],
         bounds: &[usize],
         skip_special_tokens: bool,
-        interrupt: Interrupt,
     ) -> Result<Vec<Batch>> {
         if !bounds.is_sorted() || bounds.last() > Some(&ids.len()) {
             return Err(invalid("the bounds must rise, up to the number of ids at most"));
@@ -326,7 +325,7 @@ impl Tokenizer {
             *later + 1 < bounds.len() && bounds[*later] - bounds[*first] < DECODE_JOB
         });
         let jobs = firsts.len().saturating_sub(1);
-        let work = |(): &mut (), job: usize, batch: &mut Batch, _: Interrupt| {
+        let work = |(): &mut (), job: usize, batch: &mut Batch| {
             bounds[firsts[job]..=firsts[job + 1]].windows(2).try_for_each(|pair| {
                 batch.push_with(|out| {
                     self.decode_into(&ids[pair[0]..pair[1]], None, skip_special_tokens, out)
@@ -334,7 +333,7 @@ impl Tokenizer {
             })
         };
         let mut texts = Vec::with_capacity(jobs);
-        in_order(jobs, &mut vec![(); threads().min(jobs)], interrupt, work, |batch| {
+        in_order(jobs, &mut vec![(); threads().min(jobs)], work, |batch| {
             texts.push(std::mem::take(batch));
             Ok(())
         })?;

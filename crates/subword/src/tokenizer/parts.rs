@@ -5,6 +5,7 @@ use crate::formats::{self, Format, Parts};
 use crate::invalid;
 use crate::pipeline::Pipeline;
 use lexloom_core::Result;
+use lexloom_core::cancel;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -152,7 +153,7 @@ impl Tokenizer {
         }
         let text = format!("{token}\n{token} {token} x{token}x");
         let texts = [token.into(), text.as_str().into()];
-        let tokens = self.0.pipeline.encode(self.request(false), &texts, &mut || false);
+        let tokens = cancel::ignore(|| self.0.pipeline.encode(self.request(false), &texts));
         tokens.map_or(true, |tokens| tokens.ids.contains(&id))
     }
 }
