@@ -66,7 +66,7 @@ impl Spelling {
     }
 
     /// The characters of its text. A lone surrogate is held as an escape, and counts as one.
-    pub fn len(&self) -> usize {
+    pub fn char_count(&self) -> usize {
         let escapes = self.text.split(r"\ud").skip(1);
         let surrogates = escapes.filter(|rest| self.is_regex && rest.len() > 2 && *rest >= "8");
         self.text.chars().count() - 5 * surrogates.count()
@@ -75,7 +75,7 @@ impl Spelling {
     /// The fewest and the most characters that it matches, as Lark reckons them.
     pub fn width(&self, syntax: Syntax) -> (u32, u32) {
         if !self.is_regex {
-            return (self.len() as u32, self.len() as u32);
+            return (self.char_count() as u32, self.char_count() as u32);
         }
         // `re` has no properties, so a letter stands in for each plain one.
         let regex = self.to_regex();

@@ -18,7 +18,7 @@ pub fn spelling(sources: &[Source], node: &Expr) -> Result<Spelling> {
 fn range(ends: [&str; 2]) -> Result<Spelling, &'static str> {
     let [low, high] = ends.map(|end| {
         let inside = end[1..].strip_suffix('"').unwrap_or_default();
-        let is_one = Spelling::regex(unescaped(inside, true)?).len() == 1;
+        let is_one = Spelling::regex(unescaped(inside, true)?).char_count() == 1;
         is_one.then_some(inside).ok_or("each end of a range must be one character")
     });
     Ok(Spelling::regex(format!("[{}-{}]", low?, high?)))

@@ -157,7 +157,7 @@ impl Speller<'_, '_> {
                 // The first alternative that matches wins, so the longer come first.
                 parts.sort_by_cached_key(|part| {
                     let (min, max) = part.width(self.syntax);
-                    Reverse((max, min, part.len()))
+                    Reverse((max, min, part.char_count()))
                 });
                 let parts: Vec<_> = parts.iter().map(Spelling::to_regex).collect();
                 Spelling::regex(format!("(?:{})", parts.join("|")))
