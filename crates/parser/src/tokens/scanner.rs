@@ -175,7 +175,7 @@ fn in_order<'a>(
         terminals.push(Compiled { terminal, priority: own.priority, spelling, pattern });
     }
     terminals.sort_by_cached_key(|own| {
-        let rank = (own.priority, own.spelling.width(*syntax).1, own.spelling.len());
+        let rank = (own.priority, own.spelling.width(*syntax).1, own.spelling.char_count());
         (Reverse(rank), &grammar.terminals[own.terminal as usize].name)
     });
     Ok(terminals)
