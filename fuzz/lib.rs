@@ -1,6 +1,6 @@
 //! What the targets share. An input is a file, and perhaps after a NUL a text to use it on.
 
-use lexloom::parser::{Import, Report, Source, Token};
+use lexloom::parser::{Import, Report, Source, TerminalId, Token};
 use lexloom::{Error, ErrorKind, Language, Lexer, Parser, Result};
 
 const TEXT: &str = "a = (1 + b) * \"é東\"; // x\n  if 😀 0.5";
@@ -35,7 +35,7 @@ pub fn use_grammar(language: Language, input: &[u8]) -> Option<()> {
     parser.to_dot(5);
     let terminals = parser.grammar().terminals.len() as u32;
     let token = |(start, c): (usize, char)| Token {
-        terminal: u32::from(c) % terminals,
+        terminal: TerminalId(u32::from(c) % terminals),
         start,
         end: start + c.len_utf8(),
     };

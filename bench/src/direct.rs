@@ -2,6 +2,7 @@
 
 use crate::timing::{Rival, agreeing, race_for};
 use lexloom::parser::{Events, Frame, Machine, Program, Stop, Token, TokenSource};
+use lexloom::parser::{ProductionId, StateId, TerminalId};
 use std::ffi::CString;
 use std::path::Path;
 
@@ -24,8 +25,8 @@ impl TokenSource for Ready<'_> {
     type Error = Stop;
 
     #[inline(always)]
-    fn next(&mut self, _: u32) -> Result<Token, Stop> {
-        Ok(Token { terminal: self.0.next().map_or(0, |&own| own.into()), start: 0, end: 0 })
+    fn next(&mut self, _: StateId) -> Result<Token, Stop> {
+        Ok(Token { terminal: TerminalId(self.0.next().map_or(0, |&own| own.into())), start: 0, end: 0 })
     }
 }
 
@@ -39,15 +40,15 @@ impl Events for Hashes {
 
     #[inline(always)]
     fn shift(&mut self, token: Token, _: bool) -> Result<(), Stop> {
-        self.0.push(token.terminal.into());
+        self.0.push(token.terminal.0.into());
         Ok(())
     }
 
     #[inline(always)]
-    fn reduce(&mut self, production: u32, (): (), parts: &[Frame<()>]) -> Result<(), Stop> {
+    fn reduce(&mut self, production: ProductionId, (): (), parts: &[Frame<()>]) -> Result<(), Stop> {
         let values = self.0.drain(self.0.len() - parts.len()..);
         let value =
-            values.fold(production.into(), |sum: u64, own| sum.wrapping_mul(3).wrapping_add(own));
+            values.fold(production.0.into(), |sum: u64, own| sum.wrapping_mul(3).wrapping_add(own));
         self.0.push(value);
         Ok(())
     }
@@ -67,7 +68,7 @@ pub fn run(folder: &Path) {
     };
     let tables = || {
         let mut hashes = Hashes(Vec::new());
-        Machine::new(&program, &[0]).unwrap().run(Ready(tokens.iter()), &mut hashes).unwrap();
+        Machine::new(&program, &[StateId(0)]).unwrap().run(Ready(tokens.iter()), &mut hashes).unwrap();
         hashes.0[0]
     };
     let rivals = vec![compiled("direct"), compiled("bison"), ("tables", Box::new(tables))];

@@ -11,4 +11,5 @@ pub use grammar::{
     Associativity, Conventions, Defaults, Grammar, Language, Part, Production, Rule, Shortest,
     Source, Sources, Span, Spelling, Symbol, Syntax, Terminal, grammar_error,
 };
+pub use grammar::{ProductionId, RuleId, TerminalId};
 pub use lark::{Files, Import, Importer, LarkOptions};

@@ -16,12 +16,13 @@ mod tree;
 pub mod unstable;
 
 pub use direct::{generate, to_rust};
-pub use lalr::{Action, Conflict, Explainer, Fallback, Item, Tables};
+pub use lalr::{Action, Conflict, Explainer, Fallback, Item, StateId, Tables};
 pub use lexloom_grammar::{
     Associativity, Conventions, Defaults, Grammar, Language, Part, Production, Rule, Source, Span,
     Spelling, Symbol, Syntax, Terminal,
 };
 pub use lexloom_grammar::{Files, Import, Importer, LarkOptions};
+pub use lexloom_grammar::{ProductionId, RuleId, TerminalId};
 pub use parser::{Builder, Failure, Parser};
 pub use pictures::Picture;
 pub use report::Report;

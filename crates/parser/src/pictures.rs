@@ -1,5 +1,6 @@
 //! A parser's states and its trees, for Graphviz and for notebooks.
 
+use crate::StateId;
 use crate::tree::Shapes;
 use crate::{Action, Explainer, Grammar, Item, Nodes, Step, Symbol, Tables};
 use lexloom_core::cancel::Throttle;
@@ -41,13 +42,13 @@ impl Tables {
         graph.finish()
     }
 
-    fn states_to_draw(&self, grammar: &Grammar, most: usize) -> BTreeSet<u32> {
+    fn states_to_draw(&self, grammar: &Grammar, most: usize) -> BTreeSet<StateId> {
         let explainer = Explainer::new(grammar, self);
         let ways = self.conflicts().iter().flat_map(|conflict| {
             let before: Vec<_> = explainer.way_back(conflict.state).map(|step| step.0).collect();
             before.into_iter().rev().chain([conflict.state])
         });
-        let mut ways = (0..grammar.starts.len() as u32).chain(ways);
+        let mut ways = StateId::first(grammar.starts.len()).chain(ways);
         let (mut drawn, mut nearest) = (BTreeSet::new(), VecDeque::new());
         while drawn.len() < most
             && let Some(state) = ways.next().or_else(|| nearest.pop_front())
@@ -60,12 +61,12 @@ impl Tables {
     }
 
     /// Conflicts come first, since a long label is cut.
-    fn label(&self, grammar: &Grammar, state: u32) -> String {
+    fn label(&self, grammar: &Grammar, state: StateId) -> String {
         let shown = |terminal| grammar.shown(Symbol::Terminal(terminal));
         let mut lines = vec![format!("state {state}")];
         let conflicts = self.conflicts().iter().filter(|conflict| conflict.state == state);
         lines.extend(conflicts.clone().map(|conflict| conflict.title(grammar)));
-        if let Some(&rule) = grammar.starts.get(state as usize) {
+        if let Some(&rule) = grammar.starts.get(state.index()) {
             lines.push(format!("• {}", grammar.shown(Symbol::Rule(rule))));
         }
         let mut items: BTreeMap<_, _> = self.kernel(state).map(|item| (item, vec![])).collect();

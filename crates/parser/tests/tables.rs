@@ -1,7 +1,8 @@
 //! The tables against canonical LR(1), merged; and the tree against one built plainly from events.
 
 use lexloom_parser::{
-    Action, Associativity, Event, Grammar, Parser, Piece, Spelling, Symbol, Tables, Terminal,
+    Action, Associativity, Event, Grammar, Parser, Piece, ProductionId, RuleId, Spelling, StateId,
+    Symbol, Tables, Terminal, TerminalId,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -24,7 +25,7 @@ fn grammars() -> impl Strategy<Value = Grammar> {
     let part = (0..7u32, prop::bool::weighted(0.3), prop::bool::weighted(0.2));
     let productions = prop::collection::vec((0..4u32, prop::collection::vec(part, 0..5)), 2..8);
     (productions, any::<[(bool, bool); 4]>()).prop_map(|(productions, shapes)| {
-        let mut grammar = Grammar { starts: vec![0], ..Grammar::default() };
+        let mut grammar = Grammar { starts: vec![RuleId(0)], ..Grammar::default() };
         let letters = ["a", "b", "c"].map(|text| letter(&mut grammar, text, None));
         for (index, (is_inlined, collapses)) in shapes.into_iter().enumerate() {
             let rule = grammar.add_rule(format!("r{index}"));
@@ -34,10 +35,14 @@ fn grammars() -> impl Strategy<Value = Grammar> {
         }
         for (rule, parts) in productions {
             let symbol = |code: u32| {
-                code.checked_sub(TERMINALS).map_or(Symbol::Terminal(code + 1), Symbol::Rule)
+                code.checked_sub(TERMINALS).map_or(Symbol::Terminal(TerminalId(code + 1)), |rule| {
+                    Symbol::Rule(RuleId(rule))
+                })
             };
-            let production = grammar
-                .add_production(rule, &Vec::from_iter(parts.iter().map(|part| symbol(part.0))));
+            let production = grammar.add_production(
+                RuleId(rule),
+                &Vec::from_iter(parts.iter().map(|part| symbol(part.0))),
+            );
             for (part, (code, is_dropped, has_hole)) in production.parts.iter_mut().zip(parts) {
                 (part.is_dropped, part.holes_before) =
                     (is_dropped && code < TERMINALS, has_hole.into());
@@ -48,40 +53,43 @@ fn grammars() -> impl Strategy<Value = Grammar> {
 }
 
 /// A production, the parts read, and a lookahead.
-type Items = BTreeSet<(usize, usize, u32)>;
+type Items = BTreeSet<(usize, usize, TerminalId)>;
 
 /// The terminals that `symbols`, followed by `next`, can start with.
 fn firsts(
-    of_rules: &[BTreeSet<Option<u32>>],
+    of_rules: &[BTreeSet<Option<TerminalId>>],
     symbols: &[Symbol],
-    next: Option<u32>,
-) -> BTreeSet<Option<u32>> {
+    next: Option<TerminalId>,
+) -> BTreeSet<Option<TerminalId>> {
     match symbols {
         [] => [next].into(),
         [Symbol::Terminal(terminal), ..] => [Some(*terminal)].into(),
         [Symbol::Rule(rule), rest @ ..] => {
-            let expand = |first: &Option<u32>| {
+            let expand = |first: &Option<TerminalId>| {
                 first.map_or_else(|| firsts(of_rules, rest, next), |_| [*first].into())
             };
-            of_rules[*rule as usize].iter().flat_map(expand).collect()
+            of_rules[*rule].iter().flat_map(expand).collect()
         }
     }
 }
 
 /// For each of our states and each terminal, the productions that some LR(1) state there reduces.
-fn canonical_reductions(grammar: &Grammar, tables: &Tables) -> BTreeMap<(u32, u32), BTreeSet<u32>> {
+fn canonical_reductions(
+    grammar: &Grammar,
+    tables: &Tables,
+) -> BTreeMap<(StateId, TerminalId), BTreeSet<ProductionId>> {
     let mut sides: Vec<Vec<Symbol>> =
         grammar.productions.iter().map(|own| own.symbols().collect()).collect();
     let mut of_rules = vec![BTreeSet::new(); grammar.rules.len()];
     for (production, side) in grammar.productions.iter().zip(&sides).cycle().take(20 * sides.len())
     {
         let more = firsts(&of_rules, side, None);
-        of_rules[production.rule as usize].extend(more);
+        of_rules[production.rule].extend(more);
     }
-    sides.push(vec![Symbol::Rule(0)]);
+    sides.push(vec![Symbol::Rule(RuleId(0))]);
     let (mut pending, mut seen) =
-        (vec![(0, Items::from([(sides.len() - 1, 0, Grammar::END)]))], BTreeSet::new());
-    let mut reductions: BTreeMap<_, BTreeSet<u32>> = BTreeMap::new();
+        (vec![(StateId(0), Items::from([(sides.len() - 1, 0, Grammar::END)]))], BTreeSet::new());
+    let mut reductions: BTreeMap<_, BTreeSet<ProductionId>> = BTreeMap::new();
     while let Some((state, kernel)) = pending.pop() {
         if !seen.insert(kernel.clone()) {
             continue;
@@ -92,7 +100,12 @@ fn canonical_reductions(grammar: &Grammar, tables: &Tables) -> BTreeMap<(u32, u3
             match sides[production].get(dot) {
                 _ if !closed.insert(item) => {}
                 None if production == sides.len() - 1 => {}
-                None => _ = reductions.entry((state, next)).or_default().insert(production as u32),
+                None => {
+                    _ = reductions
+                        .entry((state, next))
+                        .or_default()
+                        .insert(ProductionId::from_index(production))
+                }
                 Some(&symbol) => {
                     moves.entry(symbol).or_default().insert((production, dot + 1, next));
                     let own = (0..grammar.productions.len())
@@ -129,8 +142,8 @@ fn plain_tree(parser: &Parser, text: &str) -> Option<String> {
         Event::Discard => unreachable!("these grammars have no error rules"),
         Event::Shift(token) => stack.push(vec![format!("{:?}", &text[token.start..token.end])]),
         Event::Reduce(index) => {
-            let production = &grammar.productions[index as usize];
-            let (rule, mut children) = (&grammar.rules[production.rule as usize], Vec::new());
+            let production = &grammar.productions[index];
+            let (rule, mut children) = (&grammar.rules[production.rule], Vec::new());
             for (part, values) in
                 production.parts.iter().zip(stack.split_off(stack.len() - production.parts.len()))
             {
@@ -154,15 +167,15 @@ fn node(name: &str, children: impl IntoIterator<Item = String>) -> String {
 
 fn sentence(grammar: &Grammar, choices: &[prop::sample::Index]) -> String {
     let (by_rule, mut choices) = (grammar.productions_by_rule(), choices.iter());
-    let (mut text, mut pending) = (String::new(), vec![Symbol::Rule(0)]);
+    let (mut text, mut pending) = (String::new(), vec![Symbol::Rule(RuleId(0))]);
     while let Some(symbol) = pending.pop() {
         let Symbol::Rule(rule) = symbol else {
             text += grammar.name(symbol);
             continue;
         };
-        let own = &by_rule[rule as usize];
+        let own = &by_rule[rule];
         let chosen = choices.next().map_or(own[0], |choice| *choice.get(own));
-        pending.extend(grammar.productions[chosen as usize].symbols().rev());
+        pending.extend(grammar.productions[chosen].symbols().rev());
     }
     text
 }
@@ -174,7 +187,7 @@ proptest! {
     fn lookaheads_are_those_of_merged_lr1_states(grammar in grammars()) {
         let tables = Tables::new(&grammar).unwrap();
         let mut ours = BTreeMap::new();
-        for state in 0..tables.states() {
+        for state in tables.state_ids() {
             for (terminal, action) in tables.actions(state) {
                 if let Action::Reduce(production) = action {
                     ours.insert((state, terminal), BTreeSet::from([production]));
@@ -233,6 +246,6 @@ fn a_grammar_with_a_wrong_index_is_refused() {
     let mut grammar = Grammar::default();
     let rule = grammar.add_rule("a");
     grammar.starts.push(rule);
-    grammar.add_production(rule, &[Symbol::Terminal(7)]);
+    grammar.add_production(rule, &[Symbol::Terminal(TerminalId(7))]);
     assert!(Tables::new(&grammar).is_err());
 }

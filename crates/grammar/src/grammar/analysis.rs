@@ -1,11 +1,12 @@
 //! What each rule can derive, and which rules are of any use.
 
 use super::{Grammar, Symbol};
+use crate::ProductionId;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// For each rule that derives any input at all: the fewest tokens, and a production that gives them.
-pub struct Shortest(Vec<Option<(u64, u32)>>);
+pub struct Shortest(Vec<Option<(u64, ProductionId)>>);
 
 impl Shortest {
     /// Knuth's generalization of Dijkstra's algorithm.
@@ -21,15 +22,15 @@ impl Shortest {
                     *tokens += 1;
                     continue;
                 };
-                users[rule as usize].push(index);
+                users[rule].push(index);
                 *waiting += 1;
             }
             ready.extend((*waiting == 0).then_some(Reverse((*tokens, index))));
         }
         let mut best = vec![None; grammar.rules.len()];
         while let Some(Reverse((len, index))) = ready.pop() {
-            let rule = grammar.productions[index].rule as usize;
-            best[rule].get_or_insert((len, index as u32));
+            let rule = grammar.productions[index].rule;
+            best[rule].get_or_insert((len, ProductionId::from_index(index)));
             for user in std::mem::take(&mut users[rule]) {
                 let (waiting, tokens) = &mut progress[user];
                 (*waiting, *tokens) = (*waiting - 1, tokens.saturating_add(len));
@@ -44,7 +45,7 @@ impl Shortest {
     pub fn len(&self, symbol: Symbol) -> Option<u64> {
         match symbol {
             Symbol::Terminal(_) => Some(1),
-            Symbol::Rule(rule) => self.0[rule as usize].map(|(len, _)| len),
+            Symbol::Rule(rule) => self.0[rule].map(|(len, _)| len),
         }
     }
 
@@ -65,10 +66,10 @@ impl Shortest {
             loop {
                 let symbol = symbols.pop()?;
                 let Symbol::Rule(rule) = symbol else { return Some(symbol) };
-                match self.0[rule as usize] {
+                match self.0[rule] {
                     None => return Some(symbol),
                     Some((0, _)) => {}
-                    Some((_, best)) => symbols.extend(grammar.productions[best as usize].symbols()),
+                    Some((_, best)) => symbols.extend(grammar.productions[best].symbols()),
                 }
             }
         })
@@ -77,10 +78,10 @@ impl Shortest {
 
 impl Grammar {
     /// For each rule, the indices of its productions.
-    pub fn productions_by_rule(&self) -> Vec<Vec<u32>> {
+    pub fn productions_by_rule(&self) -> Vec<Vec<ProductionId>> {
         let mut by_rule = vec![Vec::new(); self.rules.len()];
-        for (index, production) in (0..).zip(&self.productions) {
-            by_rule[production.rule as usize].push(index);
+        for (index, production) in self.production_ids().zip(&self.productions) {
+            by_rule[production.rule].push(index);
         }
         by_rule
     }
@@ -98,10 +99,10 @@ impl Grammar {
         let mut reached: Vec<_> = self.starts.iter().copied().map(Symbol::Rule).collect();
         while let Some(symbol) = reached.pop() {
             let Symbol::Rule(rule) = symbol else { continue };
-            for index in std::mem::take(&mut by_rule[rule as usize]) {
-                let symbols = self.productions[index as usize].symbols();
+            for index in std::mem::take(&mut by_rule[rule]) {
+                let symbols = self.productions[index].symbols();
                 if symbols.clone().all(&is_sound) {
-                    is_reached[index as usize] = true;
+                    is_reached[index] = true;
                     reached.extend(symbols);
                 }
             }

@@ -1,6 +1,7 @@
 //! What a grammar's own tool does with it, beyond its productions.
 
 use super::{Grammar, Rule, Span, Terminal};
+use crate::{RuleId, TerminalId};
 use lexloom_core::Result;
 use std::path::Path;
 
@@ -61,7 +62,7 @@ pub struct Conventions {
     /// The default reductions.
     pub defaults: Defaults,
     /// The terminal that a parser shifts in order to go on after an error.
-    pub error: Option<u32>,
+    pub error: Option<TerminalId>,
     /// The number of shift/reduce conflicts that the grammar must have, and where it says so.
     pub expected_conflicts: Option<(usize, Span)>,
     /// Whether states count although precedence has cut every way to them.
@@ -75,10 +76,10 @@ impl Grammar {
     pub const UNDEFINED: &str = "$undefined";
 
     /// The index of [`Self::UNDEFINED`], which is added if need be.
-    pub fn undefined(&mut self) -> u32 {
+    pub fn undefined(&mut self) -> TerminalId {
         self.terminal_named(Self::UNDEFINED).unwrap_or_else(|| {
             self.add_terminal(Terminal { name: Self::UNDEFINED.into(), ..Terminal::default() });
-            self.terminals.len() as u32 - 1
+            TerminalId::from_index(self.terminals.len() - 1)
         })
     }
 
@@ -87,7 +88,7 @@ impl Grammar {
         let index = |name: &String| {
             let found = self.rules.iter().position(|rule| rule.name == *name);
             let missing = || self.error(None, format!("the start rule {name} is not defined"));
-            found.map(|index| index as u32).ok_or_else(missing)
+            found.map(RuleId::from_index).ok_or_else(missing)
         };
         if !names.is_empty() {
             self.starts = names.iter().map(index).collect::<Result<_>>()?;
@@ -99,9 +100,9 @@ impl Grammar {
     pub fn drop_useless(&mut self) -> Result<()> {
         let mut is_useful = self.useful_productions().into_iter();
         self.productions.retain(|_| is_useful.next() == Some(true));
-        let is_barren = |&&start: &&u32| self.productions.iter().all(|own| own.rule != start);
+        let is_barren = |&&start: &&RuleId| self.productions.iter().all(|own| own.rule != start);
         self.starts.iter().find(is_barren).map_or(Ok(()), |&start| {
-            let Rule { name, written, .. } = &self.rules[start as usize];
+            let Rule { name, written, .. } = &self.rules[start];
             Err(self.error(*written, format!("no input of finite length is a {name}")))
         })
     }

@@ -3,12 +3,14 @@
 mod analysis;
 mod conventions;
 mod cursor;
+mod ids;
 mod source;
 mod spelling;
 
 pub use analysis::Shortest;
 pub use conventions::{Conventions, Defaults, Language};
 pub(crate) use cursor::Cursor;
+pub use ids::{ProductionId, RuleId, TerminalId};
 pub use source::{Source, Span};
 pub use source::{Sources, grammar_error};
 pub use spelling::{Spelling, Syntax};
@@ -19,9 +21,9 @@ use lexloom_core::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Symbol {
     /// An index into [`Grammar::terminals`].
-    Terminal(u32),
+    Terminal(TerminalId),
     /// An index into [`Grammar::rules`].
-    Rule(u32),
+    Rule(RuleId),
 }
 
 /// What settles a conflict between a production and a terminal of the same level.
@@ -108,7 +110,7 @@ impl From<Symbol> for Part {
 #[derive(Clone, Debug, Default)]
 pub struct Production {
     /// An index into [`Grammar::rules`].
-    pub rule: u32,
+    pub rule: RuleId,
     /// The right side.
     pub parts: Vec<Part>,
     /// The placeholders after the last part.
@@ -145,7 +147,7 @@ pub struct Grammar {
     /// In the order written. The earlier wins a conflict that nothing else settles.
     pub productions: Vec<Production>,
     /// The rules that a parse may start from.
-    pub starts: Vec<u32>,
+    pub starts: Vec<RuleId>,
     /// The texts that each [`Span`] points into.
     pub sources: Vec<Source>,
     /// The rules that the reader left out because nothing uses them.
@@ -173,26 +175,36 @@ impl Default for Grammar {
 
 impl Grammar {
     /// The terminal that stands for the end of the input.
-    pub const END: u32 = 0;
+    pub const END: TerminalId = TerminalId(0);
     /// The most terminals and rules together.
     pub const MAX_SYMBOLS: usize = 30_000;
+
+    /// The ids of all terminals, in order.
+    pub fn terminal_ids(&self) -> impl ExactSizeIterator<Item = TerminalId> + Clone + use<> {
+        TerminalId::first(self.terminals.len())
+    }
+
+    /// The ids of all productions, in order.
+    pub fn production_ids(&self) -> impl ExactSizeIterator<Item = ProductionId> + Clone + use<> {
+        ProductionId::first(self.productions.len())
+    }
 
     /// Adds a terminal.
     pub fn add_terminal(&mut self, terminal: Terminal) -> Symbol {
         self.terminals.push(terminal);
-        Symbol::Terminal(self.terminals.len() as u32 - 1)
+        Symbol::Terminal(TerminalId::from_index(self.terminals.len() - 1))
     }
 
     /// Adds a rule with no productions yet, and gives its index.
-    pub fn add_rule(&mut self, name: impl Into<String>) -> u32 {
+    pub fn add_rule(&mut self, name: impl Into<String>) -> RuleId {
         self.rules.push(Rule { name: name.into(), ..Rule::default() });
-        self.rules.len() as u32 - 1
+        RuleId::from_index(self.rules.len() - 1)
     }
 
     /// Adds a production. As in yacc, it takes the precedence of its last terminal.
-    pub fn add_production(&mut self, rule: u32, symbols: &[Symbol]) -> &mut Production {
+    pub fn add_production(&mut self, rule: RuleId, symbols: &[Symbol]) -> &mut Production {
         let last = symbols.iter().rev().find_map(|symbol| match *symbol {
-            Symbol::Terminal(terminal) => self.terminals.get(terminal as usize),
+            Symbol::Terminal(terminal) => self.terminals.get(terminal.index()),
             Symbol::Rule(_) => None,
         });
         let precedence = last.and_then(|terminal| terminal.precedence).map(|(level, _)| level);
@@ -202,22 +214,22 @@ impl Grammar {
     }
 
     /// The index of the terminal with this name.
-    pub fn terminal_named(&self, name: &str) -> Option<u32> {
-        self.terminals.iter().position(|terminal| terminal.name == name).map(|index| index as u32)
+    pub fn terminal_named(&self, name: &str) -> Option<TerminalId> {
+        self.terminals.iter().position(|terminal| terminal.name == name).map(TerminalId::from_index)
     }
 
     /// The name of a symbol.
     pub fn name(&self, symbol: Symbol) -> &str {
         match symbol {
-            Symbol::Terminal(terminal) => &self.terminals[terminal as usize].name,
-            Symbol::Rule(rule) => &self.rules[rule as usize].name,
+            Symbol::Terminal(terminal) => &self.terminals[terminal].name,
+            Symbol::Rule(rule) => &self.rules[rule].name,
         }
     }
 
     /// The name of the nodes that a production makes.
-    pub fn label(&self, production: u32) -> &str {
-        let Production { rule, alias, .. } = &self.productions[production as usize];
-        let rule = &self.rules[*rule as usize];
+    pub fn label(&self, production: ProductionId) -> &str {
+        let Production { rule, alias, .. } = &self.productions[production];
+        let rule = &self.rules[*rule];
         alias.as_ref().or(rule.template.as_ref()).unwrap_or(&rule.name)
     }
 
@@ -225,7 +237,7 @@ impl Grammar {
     pub fn shown(&self, symbol: Symbol) -> String {
         match symbol {
             Symbol::Terminal(Self::END) => "the end of the input".into(),
-            Symbol::Terminal(terminal) => match &self.terminals[terminal as usize] {
+            Symbol::Terminal(terminal) => match &self.terminals[terminal] {
                 Terminal { spelling: Some(spelling), name, .. }
                     if !spelling.is_regex || name.starts_with("__") =>
                 {
@@ -241,7 +253,7 @@ impl Grammar {
                 }
                 terminal => terminal.name.clone(),
             },
-            Symbol::Rule(rule) => match &self.rules[rule as usize] {
+            Symbol::Rule(rule) => match &self.rules[rule] {
                 Rule { is_generated: true, written: Some(span), .. } => self.sources.quote(*span),
                 rule => rule.name.clone(),
             },
@@ -268,7 +280,7 @@ impl Grammar {
         let unknown = || grammar_error("a production names a symbol that the grammar lacks");
         let mut is_defined = vec![false; self.rules.len()];
         for production in &self.productions {
-            *is_defined.get_mut(production.rule as usize).ok_or_else(unknown)? = true;
+            *is_defined.get_mut(production.rule.index()).ok_or_else(unknown)? = true;
         }
         let starts = self.starts.iter().map(|&rule| (Symbol::Rule(rule), None));
         let uses = self
@@ -280,9 +292,9 @@ impl Grammar {
             usize::from(self.conventions.language != Language::Yacc)..self.terminals.len();
         for (symbol, written) in starts.chain(uses) {
             match symbol {
-                Symbol::Terminal(index) if terminals.contains(&(index as _)) => {}
+                Symbol::Terminal(terminal) if terminals.contains(&terminal.index()) => {}
                 Symbol::Terminal(_) => return Err(unknown()),
-                Symbol::Rule(rule) if *is_defined.get(rule as usize).ok_or_else(unknown)? => {}
+                Symbol::Rule(rule) if *is_defined.get(rule.index()).ok_or_else(unknown)? => {}
                 Symbol::Rule(_) => {
                     let message = format!("the rule {} is not defined", self.name(symbol));
                     return Err(self.error(written, message));

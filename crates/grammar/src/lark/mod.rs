@@ -59,10 +59,10 @@ impl Grammar {
     pub fn invert_priorities(&mut self) {
         let mut is_odd = vec![false; self.rules.len()];
         for production in self.productions.iter().filter(|production| !production.has_holes()) {
-            is_odd[production.rule as usize] ^= true;
+            is_odd[production.rule] ^= true;
         }
         for production in &mut self.productions {
-            if production.has_holes() || is_odd[production.rule as usize] {
+            if production.has_holes() || is_odd[production.rule] {
                 production.priority = production.priority.map(i64::saturating_neg);
             }
         }

@@ -5,6 +5,7 @@ use super::definitions::Loader;
 use super::expr::{Expr, Kind, Leaf, Name, Room};
 use super::rules::Nested;
 use super::terminals::Terminals;
+use crate::RuleId;
 use crate::grammar::{Sources, grammar_error};
 use crate::{Grammar, Part, Production, Rule, Span, Symbol, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
@@ -44,7 +45,7 @@ pub fn assemble(
         let Some(Symbol::Terminal(terminal)) = symbols[name as usize] else {
             return Err(loader.error(span, name, "has no pattern, and cannot be ignored"));
         };
-        grammar.terminals[terminal as usize].is_ignored = true;
+        grammar.terminals[terminal].is_ignored = true;
     }
     let mut kept = Vec::new();
     for (Nested { name, rule, priority, .. }, flats) in rules.into_iter().zip(flats) {
@@ -52,11 +53,11 @@ pub fn assemble(
             grammar.unused.push(rule);
             continue;
         }
-        symbols[name as usize] = Some(Symbol::Rule(grammar.rules.len() as u32));
+        symbols[name as usize] = Some(Symbol::Rule(RuleId::from_index(grammar.rules.len())));
         grammar.rules.push(rule);
         kept.push((priority, flats));
     }
-    for (rule, (priority, flats)) in (0..).zip(kept) {
+    for (rule, (priority, flats)) in RuleId::first(kept.len()).zip(kept) {
         for Flat { leaves, alias, span } in flats {
             let alias = alias.map(|alias| loader.names[alias].into());
             let mut production =

@@ -5,12 +5,13 @@ mod words;
 
 use crate::grammar::Cursor;
 use crate::{Grammar, Rule, Source, Symbol, Terminal};
+use crate::{RuleId, TerminalId};
 use hashbrown::HashMap;
 use lexloom_core::Result;
 use syntax::{Alternative, Declared, Element, File, Named};
 use words::Name;
 
-const ERROR: u32 = 1;
+const ERROR: TerminalId = TerminalId(1);
 
 impl Grammar {
     /// Reads a grammar of yacc or Bison. Any `starts` take the place of its own start rule.
@@ -56,7 +57,7 @@ impl<'a> Assembly<'a> {
     }
 
     /// The terminal with this name, which is made if it is new.
-    fn terminal(&mut self, (name, span): &Named<'a>) -> Result<u32> {
+    fn terminal(&mut self, (name, span): &Named<'a>) -> Result<TerminalId> {
         let symbol = *self.symbols.entry(name.clone()).or_insert_with(|| {
             let (name, literal) = match name {
                 Name::Plain(name) => ((*name).into(), None),
@@ -75,11 +76,11 @@ impl<'a> Assembly<'a> {
     }
 
     /// The rule with this name, which is made if it is new.
-    fn rule(&mut self, (name, span): &Named<'a>) -> Result<u32> {
+    fn rule(&mut self, (name, span): &Named<'a>) -> Result<RuleId> {
         let symbol = *self.symbols.entry(name.clone()).or_insert_with(|| {
             let (name, written) = (self.cursor.text(*span).into(), Some(*span));
             self.grammar.rules.push(Rule { name, written, ..Rule::default() });
-            Symbol::Rule(self.grammar.rules.len() as u32 - 1)
+            Symbol::Rule(RuleId::from_index(self.grammar.rules.len() - 1))
         });
         match symbol {
             Symbol::Rule(rule) => Ok(rule),
@@ -101,13 +102,11 @@ impl<'a> Assembly<'a> {
                     .try_insert(Name::String(alias.clone()), Symbol::Terminal(terminal))
                     .is_ok()
             {
-                self.grammar.terminals[terminal as usize]
-                    .literal
-                    .get_or_insert_with(|| alias.clone());
+                self.grammar.terminals[terminal].literal.get_or_insert_with(|| alias.clone());
             }
         }
         for Declared { name, precedence, .. } in tokens {
-            let terminal = self.terminal(name)? as usize;
+            let terminal = self.terminal(name)?;
             let own = &mut self.grammar.terminals[terminal].precedence;
             if precedence.is_some_and(|precedence| own.replace(precedence).is_some()) {
                 return Err(self.cursor.fault(name.1, "already has a precedence"));
@@ -129,7 +128,7 @@ impl<'a> Assembly<'a> {
                 self.grammar.starts.push(rule);
             }
         }
-        self.grammar.starts.extend(file.starts.is_empty().then_some(0));
+        self.grammar.starts.extend(file.starts.is_empty().then_some(RuleId(0)));
         // `%prec` makes a token of a name that is not declared.
         let marks = file.alternatives.iter().filter_map(|own| own.precedence.as_ref());
         marks.into_iter().try_for_each(|mark| self.terminal(mark).map(drop))
@@ -146,7 +145,7 @@ impl<'a> Assembly<'a> {
             // An action in the middle is an empty rule of its own, which leaves nothing in a tree.
             &Element::Action(span) => {
                 self.actions += 1;
-                let (rule, written) = (self.grammar.rules.len() as u32, Some(span));
+                let (rule, written) = (RuleId::from_index(self.grammar.rules.len()), Some(span));
                 let name = format!("$@{}", self.actions);
                 let made_up = Rule { is_inlined: true, is_generated: true, ..Rule::default() };
                 self.grammar.rules.push(Rule { name, written, ..made_up });
@@ -161,7 +160,7 @@ impl<'a> Assembly<'a> {
         let rule = self.rule(&(Name::Plain(name), *span))?;
         let symbols: Result<Vec<_>> = elements.iter().map(|element| self.symbol(element)).collect();
         let mark = precedence.as_ref().map(|mark| self.terminal(mark)).transpose()?;
-        let marked = mark.and_then(|mark| self.grammar.terminals[mark as usize].precedence);
+        let marked = mark.and_then(|mark| self.grammar.terminals[mark].precedence);
         let production = self.grammar.add_production(rule, &symbols?);
         production.written = Some(*written);
         if mark.is_some() || lacks_default_precedence {

@@ -2,6 +2,7 @@
 
 mod words;
 
+use crate::RuleId;
 use crate::grammar::{Cursor, grammar_error};
 use crate::{Associativity, Conventions, Defaults, Grammar, Language, Rule, Source, Span};
 use crate::{Symbol, Terminal};
@@ -47,9 +48,9 @@ impl Grammar {
         let used = reached.filter(|pair| pair.1).flat_map(|pair| pair.0.symbols());
         for symbol in self.starts.iter().copied().map(Symbol::Rule).chain(used) {
             if let Symbol::Rule(rule) = symbol
-                && by_rule[rule as usize].is_empty()
+                && by_rule[rule].is_empty()
             {
-                let Rule { name, written, .. } = &self.rules[rule as usize];
+                let Rule { name, written, .. } = &self.rules[rule];
                 return Err(self.error(*written, format!("{name} has no rules")));
             }
         }
@@ -134,14 +135,14 @@ impl<'a> File<'a> {
                 }
                 false => {
                     grammar.rules.push(Rule { name, written, ..Rule::default() });
-                    Symbol::Rule(grammar.rules.len() as u32 - 1)
+                    Symbol::Rule(RuleId::from_index(grammar.rules.len() - 1))
                 }
             });
             if matches!(symbol, Symbol::Terminal(_)) != is_terminal {
                 return Err(cursor.fault(*span, "is both a terminal and a nonterminal"));
             }
         }
-        grammar.terminals[Grammar::END as usize].literal = Some(end.into());
+        grammar.terminals[Grammar::END].literal = Some(end.into());
         grammar.undefined();
         Ok(symbols)
     }
@@ -159,8 +160,8 @@ impl<'a> File<'a> {
         grammar.starts = vec![rule(&self.list("Rootsymbol")?[0])?];
         for (name, precedence) in &self.precedences {
             let own = match symbol(name)? {
-                Symbol::Terminal(terminal) => &mut grammar.terminals[terminal as usize].precedence,
-                Symbol::Rule(rule) => &mut grammar.rules[rule as usize].precedence,
+                Symbol::Terminal(terminal) => &mut grammar.terminals[terminal].precedence,
+                Symbol::Rule(rule) => &mut grammar.rules[rule].precedence,
             };
             if own.replace(*precedence).is_some() {
                 return Err(cursor.fault(name.1, "already has a precedence"));

@@ -1,5 +1,6 @@
 //! A grammar's names → Rust's. Only ASCII letters, digits and `_` ever reach an identifier.
 
+use crate::RuleId;
 use crate::{Grammar, Production, Symbol};
 use hashbrown::HashMap;
 
@@ -39,7 +40,7 @@ fn symbol_words(grammar: &Grammar, symbol: Symbol) -> Vec<String> {
         Symbol::Terminal(terminal)
             if name.starts_with(['\'', '"']) || name.starts_with("__ANON") =>
         {
-            words(grammar.terminals[terminal as usize].fixed_text().unwrap_or(name))
+            words(grammar.terminals[terminal].fixed_text().unwrap_or(name))
         }
         Symbol::Rule(_) if name.starts_with("$@") => words(&name.replace("$@", "action_")),
         _ => words(name),
@@ -88,7 +89,7 @@ pub fn variants(grammar: &Grammar) -> Vec<String> {
         };
         scope.claim(name, "T", "")
     };
-    (0..grammar.terminals.len() as u32).map(variant).collect()
+    grammar.terminal_ids().map(variant).collect()
 }
 
 /// The method of each production: its alias, or else its rule and, if that has others, its symbols.
@@ -103,7 +104,7 @@ pub fn methods(grammar: &Grammar) -> Vec<String> {
             return aliases[alias].clone();
         }
         let mut words = symbol_words(grammar, Symbol::Rule(production.rule));
-        if by_rule[production.rule as usize].len() > 1 {
+        if by_rule[production.rule].len() > 1 {
             words.extend(production.symbols().flat_map(|symbol| symbol_words(grammar, symbol)));
             words.extend(production.parts.is_empty().then(|| "empty".into()));
         }
@@ -115,7 +116,7 @@ pub fn methods(grammar: &Grammar) -> Vec<String> {
 /// The function that parses from each start rule.
 pub fn entries(grammar: &Grammar) -> Vec<String> {
     let mut scope = Scope::new();
-    let entry = |(rank, &rule): (usize, &u32)| match rank {
+    let entry = |(rank, &rule): (usize, &RuleId)| match rank {
         0 => scope.snake(&words("parse")),
         _ => scope.snake(&words(&format!("parse_{}", grammar.name(Symbol::Rule(rule))))),
     };

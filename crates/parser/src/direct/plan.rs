@@ -1,6 +1,7 @@
 //! The functions of a direct parser, and which of them call which.
 
 use crate::{Action, Fallback, Grammar, Tables};
+use crate::{ProductionId, RuleId, StateId, TerminalId};
 use hashbrown::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use lexloom_core::Result;
@@ -21,11 +22,11 @@ const MOST_INLINED: u32 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     /// Looks at the token.
-    State(u32),
+    State(StateId),
     /// Pops the symbols of a production, and has their value made.
-    Reduce(u32),
+    Reduce(ProductionId),
     /// Finds the state after a rule.
-    Goto(u32),
+    Goto(RuleId),
     /// Finds the state after a token, for several states.
     Group(u32),
 }
@@ -37,12 +38,12 @@ pub enum Move {
     /// Takes the token first.
     Shift(Function),
     /// Reduces by a production of no symbols first.
-    Empty(u32, Function),
+    Empty(ProductionId, Function),
     Accept,
     Fail,
 }
 
-/// Each move with the terminals, or for a goto the states, that lead to it.
+/// Each move with the numbers of the terminals, or for a goto of the states, that lead to it.
 pub type Cases = IndexMap<Move, Vec<u32>>;
 
 pub struct Body {
@@ -83,15 +84,16 @@ pub struct Plan {
     /// The functions again, each before all that call it directly.
     pub order: Vec<Function>,
     /// Each state that can shift `error`, and the rank among the entries of what follows.
-    pub recoveries: Vec<(u32, usize)>,
+    pub recoveries: Vec<(StateId, usize)>,
 }
 
 impl Plan {
     pub fn new(grammar: &Grammar, tables: &Tables) -> Result<Self> {
         let (mut plan, mut planner) = (Self::default(), Planner::new(grammar, tables));
-        plan.entries.extend((0..grammar.starts.len() as u32).map(Function::State));
-        for state in 0..tables.states() {
-            let is_error = |shift: &(u32, u32)| Some(shift.0) == grammar.conventions.error;
+        plan.entries.extend(StateId::first(grammar.starts.len()).map(Function::State));
+        for state in tables.state_ids() {
+            let is_error =
+                |shift: &(TerminalId, StateId)| Some(shift.0) == grammar.conventions.error;
             if let Some((_, next)) = tables.shifts(state).find(is_error) {
                 plan.recoveries.push((state, plan.entries.insert_full(planner.enter(next)).0));
             }
@@ -155,41 +157,41 @@ struct Planner<'a> {
     grammar: &'a Grammar,
     tables: &'a Tables,
     /// For each rule, each state with a goto on it, and where that leads.
-    gotos: Vec<Vec<(u32, u32)>>,
+    gotos: Vec<Vec<(StateId, StateId)>>,
     /// For each group and terminal, the state that a shift leads to. No shift leads to state zero.
-    groups: Vec<Vec<u32>>,
+    groups: Vec<Vec<StateId>>,
 }
 
 impl<'a> Planner<'a> {
     fn new(grammar: &'a Grammar, tables: &'a Tables) -> Self {
         let mut gotos = vec![Vec::new(); grammar.rules.len()];
-        for state in 0..tables.states() {
+        for state in tables.state_ids() {
             for &(rule, next) in tables.gotos(state) {
-                gotos[rule as usize].push((state, next));
+                gotos[rule].push((state, next));
             }
         }
         Self { grammar, tables, gotos, groups: Vec::new() }
     }
 
     /// A state that can only reduce is never on the stack, and needs no function of its own.
-    fn enter(&self, state: u32) -> Function {
+    fn enter(&self, state: StateId) -> Function {
         match self.tables.fallback(self.grammar, state) {
             Fallback::Always(only) if has_symbols(self.grammar, only) => Function::Reduce(only),
             _ => Function::State(state),
         }
     }
 
-    fn reduce(&self, state: u32, production: u32) -> Move {
+    fn reduce(&self, state: StateId, production: ProductionId) -> Move {
         if has_symbols(self.grammar, production) {
             return Move::Call(Function::Reduce(production));
         }
-        let rule = self.grammar.productions[production as usize].rule;
+        let rule = self.grammar.productions[production].rule;
         let goto = self.tables.gotos(state).iter().find(|goto| goto.0 == rule);
         Move::Empty(production, self.enter(goto.expect("the rule is expected here").1))
     }
 
     fn body(&mut self, function: Function) -> Body {
-        let choice = |moves: &mut dyn Iterator<Item = (u32, u32)>| {
+        let choice = |moves: &mut dyn Iterator<Item = (u32, StateId)>| {
             let mut cases = Cases::new();
             moves.for_each(|(on, next)| {
                 cases.entry(Move::Call(self.enter(next))).or_default().push(on)
@@ -197,21 +199,23 @@ impl<'a> Planner<'a> {
             Body::exhaustive(cases)
         };
         match function {
-            Function::Goto(rule) => choice(&mut self.gotos[rule as usize].iter().copied()),
+            Function::Goto(rule) => {
+                choice(&mut self.gotos[rule].iter().map(|&(from, next)| (from.0, next)))
+            }
             Function::Group(group) => choice(
                 &mut (0..)
                     .zip(self.groups[group as usize].iter().copied())
-                    .filter(|shift| shift.1 != 0),
+                    .filter(|shift| shift.1 != StateId(0)),
             ),
             Function::Reduce(production) => {
-                let rule = self.grammar.productions[production as usize].rule;
+                let rule = self.grammar.productions[production].rule;
                 Body::plain(Move::Call(Function::Goto(rule)))
             }
             Function::State(state) => self.state(state),
         }
     }
 
-    fn state(&mut self, state: u32) -> Body {
+    fn state(&mut self, state: StateId) -> Body {
         let (grammar, tables) = (self.grammar, self.tables);
         let mut body = match tables.fallback(grammar, state) {
             Fallback::Always(only) => return Body::plain(self.reduce(state, only)),
@@ -228,7 +232,7 @@ impl<'a> Planner<'a> {
         let actions =
             tables.actions(state).filter(|action| is_live(action.0)).map(|(terminal, action)| {
                 let is_shared =
-                    |group: &usize| Action::Shift(self.groups[*group][terminal as usize]) == action;
+                    |group: &usize| Action::Shift(self.groups[*group][terminal]) == action;
                 let step = match (action, group.filter(is_shared)) {
                     (_, Some(group)) => Move::Shift(Function::Group(group as u32)),
                     (Action::Shift(next), _) => Move::Shift(self.enter(next)),
@@ -244,31 +248,30 @@ impl<'a> Planner<'a> {
         let mut cases = Cases::new();
         actions
             .chain(others)
-            .for_each(|(terminal, step)| cases.entry(step).or_default().push(terminal));
+            .for_each(|(terminal, step)| cases.entry(step).or_default().push(terminal.0));
         body.cases = cases;
         body
     }
 
     /// A group that has nearly all of these shifts, unless they are few.
-    fn group(&mut self, shifts: Vec<(u32, u32)>) -> Option<usize> {
+    fn group(&mut self, shifts: Vec<(TerminalId, StateId)>) -> Option<usize> {
         if shifts.len() <= FEW_SHIFTS {
             return None;
         }
-        let lacking = |group: &Vec<u32>| {
-            shifts.iter().filter(|shift| group[shift.0 as usize] != shift.1).count()
-        };
+        let lacking =
+            |group: &Vec<StateId>| shifts.iter().filter(|shift| group[shift.0] != shift.1).count();
         let latest = self.groups.iter().enumerate().rev().take(MOST_COMPARED);
         let best = latest.map(|(index, group)| (lacking(group), index)).min();
         let best = best.filter(|&(lacking, _)| lacking <= (FEW_SHIFTS / 2).max(shifts.len() / 24));
         Some(best.map(|(_, index)| index).unwrap_or_else(|| {
-            let mut group = vec![0; self.grammar.terminals.len()];
-            shifts.iter().for_each(|&(terminal, next)| group[terminal as usize] = next);
+            let mut group = vec![StateId(0); self.grammar.terminals.len()];
+            shifts.iter().for_each(|&(terminal, next)| group[terminal] = next);
             self.groups.push(group);
             self.groups.len() - 1
         }))
     }
 }
 
-fn has_symbols(grammar: &Grammar, production: u32) -> bool {
-    !grammar.productions[production as usize].parts.is_empty()
+fn has_symbols(grammar: &Grammar, production: ProductionId) -> bool {
+    !grammar.productions[production].parts.is_empty()
 }

@@ -3,6 +3,7 @@
 use super::names::{self, commented};
 use super::plan::{Body, Function, Move, Plan};
 use crate::{Action, Fallback, Grammar, Production, Symbol, Tables};
+use crate::{ProductionId, StateId, TerminalId};
 use hashbrown::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use std::fmt::Write;
@@ -76,11 +77,10 @@ fn kept(production: &Production) -> impl Iterator<Item = usize> {
 impl Writer<'_> {
     fn fill(&mut self, hole: &str) -> String {
         let (grammar, plan) = (self.grammar, self.plan);
-        let terminals =
-            (0..grammar.terminals.len()).filter(|&at| Some(at as u32) != grammar.conventions.error);
+        let terminals = grammar.terminal_ids().filter(|&at| Some(at) != grammar.conventions.error);
         match hole {
             "variants" => each(terminals, |at| {
-                let shown = commented(&grammar.shown(Symbol::Terminal(at as u32)));
+                let shown = commented(&grammar.shown(Symbol::Terminal(at)));
                 format!("    /// `{shown}`\n    {} = {at},\n", self.variants[at])
             }),
             "terminals" => each(terminals, |at| {
@@ -105,7 +105,10 @@ impl Writer<'_> {
                 )
             }),
             "round" => self.round(),
-            "recoveries" => joined(plan.recoveries.iter().map(|pair| format!("{pair:?}")), ", "),
+            "recoveries" => joined(
+                plan.recoveries.iter().map(|(state, entry)| format!("({state}, {entry})")),
+                ", ",
+            ),
             "inline" => if self.is_one_function() { "always" } else { "never" }.into(),
             "functions" if self.is_one_function() => String::new(),
             "functions" => each(plan.functions.keys(), |&function| {
@@ -115,10 +118,12 @@ impl Writer<'_> {
                 format!("fn {name}<A: Actions, I: Input<A>>{signature} {{\n    {code}\n}}\n")
             }),
             "steps" => {
-                each(0..self.tables.states(), |state| format!("    &[{}],\n", self.steps(state)))
+                each(self.tables.state_ids(), |state| format!("    &[{}],\n", self.steps(state)))
             }
-            "gotos" => each(0..self.tables.states(), |state| {
-                format!("    &{:?},\n", self.tables.gotos(state))
+            "gotos" => each(self.tables.state_ids(), |state| {
+                let gotos = self.tables.gotos(state).iter();
+                let gotos = gotos.map(|(rule, next)| format!("({rule}, {next})"));
+                format!("    &[{}],\n", joined(gotos, ", "))
             }),
             "words" => grammar.terminals.len().div_ceil(64).to_string(),
             "set_count" => self.sets.len().to_string(),
@@ -163,7 +168,7 @@ impl Writer<'_> {
         format!("'round: {{\n{openings}    {dispatch}\n{blocks}    }}")
     }
 
-    fn set(&mut self, terminals: impl IntoIterator<Item = u32>) -> usize {
+    fn set(&mut self, terminals: impl IntoIterator<Item = TerminalId>) -> usize {
         let mut row = vec![0; self.grammar.terminals.len().div_ceil(64)];
         terminals.into_iter().for_each(|terminal| crate::lalr::bits::insert(&mut row, terminal));
         self.sets.insert_full(row).0
@@ -200,10 +205,9 @@ impl Writer<'_> {
     }
 
     /// Makes `v` the value of a production whose symbols' values are `v0`, `v1` and so on.
-    fn action(&self, production: u32) -> String {
-        let values =
-            kept(&self.grammar.productions[production as usize]).map(|at| format!("v{at}"));
-        let method = &self.methods[production as usize];
+    fn action(&self, production: ProductionId) -> String {
+        let values = kept(&self.grammar.productions[production]).map(|at| format!("v{at}"));
+        let method = &self.methods[production];
         format!(
             "p.actions.reducing({production}); let v = A::{method}(p.actions, [{}]);",
             joined(values, ", ")
@@ -211,7 +215,7 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, function: Function, step: Move) -> String {
-        let state = if let Function::State(state) = function { state } else { 0 };
+        let state = if let Function::State(state) = function { state } else { StateId(0) };
         let mut call = |next: Function| match self.plan.bounces.contains(&(function, next)) {
             true => self.leave(&format!(
                 "({}, v)",
@@ -238,7 +242,7 @@ impl Writer<'_> {
         let Body { cases, otherwise, falls_back } = &self.plan.functions[&function];
         let (mut code, mut last) = (String::new(), self.step(function, *otherwise));
         if let Function::Reduce(production) = function {
-            let parts = &self.grammar.productions[production as usize].parts;
+            let parts = &self.grammar.productions[production].parts;
             for (at, part) in parts.iter().enumerate().rev() {
                 let value = if at + 1 == parts.len() { "v" } else { "p.pop()" };
                 _ = write!(code, "let {}v{at} = {value}; ", if part.is_dropped { "_" } else { "" });
@@ -263,7 +267,7 @@ impl Writer<'_> {
                 true => writeln!(
                     guards,
                     "        _ if has({}, p.terminal) => {step},",
-                    self.set(on.iter().copied())
+                    self.set(on.iter().copied().map(TerminalId))
                 ),
                 false => writeln!(
                     patterns,
@@ -281,12 +285,12 @@ impl Writer<'_> {
     }
 
     /// What a state does, as the skeleton's `STEPS` has it.
-    fn steps(&mut self, state: u32) -> String {
+    fn steps(&mut self, state: StateId) -> String {
         let (grammar, tables) = (self.grammar, self.tables);
-        let mut by_production: HashMap<Option<u32>, Vec<u32>> = HashMap::new();
+        let mut by_production: HashMap<Option<ProductionId>, Vec<TerminalId>> = HashMap::new();
         match tables.fallback(grammar, state) {
             Fallback::Always(only) => {
-                _ = by_production.insert(Some(only), (0..grammar.terminals.len() as u32).collect())
+                _ = by_production.insert(Some(only), grammar.terminal_ids().collect())
             }
             _ => tables.actions(state).for_each(|(terminal, action)| {
                 let production =
@@ -302,7 +306,7 @@ impl Writer<'_> {
         let steps = steps.into_iter().map(|(production, terminals)| match production {
             None => format!("({}, TAKE, 0)", self.set(terminals)),
             Some(production) => {
-                let Production { rule, parts, .. } = &grammar.productions[production as usize];
+                let Production { rule, parts, .. } = &grammar.productions[production];
                 format!("({}, {rule}, {})", self.set(terminals), parts.len())
             }
         });

@@ -1,5 +1,6 @@
 //! Many sets of terminals, as rows of bits in one buffer.
 
+use crate::TerminalId;
 use lexloom_core::memory;
 
 #[derive(Clone, Debug, Default)]
@@ -34,18 +35,21 @@ impl BitRows {
 }
 
 #[inline]
-pub fn insert(row: &mut [u64], bit: u32) {
-    row[bit as usize / 64] |= 1 << (bit % 64);
+pub fn insert(row: &mut [u64], bit: impl Into<usize>) {
+    let bit = bit.into();
+    row[bit / 64] |= 1 << (bit % 64);
 }
 
 #[inline]
-pub fn remove(row: &mut [u64], bit: u32) {
-    row[bit as usize / 64] &= !(1 << (bit % 64));
+pub fn remove(row: &mut [u64], bit: impl Into<usize>) {
+    let bit = bit.into();
+    row[bit / 64] &= !(1 << (bit % 64));
 }
 
 #[inline]
-pub fn contains(row: &[u64], bit: u32) -> bool {
-    row[bit as usize / 64] >> (bit % 64) & 1 == 1
+pub fn contains(row: &[u64], bit: impl Into<usize>) -> bool {
+    let bit = bit.into();
+    row[bit / 64] >> (bit % 64) & 1 == 1
 }
 
 #[inline]
@@ -53,12 +57,18 @@ pub fn add(to: &mut [u64], from: &[u64]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to |= from);
 }
 
+/// The members of a row whose bits stand for terminals, rising.
+#[inline]
+pub fn terminals(row: &[u64]) -> impl Iterator<Item = TerminalId> + Clone {
+    members(row).map(TerminalId::from_index)
+}
+
 /// The members of a row, rising.
 #[inline]
-pub fn members(row: &[u64]) -> impl Iterator<Item = u32> + Clone {
+pub fn members(row: &[u64]) -> impl Iterator<Item = usize> + Clone {
     (0..).step_by(64).zip(row).flat_map(|(base, &word)| {
         let rest = |&word: &u64| Some(word & (word - 1)).filter(|&rest| rest != 0);
         let words = std::iter::successors(Some(word).filter(|&word| word != 0), rest);
-        words.map(move |word| base + word.trailing_zeros())
+        words.map(move |word| base + word.trailing_zeros() as usize)
     })
 }

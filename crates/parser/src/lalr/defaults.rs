@@ -2,6 +2,7 @@
 
 use super::Tables;
 use crate::{Defaults, Grammar};
+use crate::{ProductionId, StateId, TerminalId};
 
 /// The default reduction of a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,14 +10,14 @@ pub enum Fallback {
     /// There is none.
     Never,
     /// The state can do nothing else, so it need not look at the token.
-    Always(u32),
+    Always(ProductionId),
     /// The token is an error, but the reduction is made before the parser gives up or recovers.
-    OnError(u32),
+    OnError(ProductionId),
 }
 
 impl Tables {
     /// The default reduction of a state. It is not made on the state's [`Self::forbidden`] terminals.
-    pub fn fallback(&self, grammar: &Grammar, state: u32) -> Fallback {
+    pub fn fallback(&self, grammar: &Grammar, state: StateId) -> Fallback {
         let (conventions, reductions) = (&grammar.conventions, &self.states.reductions);
         let can_shift = !self.states.shifts[state].is_empty() || self.accepts(state, Grammar::END);
         match (conventions.defaults, &reductions[state]) {
@@ -39,7 +40,7 @@ impl Tables {
     }
 
     /// The terminals that a state could take, were they not declared to be non-associative.
-    pub fn forbidden(&self, state: u32) -> impl Iterator<Item = u32> {
+    pub fn forbidden(&self, state: StateId) -> impl Iterator<Item = TerminalId> {
         let is_reduced = move |terminal| {
             let mut rows = self.states.reductions.range(state).map(|at| self.lookaheads.row(at));
             rows.any(|row| super::bits::contains(row, terminal))
@@ -51,11 +52,11 @@ impl Tables {
     /// For each state, whether any way still leads to it once precedence has had its say.
     pub fn reachable(&self) -> Vec<bool> {
         let mut is_reached = vec![false; self.states() as usize];
-        let mut pending: Vec<u32> = (0..self.accepting.len() as u32).collect();
+        let mut pending: Vec<_> = StateId::first(self.accepting.len()).collect();
         is_reached[..pending.len()].fill(true);
         while let Some(state) = pending.pop() {
-            let moves = self.shifts(state).chain(self.gotos(state).iter().copied());
-            let is_new = |&next: &u32| !std::mem::replace(&mut is_reached[next as usize], true);
+            let moves = self.moves(state);
+            let is_new = |&next: &StateId| !std::mem::replace(&mut is_reached[next], true);
             pending.extend(moves.map(|(_, next)| next).filter(is_new));
         }
         is_reached

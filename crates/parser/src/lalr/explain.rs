@@ -2,6 +2,7 @@
 
 use super::{Conflict, Item, Tables};
 use crate::{Grammar, Language, Symbol};
+use crate::{ProductionId, StateId};
 use lexloom_core::Result;
 use lexloom_grammar::{Shortest, Sources, grammar_error};
 use std::cmp::Reverse;
@@ -13,12 +14,12 @@ const MOST_TOKENS: usize = 40;
 const MOST_SHIFTS: usize = 5;
 
 impl Item {
-    pub(crate) fn finished(grammar: &Grammar, production: u32) -> Self {
-        Self { production, dot: grammar.productions[production as usize].parts.len() as u32 }
+    pub(crate) fn finished(grammar: &Grammar, production: ProductionId) -> Self {
+        Self { production, dot: grammar.productions[production].parts.len() as u32 }
     }
 
     pub(crate) fn shown(self, grammar: &Grammar) -> String {
-        let production = &grammar.productions[self.production as usize];
+        let production = &grammar.productions[self.production];
         let mut words: Vec<_> = production.symbols().map(|symbol| grammar.shown(symbol)).collect();
         words.insert(self.dot as usize, "•".into());
         format!("{}: {}", grammar.shown(Symbol::Rule(production.rule)), words.join(" "))
@@ -87,7 +88,7 @@ pub struct Explainer<'a> {
     tables: &'a Tables,
     shortest: Shortest,
     /// For each state but those that start: the state and the symbol before it on a shortest way.
-    before: Vec<Option<(u32, Symbol)>>,
+    before: Vec<Option<(StateId, Symbol)>>,
 }
 
 impl<'a> Explainer<'a> {
@@ -96,14 +97,14 @@ impl<'a> Explainer<'a> {
         let shortest = Shortest::new(grammar);
         let mut before = vec![None; tables.states() as usize];
         let mut distances = vec![None; before.len()];
-        let starts = 0..grammar.starts.len() as u32;
+        let starts = StateId::first(grammar.starts.len());
         let mut queue: BinaryHeap<_> = starts.map(|state| Reverse((0u64, state))).collect();
         while let Some(Reverse((distance, state))) = queue.pop() {
             for (symbol, next) in tables.moves(state) {
                 let further = distance.saturating_add(shortest.len(symbol).unwrap_or(u64::MAX));
-                if distances[next as usize].is_none_or(|known| further < known) {
-                    distances[next as usize] = Some(further);
-                    before[next as usize] = Some((state, symbol));
+                if distances[next].is_none_or(|known| further < known) {
+                    distances[next] = Some(further);
+                    before[next] = Some((state, symbol));
                     queue.push(Reverse((further, next)));
                 }
             }
@@ -130,12 +131,12 @@ impl<'a> Explainer<'a> {
     }
 
     /// The states before `state` on a shortest way, last first, each with the symbol that leaves it.
-    pub(crate) fn way_back(&self, state: u32) -> impl Iterator<Item = (u32, Symbol)> {
-        let step_back = |&(state, _): &(u32, Symbol)| self.before[state as usize];
-        std::iter::successors(self.before[state as usize], step_back)
+    pub(crate) fn way_back(&self, state: StateId) -> impl Iterator<Item = (StateId, Symbol)> {
+        let step_back = |&(state, _): &(StateId, Symbol)| self.before[state];
+        std::iter::successors(self.before[state], step_back)
     }
 
-    fn example(&self, state: u32) -> String {
+    fn example(&self, state: StateId) -> String {
         let mut symbols: Vec<_> = self.way_back(state).map(|(_, symbol)| symbol).collect();
         symbols.reverse();
         let mut tokens = self.shortest.spell_backwards(self.grammar, symbols);
@@ -147,7 +148,7 @@ impl<'a> Explainer<'a> {
 
     fn line(&self, verb: &str, item: Item) -> String {
         let mut line = format!("\n  {:8} {}", format!("{verb}:"), item.shown(self.grammar));
-        if let Some(span) = self.grammar.productions[item.production as usize].written {
+        if let Some(span) = self.grammar.productions[item.production].written {
             let sources = &self.grammar.sources;
             _ = write!(line, "\n           from {}: {}", sources.line(span), sources.quote(span));
         }

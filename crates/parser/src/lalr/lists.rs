@@ -25,8 +25,9 @@ impl<T> Lists<T> {
     }
 
     #[inline]
-    pub fn range(&self, list: u32) -> Range<usize> {
-        self.bounds[list as usize] as usize..self.bounds[list as usize + 1] as usize
+    pub fn range(&self, list: impl Into<usize>) -> Range<usize> {
+        let list = list.into();
+        self.bounds[list] as usize..self.bounds[list + 1] as usize
     }
 }
 
@@ -45,11 +46,11 @@ impl Lists<u32> {
     }
 }
 
-impl<T> Index<u32> for Lists<T> {
+impl<T, I: Into<usize>> Index<I> for Lists<T> {
     type Output = [T];
 
     #[inline]
-    fn index(&self, list: u32) -> &[T] {
+    fn index(&self, list: I) -> &[T] {
         &self.items[self.range(list)]
     }
 }

@@ -6,13 +6,14 @@ use super::lists::Lists;
 use super::states::States;
 use super::{Budget, Item};
 use crate::{Grammar, Symbol};
+use crate::{ProductionId, RuleId, StateId};
 use lexloom_core::Result;
 use lexloom_grammar::Shortest;
 
 /// For each reduction of each state, the terminals that may follow it.
 pub fn lookaheads(
     grammar: &Grammar,
-    by_rule: &[Vec<u32>],
+    by_rule: &[Vec<ProductionId>],
     states: &States,
     budget: &mut Budget,
 ) -> Result<BitRows> {
@@ -23,19 +24,24 @@ pub fn lookaheads(
 
     let (mut includes, mut lookbacks) = (Vec::new(), Vec::new());
     // Follows the rest of an item from `state`, whose goto on the item's rule is `origin`.
-    let mut walk = |mut state: u32, Item { production, dot }, origin: usize| {
-        let parts = &grammar.productions[production as usize].parts[dot as usize..];
+    let mut walk = |mut state: StateId, Item { production, dot }, origin: usize| {
+        let parts = &grammar.productions[production].parts[dot as usize..];
         let last_solid = parts.iter().rposition(|part| !shortest.is_nullable(part.symbol));
         for (at, part) in parts.iter().enumerate() {
-            let (moves, symbol) = match part.symbol {
-                Symbol::Terminal(terminal) => (&states.shifts, terminal),
-                Symbol::Rule(rule) => (&states.gotos, rule),
+            const PRESENT: &str = "the item is in the state";
+            state = match part.symbol {
+                Symbol::Terminal(terminal) => {
+                    let shift = States::find(&states.shifts, state, terminal).expect(PRESENT);
+                    states.shifts.items[shift].1
+                }
+                Symbol::Rule(rule) => {
+                    let goto = States::find(&states.gotos, state, rule).expect(PRESENT);
+                    if Some(at) >= last_solid {
+                        includes.push((goto as u32, origin as u32));
+                    }
+                    states.gotos.items[goto].1
+                }
             };
-            let step = States::find(moves, state, symbol).expect("the item is in the state");
-            if matches!(part.symbol, Symbol::Rule(_)) && Some(at) >= last_solid {
-                includes.push((step as u32, origin as u32));
-            }
-            state = moves.items[step].1;
         }
         if dot == 0 {
             let rank = states.reductions[state].partition_point(|&other| other < production);
@@ -43,15 +49,15 @@ pub fn lookaheads(
         }
         budget.spend(1 + parts.len())
     };
-    for state in 0..states.len() as u32 {
+    for state in StateId::first(states.len()) {
         for origin in states.gotos.range(state) {
-            for &production in &by_rule[states.gotos.items[origin].0 as usize] {
+            for &production in &by_rule[states.gotos.items[origin].0] {
                 walk(state, Item { production, dot: 0 }, origin)?;
             }
         }
         // Lark also follows the items that are under way, if the state has a goto on their rule.
         for &item in states.kernels[state].iter().filter(|_| grammar.has_larks_lookaheads) {
-            let production = grammar.productions.get(item.production as usize);
+            let production = grammar.productions.get(item.production.index());
             if let Some(origin) =
                 production.and_then(|p| States::find(&states.gotos, state, p.rule))
             {
@@ -64,8 +70,8 @@ pub fn lookaheads(
     let mut lookaheads = BitRows::new(states.reductions.items.len(), width);
     // The lookbacks were noted in this order, and are too many to keep their origins with.
     let gotos = states.gotos.items.iter().enumerate();
-    let origins = gotos
-        .flat_map(|(origin, goto)| std::iter::repeat_n(origin, by_rule[goto.0 as usize].len()));
+    let origins =
+        gotos.flat_map(|(origin, goto)| std::iter::repeat_n(origin, by_rule[goto.0].len()));
     for (reduction, origin) in lookbacks.into_iter().zip(origins) {
         bits::add(lookaheads.row_mut(reduction as usize), follows.row(origin));
     }
@@ -77,19 +83,19 @@ fn reads(grammar: &Grammar, states: &States, shortest: &Shortest) -> BitRows {
     // That depends on the goto's target alone, so it is found once for each state.
     let mut by_state = BitRows::new(states.len(), grammar.terminals.len());
     let mut edges = Lists::default();
-    for state in 0..states.len() as u32 {
-        let row = by_state.row_mut(state as usize);
+    for state in StateId::first(states.len()) {
+        let row = by_state.row_mut(state.index());
         states.shifts[state].iter().for_each(|&(terminal, _)| bits::insert(row, terminal));
-        let is_empty = |goto: &&(u32, u32)| shortest.is_nullable(Symbol::Rule(goto.0));
-        edges.items.extend(states.gotos[state].iter().filter(is_empty).map(|goto| goto.1));
+        let is_empty = |goto: &&(RuleId, StateId)| shortest.is_nullable(Symbol::Rule(goto.0));
+        edges.items.extend(states.gotos[state].iter().filter(is_empty).map(|goto| goto.1.0));
         edges.close();
     }
     close_over(&edges, &mut by_state);
     let mut reads = BitRows::new(states.gotos.items.len(), grammar.terminals.len());
     for (goto, &(_, target)) in states.gotos.items.iter().enumerate() {
-        reads.row_mut(goto).copy_from_slice(by_state.row(target as usize));
+        reads.row_mut(goto).copy_from_slice(by_state.row(target.index()));
     }
-    for (state, &start) in (0..).zip(&grammar.starts) {
+    for (state, &start) in StateId::first(grammar.starts.len()).zip(&grammar.starts) {
         let goto =
             States::find(&states.gotos, state, start).expect("a start state expects its rule");
         bits::insert(reads.row_mut(goto), Grammar::END);
@@ -112,7 +118,7 @@ fn close_over(edges: &Lists<u32>, sets: &mut BitRows) {
                 path.push((node, open.len(), 0));
             }
             let Some((node, depth, edge)) = path.last_mut() else { break };
-            match edges[*node as u32].get(*edge).map(|&next| next as usize) {
+            match edges[*node].get(*edge).map(|&next| next as usize) {
                 Some(next) if low[next] == 0 => entered = Some(next),
                 Some(next) => {
                     low[*node] = low[*node].min(low[next]);

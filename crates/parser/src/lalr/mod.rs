@@ -13,17 +13,31 @@ pub use defaults::Fallback;
 pub use explain::Explainer;
 
 use crate::{Grammar, Language, Symbol};
+use crate::{ProductionId, RuleId, TerminalId};
 use bits::BitRows;
 use lexloom_core::cancel;
 use lexloom_core::{Error, Result};
 use lexloom_grammar::grammar_error;
 use states::States;
 
+lexloom_grammar::define_id! {
+    /// A state of the LALR(1) automaton.
+    ///
+    /// ```
+    /// use lexloom_parser::{Parser, StateId};
+    ///
+    /// let parser = Parser::new(r#"start: "a""#)?;
+    /// assert_eq!(parser.tables().actions(StateId(0)).count(), 1);
+    /// # Ok::<(), lexloom_core::Error>(())
+    /// ```
+    StateId
+}
+
 /// A production, and how much of it has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Item {
     /// An index into [`Grammar::productions`].
-    pub production: u32,
+    pub production: ProductionId,
     /// The parts read.
     pub dot: u32,
 }
@@ -32,9 +46,9 @@ pub struct Item {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// Take the token, and enter this state.
-    Shift(u32),
+    Shift(StateId),
     /// Reduce by this production, and look at the token again.
-    Reduce(u32),
+    Reduce(ProductionId),
 }
 
 /// Several actions for one state and terminal, which neither priority nor precedence settles. The
@@ -42,13 +56,13 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conflict {
     /// The state.
-    pub state: u32,
+    pub state: StateId,
     /// The terminal.
-    pub terminal: u32,
+    pub terminal: TerminalId,
     /// Whether a shift is among the actions.
     pub can_shift: bool,
     /// The productions that could be reduced.
-    pub productions: Vec<u32>,
+    pub productions: Vec<ProductionId>,
     /// Whether the tool that the grammar is written for makes no parser because of it.
     pub is_fatal: bool,
 }
@@ -59,14 +73,14 @@ pub struct Tables {
     states: States,
     /// The terminals on which each reduction of each state is made.
     lookaheads: BitRows,
-    accepting: Vec<u32>,
+    accepting: Vec<StateId>,
     productions: u32,
     conflicts: Vec<Conflict>,
 }
 
 impl Tables {
     /// The target of a shift that lost to precedence.
-    const OVERRULED: u32 = u32::MAX;
+    const OVERRULED: StateId = StateId(u32::MAX);
 
     /// Builds the tables. Conflicts are settled and listed, not refused.
     pub fn new(grammar: &Grammar) -> Result<Self> {
@@ -75,7 +89,7 @@ impl Tables {
         let states = States::new(grammar, &by_rule, &mut budget)?;
         let lookaheads = lookaheads::lookaheads(grammar, &by_rule, &states, &mut budget)?;
         let goto = |(state, &rule)| States::find(&states.gotos, state, rule);
-        let accepting = (0..).zip(&grammar.starts).filter_map(goto);
+        let accepting = StateId::first(grammar.starts.len()).zip(&grammar.starts).filter_map(goto);
         let accepting = accepting.map(|goto| states.gotos.items[goto].1).collect();
         let productions = grammar.productions.len() as u32;
         let mut tables = Self { states, lookaheads, accepting, productions, conflicts: Vec::new() };
@@ -98,28 +112,36 @@ impl Tables {
         self.states.len() as u32
     }
 
+    /// The ids of all states, in order.
+    pub fn state_ids(&self) -> impl ExactSizeIterator<Item = StateId> + Clone + use<> {
+        StateId::first(self.states.len())
+    }
+
     /// The items that are under way in a state.
-    pub fn kernel(&self, state: u32) -> impl Iterator<Item = Item> {
-        self.states.kernels[state].iter().copied().filter(|item| item.production < self.productions)
+    pub fn kernel(&self, state: StateId) -> impl Iterator<Item = Item> {
+        self.states.kernels[state]
+            .iter()
+            .copied()
+            .filter(|item| item.production.0 < self.productions)
     }
 
     /// Each terminal that a state can take, and what it does with it.
-    pub fn actions(&self, state: u32) -> impl Iterator<Item = (u32, Action)> {
+    pub fn actions(&self, state: StateId) -> impl Iterator<Item = (TerminalId, Action)> {
         let reductions = self.states.reductions.range(state).flat_map(|reduction| {
             let action = Action::Reduce(self.states.reductions.items[reduction]);
-            bits::members(self.lookaheads.row(reduction)).map(move |terminal| (terminal, action))
+            bits::terminals(self.lookaheads.row(reduction)).map(move |terminal| (terminal, action))
         });
         self.shifts(state).map(|(terminal, next)| (terminal, Action::Shift(next))).chain(reductions)
     }
 
     /// Each rule that may be reduced on top of a state, and the state that follows.
-    pub fn gotos(&self, state: u32) -> &[(u32, u32)] {
+    pub fn gotos(&self, state: StateId) -> &[(RuleId, StateId)] {
         &self.states.gotos[state]
     }
 
     /// For each start rule, the state in which the end of the input ends the parse, whatever
     /// [`Self::actions`] says.
-    pub fn accepting(&self) -> &[u32] {
+    pub fn accepting(&self) -> &[StateId] {
         &self.accepting
     }
 
@@ -128,22 +150,22 @@ impl Tables {
         &self.conflicts
     }
 
-    fn accepts(&self, state: u32, terminal: u32) -> bool {
+    fn accepts(&self, state: StateId, terminal: TerminalId) -> bool {
         terminal == Grammar::END && self.accepting.contains(&state)
     }
 
-    pub(crate) fn shifts(&self, state: u32) -> impl Iterator<Item = (u32, u32)> {
+    pub(crate) fn shifts(&self, state: StateId) -> impl Iterator<Item = (TerminalId, StateId)> {
         self.states.shifts[state].iter().copied().filter(|shift| shift.1 != Self::OVERRULED)
     }
 
     /// Each symbol that leaves a state, and the state that it leads to.
-    pub(crate) fn moves(&self, state: u32) -> impl Iterator<Item = (Symbol, u32)> {
+    pub(crate) fn moves(&self, state: StateId) -> impl Iterator<Item = (Symbol, StateId)> {
         let shifts = self.shifts(state).map(|(on, next)| (Symbol::Terminal(on), next));
         shifts.chain(self.gotos(state).iter().map(|&(on, next)| (Symbol::Rule(on), next)))
     }
 
     /// Adds the terminals of [`Self::actions`] to a row of bits.
-    pub(crate) fn add_terminals(&self, state: u32, row: &mut [u64]) {
+    pub(crate) fn add_terminals(&self, state: StateId, row: &mut [u64]) {
         self.shifts(state).for_each(|(terminal, _)| bits::insert(row, terminal));
         self.states.reductions.range(state).for_each(|at| bits::add(row, self.lookaheads.row(at)));
     }

@@ -4,13 +4,14 @@ use super::bits::{self, BitRows};
 use super::states::States;
 use super::{Conflict, Tables};
 use crate::{Associativity, Grammar, Language};
+use crate::{StateId, TerminalId};
 use std::cmp::Ordering;
 
 impl Tables {
     pub(super) fn resolve(&mut self, grammar: &Grammar) {
         let mut scratch = BitRows::new(2, grammar.terminals.len());
         let (seen, contested, language) = (0, 1, grammar.conventions.language);
-        for state in 0..self.states.len() as u32 {
+        for state in self.state_ids() {
             if self.states.reductions[state].is_empty() {
                 continue;
             }
@@ -28,7 +29,7 @@ impl Tables {
                     scratch.row_mut(seen)[word] |= wanted;
                 }
             }
-            for terminal in bits::members(scratch.row(contested)) {
+            for terminal in bits::terminals(scratch.row(contested)) {
                 match language {
                     Language::Yecc => self.settle_as_yecc(grammar, state, terminal),
                     _ => self.settle(grammar, state, terminal),
@@ -40,32 +41,31 @@ impl Tables {
             && !self.conflicts.is_empty()
         {
             let is_reached = self.reachable();
-            self.conflicts.retain(|conflict| is_reached[conflict.state as usize]);
+            self.conflicts.retain(|conflict| is_reached[conflict.state]);
         }
     }
 
     /// The reductions of a state that want a terminal, which is taken from them all.
-    pub(super) fn take_rivals(&mut self, state: u32, terminal: u32) -> Vec<usize> {
+    pub(super) fn take_rivals(&mut self, state: StateId, terminal: TerminalId) -> Vec<usize> {
         let wants = |&reduction: &usize| bits::contains(self.lookaheads.row(reduction), terminal);
         let rivals: Vec<usize> = self.states.reductions.range(state).filter(wants).collect();
         rivals.iter().for_each(|&rival| bits::remove(self.lookaheads.row_mut(rival), terminal));
         rivals
     }
 
-    fn settle(&mut self, grammar: &Grammar, state: u32, terminal: u32) {
+    fn settle(&mut self, grammar: &Grammar, state: StateId, terminal: TerminalId) {
         let is_larks = grammar.conventions.language == Language::Lark;
         let accepts = !is_larks && self.accepts(state, terminal);
         let mut rivals = self.take_rivals(state, terminal);
         let States { shifts, reductions, .. } = &mut self.states;
-        let production =
-            |reduction: usize| &grammar.productions[reductions.items[reduction] as usize];
+        let production = |reduction: usize| &grammar.productions[reductions.items[reduction]];
         let priority = |&at: &usize| production(at).priority.unwrap_or(0);
         let highest = rivals.iter().map(priority).max();
         rivals.retain(|rival| Some(priority(rival)) == highest);
 
         let shift = States::find(shifts, state, terminal);
         let (mut may_shift, mut is_error) = (shift.is_some() || accepts, false);
-        let precedence = grammar.terminals[terminal as usize].precedence;
+        let precedence = grammar.terminals[terminal].precedence;
         rivals.retain(|&rival| {
             let (true, Some(own), Some((level, side))) =
                 (may_shift, production(rival).precedence, precedence)

@@ -4,6 +4,7 @@ use super::bits;
 use super::states::States;
 use super::{Conflict, Tables};
 use crate::{Associativity, Grammar, Production, Symbol};
+use crate::{RuleId, StateId, TerminalId};
 use lexloom_core::Result;
 use std::cmp::Ordering;
 
@@ -16,12 +17,12 @@ fn level(precedence: Precedence) -> u32 {
 /// That of its rule, or else of the last of `symbols` that has one.
 fn precedence(
     grammar: &Grammar,
-    rule: u32,
+    rule: RuleId,
     symbols: impl DoubleEndedIterator<Item = Symbol>,
 ) -> Precedence {
     symbols.chain([Symbol::Rule(rule)]).rev().find_map(|symbol| match symbol {
-        Symbol::Terminal(terminal) => grammar.terminals[terminal as usize].precedence,
-        Symbol::Rule(rule) => grammar.rules[rule as usize].precedence,
+        Symbol::Terminal(terminal) => grammar.terminals[terminal].precedence,
+        Symbol::Rule(rule) => grammar.rules[rule].precedence,
     })
 }
 
@@ -30,10 +31,10 @@ impl Tables {
     fn lenders<'a>(
         &self,
         grammar: &'a Grammar,
-        state: u32,
+        state: StateId,
     ) -> impl Iterator<Item = (&'a Production, Precedence)> {
         self.kernel(state).filter_map(|item| {
-            let production = &grammar.productions[item.production as usize];
+            let production = &grammar.productions[item.production];
             let last @ Symbol::Terminal(_) = production.parts.last()?.symbol else { return None };
             let lent = precedence(grammar, production.rule, [last].into_iter());
             (item.dot as usize == production.parts.len()).then_some((production, lent))
@@ -42,7 +43,7 @@ impl Tables {
 
     /// Fails if a shift could have either of two precedences.
     pub(super) fn refuse_rival_lenders(&self, grammar: &Grammar) -> Result<()> {
-        for state in 0..self.states() {
+        for state in self.state_ids() {
             // yecc sorts them by level and then by the name of their side, and passes over those at
             // the front that have none. At level zero, two sides come before "none".
             let (mut lenders, idle): (Vec<_>, Vec<_>) =
@@ -61,11 +62,16 @@ impl Tables {
         Ok(())
     }
 
-    pub(super) fn settle_as_yecc(&mut self, grammar: &Grammar, state: u32, terminal: u32) {
+    pub(super) fn settle_as_yecc(
+        &mut self,
+        grammar: &Grammar,
+        state: StateId,
+        terminal: TerminalId,
+    ) {
         let rivals = self.take_rivals(state, terminal);
         let production = |rival: usize| self.states.reductions.items[rival];
         let of_rival = |rival: usize| {
-            let production = &grammar.productions[production(rival) as usize];
+            let production = &grammar.productions[production(rival)];
             precedence(grammar, production.rule, production.symbols())
         };
         let (mut winner, mut tied) = (rivals[0], Vec::new());
@@ -83,7 +89,7 @@ impl Tables {
         if let Some(shift) = shift {
             let lent =
                 self.lenders(grammar, self.states.shifts.items[shift].1).find_map(|own| own.1);
-            let own = lent.or(grammar.terminals[terminal as usize].precedence);
+            let own = lent.or(grammar.terminals[terminal].precedence);
             let other = of_rival(winner);
             let side = own.filter(|_| own == other).map(|(_, side)| side);
             (may_shift, may_reduce) = match (level(own).cmp(&level(other)), side) {

@@ -1,6 +1,7 @@
 //! Why a text does not parse, in words.
 
 use super::Parser;
+use crate::TerminalId;
 use crate::{Grammar, Mistake, Stop, Symbol, Token};
 use lexloom_core::cancel;
 use lexloom_core::{Error, ErrorKind, Place, Text};
@@ -14,7 +15,7 @@ pub struct Failure {
     /// The cause and the place.
     pub error: Error,
     /// The terminals that could have come there.
-    pub expected: Vec<u32>,
+    pub expected: Vec<TerminalId>,
 }
 
 impl From<Error> for Failure {
@@ -31,7 +32,7 @@ impl From<Failure> for Error {
 
 impl Parser {
     #[cold]
-    pub(super) fn failure(&self, stop: Stop, text: Text, expected: Vec<u32>) -> Failure {
+    pub(super) fn failure(&self, stop: Stop, text: Text, expected: Vec<TerminalId>) -> Failure {
         let syntax = |message: String, Token { start, end, .. }| {
             Error::new(ErrorKind::Syntax, message).at(text, Place::START, start..end)
         };
@@ -50,7 +51,7 @@ impl Parser {
                     let c = char::from_u32(c).unwrap_or(char::REPLACEMENT_CHARACTER);
                     syntax(
                         format!("unexpected character {c:?}"),
-                        Token { terminal: 0, start, end: start + width },
+                        Token { terminal: Grammar::END, start, end: start + width },
                     )
                 },
                 unexpected,
@@ -104,7 +105,7 @@ impl Parser {
         token.ok().filter(|token| token.start == at)
     }
 
-    fn listed(&self, expected: &[u32]) -> String {
+    fn listed(&self, expected: &[TerminalId]) -> String {
         let shown = expected.iter().map(|&terminal| self.grammar.shown(Symbol::Terminal(terminal)));
         let mut shown: Vec<_> = shown.take(MOST_LISTED).collect();
         if expected.len() > MOST_LISTED {

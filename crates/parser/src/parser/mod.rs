@@ -13,6 +13,7 @@ use crate::{
     Event, Events, Grammar, Indenter, Machine, Mistake, Nodes, Picture, Piece, Program, Scanner,
     Stop, Supplied, Tables, Tree,
 };
+use crate::{StateId, TerminalId};
 use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_lexer::Lexer;
@@ -28,7 +29,7 @@ pub struct Parser {
     scanner: Option<Scanner>,
     lexer: Option<Arc<Lexer>>,
     vocabulary: OnceLock<Vocabulary>,
-    undefined: u32,
+    undefined: TerminalId,
     indenter: Option<Indenter>,
     program: Program,
     shapes: Shapes,
@@ -77,8 +78,7 @@ impl Parser {
 
     /// The rank of a start rule.
     pub fn start_named(&self, name: &str) -> Result<u32> {
-        let names =
-            self.grammar.starts.iter().map(|&rule| &*self.grammar.rules[rule as usize].name);
+        let names = self.grammar.starts.iter().map(|&rule| &*self.grammar.rules[rule].name);
         names.clone().position(|start| start == name).map(|rank| rank as u32).ok_or_else(|| {
             let error = Error::new(ErrorKind::Invalid, format!("{name:?} is not a start rule"));
             error.with_help(format!("this parser has {}", Vec::from_iter(names).join(", ")))
@@ -176,7 +176,7 @@ impl Parser {
             }
         };
         let mut machine =
-            Machine::new(&self.program, &[start]).expect("each start rule has a state");
+            Machine::new(&self.program, &[StateId(start)]).expect("each start rule has a state");
         let mut reading = scanner.begin(0);
         let tokens = scanner.tokens(&mut reading, text);
         let result = match &self.indenter {

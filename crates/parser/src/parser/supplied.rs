@@ -3,18 +3,19 @@
 use super::{Failure, Parser};
 use crate::tokens::{Supply, Vocabulary};
 use crate::{Event, Events, Machine, Mistake, Stop, Supplied, Token, Tree};
+use crate::{StateId, TerminalId};
 use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_lexer::{Columns, Lexer, Progress};
 
 impl Parser {
     /// The terminal with this name or literal text, for a [`Token`]. What the grammar lacks is
     /// [`Grammar::UNDEFINED`](crate::Grammar::UNDEFINED), which no state takes.
-    pub fn terminal(&self, name: &str) -> u32 {
+    pub fn terminal(&self, name: &str) -> TerminalId {
         self.vocabulary().named(name.as_bytes()).unwrap_or(self.undefined)
     }
 
     /// The terminal of a token of `lexer`, from its tag and its text.
-    pub fn terminal_of(&self, lexer: &Lexer, tag: u32, text: &str) -> u32 {
+    pub fn terminal_of(&self, lexer: &Lexer, tag: u32, text: &str) -> TerminalId {
         self.vocabulary().of_token(lexer, tag, text.as_bytes())
     }
 
@@ -50,7 +51,7 @@ impl Parser {
         let (terminals, error) =
             (1..self.grammar.terminals.len() as u32, self.grammar.conventions.error);
         let is_sound = |token: &Token| {
-            terminals.contains(&token.terminal)
+            terminals.contains(&token.terminal.0)
                 && Some(token.terminal) != error
                 && is_in_text(token)
         };
@@ -107,7 +108,7 @@ impl Parser {
         mistakes: &mut Vec<Mistake>,
     ) -> Result<(), Stop> {
         let mut machine =
-            Machine::new(&self.program, &[start]).expect("each start rule has a state");
+            Machine::new(&self.program, &[StateId(start)]).expect("each start rule has a state");
         let tokens = Supply { supplied, taken: 0, end };
         machine.run_recovering(tokens, events, self.grammar.conventions.error, mistakes)
     }

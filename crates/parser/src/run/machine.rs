@@ -4,6 +4,7 @@ use super::program::cell;
 use super::shortcuts::Landing;
 use super::{Events, Program};
 use crate::{Grammar, Stop, Token, TokenSource};
+use crate::{ProductionId, StateId, TerminalId};
 use lexloom_core::memory;
 use lexloom_grammar::grammar_error;
 
@@ -38,11 +39,10 @@ pub struct Machine<'a, M> {
 impl<'a, M: Copy + Default> Machine<'a, M> {
     /// A machine whose stack holds `states`, unless they are no states of the program. A parse from
     /// the `n`th start rule begins with the state `n` alone.
-    pub fn new(program: &'a Program, states: &[u32]) -> Option<Self> {
+    pub fn new(program: &'a Program, states: &[StateId]) -> Option<Self> {
         let mut stack = Vec::with_capacity(states.len() + 31);
         for &state in states {
-            let row =
-                ((state as usize) < program.fallbacks.len()).then(|| state * program.width)?;
+            let row = (state.index() < program.fallbacks.len()).then(|| state.0 * program.width)?;
             stack.push(Frame { row, mark: M::default() });
         }
         Some(Self { program, row: stack.last()?.row, stack })
@@ -50,13 +50,13 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
 
     /// The state on top.
     #[inline(always)]
-    pub fn state(&self) -> u32 {
-        self.program.cell(self.program.is_paged(), self.row)
+    pub fn state(&self) -> StateId {
+        StateId(self.program.cell(self.program.is_paged(), self.row))
     }
 
     /// All states, from the bottom up.
-    pub fn states(&self) -> impl ExactSizeIterator<Item = u32> {
-        self.stack.iter().map(|frame| frame.row / self.program.width)
+    pub fn states(&self) -> impl ExactSizeIterator<Item = StateId> {
+        self.stack.iter().map(|frame| StateId(frame.row / self.program.width))
     }
 
     /// Takes tokens until the parse is complete.
@@ -70,7 +70,7 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
             while self.feed_paged(tokens.next(self.state())?, events)? == Fed::Shifted {}
         } else {
             loop {
-                let token = tokens.next(self.program.cell(false, self.row))?;
+                let token = tokens.next(StateId(self.program.cell(false, self.row)))?;
                 if self.step(false, false, token, events)? == Fed::Accepted {
                     break;
                 }
@@ -122,7 +122,7 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
         events: &mut E,
     ) -> Result<bool, E::Error> {
         let action = |frame: &Frame<M>| {
-            self.program.cell(self.program.is_paged(), frame.row + 1 + error.terminal)
+            self.program.cell(self.program.is_paged(), frame.row + 1 + error.terminal.0)
         };
         let Some(at) = self.stack.iter().rposition(|frame| action(frame) & 3 == cell::SHIFT) else {
             return Ok(false);
@@ -143,19 +143,19 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
         let (program @ Program { reductions, landings, .. }, stack) =
             (self.program, &mut self.stack);
         let (mut row, mut fuel, mut last_depth) = (self.row, PERIOD, usize::MAX);
-        let action_in = |row: u32| match program.cell(is_paged, row + 1 + token.terminal) {
+        let action_in = |row: u32| match program.cell(is_paged, row + 1 + token.terminal.0) {
             cell::ERROR if falls_back => program.fallbacks[(row / program.width) as usize],
             action => action,
         };
         let mut action = action_in(row);
         while action & cell::REDUCE != 0 {
-            let production = action >> 2;
-            let (len, column) = reductions[production as usize];
+            let production = ProductionId(action >> 2);
+            let (len, column) = reductions[production];
             let base = stack.len() - len as usize;
             let goto = stack[base - 1].row + column;
             if E::SKIPS_UNITS && !is_paged && !falls_back {
                 let list = program.cell(false, goto) as usize;
-                Landing { row, action } = landings[list + 1 + token.terminal as usize];
+                Landing { row, action } = landings[list + 1 + token.terminal.index()];
             } else {
                 row = program.goto(is_paged, goto);
                 action = action_in(row);
@@ -193,17 +193,17 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
     }
 
     /// The terminals that could be taken next.
-    pub fn expected(&self) -> Vec<u32> {
+    pub fn expected(&self) -> Vec<TerminalId> {
         let program @ Program { reductions, terminals, error, .. } = self.program;
         let is_paged = program.is_paged();
-        let is_taken = |&terminal: &u32| {
+        let is_taken = |&terminal: &TerminalId| {
             // The stack is left as it is: what would be pushed is kept apart.
             let (mut kept, mut pushed) = (&self.stack[..], Vec::new());
             let top = |kept: &[Frame<M>], pushed: &[u32]| {
                 pushed.last().copied().unwrap_or(kept[kept.len() - 1].row)
             };
             for _ in 0..self.stack.len() * 64 + PERIOD as usize {
-                let action = program.cell(is_paged, top(kept, &pushed) + 1 + terminal);
+                let action = program.cell(is_paged, top(kept, &pushed) + 1 + terminal.0);
                 if action & cell::REDUCE == 0 {
                     return action != cell::ERROR
                         && action != cell::FORBIDDEN
@@ -216,7 +216,7 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
             }
             false
         };
-        (1..*terminals).chain([Grammar::END]).filter(is_taken).collect()
+        (1..*terminals).map(TerminalId).chain([Grammar::END]).filter(is_taken).collect()
     }
 }
 

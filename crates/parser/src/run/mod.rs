@@ -10,6 +10,7 @@ pub use machine::{Fed, Frame, Machine};
 pub use program::Program;
 pub use recovery::Mistake;
 
+use crate::ProductionId;
 use crate::{Stop, Token};
 
 /// Hears of each step of a parse.
@@ -28,7 +29,7 @@ pub trait Events {
     /// The symbols of `parts` become one, which has the mark `first`.
     fn reduce(
         &mut self,
-        production: u32,
+        production: ProductionId,
         first: Self::Mark,
         parts: &[Frame<Self::Mark>],
     ) -> Result<(), Self::Error>;
@@ -47,7 +48,7 @@ pub enum Event {
     /// A token is taken.
     Shift(Token),
     /// The last symbols become one, by this production.
-    Reduce(u32),
+    Reduce(ProductionId),
     /// The last symbol is dropped, so that yacc's `error` can be shifted.
     Discard,
 }
@@ -65,7 +66,7 @@ impl<F: FnMut(Event)> Events for F {
     }
 
     #[inline]
-    fn reduce(&mut self, production: u32, (): (), _: &[Frame<()>]) -> Result<(), Stop> {
+    fn reduce(&mut self, production: ProductionId, (): (), _: &[Frame<()>]) -> Result<(), Stop> {
         self(Event::Reduce(production));
         Ok(())
     }

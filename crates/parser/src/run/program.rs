@@ -3,6 +3,7 @@
 use super::pages::{PAGE, Pages};
 use super::shortcuts::{Landing, shortcuts};
 use crate::{Action, Fallback, Grammar, Production, Symbol, Tables};
+use crate::{StateId, TerminalId};
 use lexloom_core::memory;
 
 /// A program with more cells than this is kept in pages, and takes no shortcuts.
@@ -37,7 +38,7 @@ pub struct Program {
     /// For each production, whether a token that it drops may have been shifted as one that stays.
     pub(crate) drops_late: Vec<bool>,
     pub(super) terminals: u32,
-    pub(super) error: Option<u32>,
+    pub(super) error: Option<TerminalId>,
 }
 
 impl Program {
@@ -49,62 +50,62 @@ impl Program {
         let is_paged = tables.states() as usize * width as usize > MOST_DENSE;
         let width = if is_paged { width.next_multiple_of(PAGE as u32) } else { width };
         let reduction = |production: &Production| {
-            (production.parts.len() as u32, 1 + terminals + production.rule)
+            (production.parts.len() as u32, 1 + terminals + production.rule.0)
         };
         let reductions: Vec<_> = grammar.productions.iter().map(reduction).collect();
 
         let mut drops_late = vec![false; grammar.productions.len()];
-        let may_stay = (0..tables.states()).map(|state| {
+        let may_stay = tables.state_ids().map(|state| {
             let is_dropped = |item: &crate::Item| {
-                grammar.productions[item.production as usize].parts[item.dot as usize - 1]
-                    .is_dropped
+                grammar.productions[item.production].parts[item.dot as usize - 1].is_dropped
             };
             let may_stay = !tables.kernel(state).all(|item| is_dropped(&item));
             let late = tables.kernel(state).filter(|item| may_stay && is_dropped(item));
-            late.for_each(|item| drops_late[item.production as usize] = true);
+            late.for_each(|item| drops_late[item.production] = true);
             may_stay
         });
         let may_stay: Vec<bool> = may_stay.collect();
-        let reduces = (0..).zip(&grammar.productions).map(|(index, production)| {
-            index << 2
-                | if is_unit(grammar, production, inlined_units) {
-                    cell::UNIT
-                } else {
-                    cell::REDUCE
-                }
-        });
+        let reduces =
+            grammar.production_ids().zip(&grammar.productions).map(|(index, production)| {
+                index.0 << 2
+                    | if is_unit(grammar, production, inlined_units) {
+                        cell::UNIT
+                    } else {
+                        cell::REDUCE
+                    }
+            });
         let reduces: Vec<u32> = reduces.collect();
 
         let mut fallbacks = vec![cell::ERROR; tables.states() as usize];
-        let mut fill = |state: u32, row: &mut [u32]| {
-            row[0] = state;
+        let mut fill = |state: StateId, row: &mut [u32]| {
+            row[0] = state.0;
             match tables.fallback(grammar, state) {
                 Fallback::Never => {}
-                Fallback::Always(only) => row[1..=terminals as usize].fill(reduces[only as usize]),
+                Fallback::Always(only) => row[1..=terminals as usize].fill(reduces[only]),
                 Fallback::OnError(most) => {
-                    fallbacks[state as usize] = reduces[most as usize];
-                    tables.forbidden(state).for_each(|at| row[1 + at as usize] = cell::FORBIDDEN);
+                    fallbacks[state] = reduces[most];
+                    tables.forbidden(state).for_each(|at| row[1 + at.index()] = cell::FORBIDDEN);
                 }
             }
             tables.actions(state).for_each(|(terminal, action)| {
-                row[1 + terminal as usize] = match action {
+                row[1 + terminal.index()] = match action {
                     Action::Shift(next) => {
-                        (next * width) << 3 | u32::from(may_stay[next as usize]) << 2 | cell::SHIFT
+                        (next.0 * width) << 3 | u32::from(may_stay[next]) << 2 | cell::SHIFT
                     }
-                    Action::Reduce(production) => reduces[production as usize],
+                    Action::Reduce(production) => reduces[production],
                 };
             });
             for &(rule, next) in tables.gotos(state) {
-                row[(1 + terminals + rule) as usize] = next * width;
+                row[(1 + terminals + rule.0) as usize] = next.0 * width;
             }
             if tables.accepting().contains(&state) {
-                row[1 + Grammar::END as usize] = cell::ACCEPT;
+                row[1 + Grammar::END.index()] = cell::ACCEPT;
             }
         };
         let (cells, pages, landings) = if is_paged {
             let (mut pages, mut row) =
                 (Pages::new((tables.states() * width) as usize), vec![cell::ERROR; width as usize]);
-            for state in 0..tables.states() {
+            for state in tables.state_ids() {
                 fill(state, &mut row);
                 pages.add(&row);
                 row.fill(cell::ERROR);
@@ -113,7 +114,10 @@ impl Program {
             (pages.cells, pages.places, Vec::new())
         } else {
             let mut cells = memory::filled(cell::ERROR, (tables.states() * width) as usize);
-            (0..).zip(cells.chunks_mut(width as usize)).for_each(|(state, row)| fill(state, row));
+            tables
+                .state_ids()
+                .zip(cells.chunks_mut(width as usize))
+                .for_each(|(state, row)| fill(state, row));
             let landings =
                 shortcuts(&mut cells, width as usize, terminals as usize, tables, &reductions);
             (cells, Vec::new(), landings)
@@ -143,11 +147,10 @@ impl Program {
 }
 
 fn is_unit(grammar: &Grammar, production: &Production, inlined_units: bool) -> bool {
-    let (rule, [part]) = (&grammar.rules[production.rule as usize], &production.parts[..]) else {
+    let (rule, [part]) = (&grammar.rules[production.rule], &production.parts[..]) else {
         return false;
     };
-    let is_inlined =
-        matches!(part.symbol, Symbol::Rule(inner) if grammar.rules[inner as usize].is_inlined);
+    let is_inlined = matches!(part.symbol, Symbol::Rule(inner) if grammar.rules[inner].is_inlined);
     let collapses = rule.collapses && production.alias.is_none() && !is_inlined;
     (if rule.is_inlined { inlined_units } else { collapses })
         && !part.is_dropped

@@ -2,6 +2,7 @@
 
 use super::machine::endless;
 use super::{Events, Fed, Machine};
+use crate::TerminalId;
 use crate::{Grammar, Stop, Token, TokenSource};
 use lexloom_core::memory;
 
@@ -16,7 +17,7 @@ pub struct Mistake {
     /// The token that could not be taken.
     pub token: Token,
     /// The terminals that could have come there.
-    pub expected: Vec<u32>,
+    pub expected: Vec<TerminalId>,
 }
 
 impl<M: Copy + Default> Machine<'_, M> {
@@ -27,7 +28,7 @@ impl<M: Copy + Default> Machine<'_, M> {
         &mut self,
         mut tokens: impl TokenSource<Error = Stop>,
         events: &mut E,
-        error: Option<u32>,
+        error: Option<TerminalId>,
         mistakes: &mut Vec<Mistake>,
     ) -> Result<(), Stop> {
         let (mut token, mut last_end) = (tokens.next(self.state())?, 0);

@@ -48,9 +48,9 @@ pub fn shortcuts(
         lists,
         key: Vec::new(),
     };
-    for state in 0..tables.states() {
-        let row = state as usize * width;
-        let columns = || tables.gotos(state).iter().map(|goto| 1 + terminals + goto.0 as usize);
+    for state in tables.state_ids() {
+        let row = state.index() * width;
+        let columns = || tables.gotos(state).iter().map(|goto| 1 + terminals + goto.0.index());
         columns().for_each(|column| builder.follow(cells, row, column, LONGEST));
         for column in columns() {
             cells[row + column] = builder.lists[column].take().expect("it was just followed");

@@ -2,6 +2,7 @@
 
 use super::{Stop, Token, TokenSource};
 use crate::Grammar;
+use crate::{StateId, TerminalId};
 use lexloom_core::text::Units;
 use lexloom_core::{Text, with_units};
 
@@ -48,8 +49,8 @@ enum Role {
 /// An [`Indentation`] for one grammar.
 pub struct Indenter {
     roles: Vec<Role>,
-    indent: u32,
-    dedent: u32,
+    indent: TerminalId,
+    dedent: TerminalId,
     tab_width: usize,
     needs_line_break: bool,
 }
@@ -60,10 +61,10 @@ impl Indenter {
         let find = |name: &'a String| grammar.terminal_named(name).ok_or(name.as_str());
         let mut roles = vec![Role::Plain; grammar.terminals.len()];
         for (names, role) in [(&names.closing, Role::Closing), (&names.opening, Role::Opening)] {
-            names.iter().flat_map(find).for_each(|terminal| roles[terminal as usize] = role);
+            names.iter().flat_map(find).for_each(|terminal| roles[terminal] = role);
         }
-        roles[find(&names.newline)? as usize] = Role::Newline;
-        roles[Grammar::END as usize] = Role::End;
+        roles[find(&names.newline)?] = Role::Newline;
+        roles[Grammar::END] = Role::End;
         let (indent, dedent) = (find(&names.indent)?, find(&names.dedent)?);
         Ok(Self { roles, indent, dedent, tab_width: names.tab_width, needs_line_break: false })
     }
@@ -105,7 +106,7 @@ impl<S: TokenSource> TokenSource for Indented<'_, S> {
     type Error = S::Error;
 
     #[inline(always)]
-    fn next(&mut self, state: u32) -> Result<Token, S::Error> {
+    fn next(&mut self, state: StateId) -> Result<Token, S::Error> {
         if self.owed.is_some()
             && let Some(token) = self.pay()?
         {
@@ -113,7 +114,7 @@ impl<S: TokenSource> TokenSource for Indented<'_, S> {
         }
         loop {
             let token = self.source.next(state)?;
-            match self.indenter.roles[token.terminal as usize] {
+            match self.indenter.roles[token.terminal] {
                 Role::Plain => {}
                 Role::Newline if self.brackets > 0 => continue,
                 Role::Newline => self.owed = Some(Debt::Measure(token)),

@@ -51,7 +51,7 @@ pub fn keywords(grammar: &Grammar, terminals: &[Compiled]) -> Result<Vec<Vec<Key
         matcher.reset();
         let found = matcher.find(&automaton, keyword.text.as_str().into(), (mode, 0));
         let found = found.map_err(|fault| {
-            super::reading::failure(&grammar.terminals[regex.terminal as usize].name, fault)
+            super::reading::failure(&grammar.terminals[regex.terminal].name, fault)
         })?;
         if found.is_some_and(|(_, end)| end == keyword.text.len()) {
             let is_covered = keyword.flags.chars().all(|flag| regex.spelling.flags.contains(flag));

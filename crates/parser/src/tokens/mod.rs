@@ -12,13 +12,14 @@ pub use scanner::{ScanOptions, Scanner};
 pub use supplied::Supplied;
 pub(crate) use supplied::{Supply, Vocabulary};
 
+use crate::{StateId, TerminalId};
 use lexloom_core::Error;
 
 /// A terminal, and where it stands in the text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Token {
     /// An index into [`Grammar::terminals`](crate::Grammar::terminals).
-    pub terminal: u32,
+    pub terminal: TerminalId,
     /// Its first unit.
     pub start: usize,
     /// The unit after its last.
@@ -55,5 +56,5 @@ pub trait TokenSource {
     type Error: From<Stop>;
 
     /// The next token for a parser in `state`.
-    fn next(&mut self, state: u32) -> Result<Token, Self::Error>;
+    fn next(&mut self, state: StateId) -> Result<Token, Self::Error>;
 }

@@ -6,6 +6,7 @@
 
 use super::{Scanner, Stop, Token, TokenSource};
 use crate::Grammar;
+use crate::{StateId, TerminalId};
 use lexloom_core::cancel;
 use lexloom_core::{Error, ErrorKind, Text};
 use lexloom_scan::{Cursor, Fault, Input, Matcher, Spans};
@@ -19,7 +20,7 @@ const LEAST: usize = 40;
 pub struct Reading {
     /// The end of the last token.
     at: usize,
-    matched: u32,
+    matched: TerminalId,
     guesses: Spans,
     /// The next guess, and how many there are while a token is known to start where that one does.
     next: usize,
@@ -36,7 +37,7 @@ pub struct Reading {
 impl Reading {
     /// The terminal whose pattern matched the last token, which is not the token's own if that is
     /// a keyword.
-    pub fn matched(&self) -> u32 {
+    pub fn matched(&self) -> TerminalId {
         self.matched
     }
 
@@ -56,7 +57,7 @@ impl TokenSource for Tokens<'_> {
     type Error = Stop;
 
     #[inline(always)]
-    fn next(&mut self, state: u32) -> Result<Token, Stop> {
+    fn next(&mut self, state: StateId) -> Result<Token, Stop> {
         self.scanner.next(self.reading, self.text, state)
     }
 }
@@ -93,8 +94,8 @@ impl Scanner {
 
     /// The next token of `text` for a parser in `state`.
     #[inline(always)]
-    pub fn next(&self, reading: &mut Reading, text: Text, state: u32) -> Result<Token, Stop> {
-        let mode = self.modes[state as usize];
+    pub fn next(&self, reading: &mut Reading, text: Text, state: StateId) -> Result<Token, Stop> {
+        let mode = self.modes[state];
         match self.guessed(reading, mode) {
             Some(token) => Ok(token),
             None => self.matched(reading, text, mode),
@@ -177,12 +178,17 @@ impl Scanner {
         Ok(())
     }
 
-    fn keyword(&self, reading: &mut Reading, mode_and_tag: (u32, u32), token: Text) -> Option<u32> {
+    fn keyword(
+        &self,
+        reading: &mut Reading,
+        mode_and_tag: (u32, u32),
+        token: Text,
+    ) -> Option<TerminalId> {
         let (automaton, modes) = self.checker.as_ref()?;
         reading.checker.reset();
         let mode = *modes.get(&mode_and_tag)?;
         let found = cancel::ignore(|| reading.checker.find(automaton, token, (mode, 0)));
-        found.expect("strings need no backtracking").map(|(terminal, _)| terminal)
+        found.expect("strings need no backtracking").map(|(tag, _)| TerminalId(tag))
     }
 
     #[cold]
@@ -190,7 +196,7 @@ impl Scanner {
         let Fault::TooMuchBacktracking(tag) = fault else {
             return Stop::Failed(Error::interrupted());
         };
-        let error = failure(&self.names[self.meanings[tag as usize].matched as usize], fault);
+        let error = failure(&self.names[self.meanings[tag as usize].matched], fault);
         Stop::Failed(error.at(text, lexloom_core::Place::START, at..at))
     }
 }

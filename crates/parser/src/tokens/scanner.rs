@@ -4,6 +4,7 @@ use super::Reading;
 use super::keywords::{Keyword, keywords};
 use crate::lalr::bits;
 use crate::{Grammar, Spelling, Syntax, Tables};
+use crate::{StateId, TerminalId};
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 use lexloom_core::{Error, Result};
@@ -22,11 +23,11 @@ pub struct ScanOptions {
     /// Whether every terminal is tried everywhere, and not only those that the state can take.
     pub is_basic: bool,
     /// Terminals that are tried everywhere.
-    pub always_accept: Vec<u32>,
+    pub always_accept: Vec<TerminalId>,
 }
 
 pub(super) struct Compiled<'a> {
-    pub terminal: u32,
+    pub terminal: TerminalId,
     pub priority: i64,
     pub spelling: &'a Spelling,
     pub pattern: Pattern,
@@ -36,9 +37,9 @@ pub(super) struct Compiled<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Meaning {
     /// The terminal whose pattern matched.
-    pub matched: u32,
+    pub matched: TerminalId,
     /// That terminal, or the keyword that the match spells.
-    pub terminal: u32,
+    pub terminal: TerminalId,
     pub is_skipped: bool,
     /// Whether the keywords must be tried on the match afterwards.
     pub is_checked: bool,
@@ -71,17 +72,17 @@ impl Scanner {
         grammar: &Grammar,
         tables: &Tables,
         options: &ScanOptions,
-        is_reported: impl Fn(u32, bool) -> bool,
+        is_reported: impl Fn(TerminalId, bool) -> bool,
     ) -> Result<Self> {
         let terminals = in_order(grammar, options)?;
         let keywords = keywords(grammar, &terminals)?;
         let mut takes_line_breaks = vec![false; grammar.terminals.len()];
         terminals
             .iter()
-            .for_each(|own| takes_line_breaks[own.terminal as usize] = own.pattern.may_take('\n'));
-        let is_skipped = |terminal: u32| {
-            grammar.terminals[terminal as usize].is_ignored
-                && !is_reported(terminal, takes_line_breaks[terminal as usize])
+            .for_each(|own| takes_line_breaks[own.terminal] = own.pattern.may_take('\n'));
+        let is_skipped = |terminal: TerminalId| {
+            grammar.terminals[terminal].is_ignored
+                && !is_reported(terminal, takes_line_breaks[terminal])
         };
         let (patterns, meanings) = tagged(&terminals, &keywords, is_skipped);
         let (contexts, modes) = contexts(grammar, tables, options);
@@ -124,13 +125,13 @@ impl Scanner {
     }
 
     /// Stands for a state that allows every terminal.
-    pub fn anywhere(&self) -> u32 {
-        self.modes.len() as u32 - 1
+    pub fn anywhere(&self) -> StateId {
+        StateId::from_index(self.modes.len() - 1)
     }
 
     /// The terminals whose own patterns are tried in a state.
-    pub fn tried(&self, state: u32) -> impl Iterator<Item = u32> {
-        let tags = &self.tags[self.modes[state as usize] as usize * self.meanings.len()..];
+    pub fn tried(&self, state: StateId) -> impl Iterator<Item = TerminalId> {
+        let tags = &self.tags[self.modes[state] as usize * self.meanings.len()..];
         let meanings = self.meanings.iter().zip(tags).filter(|pair| *pair.1).map(|pair| pair.0);
         meanings
             .filter(|meaning| meaning.matched == meaning.terminal)
@@ -138,8 +139,8 @@ impl Scanner {
     }
 
     /// False if no token of this terminal holds a `\n`.
-    pub fn takes_line_breaks(&self, terminal: u32) -> bool {
-        self.takes_line_breaks[terminal as usize]
+    pub fn takes_line_breaks(&self, terminal: TerminalId) -> bool {
+        self.takes_line_breaks[terminal]
     }
 }
 
@@ -159,7 +160,7 @@ fn in_order<'a>(
     ScanOptions { syntax, flags, .. }: &ScanOptions,
 ) -> Result<Vec<Compiled<'a>>> {
     let mut terminals = Vec::new();
-    for (terminal, own) in (0..).zip(&grammar.terminals) {
+    for (terminal, own) in grammar.terminal_ids().zip(&grammar.terminals) {
         let Some(spelling) = &own.spelling else { continue };
         let pattern = Pattern::parse_terminal(
             &spelling.to_regex(),
@@ -176,7 +177,7 @@ fn in_order<'a>(
     }
     terminals.sort_by_cached_key(|own| {
         let rank = (own.priority, own.spelling.width(*syntax).1, own.spelling.char_count());
-        (Reverse(rank), &grammar.terminals[own.terminal as usize].name)
+        (Reverse(rank), &grammar.terminals[own.terminal].name)
     });
     Ok(terminals)
 }
@@ -186,7 +187,7 @@ fn in_order<'a>(
 fn tagged(
     terminals: &[Compiled],
     keywords: &[Vec<Keyword>],
-    is_skipped: impl Fn(u32) -> bool,
+    is_skipped: impl Fn(TerminalId) -> bool,
 ) -> (Vec<Pattern>, Vec<Meaning>) {
     let (mut patterns, mut meanings) = (Vec::new(), Vec::new());
     for (own, keywords) in terminals.iter().zip(keywords) {
@@ -219,7 +220,7 @@ fn contexts(
 ) -> (IndexSet<Vec<u64>>, Vec<u32>) {
     let mut always = vec![0; grammar.terminals.len().div_ceil(64)];
     let mut all = always.clone();
-    for (terminal, own) in (0..).zip(&grammar.terminals) {
+    for (terminal, own) in grammar.terminal_ids().zip(&grammar.terminals) {
         bits::insert(&mut all, terminal);
         if own.is_ignored
             || own.spelling.is_none()
@@ -229,7 +230,7 @@ fn contexts(
             bits::insert(&mut always, terminal);
         }
     }
-    let of_states = (0..tables.states()).map(|state| {
+    let of_states = tables.state_ids().map(|state| {
         let mut context = always.clone();
         tables.add_terminals(state, &mut context);
         context
@@ -263,6 +264,7 @@ fn checker(
         return Ok(None);
     }
     // Only strings are in any mode, and for them the order of tags does not matter.
-    let patterns = terminals.iter().map(|own| own.pattern.clone().up_to_end().tagged(own.terminal));
+    let patterns =
+        terminals.iter().map(|own| own.pattern.clone().up_to_end().tagged(own.terminal.0));
     Ok(Some((compile(patterns.collect(), lists.into_iter().collect(), Vec::new())?, modes)))
 }

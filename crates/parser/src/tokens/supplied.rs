@@ -2,6 +2,7 @@
 
 use super::{Stop, Token, TokenSource};
 use crate::{Grammar, Terminal};
+use crate::{StateId, TerminalId};
 use hashbrown::HashMap;
 use lexloom_core::cancel;
 use lexloom_core::{Error, Result, Text};
@@ -12,17 +13,19 @@ const PERIOD: usize = 1 << 16;
 
 /// Finds a grammar's terminals by their names and their literal texts.
 pub struct Vocabulary {
-    names: HashMap<Box<[u8]>, u32>,
-    literals: HashMap<Box<[u8]>, u32>,
+    names: HashMap<Box<[u8]>, TerminalId>,
+    literals: HashMap<Box<[u8]>, TerminalId>,
     /// What stands for any other token.
-    undefined: u32,
-    ignored: Vec<u32>,
+    undefined: TerminalId,
+    ignored: Vec<TerminalId>,
 }
 
 impl Vocabulary {
-    pub fn new(grammar: &Grammar, undefined: u32) -> Self {
+    pub fn new(grammar: &Grammar, undefined: TerminalId) -> Self {
         let (mut names, mut literals) = (HashMap::new(), HashMap::new());
-        for (index, terminal @ Terminal { name, .. }) in (0..).zip(&grammar.terminals) {
+        for (index, terminal @ Terminal { name, .. }) in
+            grammar.terminal_ids().zip(&grammar.terminals)
+        {
             // Only the parser itself makes these.
             if index == Grammar::END || Some(index) == grammar.conventions.error {
                 continue;
@@ -34,21 +37,22 @@ impl Vocabulary {
                 *claim = if name.starts_with('\'') { index } else { *claim };
             }
         }
-        let ignored = (0..).zip(&grammar.terminals).filter(|(_, own)| own.is_ignored);
+        let ignored =
+            grammar.terminal_ids().zip(&grammar.terminals).filter(|(_, own)| own.is_ignored);
         Self { names, literals, undefined, ignored: ignored.map(|(index, _)| index).collect() }
     }
 
     /// The terminal with this name, or else with this literal text.
-    pub fn named(&self, name: &[u8]) -> Option<u32> {
+    pub fn named(&self, name: &[u8]) -> Option<TerminalId> {
         self.names.get(name).or_else(|| self.literals.get(name)).copied()
     }
 
     /// The terminal of a lexer's token: by its rule's name, or else by its text.
-    pub fn of_token(&self, lexer: &Lexer, tag: u32, text: &[u8]) -> u32 {
+    pub fn of_token(&self, lexer: &Lexer, tag: u32, text: &[u8]) -> TerminalId {
         self.by_rule(lexer, tag).unwrap_or_else(|| self.by_text(lexer, tag, text))
     }
 
-    fn by_rule(&self, lexer: &Lexer, tag: u32) -> Option<u32> {
+    fn by_rule(&self, lexer: &Lexer, tag: u32) -> Option<TerminalId> {
         match lexer.namesake(tag).checked_sub(lexer.rule_count()) {
             None => self.named(lexer.name(tag).as_bytes()),
             // A keyword of no rule's kind, or text that no rule matches.
@@ -57,7 +61,7 @@ impl Vocabulary {
         }
     }
 
-    fn by_text(&self, lexer: &Lexer, tag: u32, text: &[u8]) -> u32 {
+    fn by_text(&self, lexer: &Lexer, tag: u32, text: &[u8]) -> TerminalId {
         let is_keyword = tag as usize >= lexer.rule_count();
         let by_name = || self.named(text).or_else(|| self.named(&text.to_ascii_uppercase()));
         let found = self.literals.get(text).copied().or_else(|| is_keyword.then(by_name)?);
@@ -108,7 +112,7 @@ impl TokenSource for Supply<'_> {
     type Error = Stop;
 
     #[inline(always)]
-    fn next(&mut self, _: u32) -> Result<Token, Stop> {
+    fn next(&mut self, _: StateId) -> Result<Token, Stop> {
         self.taken += 1;
         if self.taken.is_multiple_of(PERIOD) {
             cancel::check().map_err(Stop::Failed)?;

@@ -34,10 +34,7 @@ impl<V, F: FnMut(Piece<V>) -> V> Values for Evaluator<'_, V, F> {
         if may_stay {
             memory::push(
                 stack,
-                (self.value_of)(Piece::Token(
-                    &self.names[terminal as usize],
-                    &self.text[start..end],
-                )),
+                (self.value_of)(Piece::Token(&self.names[terminal], &self.text[start..end])),
             );
         }
     }

@@ -106,7 +106,7 @@ impl Values for Nodes {
         memory::push(
             stack,
             Cell {
-                kind: terminal as u16,
+                kind: terminal.0 as u16,
                 count: 0,
                 first: 0,
                 start: start as u32,

@@ -2,6 +2,7 @@
 //! collapsed, and placeholders for optional parts.
 
 use crate::{Events, Frame, Grammar, Program, Stop, Token};
+use crate::{ProductionId, RuleId};
 use indexmap::IndexSet;
 use lexloom_core::Result;
 use lexloom_grammar::grammar_error;
@@ -40,19 +41,22 @@ impl Shapes {
 
     pub fn new(grammar: &Grammar, program: &Program, has_placeholders: bool) -> Result<Self> {
         let (mut labels, terminals) = (IndexSet::new(), grammar.terminals.len());
-        let shapes = (0..).zip(&grammar.productions).map(|(index, production)| {
-            let kind = u16::try_from(terminals + labels.insert_full(grammar.label(index)).0);
-            let kind = kind.map_err(|_| grammar_error("a grammar may have 65535 names at most"))?;
-            let rule = &grammar.rules[production.rule as usize];
-            let outcome = match (rule.is_inlined, rule.collapses && production.alias.is_none()) {
-                (true, _) => Outcome::Inline,
-                (_, true) => Outcome::Collapse,
-                _ => Outcome::Node,
-            };
-            let is_edited =
-                (production.has_holes() && has_placeholders) || program.drops_late[index as usize];
-            Ok(Shape { kind, outcome, is_edited })
-        });
+        let shapes =
+            grammar.production_ids().zip(&grammar.productions).map(|(index, production)| {
+                let kind = u16::try_from(terminals + labels.insert_full(grammar.label(index)).0);
+                let kind =
+                    kind.map_err(|_| grammar_error("a grammar may have 65535 names at most"))?;
+                let rule = &grammar.rules[production.rule];
+                let outcome = match (rule.is_inlined, rule.collapses && production.alias.is_none())
+                {
+                    (true, _) => Outcome::Inline,
+                    (_, true) => Outcome::Collapse,
+                    _ => Outcome::Node,
+                };
+                let is_edited =
+                    (production.has_holes() && has_placeholders) || program.drops_late[index];
+                Ok(Shape { kind, outcome, is_edited })
+            });
         let shapes = shapes.collect::<Result<_>>()?;
         let names = grammar.terminals.iter().map(|terminal| &*terminal.name).chain(labels);
         Ok(Self { shapes, names: names.map(String::from).collect(), terminals, has_placeholders })
@@ -109,8 +113,8 @@ impl<'a, V: Values> Shaper<'a, V> {
     }
 
     /// The value of a complete parse from the rule `start`.
-    pub fn finish(&mut self, start: u32) -> V::Value {
-        if self.grammar.rules[start as usize].is_inlined {
+    pub fn finish(&mut self, start: RuleId) -> V::Value {
+        if self.grammar.rules[start].is_inlined {
             let own =
                 self.grammar.productions.iter().position(|production| production.rule == start);
             let kind = self.shapes.shapes[own.expect("it was just reduced")].kind;
@@ -121,8 +125,8 @@ impl<'a, V: Values> Shaper<'a, V> {
     }
 
     #[inline(never)]
-    fn plan_edits(&mut self, production: u32, frames: &[Frame<Mark>]) {
-        let production = &self.grammar.productions[production as usize];
+    fn plan_edits(&mut self, production: ProductionId, frames: &[Frame<Mark>]) {
+        let production = &self.grammar.productions[production];
         let (top, mut last_holes) = (self.stack.len() as u32, production.holes_after);
         for (at, (part, frame)) in production.parts.iter().zip(frames).enumerate() {
             let (first, next) =
@@ -196,11 +200,11 @@ impl<V: Values> Events for Shaper<'_, V> {
     #[inline(always)]
     fn reduce(
         &mut self,
-        production: u32,
+        production: ProductionId,
         Mark { first, start }: Mark,
         parts: &[Frame<Mark>],
     ) -> Result<(), Stop> {
-        let Shape { kind, outcome, is_edited } = self.shapes.shapes[production as usize];
+        let Shape { kind, outcome, is_edited } = self.shapes.shapes[production];
         if is_edited {
             self.plan_edits(production, parts);
         }

@@ -6,6 +6,7 @@ use super::{Halt, Label};
 use crate::convert::lists::{plain_list, tuple};
 use crate::runtime::collector::Untracked;
 use crate::runtime::once::intern;
+use lexloom::parser::ProductionId;
 use lexloom::parser::{Events, Frame, Grammar, Production, Symbol, Token};
 use lexloom::unstable::core::memory;
 use pyo3::prelude::*;
@@ -43,13 +44,12 @@ impl Plan {
     ) -> Self {
         let holes = |holes: u32| if has_placeholders { holes } else { 0 };
         let parts = production.parts.iter().map(|part| match part.symbol {
-            Symbol::Rule(rule) if grammar.rules[rule as usize].is_inlined => {
+            Symbol::Rule(rule) if grammar.rules[rule].is_inlined => {
                 (holes(part.holes_before), Use::Splice)
             }
             _ => (holes(part.holes_before), if part.is_dropped { Use::Drop } else { Use::Keep }),
         });
-        let (parts, rule): (Box<[_]>, _) =
-            (parts.collect(), &grammar.rules[production.rule as usize]);
+        let (parts, rule): (Box<[_]>, _) = (parts.collect(), &grammar.rules[production.rule]);
         Self {
             label,
             holes_after: holes(production.holes_after),
@@ -324,22 +324,26 @@ impl Events for Builder<'_, '_> {
 
     #[inline(always)]
     fn shift(&mut self, token: Token, _: bool) -> Result<(), Halt> {
-        let slot =
-            match (&self.subject.engine.terminals[token.terminal as usize].on_shift, &self.next) {
-                (Some(callback), next) => {
-                    Slot::Object(callback.bind(self.subject.py).call1((self.object(next)?,))?)
-                }
-                (None, Slot::Raw(token)) => Slot::Raw(*token),
-                (None, next) => Slot::Object(self.object(next)?),
-            };
+        let slot = match (&self.subject.engine.terminals[token.terminal].on_shift, &self.next) {
+            (Some(callback), next) => {
+                Slot::Object(callback.bind(self.subject.py).call1((self.object(next)?,))?)
+            }
+            (None, Slot::Raw(token)) => Slot::Raw(*token),
+            (None, next) => Slot::Object(self.object(next)?),
+        };
         memory::push(&mut self.stack, slot);
         Ok(())
     }
 
     #[inline(never)]
-    fn reduce(&mut self, production: u32, (): (), parts: &[Frame<()>]) -> Result<(), Halt> {
+    fn reduce(
+        &mut self,
+        production: ProductionId,
+        (): (),
+        parts: &[Frame<()>],
+    ) -> Result<(), Halt> {
         let base = self.stack.len() - parts.len();
-        let value = self.value(&self.subject.engine.plans[production as usize], base);
+        let value = self.value(&self.subject.engine.plans[production], base);
         self.stack.truncate(base);
         memory::push(&mut self.stack, value?);
         Ok(())

@@ -7,6 +7,7 @@ use crate::convert::errors::{raised, value_error};
 use crate::convert::ids::int;
 use crate::convert::lists::plain_list;
 use crate::runtime::calls::{allocating, attached};
+use lexloom::parser::StateId;
 use lexloom::parser::{Fed, Grammar, Indented, Machine, Stop, Token, TokenSource};
 use lexloom::unstable::core::memory::{self, check_headroom};
 use pyo3::exceptions::PyMemoryError;
@@ -61,8 +62,8 @@ impl TokenSource for Processed<'_, '_> {
     type Error = Halt;
 
     #[inline]
-    fn next(&mut self, state: u32) -> Result<Token, Halt> {
-        self.lexer.try_borrow_mut().map_err(PyErr::from)?.state = Some(state);
+    fn next(&mut self, state: StateId) -> Result<Token, Halt> {
+        self.lexer.try_borrow_mut().map_err(PyErr::from)?.state = Some(state.0);
         let Some(token) = self.tokens.next() else { return Ok(Token::default()) };
         self.last = token?;
         Ok(Token { terminal: self.subject.engine.terminal_of(&self.last)?, ..Token::default() })
@@ -88,7 +89,7 @@ pub struct Drive<'a, 'py> {
 impl<'a, 'py> Drive<'a, 'py> {
     pub fn new(
         subject: Subject<'a, 'py>,
-        states: &[u32],
+        states: &[StateId],
         values: Vec<Bound<'py, PyAny>>,
         last_token: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Self> {
@@ -184,7 +185,7 @@ impl<'a, 'py> Drive<'a, 'py> {
         };
         let values = self.builder.stack.iter().map(|slot| self.builder.object(slot));
         let states = self.machine.states().take(values.len() + 1);
-        let states = plain_list(py, states.map(|state| int(py, state)))?;
+        let states = plain_list(py, states.map(|state| int(py, state.0)))?;
         let values = allocating(|| memory::try_collect(values))?;
         Ok((states, plain_list(py, values.into_iter().map(Ok))?, is_complete, token, error))
     }

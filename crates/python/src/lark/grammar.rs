@@ -5,6 +5,7 @@ use crate::runtime::calls::attached;
 use crate::runtime::interpreter::syntax;
 use indexmap::IndexSet;
 use lexloom::Error;
+use lexloom::parser::StateId;
 use lexloom::parser::{
     Action, Explainer, Grammar, Import, LarkOptions, Part, Production, Rule, Source, Spelling,
     Symbol, Tables, Terminal,
@@ -42,11 +43,12 @@ impl LarkGrammar {
     /// The different labels, each with whether the text spells it; and the index of each production's.
     pub(super) fn labelled(&self) -> (IndexSet<(&str, bool)>, Vec<usize>) {
         let (grammar, mut labels) = (&*self.grammar, IndexSet::new());
-        let indices = (0..).zip(&grammar.productions).map(|(index, production)| {
-            let is_spelt = production.alias.is_none()
-                && grammar.rules[production.rule as usize].is_named_in_text;
-            labels.insert_full((grammar.label(index), is_spelt)).0
-        });
+        let indices =
+            grammar.production_ids().zip(&grammar.productions).map(|(index, production)| {
+                let is_spelt =
+                    production.alias.is_none() && grammar.rules[production.rule].is_named_in_text;
+                labels.insert_full((grammar.label(index), is_spelt)).0
+            });
         let indices = indices.collect();
         (labels, indices)
     }
@@ -105,12 +107,15 @@ impl LarkGrammar {
                 false => Symbol::Rule(grammar.add_rule(name)),
             })
         };
-        let index = |(Symbol::Rule(index) | Symbol::Terminal(index)): Symbol| index;
+        let index = |symbol| match symbol {
+            Symbol::Rule(rule) => rule,
+            Symbol::Terminal(_) => unreachable!("a rule was asked for"),
+        };
         for (own, parts, holes_after, alias, priority) in productions {
             let (name, is_named_in_text, template, collapses, keeps_tokens) = own;
             let (rule, is_inlined) =
                 (index(symbol(&mut grammar, name.clone(), false)), name.starts_with('_'));
-            grammar.rules[rule as usize] = Rule {
+            grammar.rules[rule] = Rule {
                 name,
                 is_inlined,
                 collapses,
@@ -171,7 +176,7 @@ impl LarkGrammar {
     fn productions(&self) -> Vec<ProductionFields> {
         let fields = |Production { rule, parts, holes_after, alias, priority, .. }| {
             let Rule { name, is_named_in_text, template, collapses, keeps_tokens, .. } =
-                self.grammar.rules[rule as usize].clone();
+                self.grammar.rules[rule].clone();
             let part = |Part { symbol, is_dropped, holes_before }| {
                 (
                     self.grammar.name(symbol).into(),
@@ -206,7 +211,7 @@ impl LarkGrammar {
         let tables = unless_pending(py, attached(|| Tables::new(&self.grammar))?)?;
         tables.refuse_conflicts(&self.grammar, is_strict).map_err(raised)?;
         let tables = self.tables.insert(Arc::new(tables));
-        Ok((tables.states(), tables.accepting().into()))
+        Ok((tables.states(), tables.accepting().iter().map(|state| state.0).collect()))
     }
 
     fn conflicts(&self) -> PyResult<Vec<(&str, String)>> {
@@ -215,18 +220,21 @@ impl LarkGrammar {
         Ok(tables
             .conflicts()
             .iter()
-            .map(|one| (&*terminals[one.terminal as usize].name, explainer.explain(one)))
+            .map(|one| (&*terminals[one.terminal].name, explainer.explain(one)))
             .collect())
     }
 
     /// For each symbol that a state takes: whether it reduces, and the production or the next state.
     fn actions(&self, state: u32) -> PyResult<Vec<(&str, bool, u32)>> {
+        let state = StateId(state);
         let (tables, name) = (self.tables()?, |symbol| self.grammar.name(symbol));
-        let gotos =
-            tables.gotos(state).iter().map(|&(rule, next)| (name(Symbol::Rule(rule)), false, next));
+        let gotos = tables
+            .gotos(state)
+            .iter()
+            .map(|&(rule, next)| (name(Symbol::Rule(rule)), false, next.0));
         let actions = tables.actions(state).map(|(terminal, action)| match action {
-            Action::Shift(next) => (name(Symbol::Terminal(terminal)), false, next),
-            Action::Reduce(production) => (name(Symbol::Terminal(terminal)), true, production),
+            Action::Shift(next) => (name(Symbol::Terminal(terminal)), false, next.0),
+            Action::Reduce(production) => (name(Symbol::Terminal(terminal)), true, production.0),
         });
         Ok(gotos.chain(actions).collect())
     }

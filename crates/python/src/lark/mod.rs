@@ -18,6 +18,7 @@ use crate::runtime::interpreter::{flags, syntax};
 use builder::Plan;
 use drive::{Drive, Outcome};
 use lexloom::parser::{Grammar, Indenter, Program, ScanOptions, Scanner, Stop, Tables};
+use lexloom::parser::{StateId, TerminalId};
 use objects::Classes;
 use pyo3::exceptions::{PyAssertionError, PyIndexError};
 use pyo3::prelude::*;
@@ -153,8 +154,8 @@ impl LarkEngine {
                 .filter_map(|name| grammar.terminal_named(name))
                 .collect(),
         };
-        let is_reported = |terminal: u32, takes_line_breaks: bool| {
-            let own = &terminals[terminal as usize];
+        let is_reported = |terminal: TerminalId, takes_line_breaks: bool| {
+            let own = &terminals[terminal];
             !own.is_ignored || own.on_lex.is_some() || (takes_line_breaks && !own.counts_lines)
         };
         let scanner = unless_pending(
@@ -162,9 +163,11 @@ impl LarkEngine {
             attached(|| Scanner::new(grammar, &tables, &options, is_reported))?,
         )?;
         let indices = PyDict::new(py);
-        for (index, own) in (0..).zip(&mut terminals).filter(|(index, _)| *index != Grammar::END) {
+        for (index, own) in
+            grammar.terminal_ids().zip(&mut terminals).filter(|(index, _)| *index != Grammar::END)
+        {
             own.counts_lines &= scanner.takes_line_breaks(index);
-            indices.set_item(&own.name, index)?;
+            indices.set_item(&own.name, index.0)?;
         }
         let indenter =
             settings.indentation.and_then(|names| Indenter::new(grammar, &names.into()).ok());
@@ -201,8 +204,10 @@ impl LarkEngine {
     ) -> PyResult<(Option<Bound<'py, PyAny>>, Option<(Outcome<'py>, Place)>)> {
         let source = Held::new(text)?;
         let subject = Subject::new(text.py(), self, &source, None)?;
-        let (mut drive, mut lexing) =
-            (Drive::new(subject, &[start], Vec::new(), None)?, Lexing::new(self, (0, 1, 0, None)));
+        let (mut drive, mut lexing) = (
+            Drive::new(subject, &[StateId(start)], Vec::new(), None)?,
+            Lexing::new(self, (0, 1, 0, None)),
+        );
         let result = drive.read(&mut lexing);
         lexing.end(self);
         match result {
@@ -225,6 +230,7 @@ impl LarkEngine {
         let (py, own) = (lexer.py(), lexer.try_borrow()?);
         let (source, end) = (Held::new(own.source.object().bind(py))?, own.end);
         drop(own);
+        let states: Vec<_> = states.into_iter().map(StateId).collect();
         let mut drive =
             Drive::new(Subject::new(py, self, &source, Some(end))?, &states, values, last_token)?;
         let result = match processed {
@@ -238,8 +244,8 @@ impl LarkEngine {
     fn tried(&self, state: Option<u32>) -> Vec<&Py<PyString>> {
         let tried = self
             .scanner
-            .tried(state.unwrap_or(self.scanner.anywhere()))
-            .map(|at| &self.terminals[at as usize]);
+            .tried(state.map_or(self.scanner.anywhere(), StateId))
+            .map(|at| &self.terminals[at]);
         tried.filter(|own| !own.is_ignored).map(|own| &own.name).collect()
     }
 
@@ -255,10 +261,10 @@ impl LarkEngine {
 
 impl LarkEngine {
     #[inline]
-    fn terminal_of(&self, token: &Bound<PyAny>) -> Result<u32, Halt> {
+    fn terminal_of(&self, token: &Bound<PyAny>) -> Result<TerminalId, Halt> {
         let py = token.py();
         match self.indices.bind(py).get_item(self.classes.attribute(token, 0)?)? {
-            Some(index) => Ok(index.extract()?),
+            Some(index) => Ok(TerminalId(index.extract()?)),
             None => Err(Halt::Unknown(token.clone().unbind())),
         }
     }

@@ -7,6 +7,7 @@ use crate::convert::strings::Held;
 use crate::runtime::calls::attached;
 use lexloom::Text;
 use lexloom::parser::{Grammar, Reading, Stop, Token, TokenSource};
+use lexloom::parser::{StateId, TerminalId};
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyStopIteration, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
@@ -37,7 +38,7 @@ fn offset(py: Python<'_>, offset: u32) -> PyResult<Bound<'_, PyAny>> {
 /// A token whose text is `value`, and whose place may be borrowed from another.
 #[derive(Clone, Copy, Default)]
 pub struct Located {
-    pub terminal: u32,
+    pub terminal: TerminalId,
     pub value: (u32, u32),
     pub edges: [Point; 2],
 }
@@ -141,7 +142,7 @@ impl<'py> Subject<'_, 'py> {
         &Located { terminal, value, edges: [start, end] }: &Located,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = self.py;
-        let name = self.engine.terminals[terminal as usize].name.bind(py).clone().into_any();
+        let name = self.engine.terminals[terminal].name.bind(py).clone().into_any();
         let value = match terminal == Grammar::END {
             true => PyString::new(py, "").into_any(),
             false => self.source.slice(py, value.0 as usize..value.1 as usize)?,
@@ -168,7 +169,7 @@ impl<'py> Subject<'_, 'py> {
 
     /// The next token that is not ignored, and whether a callback has put an object in its place.
     #[inline(always)]
-    pub fn next(self, lexing: &mut Lexing, state: u32) -> Result<(Token, bool), Halt> {
+    pub fn next(self, lexing: &mut Lexing, state: StateId) -> Result<(Token, bool), Halt> {
         loop {
             let reading = lexing.reading.as_mut().expect("it has not ended");
             let token = self.engine.scanner.next(reading, self.text, state);
@@ -183,7 +184,7 @@ impl<'py> Subject<'_, 'py> {
             if token.terminal == Grammar::END {
                 return Ok((token, false));
             }
-            let own = &self.engine.terminals[matched as usize];
+            let own = &self.engine.terminals[matched];
             let end = lexing.advance(self.text, token.end, own.counts_lines);
             let located = Located {
                 terminal: token.terminal,
@@ -236,7 +237,7 @@ impl TokenSource for Direct<'_, '_> {
     type Error = Halt;
 
     #[inline(always)]
-    fn next(&mut self, state: u32) -> Result<Token, Halt> {
+    fn next(&mut self, state: StateId) -> Result<Token, Halt> {
         match (self.subject.next(self.lexing, state)?, &self.lexing.object) {
             ((token, true), Some(object)) => Ok(Token {
                 terminal: self.subject.engine.terminal_of(object.bind(self.subject.py))?,
@@ -287,7 +288,7 @@ impl LarkTokens {
 
     fn __next__(&mut self, py: Python) -> PyResult<Option<Py<PyAny>>> {
         let subject = Subject::new(py, self.engine.get(), &self.source, Some(self.end))?;
-        let state = self.state.unwrap_or(subject.engine.scanner.anywhere());
+        let state = self.state.map_or(subject.engine.scanner.anywhere(), StateId);
         match attached(|| subject.next(&mut self.lexing, state))? {
             Ok((Token { terminal: Grammar::END, .. }, _)) => Ok(None),
             Ok(_) => subject.last_token(&mut self.lexing),

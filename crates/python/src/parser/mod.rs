@@ -204,8 +204,7 @@ impl Parser {
 
     fn raised(&self, py: Python, Failure { error, expected }: Failure) -> PyErr {
         let (is_syntax, error) = (error.kind() == ErrorKind::Syntax, raised(error));
-        let names =
-            PyTuple::new(py, expected.iter().map(|&terminal| &self.names[terminal as usize]));
+        let names = PyTuple::new(py, expected.iter().map(|&terminal| &self.names[terminal]));
         let noted = if is_syntax {
             names.and_then(|names| error.value(py).setattr("expected", names))
         } else {

@@ -241,7 +241,7 @@ impl Tree {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
         let Self { parser, source, start, tokens, nodes, .. } = self;
         let pickled = |token: &Token| {
-            let name = parser.get().names[token.terminal as usize].bind(py).clone().into_any();
+            let name = parser.get().names[token.terminal].bind(py).clone().into_any();
             tuple(py, [name, number(py, token.start as i64)?, number(py, token.end as i64)?])
         };
         let tokens =
