@@ -90,6 +90,7 @@ def shape(root):
 
 
 def native_agrees(theirs, native, text):
+    """Asserts that both parsers give the same result, and returns whether it is a tree."""
     try:
         expected = shape(theirs.parse(text))
     except UnexpectedInput as error:
@@ -100,12 +101,15 @@ def native_agrees(theirs, native, text):
         expected = "error", None
     except IndexError:
         # Lark's indenter fails on a last comment, which the native parser takes.
-        return
+        return False
     try:
-        found = shape(native.parse(text))
+        tree = native.parse(text)
     except lexloom.ParseError as error:
-        found = "error", None if expected == ("error", None) else error.position
-    assert found == expected, text
+        position = None if expected == ("error", None) else error.position
+        assert ("error", position) == expected, text
+        return False
+    assert shape(tree) == expected, text
+    return True
 
 
 def compiled(parser):

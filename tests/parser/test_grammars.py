@@ -1,7 +1,6 @@
 """Reading grammars: faults, limits, imports, and what `lexloom check` says."""
 
 import json
-import shutil
 import subprocess
 
 import lark
@@ -157,9 +156,9 @@ def test_a_rule_that_derives_itself_does_not_hang():
         lexloom.Parser('start: a\na.2: a | "x"').parse("x")
 
 
-@pytest.mark.skipif(not shutil.which("bison"), reason="Bison is not installed")
 @pytest.mark.parametrize("name", ["python", "hcl", "vyper", "bicep", "lark"])
-def test_check_counts_as_bison_does(name, tmp_path, command):
+def test_check_counts_as_bison_does(name, tmp_path, command, program):
+    bison = program("bison")
     case = published.GRAMMARS[name]()
     parser, names = case.open(Lark), {}
 
@@ -170,9 +169,7 @@ def test_check_counts_as_bison_does(name, tmp_path, command):
     start = spelt(lark.grammar.NonTerminal(parser.options.start[0]))
     tokens = " ".join(own for own in names.values() if own[0] == "T")
     (tmp_path / "a.y").write_text("\n".join([f"%token {tokens}", f"%start {start}", "%%", *rules]))
-    done = subprocess.run(
-        ["bison", "a.y"], cwd=tmp_path, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([bison, "a.y"], cwd=tmp_path, capture_output=True, text=True, check=True)
     lines = map(str.split, (tmp_path / "a.tab.c").read_text().splitlines())
     defined = {words[1]: words[2] for words in lines if len(words) == 3 and words[0] == "#define"}
     arguments = ["--start", parser.options.start[0], "--json", *["--regex"] * parser.options.regex]

@@ -56,6 +56,13 @@ def test_native_trees(case):
     theirs = lark.Lark.open(case.grammar, parser="lalr", postlex=postlex, **options)
     native = lexloom.Parser.from_file(case.grammar, indentation=indentation, **options)
     sentences = Sentences(theirs, 3)
-    texts = some(case.texts, 50_000) + [sentences.make() for _ in range(30 * SCALE)]
-    for text in texts + [sentences.damage(text[:1500]) for text in texts]:
+    files = some(case.texts, 50_000)
+    accepted = sum(native_agrees(theirs, native, text) for text in files)
+    # Real files need the grammar's own post-lexer, if it has one.
+    if postlex is case.options.get("postlex"):
+        assert accepted > len(files) / 2
+    generated = [sentences.make() for _ in range(30 * SCALE)]
+    assert sum(native_agrees(theirs, native, text) for text in generated) > 0
+    damaged = [sentences.damage(text[:1500]) for text in files + generated]
+    for text in damaged:
         native_agrees(theirs, native, text)
