@@ -54,7 +54,7 @@ struct Verilog {
     #[command(flatten)]
     lexer: LexerOptions,
     /// The core. The image goes beside it, ending in .hex
-    #[arg(short, long, value_name = "OUT.v", default_value = "lexloom::unstable::core.v")]
+    #[arg(short, long, value_name = "OUT.v", default_value = "lexloom_core.v")]
     output: PathBuf,
 }
 
