@@ -1,6 +1,7 @@
 """A text engine that takes its rules at run time."""
 
 import os
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from lexloom import _native
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
     from lexloom._vectorizers import HashingVectorizer as HashingVectorizer
     from lexloom._vectorizers import TfidfVectorizer as TfidfVectorizer
 
-# The vectorizers need scikit-learn, so `import *` leaves them out.
+# These need scikit-learn, so they are imported on first use, and `import *` leaves them out.
+_VECTORIZERS = ("CountVectorizer", "HashingVectorizer", "TfidfVectorizer")
+
 __all__ = [
     "AddedToken",
     "Cursor",
@@ -70,8 +73,13 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def __dir__() -> list[str]:
+    # `help` gets every name that is listed here, which would fail without scikit-learn.
+    return [*globals(), *(_VECTORIZERS if find_spec("sklearn") else ())]
+
+
 def __getattr__(name: str) -> Any:
-    if name not in ("CountVectorizer", "HashingVectorizer", "TfidfVectorizer"):
+    if name not in _VECTORIZERS:
         raise AttributeError(f"module 'lexloom' has no attribute {name!r}")
     try:
         from lexloom import _vectorizers

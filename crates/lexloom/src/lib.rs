@@ -9,6 +9,9 @@
 //! # Ok::<(), lexloom::Error>(())
 //! ```
 
+#[cfg(any(doc, doctest))]
+pub mod manual;
+#[doc(hidden)]
 pub mod unstable;
 
 /// Grammars, and the readers of Lark's, yacc's and yecc's languages.
@@ -52,16 +55,7 @@ pub use lexloom_vectorize::{
     Vocabulary, Weighting,
 };
 
-/// The manual's Rust examples run as tests.
+/// The README's Rust examples run as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/lexer.md")]
-#[doc = include_str!("../../../docs/lexicon.md")]
-#[doc = include_str!("../../../docs/limits.md")]
-#[doc = include_str!("../../../docs/machines.md")]
-#[doc = include_str!("../../../docs/tokenizers.md")]
-#[doc = include_str!("../../../docs/vectorizers.md")]
-#[doc = include_str!("../../../docs/parser.md")]
-#[doc = include_str!("../../../docs/yacc.md")]
-#[cfg_attr(feature = "corpus", doc = include_str!("../../../docs/scale.md"))]
-struct Manual;
+struct Readme;
