@@ -3,7 +3,7 @@
 mod allocator;
 mod buffers;
 mod exhaustion;
-mod fetch;
+mod prefetch;
 
 pub use allocator::AllocatorWithReserve;
 pub use buffers::{
@@ -11,4 +11,4 @@ pub use buffers::{
     to_vec, try_collect, with_capacity, zeroed,
 };
 pub use exhaustion::{catch_out_of_memory, check_headroom, out_of_memory};
-pub use fetch::{Upcoming, claim, prefetch};
+pub use prefetch::{Upcoming, claim, prefetch};

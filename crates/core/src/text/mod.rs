@@ -4,12 +4,14 @@
 //! is not part of valid UTF-8 reads as one character of its own, U+DC00 plus the byte, as under
 //! Python's `surrogateescape`.
 
+mod transcode;
+
 use crate::memory;
 use crate::memory::Upcoming;
-use crate::transcode::push_units;
 use crate::{Error, ErrorKind, Place, Result};
 use std::borrow::Cow;
 use std::ops::Range;
+use transcode::push_units;
 
 /// What some editors put at the start of a UTF-8 file.
 pub const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();

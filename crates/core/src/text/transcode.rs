@@ -1,8 +1,8 @@
 //! Python's three widths of string → UTF-8, without a branch for each character.
 
 use crate::memory;
+use crate::simd::best_level;
 use crate::text::push_char;
-use crate::vectors::best_level;
 use fearless_simd::{dispatch, prelude::*, u32x16};
 
 const RUN: usize = 16;
