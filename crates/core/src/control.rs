@@ -1,13 +1,17 @@
 //! Cancelling calls, and capping their threads.
 //!
-//! No function takes an argument for either. [`Control::run`] notes its settings for the current
-//! thread, and the loops inside read them through [`crate::cancel`] and [`crate::threads::threads`].
+//! No function takes an argument for either purpose. [`Control::run`] stores its settings in a
+//! thread-local variable, and the loops inside it read them through [`crate::cancel`] and
+//! [`crate::threads::threads`].
 
 use std::cell::Cell;
 use std::fmt;
 use std::num::NonZero;
 
-/// Cancels the calls that run under it, or caps their threads.
+/// Settings that cancel calls or cap their threads.
+///
+/// They apply to every Lexloom call that the closure given to [`Control::run`] makes on the current
+/// thread. Calls on other threads are not affected.
 ///
 /// ```
 /// use lexloom_core::{Control, ErrorKind, cancel};
@@ -15,6 +19,7 @@ use std::num::NonZero;
 ///
 /// let stop = AtomicBool::new(true); // Another thread would set this.
 /// let is_cancelled = || stop.load(Relaxed);
+/// // `cancel::check` stands in for a long call, such as a scan or a parse.
 /// let outcome = Control::new().threads(2).cancel_when(&is_cancelled).run(cancel::check);
 /// assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Interrupted);
 /// ```
@@ -25,11 +30,12 @@ pub struct Control<'a> {
 }
 
 thread_local! {
-    /// The settings of the innermost [`Control::run`] on this thread. The lifetime is a fiction.
+    /// The settings of the innermost [`Control::run`] on this thread. The callback is not really
+    /// `'static`: it lives only until that `run` returns.
     static CURRENT: Cell<Control<'static>> = const { Cell::new(Control::new()) };
 }
 
-/// Puts the earlier settings back, even when the work unwinds.
+/// Restores the earlier settings when it is dropped, so that they return even after a panic.
 struct Restore(Control<'static>);
 
 impl Drop for Restore {
@@ -40,26 +46,31 @@ impl Drop for Restore {
 }
 
 impl<'a> Control<'a> {
-    /// One that changes nothing.
+    /// Creates settings that neither cancel a call nor cap its threads.
     pub const fn new() -> Self {
         Self { is_cancelled: None, threads: None }
     }
 
-    /// Has long calls ask `is_cancelled` about once a millisecond, and fail with
-    /// [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted) once it says yes. It is asked only
-    /// on the thread that calls [`Self::run`]. A call that returns no `Result` always finishes.
+    /// Sets the callback that cancels calls.
+    ///
+    /// A long call runs `is_cancelled` at short intervals, and fails with
+    /// [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted) once it returns true. The callback
+    /// runs only on the thread that calls [`Self::run`]. A short call may finish without running
+    /// it, and a call that returns no `Result` always finishes.
     #[must_use]
     pub const fn cancel_when(self, is_cancelled: &'a dyn Fn() -> bool) -> Self {
         Self { is_cancelled: Some(is_cancelled), ..self }
     }
 
-    /// Caps the threads of each call, in place of the cap of the process. Zero sets nothing.
+    /// Caps the threads that each call uses, in place of the cap for the whole process. A `cap` of
+    /// zero leaves this setting unset.
     #[must_use]
     pub const fn threads(self, cap: usize) -> Self {
         Self { threads: NonZero::new(cap), ..self }
     }
 
-    /// Runs `work` with these settings. Those that are not set stay as an outer `run` has them.
+    /// Runs `work` with these settings. A setting that is unset is inherited from the enclosing
+    /// `run`, if there is one. A setting that is set replaces the enclosing one.
     #[inline]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         let outer = CURRENT.get();
@@ -70,6 +81,7 @@ impl<'a> Control<'a> {
         inner.replace_current(work)
     }
 
+    /// Runs `work` with exactly these settings, inheriting nothing.
     #[inline]
     fn replace_current<T>(self, work: impl FnOnce() -> T) -> T {
         // SAFETY: only the lifetime changes. The callback is reachable through `CURRENT` just until
@@ -92,7 +104,8 @@ pub(crate) fn thread_cap() -> Option<usize> {
     CURRENT.get().threads.map(NonZero::get)
 }
 
-/// Asks the current callback. Calls that the callback itself makes cannot be cancelled by it.
+/// Runs the current callback. Cancellation is off meanwhile, because a callback that calls Lexloom
+/// would otherwise be entered again from inside itself.
 #[inline]
 pub(crate) fn is_cancelled() -> bool {
     match CURRENT.get().is_cancelled {
@@ -101,13 +114,14 @@ pub(crate) fn is_cancelled() -> bool {
     }
 }
 
-/// Runs `work` with no callback.
+/// Runs `work` with the current cap on threads, but with no callback.
 #[inline]
 pub(crate) fn without_cancellation<T>(work: impl FnOnce() -> T) -> T {
     Control { is_cancelled: None, ..CURRENT.get() }.replace_current(work)
 }
 
-/// Runs `work` with a callback that is given the answer of the current one, and has the last word.
+/// Runs `work` with `filter` wrapped around the current callback. `filter` receives that
+/// callback's answer, and its own result decides whether `work` is cancelled.
 pub(crate) fn filtering_cancellation<T>(
     filter: impl Fn(bool) -> bool,
     work: impl FnOnce() -> T,
@@ -135,6 +149,24 @@ mod tests {
             assert!(is_cancelled());
         });
         assert_eq!((thread_cap(), is_cancelled()), (None, false));
+    }
+
+    #[test]
+    fn other_threads_keep_their_own_settings() {
+        Control::new().threads(3).cancel_when(&|| true).run(|| {
+            let elsewhere = std::thread::spawn(|| (thread_cap(), is_cancelled()));
+            assert_eq!(elsewhere.join().unwrap(), (None, false));
+        });
+    }
+
+    #[test]
+    fn the_cap_limits_the_threads_and_zero_inherits_it() {
+        use crate::threads::{cores, threads};
+        assert_eq!(Control::new().threads(usize::MAX).run(threads), cores());
+        Control::new().threads(1).run(|| {
+            assert_eq!(threads(), 1);
+            assert_eq!(Control::new().threads(0).run(threads), 1);
+        });
     }
 
     #[test]

@@ -1,4 +1,17 @@
-//! What every part of Lexloom shares: texts, places in them, errors and threads.
+//! What every part of Lexloom shares: texts, places in them, errors, cancellation, threads and
+//! memory.
+//!
+//! The items at the root of this crate are part of Lexloom's API, and each engine's crate
+//! re-exports those that it uses. The modules serve the other Lexloom crates, and may change in any
+//! release.
+//!
+//! ```
+//! use lexloom_core::{Error, ErrorKind, Place, Text};
+//!
+//! let text = Text::from("total €12");
+//! let error = Error::new(ErrorKind::Lex, "no rule matches").at(text, Place::START, 6..9);
+//! assert_eq!(error.place().map(|place| place.column), Some(7));
+//! ```
 
 pub mod cancel;
 mod control;
@@ -23,4 +36,6 @@ pub use text::Text;
 pub use simd as vectors;
 // TEMPORARY
 #[doc(hidden)]
-pub use lazy_table as pages;
+pub mod pages {
+    pub use crate::lazy_table::{LazyTable as Pages, PAGE};
+}

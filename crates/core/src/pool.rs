@@ -1,14 +1,22 @@
-//! Scratch space that calls borrow and give back.
+//! A pool of scratch space, so that calls on a shared engine need not allocate their own.
 
 use crate::threads::cores;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Mutex;
 
-/// Keeps up to one idle value for each core.
+/// A pool that keeps up to one idle value for each core.
 ///
-/// It never waits for a lock, because after a `fork` the thread that held it no longer exists. A
-/// caller that finds no idle value gets a new one.
+/// The pool never waits for a lock, because after a `fork` the thread that held the lock no longer
+/// exists. A caller that finds no idle value gets a new one. Values come back as they were left.
+///
+/// ```
+/// use lexloom_core::pool::Pool;
+///
+/// let pool = Pool::<Vec<u32>>::default();
+/// pool.get().reserve(1000);
+/// assert!(pool.get().capacity() >= 1000);
+/// ```
 pub struct Pool<T> {
     slots: Box<[Mutex<Option<Box<T>>>]>,
 }
@@ -20,13 +28,13 @@ impl<T> Default for Pool<T> {
 }
 
 impl<T> Pool<T> {
-    /// Borrows an idle value, or else the one that `make` gives.
+    /// Borrows an idle value. If there is none, `make` creates one.
     #[inline]
     pub fn get_or(&self, make: impl FnOnce() -> Box<T>) -> Pooled<'_, T> {
         Pooled { pool: self, value: Some(self.take().unwrap_or_else(make)) }
     }
 
-    /// Borrows an idle value, or else a new one.
+    /// Borrows an idle value. If there is none, this creates a default one.
     #[inline]
     pub fn get(&self) -> Pooled<'_, T>
     where
@@ -35,13 +43,14 @@ impl<T> Pool<T> {
         self.get_or(Box::default)
     }
 
-    /// Takes an idle value out, for an owner that cannot hold a borrow of the pool.
+    /// Removes an idle value, for an owner that cannot hold a borrow of the pool. The owner returns
+    /// it with [`Self::put`].
     #[inline]
     pub fn take(&self) -> Option<Box<T>> {
         self.slots.iter().find_map(|slot| slot.try_lock().ok()?.take())
     }
 
-    /// Keeps `value` for a later call, if there is room for it.
+    /// Keeps `value` for a later call, or drops it if the pool is full.
     #[inline]
     pub fn put(&self, value: Box<T>) {
         for slot in &self.slots {
@@ -64,7 +73,7 @@ impl<T> fmt::Debug for Pool<T> {
 /// A value that goes back to its [`Pool`] when it is dropped.
 pub struct Pooled<'a, T> {
     pool: &'a Pool<T>,
-    /// There is one until the drop.
+    /// This is `None` only during the drop.
     value: Option<Box<T>>,
 }
 
@@ -106,6 +115,26 @@ mod tests {
         *pool.get() = 7;
         let first = pool.get();
         assert_eq!((*first, *pool.get()), (7, 0));
+    }
+
+    #[test]
+    fn a_full_pool_drops_what_it_is_given() {
+        let pool = Pool::default();
+        for value in 0..cores() + 3 {
+            pool.put(Box::new(value));
+        }
+        assert_eq!(std::iter::from_fn(|| pool.take()).count(), cores());
+    }
+
+    #[test]
+    fn slots_that_stay_locked_are_passed_over() {
+        let pool = Pool::<u32>::default();
+        *pool.get() = 7;
+        // This is what a forked child finds if another thread was inside the pool.
+        let locks: Vec<_> = pool.slots.iter().map(|slot| slot.lock().unwrap()).collect();
+        assert_eq!(*pool.get_or(|| Box::new(1)), 1);
+        drop(locks);
+        assert_eq!(*pool.get(), 7);
     }
 
     #[test]

@@ -1,9 +1,10 @@
-//! Which vector instructions to use, and a lookup that is made of them.
+//! Choosing the SIMD instruction set, and a table lookup for 64 bytes at once.
 
 use fearless_simd::{Level, prelude::*, u8x64};
 use std::sync::LazyLock;
 
-/// The vector instruction sets that this machine has, best first, with their names.
+/// The SIMD instruction sets that this machine has, best first, with their names. Tests run each
+/// kernel on all of them.
 pub fn vector_levels() -> Vec<(&'static str, Level)> {
     let best = Level::new();
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -17,34 +18,40 @@ pub fn vector_levels() -> Vec<(&'static str, Level)> {
     levels.into_iter().flatten().chain([("baseline", Level::baseline())]).collect()
 }
 
-/// The set that `LEXLOOM_SIMD` names if the machine has it, or else the best.
+/// The instruction set that kernels use. It is the one that `LEXLOOM_SIMD` names if the machine has
+/// that one, and otherwise the best.
 #[inline]
 pub fn best_level() -> Level {
     static LEVEL: LazyLock<Level> = LazyLock::new(|| {
-        let (levels, wanted) = (vector_levels(), std::env::var("LEXLOOM_SIMD").unwrap_or_default());
-        levels.iter().find(|(name, _)| *name == wanted).unwrap_or(&levels[0]).1
+        let levels = vector_levels();
+        let wanted = std::env::var("LEXLOOM_SIMD").unwrap_or_default();
+        let (_, level) = levels.iter().find(|(name, _)| *name == wanted).unwrap_or(&levels[0]);
+        *level
     });
     *LEVEL
 }
 
-/// A byte for each ASCII character, looked up by shuffles.
+/// A table with one byte for each ASCII character, which is looked up with shuffle instructions.
+#[derive(Clone, Debug)]
 pub struct AsciiTable {
     bytes: [u8; 128],
-    /// Each row of 16, exclusive-or the row before it.
+    /// The same table for AVX2: each row of 16 bytes is XORed with the row before it.
     #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     row_changes: [u8; 128],
 }
 
 impl AsciiTable {
-    /// The table of these bytes.
+    /// Creates a table that maps the character `c` to `bytes[c]`.
     #[inline(always)]
     pub fn new(bytes: [u8; 128]) -> Self {
         let mut row_changes = bytes;
-        row_changes[16..].iter_mut().zip(bytes).for_each(|(byte, before)| *byte ^= before);
+        for (byte, above) in row_changes[16..].iter_mut().zip(bytes) {
+            *byte ^= above;
+        }
         Self { bytes, row_changes }
     }
 
-    /// The byte for each lane. Lanes beyond ASCII get any value.
+    /// Looks up each lane. The result is unspecified for a lane that is not ASCII.
     #[inline(always)]
     pub fn look_up<S: Simd>(&self, simd: S, lanes: u8x64<S>) -> u8x64<S> {
         #[cfg(target_arch = "x86_64")]
@@ -58,8 +65,11 @@ impl AsciiTable {
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
-    /// AVX2 shuffles within 16 bytes only, but gives zero for a negative index. So taking 16 from
-    /// the index for each row sums the changes from row to row up to the byte's own.
+    /// Looks up 64 bytes with AVX2, whose shuffle can index only 16 bytes.
+    ///
+    /// The loop shuffles all eight rows and XORs the results, subtracting 16 from the index after
+    /// each row. A negative index gives zero, so the rows after the one that holds the byte add
+    /// nothing. The XOR of the changes up to that row is the entry of the original table.
     #[inline(always)]
     fn look_up_by_rows(avx2: Avx2, row_changes: &[u8; 128], bytes: [u8; 64]) -> [u8; 64] {
         use fearless_simd::{u8x16, u8x32};
@@ -78,3 +88,24 @@ fearless_simd::kernel!(
         classes
     }
 );
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fearless_simd::dispatch;
+
+    #[test]
+    fn every_instruction_set_finds_each_entry() {
+        let bytes: [u8; 128] = std::array::from_fn(|c| (c * c / 3 + 7 * c) as u8);
+        let table = AsciiTable::new(bytes);
+        for (name, level) in vector_levels() {
+            for first in [0, 64] {
+                let lanes: [u8; 64] = std::array::from_fn(|lane| (first + lane) as u8);
+                let found = dispatch!(level, simd => {
+                    *table.look_up(simd, u8x64::from_slice(simd, &lanes)).as_array()
+                });
+                assert_eq!(found, bytes[first..first + 64], "{name}");
+            }
+        }
+    }
+}

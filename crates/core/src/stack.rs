@@ -1,19 +1,20 @@
-//! Recursion on a thread with a small stack.
+//! Deep recursion on a thread that has a small stack.
 
-/// Runs one level of a recursion, on a new segment of stack if little of this one is left.
+/// Runs one level of a recursion, and moves to a new stack segment if this one is nearly full.
 ///
-/// Every recursion on users' input has a limit of depth. One whose frames take more than about a
-/// hundred bytes must also pass through here, or it may not reach that limit on a stack of 256 KB.
+/// Every recursion on users' input has a depth limit. If its frames take more than about a hundred
+/// bytes, it must also call this function, or it may overflow a stack of 256 KB before that limit.
 #[cfg(unix)]
 #[inline]
 pub fn recurse<R>(level: impl FnOnce() -> R) -> R {
-    /// What must be left for one level and for all that it calls, Python included.
-    const LEAST_LEFT: usize = 96 << 10;
+    /// The stack that one level needs, with everything that it calls, Python included.
+    const RED_ZONE: usize = 96 << 10;
     const SEGMENT: usize = 2 << 20;
-    stacker::maybe_grow(LEAST_LEFT, SEGMENT, level)
+    stacker::maybe_grow(RED_ZONE, SEGMENT, level)
 }
 
-/// Runs one level of a recursion. On Windows a thread reserves at least 1 MB of stack by default.
+/// Runs one level of a recursion. The stack is not extended here, because on Windows and in
+/// WebAssembly it has at least 1 MB by default.
 #[cfg(not(unix))]
 #[inline]
 pub fn recurse<R>(level: impl FnOnce() -> R) -> R {

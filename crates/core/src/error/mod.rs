@@ -1,38 +1,67 @@
 //! The one error format: what went wrong, where, and what would work.
 
-use crate::{Place, Text, text::Units, with_units};
+mod excerpt;
+
+use crate::{Place, Text};
+use excerpt::Excerpt;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
-use unicode_width::UnicodeWidthStr;
 
 /// The result of anything in Lexloom that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What an [`Error`] blames.
+/// The category of an [`Error`], which says what is at fault.
+///
+/// ```
+/// use lexloom_core::{Error, ErrorKind};
+/// use std::io;
+///
+/// let error = Error::from(io::Error::from(io::ErrorKind::NotFound));
+/// assert_eq!(error.kind(), ErrorKind::Io(io::ErrorKind::NotFound));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A pattern, a rule or a rule file.
+    /// A pattern, a rule, a rule file or a grammar is wrong.
     Rule,
-    /// The text being scanned.
+    /// The text cannot be split into tokens.
     Lex,
-    /// The text being parsed.
+    /// The text does not follow the grammar.
     Syntax,
-    /// A value or a file that is not what it should be.
+    /// An argument, or the contents of a file, cannot be used.
     Invalid,
-    /// Text where bytes are held, or bytes where text is.
+    /// Text was given to something that holds bytes, or bytes to something that holds text.
     Mixed,
-    /// Reading, writing, or a lack of memory.
+    /// Reading or writing failed, or memory ran out.
     Io(std::io::ErrorKind),
-    /// Nothing: the caller asked to stop.
+    /// The caller cancelled the call, through a [`Control`](crate::Control).
     Interrupted,
 }
 
-/// An error with its cause and, where it has one, its place.
+/// The error of every Lexloom call.
+///
+/// It always has a kind and a message. It may also have a file, a place in a text, the index of an
+/// item in a batch, advice, and the error that caused it. Printing it quotes the faulty line.
+///
+/// ```
+/// use lexloom_core::{Error, ErrorKind, Place};
+///
+/// let error = Error::new(ErrorKind::Lex, "no rule matches \"$\"")
+///     .at("total $12".into(), Place::START, 6..7)
+///     .in_file("prices.txt")
+///     .with_help("add a rule for it");
+/// assert_eq!((error.file(), error.span()), (Some("prices.txt"), Some(6..7)));
+/// assert_eq!(error.to_string(), r#"no rule matches "$"
+///  --> prices.txt:1:7
+///   |
+/// 1 | total $12
+///   |       ^ add a rule for it"#);
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
+/// The fields are boxed so that a `Result` stays small.
 #[derive(Clone)]
 struct Details {
     kind: ErrorKind,
@@ -40,58 +69,12 @@ struct Details {
     help: String,
     file: Option<String>,
     excerpt: Option<Excerpt>,
-    index: Option<usize>,
+    item: Option<usize>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
-/// The part of a line around a place, safe to print.
-#[derive(Clone)]
-struct Excerpt {
-    place: Place,
-    /// The length of the span that is to blame, in the units of its text.
-    len: usize,
-    before: String,
-    marked: String,
-    after: String,
-}
-
-impl Excerpt {
-    /// Units shown on either side of the place.
-    const REACH: usize = 60;
-
-    fn new(text: Text<'_>, origin: Place, span: Range<usize>) -> Self {
-        let is_break = |&at: &usize| matches!(with_units!(text, units => units.unit(at)), 10 | 13);
-        let from = text.floor_boundary(span.start.saturating_sub(Self::REACH));
-        let to = text.floor_boundary((span.start + Self::REACH).min(text.len()));
-        let line_start = (from..span.start).rfind(is_break).map(|at| at + 1);
-        let line_end = (span.start..to).find(is_break);
-        let dots = |is_cut: bool| if is_cut { "…" } else { "" };
-        let (left, right) =
-            (dots(line_start.is_none() && from > 0), dots(line_end.is_none() && to < text.len()));
-        let (from, to) = (line_start.unwrap_or(from), line_end.unwrap_or(to));
-        let marked_end = span.end.clamp(span.start, to);
-        let show = |range| text.slice(range).chars().map(printable).collect::<String>();
-        Self {
-            place: origin.after(text.slice(0..span.start)),
-            len: span.len(),
-            before: left.to_owned() + &show(from..span.start),
-            marked: show(span.start..marked_end),
-            after: show(marked_end..to) + right,
-        }
-    }
-}
-
-/// Keeps users' text from steering the terminal that shows it.
-fn printable(c: u32) -> char {
-    match char::from_u32(c) {
-        Some('\t') => ' ',
-        Some(c) if !c.is_control() => c,
-        _ => char::REPLACEMENT_CHARACTER,
-    }
-}
-
 impl Error {
-    /// An error with no place yet.
+    /// Creates an error that has only a kind and a message.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
         Self(Box::new(Details {
@@ -100,28 +83,32 @@ impl Error {
             help: String::new(),
             file: None,
             excerpt: None,
-            index: None,
+            item: None,
             source: None,
         }))
     }
 
-    /// The caller asked to stop.
+    /// Creates the error of a call that was cancelled.
     pub fn interrupted() -> Self {
         Self::new(ErrorKind::Interrupted, "interrupted")
     }
 
-    /// The system has no more memory to give. Its kind is that of the same error in `std::io`.
+    /// Creates the error of a call that ran out of memory. Its kind is `Io(OutOfMemory)`.
     pub fn out_of_memory() -> Self {
         Self::new(ErrorKind::Io(std::io::ErrorKind::OutOfMemory), "out of memory")
     }
 
-    /// Points at `span` in `text`, whose first unit is at `origin`.
+    /// Places the error at `span` in `text`, and keeps a copy of the line there.
+    ///
+    /// `origin` is the place of the first unit of `text`. It is [`Place::START`] unless `text` is
+    /// part of a longer input.
     pub fn at(mut self, text: Text<'_>, origin: Place, span: Range<usize>) -> Self {
         self.0.excerpt = Some(Excerpt::new(text, origin, span));
         self
     }
 
-    /// Forgets the place, for a text that is not in its file as it is.
+    /// Removes the place. This is for a text that differs from what its file holds, such as an
+    /// unescaped JSON string, whose lines and columns would mislead.
     pub fn without_place(mut self) -> Self {
         self.0.excerpt = None;
         self
@@ -133,9 +120,9 @@ impl Error {
         self
     }
 
-    /// Says which item of a batch the error is in.
+    /// Records which item of a batch the error is in.
     pub fn in_item(mut self, index: usize) -> Self {
-        self.0.index = Some(index);
+        self.0.item = Some(index);
         self
     }
 
@@ -145,40 +132,42 @@ impl Error {
         self
     }
 
-    /// Blames something else.
+    /// Changes the kind.
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self
     }
 
-    /// Says that the text which the error points into starts at this line of its file.
+    /// Shifts the line number, for an error in a text that starts at `line` of its file.
     pub fn starting_at_line(mut self, line: usize) -> Self {
-        self.0.excerpt.iter_mut().for_each(|excerpt| excerpt.place.line += line - 1);
+        if let Some(excerpt) = &mut self.0.excerpt {
+            excerpt.place.line += line - 1;
+        }
         self
     }
 
-    /// Says what would work.
+    /// Sets the advice on how to avoid the error.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = help.into();
         self
     }
 
-    /// Says what would work, unless the error already does.
+    /// Sets the advice, unless the error already has some.
     pub fn or_help(self, help: &str) -> Self {
         if self.0.help.is_empty() { self.with_help(help) } else { self }
     }
 
-    /// What the error blames.
+    /// The category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// The cause, without the place.
+    /// What went wrong, without the file, the place or the advice.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
-    /// What would work. It is empty if the error does not say.
+    /// The advice on how to avoid the error. It is empty if there is none.
     pub fn help(&self) -> &str {
         &self.0.help
     }
@@ -190,16 +179,16 @@ impl Error {
 
     /// The index of the item that the error is in, if the call took a batch.
     pub fn item(&self) -> Option<usize> {
-        self.0.index
+        self.0.item
     }
 
-    /// The offsets of the text that is to blame.
+    /// The offsets of the faulty text, in the units of its [`Text`].
     pub fn span(&self) -> Option<Range<usize>> {
         let excerpt = self.0.excerpt.as_ref()?;
         Some(excerpt.place.offset..excerpt.place.offset + excerpt.len)
     }
 
-    /// Where the error is.
+    /// The offset, line and column at which the faulty text starts.
     pub fn place(&self) -> Option<Place> {
         self.0.excerpt.as_ref().map(|excerpt| excerpt.place)
     }
@@ -214,26 +203,26 @@ impl From<std::io::Error> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { message, help, file, excerpt, .. } = &*self.0;
-        let file = file.as_ref().map_or(String::new(), |file| format!("{file}:"));
-        let help = if help.is_empty() { String::new() } else { format!(" {help}") };
-        let Some(Excerpt { place: Place { line, column, .. }, before, marked, after, .. }) =
-            excerpt
-        else {
-            let gap = if file.is_empty() { "" } else { " " };
-            let stop = if help.is_empty() { "" } else { ";" };
-            return write!(f, "{file}{gap}{message}{stop}{help}");
-        };
-        let margin = " ".repeat(line.to_string().len());
-        let (indent, carets) = (" ".repeat(before.width()), "^".repeat(marked.width().max(1)));
-        writeln!(f, "{message}")?;
-        writeln!(f, "{margin}--> {file}{line}:{column}")?;
-        writeln!(f, "{margin} |")?;
-        writeln!(f, "{line} | {before}{marked}{after}")?;
-        write!(f, "{margin} | {indent}{carets}{help}")
+        if let Some(excerpt) = excerpt {
+            writeln!(f, "{message}")?;
+            excerpt.write(f, file.as_deref())?;
+            if !help.is_empty() {
+                write!(f, " {help}")?;
+            }
+            return Ok(());
+        }
+        if let Some(file) = file {
+            write!(f, "{file}: ")?;
+        }
+        write!(f, "{message}")?;
+        if !help.is_empty() {
+            write!(f, "; {help}")?;
+        }
+        Ok(())
     }
 }
 
-// `unwrap` and `main` print this form, and the caret is what a reader wants there too.
+// `unwrap` and a failing `main` print the `Debug` form, and their reader needs the quoted line too.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
@@ -259,6 +248,41 @@ mod tests {
     fn the_caret_stands_under_the_place() {
         let expected = "bad\n --> a.txt:2:4\n  |\n2 | 東京 €\u{FFFD}\n  |      ^ mend it";
         assert_eq!(shown("one\r\n東京 €\x1b\r\nthree", 12..15), expected);
+    }
+
+    #[test]
+    fn an_error_without_a_place_takes_one_line() {
+        let error = || Error::new(ErrorKind::Invalid, "bad");
+        assert_eq!(error().to_string(), "bad");
+        assert_eq!(
+            error().in_file("a.txt").with_help("mend it").to_string(),
+            "a.txt: bad; mend it"
+        );
+    }
+
+    #[test]
+    fn the_getters_give_what_was_set() {
+        let bare = Error::new(ErrorKind::Lex, "bad");
+        assert_eq!((bare.file(), bare.item(), bare.span(), bare.help()), (None, None, None, ""));
+
+        let origin = Place { offset: 100, line: 7, column: 5 };
+        let error = bare.at("ab\ncdé".into(), origin, 4..7).in_item(3).starting_at_line(11);
+        let error = error.in_file("inner").in_file("outer").or_help("first").or_help("second");
+        assert_eq!((error.message(), error.help()), ("bad", "first"));
+        assert_eq!((error.file(), error.item()), (Some("inner"), Some(3)));
+        assert_eq!(error.span(), Some(104..107));
+        assert_eq!(error.place(), Some(Place { offset: 104, line: 18, column: 2 }));
+        assert_eq!(error.without_place().span(), None);
+    }
+
+    #[test]
+    fn the_source_survives_a_clone_and_keeps_its_type() {
+        use std::error::Error as _;
+        use std::io;
+        assert!(Error::interrupted().source().is_none());
+        let error = Error::from(io::Error::from_raw_os_error(2)).in_file("a.txt").clone();
+        let source = error.source().and_then(|source| source.downcast_ref::<io::Error>());
+        assert_eq!(source.and_then(io::Error::raw_os_error), Some(2));
     }
 
     #[test]

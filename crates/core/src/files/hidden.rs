@@ -1,7 +1,7 @@
-//! The hidden files that writing needs for a while, and clearing those that a killed run left.
+//! The hidden temporary files of a write, and the removal of those that a killed process left.
 //!
-//! A draft is locked for as long as its writer lives, so one that can be locked is a leftover. An old
-//! file that is set aside is covered by the lock of its folder.
+//! A draft is locked for as long as its writer lives, so a draft that can be locked is a leftover.
+//! An old file that a commit has set aside is not locked itself. The lock on its folder protects it.
 
 use super::{follow_links, shutdown};
 use crate::Result;
@@ -11,7 +11,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// How the name of every such file starts.
+/// The start of the name of every hidden file that Lexloom makes.
 pub const HIDDEN_PREFIX: &str = ".lexloom-";
 const DRAFT_ENDING: &str = ".draft";
 const LOCK: &str = ".lexloom-lock";
@@ -20,33 +20,34 @@ pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// Whether `path` leads to the very file that is open.
-pub fn is_at(file: &File, path: &Path) -> bool {
+/// Whether `path` still names the open `file`, which has been neither replaced nor removed.
+pub fn is_same_file(file: &File, path: &Path) -> bool {
     let open = file.try_clone().and_then(Handle::from_file);
     matches!((open, Handle::from_path(path)), (Ok(open), Ok(named)) if open == named)
 }
 
-/// The name of a hidden file, which is removed when this is dropped.
-pub(super) struct Hidden(PathBuf);
+/// The path of a hidden file. Dropping this value removes the file.
+#[derive(Debug)]
+pub(super) struct HiddenFile(PathBuf);
 
-impl Hidden {
-    /// Has `make` put a file under a new name in `folder`.
+impl HiddenFile {
+    /// Picks a new hidden name in `folder`, and calls `make` to create, link or rename a file to it.
     pub fn make<T>(folder: &Path, make: impl FnOnce(&Path) -> io::Result<T>) -> Result<(Self, T)> {
         let unique =
             RandomState::new().hash_one((std::process::id(), std::time::SystemTime::now()));
         let path = folder.join(format!("{HIDDEN_PREFIX}{unique:016x}{DRAFT_ENDING}"));
-        shutdown::uninterrupted(|| {
+        shutdown::critical_section(|| {
             let made = make(&path)?;
             shutdown::remember(&path);
             Ok((Self(path), made))
         })
     }
 
-    /// A new, empty and locked file in `folder`.
+    /// Creates an empty, locked file in `folder`.
     pub fn create(folder: &Path) -> Result<(Self, File)> {
         loop {
             let (name, file) = Self::make(folder, |path| File::create_new(path))?;
-            // Another run may have taken it for a leftover before it was locked.
+            // Another process may have mistaken the file for a leftover before it was locked.
             let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
             if !is_taken && name.0.exists() {
                 return Ok((name, file));
@@ -59,7 +60,7 @@ impl Hidden {
     }
 }
 
-impl Drop for Hidden {
+impl Drop for HiddenFile {
     fn drop(&mut self) {
         // After a rename there is nothing to remove.
         _ = fs::remove_file(&self.0);
@@ -67,15 +68,16 @@ impl Drop for Hidden {
     }
 }
 
-/// The right to rename several files in a folder, which one process has at a time.
+/// An exclusive lock on a folder, which a commit of several files holds during its renames.
 pub(super) struct FolderLock {
     path: PathBuf,
-    /// Where no lock can be had, as on some network file systems, we do without.
+    /// This is `None` if the lock file cannot be opened. The commit then goes ahead without a lock,
+    /// as it does on a network file system that has no locks.
     file: Option<File>,
 }
 
 impl FolderLock {
-    /// Gives nothing while another has the lock.
+    /// Returns `None` while another commit holds the lock.
     pub fn try_take(folder: &Path) -> Option<Self> {
         let path = folder.join(LOCK);
         let created =
@@ -87,7 +89,7 @@ impl FolderLock {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => None,
             // Its last holder may have removed it since it was opened.
-            Ok(()) if !is_at(&file, &path) => None,
+            Ok(()) if !is_same_file(&file, &path) => None,
             _ => Some(Self { path, file: Some(file) }),
         }
     }
@@ -101,7 +103,8 @@ impl Drop for FolderLock {
     }
 }
 
-/// Removes what killed runs left in the folder where `output` would be written, as far as it may.
+/// Removes the hidden files that killed processes left in the folder where `output` would be
+/// written. A file that cannot be removed is passed over.
 pub fn clear_leftovers(output: &Path) {
     let Ok(target) = follow_links(output) else { return };
     let folder = folder_of(&target);
@@ -118,7 +121,7 @@ pub fn clear_leftovers(output: &Path) {
     if found.is_empty() {
         return;
     }
-    _ = shutdown::uninterrupted(|| {
+    _ = shutdown::critical_section(|| {
         let Some(_lock) = FolderLock::try_take(folder) else { return Ok(()) };
         for path in found {
             // NFS locks only a file that is open for writing.

@@ -1,4 +1,4 @@
-//! An allocator that survives the small allocations of a process that has run out of memory.
+//! An allocator that can still serve small allocations after the system has run out of memory.
 
 use linked_list_allocator::LockedHeap;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -18,16 +18,18 @@ static RESERVE: Reserve = Reserve(UnsafeCell::new(MaybeUninit::uninit()));
 static HEAP: LockedHeap = LockedHeap::empty();
 static EXIT: OnceLock<fn() -> !> = OnceLock::new();
 
-/// The system's allocator, with a reserve for what the system refuses.
+/// The system's allocator, with a reserve for the allocations that the system refuses.
 ///
 /// An allocation of a bounded size, such as scratch space or an error message, aborts the process
-/// if it fails. The reserve lets a call go on to its end, or to a buffer that fails safely. The
-/// command line and the Python module use this allocator; the library sets none.
+/// if it fails. The reserve lets the call continue until it either finishes or reaches a large
+/// buffer, whose failure becomes an error. The command line and the Python module install this
+/// allocator. The library installs none.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct AllocatorWithReserve;
 
 impl AllocatorWithReserve {
-    /// Has `exit` called when even the reserve cannot serve an allocation. This is for a program
-    /// that has nothing left to do then but to say so.
+    /// Sets the function to call when even the reserve cannot serve an allocation. A program can
+    /// then print a message and exit, where Rust would abort.
     pub fn exit_on_failure(exit: fn() -> !) {
         _ = EXIT.set(exit);
     }
@@ -48,6 +50,7 @@ fn allocate_from_reserve(layout: Layout) -> *mut u8 {
     if let Ok(block) = heap.allocate_first_fit(layout) {
         return block.as_ptr();
     }
+    // The exit function may allocate or free, and so must not find the heap locked.
     drop(heap);
     if let Some(exit) = EXIT.get() {
         exit();

@@ -1,13 +1,13 @@
 //! Buffers that grow with the input.
 //!
-//! Each function does what the method of that name on `Vec` does, with two differences. If the memory cannot
-//! be had, it calls [`out_of_memory`] where `Vec` would abort. And a large buffer gets huge pages,
-//! since faulting in small pages costs more than the scan that fills them.
+//! Each function does what the method of that name on `Vec` does, with two differences. If the
+//! allocation fails, it calls [`out_of_memory`] where `Vec` would abort. And a large buffer gets
+//! huge pages, because faulting in small pages costs more than the scan that fills them.
 
 use super::{check_headroom, out_of_memory};
 use bytemuck::Zeroable;
 
-/// A buffer of this many bytes may have taken the last of the memory.
+/// The size in bytes from which an allocation is worth a check of the remaining memory.
 const LARGE: usize = 1 << 20;
 
 /// Makes room for `additional` more items.
@@ -25,13 +25,14 @@ fn grow<T>(buffer: &mut Vec<T>, additional: usize) {
     }
     let bytes = buffer.capacity() * size_of::<T>();
     if std::mem::needs_drop::<T>() {
-        // Such items mostly own small allocations, which cannot fail safely.
+        // Such items usually own small allocations, and a failure of those would abort. Assume that
+        // they take as much memory as the buffer does.
         require(bytes);
     }
     after_allocation(buffer.as_mut_ptr().cast(), bytes);
 }
 
-/// An empty buffer with room for `capacity` items.
+/// Creates an empty buffer with room for `capacity` items.
 #[inline]
 pub fn with_capacity<T>(capacity: usize) -> Vec<T> {
     let mut buffer = Vec::new();
@@ -39,14 +40,14 @@ pub fn with_capacity<T>(capacity: usize) -> Vec<T> {
     buffer
 }
 
-/// `len` zeros. The system supplies the pages as they are first touched.
+/// Creates a buffer of `len` zeros. The system supplies the pages as they are first touched.
 pub fn zeroed<T: Zeroable>(len: usize) -> Vec<T> {
     let Ok(mut buffer) = bytemuck::try_zeroed_vec::<T>(len) else { out_of_memory() };
     after_allocation(buffer.as_mut_ptr().cast(), size_of_val(&buffer[..]));
     buffer
 }
 
-/// `len` copies of `item`.
+/// Creates a buffer of `len` copies of `item`.
 #[inline]
 pub fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
     let mut buffer = with_capacity(len);
@@ -54,7 +55,7 @@ pub fn filled<T: Clone>(item: T, len: usize) -> Vec<T> {
     buffer
 }
 
-/// A copy of `items`.
+/// Copies `items` into a new buffer.
 #[inline]
 pub fn to_vec<T: Clone>(items: &[T]) -> Vec<T> {
     let mut buffer = with_capacity(items.len());
@@ -62,7 +63,7 @@ pub fn to_vec<T: Clone>(items: &[T]) -> Vec<T> {
     buffer
 }
 
-/// All of `items`.
+/// Collects `items` into a new buffer.
 #[inline]
 pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut buffer = Vec::new();
@@ -70,7 +71,7 @@ pub fn collect<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     buffer
 }
 
-/// All of `items`, or else the first error.
+/// Collects `items` into a new buffer, and stops at the first error.
 #[inline]
 pub fn try_collect<T, E>(items: impl IntoIterator<Item = Result<T, E>>) -> Result<Vec<T>, E> {
     let items = items.into_iter();
@@ -94,11 +95,12 @@ pub fn push<T>(buffer: &mut Vec<T>, item: T) {
 #[inline(always)]
 pub fn extend<T>(buffer: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
     let items = items.into_iter();
-    let (least, most) = items.size_hint();
-    reserve(buffer, least);
-    if most == Some(least) {
+    let (min_len, max_len) = items.size_hint();
+    reserve(buffer, min_len);
+    if max_len == Some(min_len) {
         buffer.extend(items);
     } else {
+        // `for_each` lets a chained or flattened iterator run as plain nested loops.
         items.for_each(|item| push(buffer, item));
     }
 }
@@ -126,8 +128,8 @@ pub fn push_str(text: &mut String, more: &str) {
     text.push_str(more);
 }
 
-/// Runs out of memory unless `bytes` can be had. It comes before a step whose own allocations
-/// cannot fail safely, such as a derived `clone` or another library's code.
+/// Calls [`out_of_memory`] unless `bytes` can still be allocated. Call it before a step that would
+/// abort if an allocation failed, such as a derived `clone` or another library's code.
 #[inline]
 pub fn require(bytes: usize) {
     if bytes >= LARGE && check_headroom(bytes).is_err() {
@@ -135,7 +137,8 @@ pub fn require(bytes: usize) {
     }
 }
 
-/// Appends what is written to a buffer.
+/// A writer that appends to a buffer with [`extend_from_slice`].
+#[derive(Debug)]
 pub struct Writer<'a>(pub &'a mut Vec<u8>);
 
 impl std::io::Write for Writer<'_> {
@@ -149,6 +152,7 @@ impl std::io::Write for Writer<'_> {
     }
 }
 
+/// Checks that a large allocation has left room for small ones, and asks for huge pages for it.
 #[inline]
 fn after_allocation(start: *mut u8, bytes: usize) {
     if bytes < LARGE {
@@ -165,6 +169,7 @@ fn advise_huge_pages(_start: *mut u8, _len: usize) {}
 
 #[cfg(target_os = "linux")]
 fn advise_huge_pages(start: *mut u8, len: usize) {
+    // A smaller buffer may not contain a single aligned huge page of 2 MB.
     if len < 4 << 20 {
         return;
     }
@@ -173,8 +178,12 @@ fn advise_huge_pages(start: *mut u8, len: usize) {
     // refusal only costs speed.
     unsafe {
         // Cover whole pages: advising part of a mapping splits it, and then it cannot grow in place.
-        let lead = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::madvise(start.wrapping_sub(lead).cast(), lead + len, libc::MADV_HUGEPAGE);
+        let offset_in_page = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::madvise(
+            start.wrapping_sub(offset_in_page).cast(),
+            offset_in_page + len,
+            libc::MADV_HUGEPAGE,
+        );
     }
 }
 

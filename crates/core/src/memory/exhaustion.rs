@@ -1,7 +1,7 @@
 //! Running out of memory.
 //!
 //! Rust aborts when an allocation fails. Buffers that grow with the input therefore grow through
-//! [`super::reserve`] and its like, which unwind instead, and the call that the user made turns
+//! [`super::reserve`] and the like, which unwind instead, and the call that the user made turns
 //! that into an error with [`catch_out_of_memory`]. Unwinding keeps a check for errors out of the
 //! inner loops.
 
@@ -10,18 +10,28 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
-/// The memory that must be left for allocations of a bounded size, which cannot fail safely.
+/// The memory that must stay free for allocations of a bounded size, which abort if they fail.
 const HEADROOM: usize = 8 << 20;
 
 /// The payload of the unwinding.
 struct OutOfMemory;
 
 thread_local! {
+    /// Whether this thread is inside a [`catch_out_of_memory`].
     static IS_CAUGHT: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work`, and gives an error if it runs out of memory. Whatever it was changing may then be
-/// half changed, and must be dropped or cleared.
+/// Runs `work`, and returns an error if a Lexloom call in it runs out of memory. Whatever `work` was
+/// changing may then be half changed, and must be dropped or cleared.
+///
+/// This relies on unwinding. It catches nothing with `panic = "abort"`, as in WebAssembly.
+///
+/// ```
+/// use lexloom_core::memory::{catch_out_of_memory, zeroed};
+///
+/// let error = catch_out_of_memory(|| zeroed::<u64>(usize::MAX / 2)).unwrap_err();
+/// assert_eq!(error.message(), "out of memory");
+/// ```
 #[inline]
 pub fn catch_out_of_memory<T>(work: impl FnOnce() -> T) -> Result<T> {
     let was_caught = IS_CAUGHT.replace(true);
@@ -44,7 +54,7 @@ pub fn out_of_memory() -> ! {
     panic!("out of memory");
 }
 
-/// Fails unless `bytes` and some megabytes more can still be allocated. A structure that grows by
+/// Fails unless `bytes` and 8 MB more can still be allocated. A structure that grows by
 /// many small allocations calls this about once a megabyte.
 pub fn check_headroom(bytes: usize) -> Result<()> {
     let layout =

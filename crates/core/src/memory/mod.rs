@@ -1,4 +1,12 @@
-//! Large buffers, running out of memory, and fetching memory before it is needed.
+//! Large buffers, running out of memory, and prefetching.
+//!
+//! Rust aborts the process when an allocation fails, which would end a user's Python session. Three
+//! measures turn that into an error:
+//!
+//! - A buffer that grows with the input grows through [`reserve`], [`push`] and the like. They
+//!   unwind when memory runs out, and [`catch_out_of_memory`] makes an error of that.
+//! - Code that makes many small allocations calls [`require`] or [`check_headroom`] first.
+//! - [`AllocatorWithReserve`] serves the remaining small allocations from a static reserve.
 
 mod allocator;
 mod buffers;
@@ -11,4 +19,8 @@ pub use buffers::{
     to_vec, try_collect, with_capacity, zeroed,
 };
 pub use exhaustion::{catch_out_of_memory, check_headroom, out_of_memory};
-pub use prefetch::{Upcoming, claim, prefetch};
+pub use prefetch::{PrefetchRange, prefault, prefetch};
+
+// TEMPORARY
+#[doc(hidden)]
+pub use prefetch::{PrefetchRange as Upcoming, prefault as claim};

@@ -1,10 +1,20 @@
-//! Fetching memory before it is needed.
+//! Bringing memory into the cache, or into the page table, before it is needed.
 
-/// Writes to each page, and changes nothing. A fresh page that is read first faults twice, and the
-/// second fault interrupts every core that runs the process.
-pub fn claim(buffer: &mut [u64]) {
-    let nothing = std::hint::black_box(0);
-    buffer.iter_mut().step_by(4096 / size_of::<u64>()).for_each(|cell| *cell |= nothing);
+use crate::{Text, with_units};
+
+const PAGE_BYTES: usize = 4096;
+const CACHE_LINE_BYTES: usize = 64;
+
+/// Makes the system map each page of `buffer` for writing, without changing the contents.
+///
+/// A fresh page that is read before it is written faults twice, and the second fault interrupts
+/// every core that runs the process.
+pub fn prefault(buffer: &mut [u64]) {
+    // The compiler would remove a write that it knows to change nothing.
+    let zero = std::hint::black_box(0);
+    for word in buffer.iter_mut().step_by(PAGE_BYTES / size_of::<u64>()) {
+        *word |= zero;
+    }
 }
 
 /// Asks the processor to start fetching the memory at `address`, which need not be valid.
@@ -21,34 +31,48 @@ pub fn prefetch<T>(address: *const T) {
     unsafe {
         std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
+    // Other processors do without the hint.
     let _ = address;
 }
 
-/// Memory that will soon be used, to be fetched bit by bit during other work.
+/// A range of memory that will soon be used. A loop prefetches a few cache lines of it in each
+/// iteration, so that the fetches overlap with the loop's own work.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Upcoming {
+pub struct PrefetchRange {
+    /// The address of the first byte that has not been prefetched.
     next: usize,
     end: usize,
 }
 
-impl Upcoming {
+impl PrefetchRange {
     /// The memory of `items`.
     pub fn new<T>(items: &[T]) -> Self {
         let range = items.as_ptr_range();
         Self { next: range.start.addr(), end: range.end.addr() }
     }
 
-    /// The cache lines to fetch each time, to be done in `times` times.
-    pub fn share(&self, times: usize) -> usize {
-        (self.end - self.next).div_ceil(64 * times)
+    /// The memory of the units of `text`.
+    pub fn of_text(text: Text<'_>) -> Self {
+        with_units!(text, units => Self::new(units.0))
     }
 
-    /// Prefetches the next `lines` cache lines.
+    /// The number of cache lines to fetch in each iteration, to cover the range in `iterations`.
+    pub fn lines_per_iteration(&self, iterations: usize) -> usize {
+        (self.end - self.next).div_ceil(CACHE_LINE_BYTES * iterations)
+    }
+
+    // TEMPORARY
+    #[doc(hidden)]
+    pub fn share(&self, iterations: usize) -> usize {
+        self.lines_per_iteration(iterations)
+    }
+
+    /// Prefetches the next `lines` cache lines, which may reach past the end of the range.
     #[inline(always)]
     pub fn fetch(&mut self, lines: usize) {
         for _ in 0..lines {
             prefetch(std::ptr::without_provenance::<u8>(self.next));
-            self.next += 64;
+            self.next = self.next.wrapping_add(CACHE_LINE_BYTES);
         }
     }
 }

@@ -4,163 +4,46 @@
 //! is not part of valid UTF-8 reads as one character of its own, U+DC00 plus the byte, as under
 //! Python's `surrogateescape`.
 
+mod encode;
 mod transcode;
+mod units;
 
-use crate::memory;
-use crate::memory::Upcoming;
-use crate::{Error, ErrorKind, Place, Result};
+pub use encode::{first_char, push_char, utf8};
+pub use units::{Fixed, Units, Utf8, escaped_byte};
+
+use crate::memory::{self, PrefetchRange};
+use crate::with_units;
 use std::borrow::Cow;
 use std::ops::Range;
 use transcode::push_units;
 
-/// What some editors put at the start of a UTF-8 file.
+/// The bytes that some editors put at the start of a UTF-8 file.
 pub const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
-const ESCAPED_BYTES: u32 = 0xDC00;
-
-/// A text. Offsets count its units: bytes in UTF-8, characters in the other forms.
+/// A borrowed text in one of four encodings.
+///
+/// Offsets into a text count its code *units*. Those are bytes in UTF-8, and characters in the
+/// other encodings, which are the ones that Python keeps its strings in. Rust programs mostly
+/// convert a `&str` with `into()`.
+///
+/// ```
+/// use lexloom_core::Text;
+///
+/// let (utf8, latin1) = (Text::from("café"), Text::Latin1(b"caf\xE9"));
+/// assert_eq!((utf8.len(), latin1.len()), (5, 4));
+/// assert!(utf8.chars().eq(latin1.chars()));
+/// assert_eq!(latin1.slice(2..4).to_str().unwrap(), "fé");
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Text<'a> {
     /// UTF-8, which need not be valid.
     Utf8(&'a [u8]),
-    /// One byte a character.
+    /// One byte for each character, up to U+00FF.
     Latin1(&'a [u8]),
-    /// Two bytes a character.
+    /// Two bytes for each character, up to U+FFFF. Surrogates are not paired, as they are in UTF-16.
     Ucs2(&'a [u16]),
-    /// Four bytes a character.
+    /// Four bytes for each character.
     Ucs4(&'a [u32]),
-}
-
-/// One form of [`Text`], so that a hot loop is compiled once for each.
-pub trait Units: Copy {
-    /// The number of units.
-    fn end(self) -> usize;
-    /// The unit at `at`, undecoded. A unit below 128 is always a whole character.
-    fn unit(self, at: usize) -> u32;
-    /// The character that starts at `at`, and its length in units.
-    fn char_at(self, at: usize) -> (u32, usize);
-    /// The start of the character that holds the unit `at`.
-    fn floor_boundary(self, at: usize) -> usize;
-
-    /// The `N` units from `at` on, if there are that many and all are ASCII.
-    fn ascii<const N: usize>(self, at: usize) -> Option<[u8; N]>;
-
-    /// The character that ends at `at`, and its length in units.
-    fn char_before(self, at: usize) -> (u32, usize) {
-        self.char_at(self.floor_boundary(at - 1))
-    }
-}
-
-/// Bytes read as UTF-8.
-#[derive(Clone, Copy)]
-pub struct Utf8<'a>(pub &'a [u8]);
-
-/// Units that are one character each.
-#[derive(Clone, Copy)]
-pub struct Fixed<'a, T>(pub &'a [T]);
-
-impl<T: Copy + Into<u32>> Units for Fixed<'_, T> {
-    #[inline]
-    fn end(self) -> usize {
-        self.0.len()
-    }
-
-    #[inline]
-    fn unit(self, at: usize) -> u32 {
-        self.0[at].into()
-    }
-
-    #[inline]
-    fn char_at(self, at: usize) -> (u32, usize) {
-        (self.unit(at), 1)
-    }
-
-    #[inline]
-    fn floor_boundary(self, at: usize) -> usize {
-        at
-    }
-
-    #[inline]
-    fn ascii<const N: usize>(self, at: usize) -> Option<[u8; N]> {
-        let units: &[T; N] = self.0[at..].first_chunk()?;
-        (units.iter().fold(0, |all, &unit| all | unit.into()) < 128)
-            .then(|| units.map(|unit| unit.into() as u8))
-    }
-}
-
-fn is_continuation(byte: u8) -> bool {
-    byte & 0xC0 == 0x80
-}
-
-impl Units for Utf8<'_> {
-    #[inline]
-    fn ascii<const N: usize>(self, at: usize) -> Option<[u8; N]> {
-        Fixed(self.0).ascii(at)
-    }
-
-    #[inline]
-    fn end(self) -> usize {
-        self.0.len()
-    }
-
-    #[inline]
-    fn unit(self, at: usize) -> u32 {
-        self.0[at].into()
-    }
-
-    #[inline]
-    fn char_at(self, at: usize) -> (u32, usize) {
-        let join = |high: u32, byte: u8| high << 6 | u32::from(byte & 0x3F);
-        let lead = self.unit(at);
-        match self.0[at..] {
-            [..0x80, ..] => (lead, 1),
-            [0xC2..=0xDF, b @ 0x80..=0xBF, ..] => (join(lead & 0x1F, b), 2),
-            [0xE0, b @ 0xA0..=0xBF, c @ 0x80..=0xBF, ..]
-            | [0xED, b @ 0x80..=0x9F, c @ 0x80..=0xBF, ..]
-            | [0xE1..=0xEC | 0xEE..=0xEF, b @ 0x80..=0xBF, c @ 0x80..=0xBF, ..] => {
-                (join(join(lead & 0x0F, b), c), 3)
-            }
-            [0xF0, b @ 0x90..=0xBF, c @ 0x80..=0xBF, d @ 0x80..=0xBF, ..]
-            | [0xF4, b @ 0x80..=0x8F, c @ 0x80..=0xBF, d @ 0x80..=0xBF, ..]
-            | [0xF1..=0xF3, b @ 0x80..=0xBF, c @ 0x80..=0xBF, d @ 0x80..=0xBF, ..] => {
-                (join(join(join(lead & 0x07, b), c), d), 4)
-            }
-            _ => (ESCAPED_BYTES + lead, 1),
-        }
-    }
-
-    #[inline]
-    fn floor_boundary(self, at: usize) -> usize {
-        if !self.0.get(at).is_some_and(|&byte| is_continuation(byte)) {
-            return at;
-        }
-        (at.saturating_sub(3)..at).find(|&lead| lead + self.char_at(lead).1 > at).unwrap_or(at)
-    }
-}
-
-/// Evaluates `$body` with `$units` bound to the [`Units`] of a [`Text`].
-#[macro_export]
-macro_rules! with_units {
-    ($text:expr, $units:ident => $body:expr) => {
-        match $text {
-            $crate::Text::Utf8(units) => {
-                let $units = $crate::text::Utf8(units);
-                $body
-            }
-            $crate::Text::Latin1(units) => {
-                let $units = $crate::text::Fixed(units);
-                $body
-            }
-            $crate::Text::Ucs2(units) => {
-                let $units = $crate::text::Fixed(units);
-                $body
-            }
-            $crate::Text::Ucs4(units) => {
-                let $units = $crate::text::Fixed(units);
-                $body
-            }
-        }
-    };
 }
 
 impl<'a> Text<'a> {
@@ -175,7 +58,7 @@ impl<'a> Text<'a> {
         self.len() == 0
     }
 
-    /// The units in `range`.
+    /// The units in `range`. This panics if the range is out of bounds.
     #[inline]
     pub fn slice(self, range: Range<usize>) -> Self {
         match self {
@@ -186,9 +69,10 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The memory of the units.
-    pub fn upcoming(self) -> Upcoming {
-        with_units!(self, units => Upcoming::new(units.0))
+    // TEMPORARY
+    #[doc(hidden)]
+    pub fn upcoming(self) -> PrefetchRange {
+        PrefetchRange::of_text(self)
     }
 
     /// The character that starts at `at`, and its length in units.
@@ -203,15 +87,16 @@ impl<'a> Text<'a> {
         with_units!(self, units => units.floor_boundary(at))
     }
 
-    /// The text without a last character that more units could still complete.
+    /// The text without an incomplete character at its end, such as a buffer of a stream may have.
     pub fn whole_chars(self) -> Self {
         let Self::Utf8(bytes) = self else { return self };
+        // The leading ones of a lead byte give the length of its character.
         let is_cut = |&at: &usize| bytes[at].leading_ones().min(4) as usize > bytes.len() - at;
         let cut = (bytes.len().saturating_sub(3)..bytes.len()).find(is_cut);
         self.slice(0..cut.unwrap_or(bytes.len()))
     }
 
-    /// The first unit that is this ASCII character.
+    /// The offset of the first occurrence of an ASCII character.
     #[inline]
     pub fn find(self, ascii: u8) -> Option<usize> {
         match self {
@@ -221,11 +106,15 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The characters, in order.
+    /// The code points of the characters, in order. An invalid byte of UTF-8 reads as U+DC00 plus
+    /// the byte.
     pub fn chars(self) -> impl Iterator<Item = u32> + 'a {
         let mut at = 0;
         std::iter::from_fn(move || {
-            let (c, width) = (at < self.len()).then(|| self.char_at(at))?;
+            if at >= self.len() {
+                return None;
+            }
+            let (c, width) = self.char_at(at);
             at += width;
             Some(c)
         })
@@ -240,7 +129,7 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The text's bytes, if they are its UTF-8 as they lie.
+    /// The bytes of the text, if they are UTF-8 without any conversion.
     #[inline]
     pub fn as_utf8(self) -> Option<&'a [u8]> {
         match self {
@@ -254,11 +143,11 @@ impl<'a> Text<'a> {
     /// `surrogatepass`, so the order of bytes stays that of code points.
     #[inline]
     pub fn push_utf8(self, out: &mut Vec<u8>) {
-        match (self.as_utf8(), self) {
-            (Some(bytes), _) | (_, Self::Utf8(bytes)) => memory::extend_from_slice(out, bytes),
-            (_, Self::Latin1(units)) => push_units(units, out),
-            (_, Self::Ucs2(units)) => push_units(units, out),
-            (_, Self::Ucs4(units)) => push_units(units, out),
+        match self {
+            Self::Latin1(units) if !units.is_ascii() => push_units(units, out),
+            Self::Utf8(bytes) | Self::Latin1(bytes) => memory::extend_from_slice(out, bytes),
+            Self::Ucs2(units) => push_units(units, out),
+            Self::Ucs4(units) => push_units(units, out),
         }
     }
 
@@ -268,11 +157,12 @@ impl<'a> Text<'a> {
     where
         'a: 'b,
     {
-        self.as_utf8().unwrap_or_else(|| {
-            buffer.clear();
-            self.push_utf8(buffer);
-            buffer
-        })
+        if let Some(bytes) = self.as_utf8() {
+            return bytes;
+        }
+        buffer.clear();
+        self.push_utf8(buffer);
+        buffer
     }
 
     /// The text as Rust's `str`, unless it holds a lone surrogate or a byte that is not UTF-8.
@@ -287,68 +177,22 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Up to `most` units of it for people to read, and an ellipsis if there are more.
-    pub fn excerpt(self, most: usize) -> String {
-        let cut = self.floor_boundary(self.len().min(most));
-        let chars = self.slice(0..cut).chars();
-        let chars = chars.map(|c| char::from_u32(c).unwrap_or(char::REPLACEMENT_CHARACTER));
-        chars.chain((cut < self.len()).then_some('…')).collect()
-    }
-}
-
-/// Appends one character as [`Text::push_utf8`] does.
-#[inline]
-pub fn push_char(c: u32, out: &mut Vec<u8>) {
-    let tail = |shift: u32| 0x80 | (c >> shift & 0x3F) as u8;
-    match c {
-        ..0x80 => memory::push(out, c as u8),
-        0x80..0x800 => memory::extend_from_slice(out, &[0xC0 | (c >> 6) as u8, tail(0)]),
-        0x800..0x1_0000 => {
-            memory::extend_from_slice(out, &[0xE0 | (c >> 12) as u8, tail(6), tail(0)])
+    /// The first `max_units` units, for a message. An ellipsis follows if the text is longer.
+    pub fn excerpt(self, max_units: usize) -> String {
+        let end = self.floor_boundary(self.len().min(max_units));
+        let to_char = |c| char::from_u32(c).unwrap_or(char::REPLACEMENT_CHARACTER);
+        let mut excerpt: String = self.slice(0..end).chars().map(to_char).collect();
+        if end < self.len() {
+            excerpt.push('…');
         }
-        _ => memory::extend_from_slice(out, &[0xF0 | (c >> 18) as u8, tail(12), tail(6), tail(0)]),
+        excerpt
     }
 }
 
-/// The first character that [`push_char`] wrote to `bytes`, and its length.
-#[inline(always)]
-pub fn first_char(bytes: &[u8]) -> (u32, usize) {
-    let join = |high: u32, byte: u8| high << 6 | u32::from(byte & 0x3F);
-    match *bytes {
-        [a @ ..0x80, ..] => (a.into(), 1),
-        [a @ 0xC2..0xE0, b @ 0x80..0xC0, ..] => (join(u32::from(a & 0x1F), b), 2),
-        [a @ 0xE1..0xF0, b @ 0x80..0xC0, c @ 0x80..0xC0, ..]
-        | [a @ 0xE0, b @ 0xA0..0xC0, c @ 0x80..0xC0, ..] => {
-            (join(join(u32::from(a & 0x0F), b), c), 3)
-        }
-        _ => rare_char(bytes),
-    }
-}
-
-#[cold]
-fn rare_char(bytes: &[u8]) -> (u32, usize) {
-    Utf8(bytes).char_at(0)
-}
-
-/// `bytes`, which start at `origin`, as text; or else an error that points at the first bad byte.
-#[inline]
-pub fn utf8(bytes: &[u8], origin: Place) -> Result<&str> {
-    simdutf8::compat::from_utf8(bytes).map_err(|error| {
-        let at = error.valid_up_to();
-        let error =
-            Error::new(ErrorKind::Invalid, "this is not UTF-8").with_help("save the file as UTF-8");
-        error.at(Text::Utf8(bytes), origin, at..at + 1)
-    })
-}
-
-/// The character that `\a` to `\r` stand for, in C and in Python.
+/// The control character that a backslash and `letter` stand for in C and in Python, as in `\n`.
 pub fn control_escape(letter: char) -> Option<u32> {
+    // These seven letters stand for the consecutive codes 7 to 13.
     "abtnvfr".find(letter).map(|at| 7 + at as u32)
-}
-
-/// The byte that `c` stands for, if `c` came from bytes that are not UTF-8.
-pub fn escaped_byte(c: u32) -> Option<u8> {
-    u8::try_from(c.checked_sub(ESCAPED_BYTES)?).ok().filter(|byte| !byte.is_ascii())
 }
 
 impl<'a> From<&'a str> for Text<'a> {
@@ -359,6 +203,7 @@ impl<'a> From<&'a str> for Text<'a> {
 
 #[cfg(test)]
 mod tests {
+    use super::units::ESCAPED_BYTES;
     use super::*;
     use proptest::{prelude::*, test_runner::RngSeed};
 
