@@ -1,4 +1,4 @@
-//! Rust's columns as NumPy arrays.
+//! Rust's vectors and slices as NumPy arrays.
 
 use crate::runtime::fork::ForkGuard;
 use numpy::ndarray::ArrayView1;
@@ -6,27 +6,31 @@ use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// Must come before the first array. The `numpy` crate would import NumPy then, and panic if that
-/// failed or met Ctrl-C. The import and the crate's own first use hold locks, so forks must wait.
+/// Imports NumPy, if that has not been done. Call it before creating or reading any array.
+///
+/// The `numpy` crate would otherwise import NumPy itself, and panic if the import failed or met
+/// Ctrl-C. Both the import and the crate's first use hold locks, so forks must wait for them.
 #[inline]
 pub fn load_numpy(py: Python) -> PyResult<()> {
     static IS_LOADED: AtomicBool = AtomicBool::new(false);
     if !IS_LOADED.load(Relaxed) {
         let _guard = ForkGuard::new(py).enter();
         numpy::get_array_module(py)?;
+        // Creating and borrowing one array initializes all of the crate's lazy state.
         PyArray1::from_vec(py, vec![0u8]).try_readonly()?;
         IS_LOADED.store(true, Relaxed);
     }
     Ok(())
 }
 
-/// An array that takes over `items`.
+/// Creates an array that takes ownership of `items`, with no copy.
 #[inline]
 pub fn array<T: Element>(py: Python, items: Vec<T>) -> PyResult<Bound<PyArray1<T>>> {
-    load_numpy(py).map(|()| PyArray1::from_vec(py, items))
+    load_numpy(py)?;
+    Ok(PyArray1::from_vec(py, items))
 }
 
-/// A read-only array over `items`, with no copy.
+/// Creates a read-only array over `items`, with no copy.
 ///
 /// # Safety
 ///

@@ -1,9 +1,10 @@
-//! Arrow columns, in and out through the PyCapsule interface, with no copy.
+//! Arrow columns, which pass through the PyCapsule interface with no copy. A [`Column`] of texts
+//! comes in, and an [`IdColumn`] of token ids goes out.
 
 use crate::convert::arrays::array;
 use crate::convert::errors::value_error;
 use crate::convert::keys;
-use crate::runtime::calls::allocating;
+use crate::runtime::memory::allocating;
 use crate::runtime::once::intern;
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
@@ -13,20 +14,20 @@ use arrow_array::{
     Array, ArrayReader, ArrayRef, Int8Array, Int16Array, Int32Array, Int64Array, LargeBinaryArray,
     LargeListArray, ListArray, UInt8Array, UInt16Array, UInt32Array, UInt64Array, make_array,
 };
-use lexloom::unstable::core::memory;
-
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
 use lexloom::Text;
 use lexloom::corpus::arrow::push_values;
+use lexloom::unstable::core::memory;
 use lexloom::{Arrays, KeyType};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyList};
+use pyo3::types::{PyCapsule, PyDict, PyList};
 use std::fmt::Display;
+use std::ops::Range;
 use std::sync::Arc;
 
-fn failed(error: ArrowError) -> PyErr {
+fn invalid_column(error: ArrowError) -> PyErr {
     value_error(error.to_string())
 }
 
@@ -37,6 +38,7 @@ pub struct Column {
     pub key_type: KeyType,
 }
 
+/// Whether a column of this type holds strings or bytes. For any other type it is `None`.
 fn key_type(data_type: &DataType) -> Option<KeyType> {
     match data_type {
         DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View => Some(KeyType::Text),
@@ -46,26 +48,28 @@ fn key_type(data_type: &DataType) -> Option<KeyType> {
     }
 }
 
-/// Whether `object` has its values in Arrow's layout. A pandas series would convert any others.
+/// Whether exporting `object` would need no conversion. That is false only for a pandas object that
+/// does not keep its values in Arrow's layout.
 fn is_arrow(object: &Bound<PyAny>) -> PyResult<bool> {
     let py = object.py();
     if !object.get_type().hasattr(intern!(py, "iloc"))? {
         return Ok(true);
     }
-    let dtype = object.getattr_opt(intern!(py, "dtype"))?;
-    let storage = dtype.map(|dtype| dtype.getattr_opt(intern!(py, "storage"))).transpose()?;
-    storage.flatten().map_or(Ok(false), |storage| storage.eq("pyarrow"))
+    let Some(dtype) = object.getattr_opt(intern!(py, "dtype"))? else { return Ok(false) };
+    let Some(storage) = dtype.getattr_opt(intern!(py, "storage"))? else { return Ok(false) };
+    storage.eq("pyarrow")
 }
 
 #[pymethods]
 impl Column {
-    /// The column that `object` exports, if it is one of strings or bytes.
+    /// The column that `object` exports, or `None` if it exports no column of strings or bytes.
     #[staticmethod]
     pub fn of(object: &Bound<PyAny>) -> PyResult<Option<Self>> {
         let py = object.py();
         if object.is_exact_instance_of::<PyList>() || !is_arrow(object)? {
             return Ok(None);
         }
+        // Lexloom's own readers of documents give their columns directly.
         if let Some(read) = object.get_type().getattr_opt(intern!(py, "_lexloom_columns"))? {
             let mut chunks = Vec::new();
             for column in read.call1((object,))?.try_iter()? {
@@ -74,32 +78,14 @@ impl Column {
             return Ok(Some(Self { chunks, key_type: KeyType::Text }));
         }
         if let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
-            let capsule = export.call0()?.cast_into::<PyCapsule>()?;
-            let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
-            // SAFETY: by the interface, a capsule of this name holds a stream for us to move out.
-            let stream = unsafe { FFI_ArrowArrayStream::from_raw(stream.as_ptr().cast()) };
-            // A type that the library does not know is no string.
-            let Ok(chunks) = ArrayStreamReader::try_new(stream) else { return Ok(None) };
-            let column = key_type(chunks.field().data_type()).map(|key_type| {
-                Ok(Self { chunks: chunks.collect::<Result<_, _>>().map_err(failed)?, key_type })
-            });
-            return column.transpose();
+            return Self::from_stream(export.call0()?.cast()?);
         }
-        let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_array__"))? else {
-            return Ok(None);
-        };
-        let (schema, array): (Bound<PyCapsule>, Bound<PyCapsule>) = export.call0()?.extract()?;
-        let schema = schema.pointer_checked(Some(c"arrow_schema"))?.cast::<FFI_ArrowSchema>();
-        let array = array.pointer_checked(Some(c"arrow_array"))?.cast::<FFI_ArrowArray>();
-        // SAFETY: as above. Both capsules live to the end of this function, and agree in type.
-        let (schema, array) =
-            unsafe { (schema.as_ref(), FFI_ArrowArray::from_raw(array.as_ptr())) };
-        let Some(key_type) = DataType::try_from(schema).ok().as_ref().and_then(key_type) else {
-            return Ok(None);
-        };
-        // SAFETY: as above.
-        let data = unsafe { from_ffi(array, schema) }.map_err(failed)?;
-        Ok(Some(Self { chunks: vec![make_array(data)], key_type }))
+        if let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_array__"))? {
+            let (schema, array): (Bound<PyCapsule>, Bound<PyCapsule>) =
+                export.call0()?.extract()?;
+            return Self::from_array(&schema, &array);
+        }
+        Ok(None)
     }
 
     pub fn __len__(&self) -> usize {
@@ -111,7 +97,7 @@ impl Column {
         self.key_type == KeyType::Text
     }
 
-    /// Some rows as Python's strings.
+    /// The rows from `start` up to `end`, as `str` or `bytes`.
     pub fn rows<'py>(
         &self,
         py: Python<'py>,
@@ -126,41 +112,80 @@ impl Column {
 }
 
 impl Column {
-    /// A column of its own for `texts`, which are UTF-8.
+    /// Imports all chunks of the stream that `__arrow_c_stream__` returned.
+    fn from_stream(capsule: &Bound<PyCapsule>) -> PyResult<Option<Self>> {
+        let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+        // SAFETY: by the interface, a capsule of this name holds a stream for us to move out.
+        let stream = unsafe { FFI_ArrowArrayStream::from_raw(stream.as_ptr().cast()) };
+        // This fails for a type that the Arrow library does not know, which cannot be a string.
+        let Ok(reader) = ArrayStreamReader::try_new(stream) else { return Ok(None) };
+        let Some(key_type) = key_type(reader.field().data_type()) else { return Ok(None) };
+        let chunks = reader.collect::<Result<_, _>>().map_err(invalid_column)?;
+        Ok(Some(Self { chunks, key_type }))
+    }
+
+    /// Imports the pair of capsules that `__arrow_c_array__` returned.
+    fn from_array(schema: &Bound<PyCapsule>, array: &Bound<PyCapsule>) -> PyResult<Option<Self>> {
+        let schema = schema.pointer_checked(Some(c"arrow_schema"))?.cast::<FFI_ArrowSchema>();
+        let array = array.pointer_checked(Some(c"arrow_array"))?.cast::<FFI_ArrowArray>();
+        // SAFETY: by the interface, capsules of these names hold a schema, and an array for us to
+        // move out. Both capsules outlive this function.
+        let (schema, array) =
+            unsafe { (schema.as_ref(), FFI_ArrowArray::from_raw(array.as_ptr())) };
+        let Some(key_type) = DataType::try_from(schema).ok().as_ref().and_then(key_type) else {
+            return Ok(None);
+        };
+        // SAFETY: by the interface, the schema describes the array.
+        let data = unsafe { from_ffi(array, schema) }.map_err(invalid_column)?;
+        Ok(Some(Self { chunks: vec![make_array(data)], key_type }))
+    }
+
+    /// Copies `texts`, which must be UTF-8, into a new column.
     pub fn copied(texts: &[Text]) -> std::io::Result<Self> {
-        let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
+        let mut bytes = Vec::new();
+        let mut bounds = vec![0];
         bytes.try_reserve_exact(texts.iter().map(|text| text.len()).sum())?;
         bounds.try_reserve_exact(texts.len())?;
         for text in texts {
             bytes.extend_from_slice(text.as_utf8().expect("documents are UTF-8"));
             bounds.push(bytes.len() as i64);
         }
-        // An array of strings would check its UTF-8 once more.
+        // The array is binary, because an array of strings would validate the UTF-8 again.
         let array = LargeBinaryArray::new(OffsetBuffer::new(bounds.into()), bytes.into(), None);
         Ok(Self { chunks: vec![Arc::new(array)], key_type: KeyType::Text })
     }
 
-    /// Some rows, where they lie. Fails at a null.
-    pub fn values(&self, rows: std::ops::Range<usize>) -> PyResult<Vec<&[u8]>> {
-        let (mut values, mut first) = (memory::with_capacity(rows.len().min(self.__len__())), 0);
+    /// Borrows the bytes of `rows`. It fails at a null.
+    pub fn values(&self, rows: Range<usize>) -> PyResult<Vec<&[u8]>> {
+        let mut values = memory::with_capacity(rows.len().min(self.__len__()));
+        let mut chunk_start = 0;
         for chunk in &self.chunks {
-            let own =
-                rows.start.saturating_sub(first)..chunk.len().min(rows.end.saturating_sub(first));
-            if !own.is_empty() && !push_values(chunk, &mut own.into_iter(), &mut values) {
+            let end = chunk.len().min(rows.end.saturating_sub(chunk_start));
+            let mut in_chunk = rows.start.saturating_sub(chunk_start)..end;
+            if !in_chunk.is_empty() && !push_values(chunk, &mut in_chunk, &mut values) {
                 let row = rows.start + values.len();
                 return Err(value_error(format!("row {row} is null, and not a text")));
             }
-            first += chunk.len();
+            chunk_start += chunk.len();
         }
         Ok(values)
     }
 
-    pub fn texts(&self, rows: std::ops::Range<usize>) -> PyResult<Vec<Text<'_>>> {
+    /// Borrows `rows` as texts. It fails at a null.
+    pub fn texts(&self, rows: Range<usize>) -> PyResult<Vec<Text<'_>>> {
         Ok(memory::collect(self.values(rows)?.into_iter().map(Text::Utf8)))
     }
 }
 
 /// The ids of each text, as an Arrow column of the type `large_list<uint32>`.
+///
+/// `Tokenizer.encode_arrow` returns it. Any library that reads Arrow's PyCapsule interface, such as
+/// PyArrow or Polars, takes it with no copy.
+///
+/// >>> import lexloom, pyarrow
+/// >>> tokenizer = lexloom.Tokenizer.from_vocab(["[UNK]", "snow", "##board"])
+/// >>> pyarrow.array(tokenizer.encode_arrow(["snow", "snowboard"])).to_pylist()
+/// [[1], [1, 2]]
 #[pyclass(module = "lexloom", frozen)]
 pub struct IdColumn(LargeListArray);
 
@@ -171,43 +196,48 @@ impl IdColumn {
         Self(LargeListArray::new(field, bounds, Arc::new(UInt32Array::from(ids)), None))
     }
 
+    /// Converts the column to another type of list or of integer.
     fn converted(&self, wanted: &DataType) -> PyResult<ArrayRef> {
-        let refusal =
+        let unsupported =
             || value_error(format!("ids can be a list or a large_list of integers, not {wanted}"));
         let (DataType::List(item) | DataType::LargeList(item)) = wanted else {
-            return Err(refusal());
+            return Err(unsupported());
         };
         let ids = self.0.values().as_primitive::<UInt32Type>();
         let ids: ArrayRef = match item.data_type() {
             DataType::UInt32 => Arc::new(ids.clone()),
-            DataType::Int8 => Arc::new(Int8Array::from(fitted::<_, i8>(ids.values(), "id")?)),
-            DataType::Int16 => Arc::new(Int16Array::from(fitted::<_, i16>(ids.values(), "id")?)),
-            DataType::Int32 => Arc::new(Int32Array::from(fitted::<_, i32>(ids.values(), "id")?)),
-            DataType::Int64 => Arc::new(Int64Array::from(fitted::<_, i64>(ids.values(), "id")?)),
-            DataType::UInt8 => Arc::new(UInt8Array::from(fitted::<_, u8>(ids.values(), "id")?)),
-            DataType::UInt16 => Arc::new(UInt16Array::from(fitted::<_, u16>(ids.values(), "id")?)),
-            DataType::UInt64 => Arc::new(UInt64Array::from(fitted::<_, u64>(ids.values(), "id")?)),
-            _ => return Err(refusal()),
+            DataType::Int8 => Arc::new(Int8Array::from(cast_all::<_, i8>(ids.values(), "id")?)),
+            DataType::Int16 => Arc::new(Int16Array::from(cast_all::<_, i16>(ids.values(), "id")?)),
+            DataType::Int32 => Arc::new(Int32Array::from(cast_all::<_, i32>(ids.values(), "id")?)),
+            DataType::Int64 => Arc::new(Int64Array::from(cast_all::<_, i64>(ids.values(), "id")?)),
+            DataType::UInt8 => Arc::new(UInt8Array::from(cast_all::<_, u8>(ids.values(), "id")?)),
+            DataType::UInt16 => {
+                Arc::new(UInt16Array::from(cast_all::<_, u16>(ids.values(), "id")?))
+            }
+            DataType::UInt64 => {
+                Arc::new(UInt64Array::from(cast_all::<_, u64>(ids.values(), "id")?))
+            }
+            _ => return Err(unsupported()),
         };
         let item = Arc::clone(item);
         if let DataType::LargeList(_) = wanted {
             return Ok(Arc::new(LargeListArray::new(item, self.0.offsets().clone(), ids, None)));
         }
-        let bounds = OffsetBuffer::new(fitted(self.0.value_offsets(), "list offset")?.into());
+        let bounds = OffsetBuffer::new(cast_all(self.0.value_offsets(), "list offset")?.into());
         Ok(Arc::new(ListArray::new(item, bounds, ids, None)))
     }
 }
 
-/// The numbers in another type of integer, which must hold them all.
-fn fitted<From: Copy + Display, To: TryFrom<From>>(
-    numbers: &[From],
+/// Converts `numbers` to another type of integer. The error calls one that does not fit a `what`.
+fn cast_all<Old: Copy + Display, New: TryFrom<Old>>(
+    numbers: &[Old],
     what: &str,
-) -> PyResult<Vec<To>> {
+) -> PyResult<Vec<New>> {
     let mut converted = Vec::new();
     converted.try_reserve_exact(numbers.len()).map_err(std::io::Error::from)?;
     for &number in numbers {
-        let Ok(number) = To::try_from(number) else {
-            let name = std::any::type_name::<To>();
+        let Ok(number) = New::try_from(number) else {
+            let name = std::any::type_name::<New>();
             return Err(value_error(format!("the {what} {number} does not fit in {name}")));
         };
         converted.push(number);
@@ -221,6 +251,14 @@ impl IdColumn {
         self.0.len()
     }
 
+    /// Rebuilds a column from the fields that `__reduce__` packed.
+    #[staticmethod]
+    fn _from_state(state: &Bound<PyAny>) -> PyResult<Self> {
+        let fields = state.py().import("lexloom._pickles")?.call_method1("unpack", (state,))?;
+        Self::_restored(fields.get_item("ids")?.extract()?, fields.get_item("bounds")?.extract()?)
+    }
+
+    /// Rebuilds a column from its two arrays. Pickles of version 1 name this method.
     #[staticmethod]
     fn _restored(ids: PyReadonlyArray1<u32>, bounds: PyReadonlyArray1<i64>) -> PyResult<Self> {
         let bounds = bounds.as_slice()?.iter().map(|&bound| bound as usize).collect();
@@ -230,10 +268,14 @@ impl IdColumn {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
         let ids = array(py, self.0.values().as_primitive::<UInt32Type>().values().to_vec())?;
         let bounds = array(py, self.0.value_offsets().to_vec())?;
-        Ok((py.get_type::<Self>().getattr("_restored")?, (ids, bounds)))
+        let fields = PyDict::new(py);
+        fields.set_item("ids", ids)?;
+        fields.set_item("bounds", bounds)?;
+        let state = py.import("lexloom._pickles")?.call_method("pack", (), Some(&fields))?;
+        Ok((py.get_type::<Self>().getattr("_from_state")?, (state,)))
     }
 
-    /// The column, as the `list` or `large_list` of integers that is asked for.
+    /// Exports the column. `requested_schema` may ask for any `list` or `large_list` of integers.
     #[pyo3(signature = (requested_schema=None))]
     fn __arrow_c_array__<'py>(
         &self,
@@ -246,11 +288,11 @@ impl IdColumn {
                 // SAFETY: by the interface, a capsule of this name holds a schema. It is only read,
                 // while the capsule lives.
                 let schema = unsafe { schema.cast::<FFI_ArrowSchema>().as_ref() };
-                self.converted(&DataType::try_from(schema).map_err(failed)?)?.to_data()
+                self.converted(&DataType::try_from(schema).map_err(invalid_column)?)?.to_data()
             }
             None => self.0.to_data(),
         };
-        let (array, schema) = to_ffi(&data).map_err(failed)?;
+        let (array, schema) = to_ffi(&data).map_err(invalid_column)?;
         Ok((
             PyCapsule::new_with_value(py, schema, c"arrow_schema")?,
             PyCapsule::new_with_value(py, array, c"arrow_array")?,

@@ -9,8 +9,8 @@ pyo3::import_exception!(lexloom._errors, LexError);
 pyo3::import_exception!(lexloom._errors, ParseError);
 pyo3::import_exception!(lexloom._errors, RuleError);
 
-/// Imports the classes now. At first use, a failed import would panic, and a fork could find it
-/// half done.
+/// Imports the exception classes. If PyO3 were left to import them at first use, a failed import
+/// would panic, and a fork could find the import half done.
 pub fn import_classes(py: Python) -> PyResult<()> {
     py.import("lexloom._errors")?;
     py.get_type::<LexError>();
@@ -19,6 +19,7 @@ pub fn import_classes(py: Python) -> PyResult<()> {
     Ok(())
 }
 
+/// Creates a `ValueError`.
 pub fn value_error(message: impl Into<String>) -> PyErr {
     PyValueError::new_err(message.into())
 }
@@ -28,6 +29,7 @@ pub fn from_exception(exception: PyErr) -> Error {
     Error::interrupted().with_source(exception)
 }
 
+/// Converts an error to the exception that Python should raise for it.
 pub fn raised(error: Error) -> PyErr {
     let source = std::error::Error::source(&error);
     if let Some(exception) = source.and_then(|source| source.downcast_ref::<PyErr>())
@@ -35,21 +37,21 @@ pub fn raised(error: Error) -> PyErr {
     {
         return exception;
     }
-    let place = error.place();
-    let (position, line, column) =
-        (place.map(|at| at.offset), place.map(|at| at.line), place.map(|at| at.column));
-    let arguments = (error.to_string(), position, line, column);
+    let message = error.to_string();
+    let position = error.place().map(|place| place.offset);
+    let line = error.place().map(|place| place.line);
+    let column = error.place().map(|place| place.column);
     match error.kind() {
-        ErrorKind::Lex => LexError::new_err(arguments),
-        ErrorKind::Syntax => ParseError::new_err(arguments),
-        ErrorKind::Rule => RuleError::new_err((arguments.0, line, column)),
-        ErrorKind::Mixed => PyTypeError::new_err(arguments.0),
+        ErrorKind::Lex => LexError::new_err((message, position, line, column)),
+        ErrorKind::Syntax => ParseError::new_err((message, position, line, column)),
+        ErrorKind::Rule => RuleError::new_err((message, line, column)),
+        ErrorKind::Mixed => PyTypeError::new_err(message),
         ErrorKind::Io(kind) => os_error(&error, kind),
         // A signal handler may have left its own exception pending.
         ErrorKind::Interrupted => Python::try_attach(PyErr::take)
             .flatten()
             .unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
-        _ => value_error(arguments.0),
+        _ => value_error(message),
     }
 }
 
@@ -67,7 +69,9 @@ fn os_error(error: &Error, kind: io::ErrorKind) -> PyErr {
     }
 }
 
-/// The result of work that kept the interpreter, unless Python raised something meanwhile.
+// TEMPORARY
+/// The result of work that kept the GIL, unless that work left an exception pending.
+#[allow(dead_code)]
 pub fn unless_pending<T>(py: Python, result: lexloom::Result<T>) -> PyResult<T> {
     PyErr::take(py).map_or_else(|| result.map_err(raised), Err)
 }

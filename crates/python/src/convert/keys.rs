@@ -1,6 +1,6 @@
 //! Python's `str` and `bytes` as a lexicon's keys, and back.
 
-use crate::convert::strings::text_of;
+use crate::convert::strings::{new_bytes, new_str, text_of};
 use lexloom::Batch;
 use lexloom::Text;
 use lexloom::{Key, KeyType};
@@ -8,15 +8,23 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
 
-/// The type of key that `object` is, if it is one.
+// TEMPORARY
+#[allow(unused_imports)]
+pub use crate::convert::strings::{new_bytes as bytes, new_str as string};
+
+/// Whether `object` is a `str` or a `bytes`. For anything else it is `None`.
 #[inline]
 pub fn key_type(object: &Bound<PyAny>) -> Option<KeyType> {
-    match object.is_instance_of::<PyString>() {
-        true => Some(KeyType::Text),
-        false => object.is_instance_of::<PyBytes>().then_some(KeyType::Bytes),
+    if object.is_instance_of::<PyString>() {
+        Some(KeyType::Text)
+    } else if object.is_instance_of::<PyBytes>() {
+        Some(KeyType::Bytes)
+    } else {
+        None
     }
 }
 
+/// Borrows the text of a `str` or `bytes`, and says which of the two it is.
 #[inline(always)]
 pub fn typed_text<'a>(object: &'a Bound<PyAny>) -> PyResult<(KeyType, Text<'a>)> {
     match key_type(object) {
@@ -28,56 +36,35 @@ pub fn typed_text<'a>(object: &'a Bound<PyAny>) -> PyResult<(KeyType, Text<'a>)>
     }
 }
 
+/// Converts a `str` or `bytes` to a key. A `str` that is not ASCII is encoded into `buffer`.
 #[inline]
 pub fn key<'a>(object: &'a Bound<PyAny>, buffer: &'a mut Vec<u8>) -> PyResult<Key<'a>> {
     let (key_type, text) = typed_text(object)?;
     Ok(Key { bytes: text.to_utf8(buffer), key_type })
 }
 
+/// Creates the `str` or `bytes` for a key. With no `key_type`, it is a `str`.
 pub fn object<'py>(
     py: Python<'py>,
     bytes: &[u8],
     key_type: Option<KeyType>,
 ) -> PyResult<Bound<'py, PyAny>> {
     match key_type {
-        Some(KeyType::Bytes) => self::bytes(py, bytes),
-        _ => string(py, bytes),
+        Some(KeyType::Bytes) => new_bytes(py, bytes),
+        _ => new_str(py, bytes),
     }
 }
 
-/// A new `bytes`.
-pub fn bytes<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    // SAFETY: the pointer and length are a slice's, and the call returns a new reference or sets
-    // an exception.
-    unsafe {
-        let object =
-            pyo3::ffi::PyBytes_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize);
-        Bound::from_owned_ptr_or_err(py, object)
-    }
-}
-
-/// The `str` of UTF-8 that may hold lone surrogates.
-pub fn string<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
-    // SAFETY: the pointer and length are a slice's, and the call returns a new reference or sets
-    // an exception.
-    unsafe {
-        let string = pyo3::ffi::PyUnicode_DecodeUTF8(
-            bytes.as_ptr().cast(),
-            bytes.len() as isize,
-            c"surrogatepass".as_ptr(),
-        );
-        Bound::from_owned_ptr_or_err(py, string)
-    }
-}
-
-/// Keys of one type.
+/// A list of keys that are either all `str` or all `bytes`, copied into one buffer.
 #[derive(Default)]
 pub struct Keys {
     pub batch: Batch,
+    /// This is `None` until the first key settles it.
     pub key_type: Option<KeyType>,
 }
 
 impl Keys {
+    /// Appends a key. It raises `TypeError` for one whose type differs from that of the others.
     #[inline(always)]
     pub fn push(&mut self, object: &Bound<PyAny>) -> PyResult<()> {
         let (key_type, text) = typed_text(object)?;
@@ -91,10 +78,13 @@ impl Keys {
     /// Copies what a query found, so that no Python object is made while a lexicon is locked.
     pub fn found<'a>(lexicon: &lexloom::Lexicon, keys: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut batch = Batch::default();
-        keys.into_iter().for_each(|key| batch.push([key]));
+        for key in keys {
+            batch.push([key]);
+        }
         Self { batch, key_type: lexicon.key_type() }
     }
 
+    /// Creates the Python object for each key in turn.
     pub fn objects<'py>(
         &self,
         py: Python<'py>,
@@ -102,6 +92,7 @@ impl Keys {
         self.batch.iter().map(move |key| object(py, key, self.key_type))
     }
 
+    /// Creates a Python list of the keys.
     pub fn list<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         crate::convert::lists::try_list(py, self.objects(py))
     }

@@ -1,20 +1,30 @@
-//! Lists, tuples and dictionaries of objects that may be many.
+//! Building lists, tuples and dictionaries that may be large.
 //!
-//! PyO3's constructors panic when Python is out of memory. These raise `MemoryError`.
+//! PyO3's constructors panic when Python is out of memory. These functions raise `MemoryError`
+//! instead. Converting an item must not panic either, so numbers come from [`super::ids::number`]
+//! and tuples from [`tuple()`].
+//!
+//! | the items | function |
+//! |---|---|
+//! | are objects already, or instances of our classes | [`list`] |
+//! | may fail, and their number is known | [`sized_list`] |
+//! | may fail, and their number is not known | [`try_list`] |
+//! | are so cheap that Ctrl-C can wait | [`plain_list`] |
 
 use crate::convert::errors::raised;
-use crate::runtime::calls::allocating;
 use crate::runtime::collector::Untracked;
+use crate::runtime::memory::allocating;
 use lexloom::unstable::core::memory;
 use pyo3::IntoPyObjectExt;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
-/// Items between two looks for Ctrl-C.
+/// The number of items between two checks for signals, or for the remaining memory.
 const PERIOD: usize = 4096;
 
-/// A list of objects that are made without running Python code, and without a look for Ctrl-C.
+/// Builds a list without checking for signals. Making an item must not run Python code, which could
+/// find the list while it still has empty cells.
 #[inline]
 pub fn plain_list<'py, T: IntoPyObject<'py>>(
     py: Python<'py>,
@@ -33,7 +43,7 @@ pub fn plain_list<'py, T: IntoPyObject<'py>>(
     }
 }
 
-/// A tuple of `items`.
+/// Builds a tuple of `items`.
 #[inline]
 pub fn tuple<'py>(
     py: Python<'py>,
@@ -41,7 +51,8 @@ pub fn tuple<'py>(
 ) -> PyResult<Bound<'py, PyTuple>> {
     let mut items = items.into_iter();
     let len = items.len() as isize;
-    // SAFETY: as for a list.
+    // SAFETY: the call gives a new tuple or sets an exception. Its cells are null, which the
+    // collector and the destructor allow, and each is set once before anyone else sees it.
     unsafe {
         let tuple = Bound::from_owned_ptr_or_err(py, ffi::PyTuple_New(len))?;
         for index in 0..len {
@@ -52,9 +63,8 @@ pub fn tuple<'py>(
     }
 }
 
-/// A long list hears Ctrl-C, and its items are not searched for garbage while it grows. Making an
-/// item must not panic for lack of memory, so numbers and tuples come from [`crate::convert::ids::number`]
-/// and [`tuple`].
+/// Builds a list of any length. While a long one grows, this checks for signals, and hides the items
+/// from the cyclic collector.
 #[inline]
 pub fn try_list<'py, T: IntoPyObject<'py>>(
     py: Python<'py>,
@@ -77,7 +87,7 @@ pub fn try_list<'py, T: IntoPyObject<'py>>(
     })
 }
 
-/// The same for items whose number is known, and quicker if they are few.
+/// Builds a list as [`try_list`] does, but more quickly if the items are few.
 #[inline]
 pub fn sized_list<'py, T: IntoPyObject<'py>>(
     py: Python<'py>,
@@ -86,7 +96,7 @@ pub fn sized_list<'py, T: IntoPyObject<'py>>(
     if items.len() < PERIOD { plain_list(py, items) } else { try_list(py, items) }
 }
 
-/// The same for items that are objects already, or instances of our classes.
+/// Builds a list as [`sized_list`] does, from items that cannot fail.
 #[inline]
 pub fn list<'py, T: IntoPyObject<'py>>(
     py: Python<'py>,
@@ -95,7 +105,7 @@ pub fn list<'py, T: IntoPyObject<'py>>(
     sized_list(py, items.into_iter().map(Ok))
 }
 
-/// A dictionary of terms and their numbers. A large one hears Ctrl-C.
+/// Builds a dictionary from terms to their numbers, and checks for signals while it grows.
 pub fn try_dict<'py, K: IntoPyObject<'py>>(
     py: Python<'py>,
     items: impl IntoIterator<Item = PyResult<(K, u32)>>,
@@ -111,13 +121,13 @@ pub fn try_dict<'py, K: IntoPyObject<'py>>(
     Ok(dict)
 }
 
-/// All items of an iterable. PyO3's own conversion to a `Vec` aborts if memory runs out.
+/// Extracts all items of an iterable. PyO3's own conversion to a `Vec` aborts if memory runs out.
 pub fn extract_all<'py, T: FromPyObjectOwned<'py>>(items: &Bound<'py, PyAny>) -> PyResult<Vec<T>> {
     allocating(|| {
         let mut all = Vec::new();
         for item in items.try_iter()? {
             memory::push(&mut all, item?.extract().map_err(Into::into)?);
-            // The items may own strings, which cannot fail safely.
+            // The items may own strings, and a failure to allocate one would abort.
             if all.len().is_multiple_of(PERIOD) {
                 memory::check_headroom(0).map_err(raised)?;
             }

@@ -1,4 +1,4 @@
-//! Between Python's objects and Rust's values.
+//! Conversions between Python's objects and Rust's values.
 
 pub mod arrays;
 pub mod arrow;

@@ -1,62 +1,118 @@
-//! Long calls: other Python threads run meanwhile, Ctrl-C stops them, and a lack of memory is a
-//! `MemoryError`.
+//! The three ways to run a long native call under Python.
+//!
+//! Each lets Ctrl-C end the call, and turns a lack of memory into a `MemoryError`.
+//!
+//! | the work | driver | the GIL | Ctrl-C |
+//! |---|---|---|---|
+//! | calls Python, or uses its objects | [`attached`] | kept | the work stops at its next check |
+//! | is plain Rust, and checks for cancellation | [`interruptible`] | released | the same |
+//! | cannot stop halfway | [`abandonable`] | released | the work finishes on its own thread |
+//!
+//! Prefer [`interruptible`]. A short call that only grows a buffer needs no driver, but just
+//! [`allocating`].
 
+use super::fork::ForkGuard;
+use super::signals::{self, SignalWatch};
+use super::worker::run_on_worker_thread;
 use crate::convert::errors::raised;
-use crate::runtime::fork::ForkGuard;
-use crate::runtime::signals::{SIGNAL_PERIOD, SignalWatch};
 use lexloom::Control;
 use lexloom::unstable::core::cancel;
-use lexloom::unstable::core::memory::{catch_out_of_memory, check_headroom, require};
-use pyo3::exceptions::PyRuntimeError;
+use lexloom::unstable::core::memory::catch_out_of_memory;
 use pyo3::prelude::*;
 use std::cell::RefCell;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{TryRecvError, channel};
-use std::thread;
 
-/// Less work than this is done sooner than the GIL could be taken back.
+// TEMPORARY
+#[allow(unused_imports)]
+pub use super::memory::{allocating, require_items};
+
+/// Work on fewer units keeps the GIL, because it takes less time than getting the GIL back may.
 const SMALL: usize = 1 << 14;
-/// Less work than this is over before Ctrl-C is missed.
+/// Work on fewer units ends so soon that Ctrl-C can wait for it.
 pub const LONG: usize = 1 << 21;
-/// A plain file of fewer bytes is read before Ctrl-C is missed.
-const QUICK_FILE: u64 = 1 << 26;
-/// As much as the main thread has.
-const STACK: usize = 8 << 20;
+/// A plain file of fewer bytes is read so soon that Ctrl-C can wait for it.
+const SMALL_FILE: u64 = 1 << 26;
 
-/// Runs `work`, which keeps the GIL, so that it hears signals. What a handler raises stays pending.
+/// Runs `work` with the GIL, and runs Python's signal handlers at each check for cancellation.
+///
+/// If a handler raises an exception, the work is cancelled and the exception is returned.
 #[inline]
 pub fn attached<T>(work: impl FnOnce() -> T) -> PyResult<T> {
-    // The callback borrows nothing, because Python code may switch greenlets under it.
-    catch_out_of_memory(|| Control::new().cancel_when(&is_signalled).run(work)).map_err(raised)
+    // The callback must not borrow from this stack frame. The work may call Python code that
+    // switches greenlets, and another greenlet's frames then take the place of this one.
+    let control = Control::new().cancel_when(&signals::run_handlers);
+    let outcome = catch_out_of_memory(|| control.run(work));
+    // The work may have finished in spite of the cancellation, and then nothing has reported it.
+    if let Some(exception) = signals::take_exception() {
+        return Err(exception);
+    }
+    outcome.map_err(raised)
 }
 
-fn is_signalled() -> bool {
-    let look = |py: Python| {
-        PyErr::occurred(py) || py.check_signals().map_err(|error| error.restore(py)).is_err()
-    };
-    Python::try_attach(look).unwrap_or(false)
-}
-
-/// Runs `work`, which keeps the GIL, and may run out of memory in a buffer of `lexloom::unstable::core`.
+/// Runs `work` without the GIL, and runs Python's signal handlers ten times a second.
+///
+/// If a handler raises an exception, the work is cancelled and the exception is returned. `size` is
+/// a rough count of the characters or items to process, and work on only a few keeps the GIL. A fork
+/// waits for the work, which therefore must not wait for input that may never come.
 #[inline]
-pub fn allocating<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
-    catch_out_of_memory(work).map_err(raised)?
+pub fn interruptible<T: Send>(
+    py: Python,
+    size: usize,
+    work: impl FnOnce() -> T + Send,
+) -> PyResult<T> {
+    let (result, exception) = detached(py, size, || {
+        let watch = RefCell::new(SignalWatch::default());
+        let is_cancelled = || watch.borrow_mut().should_stop();
+        let result = Control::new().cancel_when(&is_cancelled).run(work);
+        (result, watch.into_inner().exception)
+    })?;
+    match exception {
+        Some(exception) => Err(exception),
+        None => Ok(result),
+    }
 }
 
-/// Fails unless memory is left for `count` items of about `size` bytes. It comes before one of
-/// PyO3's conversions of a long sequence, which cannot fail safely.
-pub fn require_items(count: usize, size: usize) -> PyResult<()> {
-    catch_out_of_memory(|| require(count.saturating_mul(size))).map_err(raised)
+/// Runs `work`, which may ignore cancellation, so that Ctrl-C still ends the call at once.
+///
+/// If `size` is at least [`LONG`], the work runs on a thread of its own, which is why it must own
+/// its data. After Ctrl-C that thread finishes alone, and its result is dropped. A fork waits for it.
+#[inline]
+pub fn abandonable<T: Send + 'static>(
+    py: Python,
+    size: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> PyResult<T> {
+    if size < LONG {
+        return detached(py, size, work);
+    }
+    run_on_worker_thread(py, Some(ForkGuard::new(py)), work)
 }
 
-/// Runs `work` on about `size` units. Unless those are few, that is without the GIL, and never
-/// across a fork. So it must not wait for input, which may never come.
+/// Runs `read`, which opens and reads the file at `path`, as [`abandonable`] would.
+///
+/// The difference is that a fork does not wait, because a pipe may keep `read` waiting for ever.
+/// `read` must therefore take no lock that other threads share.
+pub fn reading<T: Send + 'static>(
+    py: Python,
+    path: PathBuf,
+    read: impl FnOnce(&Path) -> lexloom::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let may_take_long =
+        path.metadata().is_ok_and(|file| !file.is_file() || file.len() >= SMALL_FILE);
+    let outcome = if may_take_long {
+        run_on_worker_thread(py, None, move || read(&path))?
+    } else {
+        allocating(|| Ok(read(&path)))?
+    };
+    outcome.map_err(raised)
+}
+
+/// Runs `work` to its end, and releases the GIL meanwhile unless `size` is small.
+// TEMPORARY: `pub`
 #[inline]
 pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-    // The call around this one, if Python code made it, has no say in it.
+    // Python code inside an `attached` call may have made this call, which must not inherit the
+    // callback of that one.
     let work = || cancel::ignore(work);
     if size < SMALL {
         return catch_out_of_memory(work).map_err(raised);
@@ -67,84 +123,4 @@ pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Sen
         catch_out_of_memory(work)
     });
     outcome.map_err(raised)
-}
-
-/// As [`detached`], but fails with whatever a signal handler raised meanwhile.
-#[inline]
-pub fn interruptible<T: Send>(
-    py: Python,
-    size: usize,
-    work: impl FnOnce() -> T + Send,
-) -> PyResult<T> {
-    let (result, raised) = detached(py, size, || {
-        let signals = RefCell::new(SignalWatch::default());
-        let is_cancelled = || signals.borrow_mut().should_stop();
-        let result = Control::new().cancel_when(&is_cancelled).run(work);
-        (result, signals.into_inner().raised)
-    })?;
-    raised.map_or(Ok(result), Err)
-}
-
-/// Runs `work`, which may not stop when it is told to, on about `size` units. If that may take long
-/// it gets a thread of its own, which Ctrl-C leaves to finish alone. A fork waits for that thread.
-#[inline]
-pub fn abandonable<T: Send + 'static>(
-    py: Python,
-    size: usize,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> PyResult<T> {
-    if size < LONG {
-        return detached(py, size, work);
-    }
-    let guard = ForkGuard::new(py);
-    on_own_thread(py, Some(guard), work)
-}
-
-/// Runs `read`, which opens and reads the file at `path`, and uses nothing that threads share. A
-/// pipe may keep it waiting for ever, so Ctrl-C leaves it behind and a fork does not wait for it.
-pub fn reading<T: Send + 'static>(
-    py: Python,
-    path: PathBuf,
-    read: impl FnOnce(&Path) -> lexloom::Result<T> + Send + 'static,
-) -> PyResult<T> {
-    let is_quick = path.metadata().map_or(true, |file| file.is_file() && file.len() < QUICK_FILE);
-    let outcome = if is_quick {
-        allocating(|| Ok(read(&path)))?
-    } else {
-        on_own_thread(py, None, move || read(&path))?
-    };
-    outcome.map_err(raised)
-}
-
-fn on_own_thread<T: Send + 'static>(
-    py: Python,
-    guard: Option<ForkGuard>,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> PyResult<T> {
-    check_headroom(STACK).map_err(raised)?;
-    let (sender, receiver) = channel();
-    let is_abandoned = Arc::new(AtomicBool::new(false));
-    let (should_stop, caller) = (Arc::clone(&is_abandoned), thread::current());
-    // The thread is never joined, since it does not exist in a child that a signal handler forks.
-    let process = std::process::id();
-    thread::Builder::new().stack_size(STACK).spawn(move || {
-        let _guard = guard.map(ForkGuard::enter);
-        let is_cancelled = || should_stop.load(Relaxed);
-        let work = || catch_out_of_memory(|| Control::new().cancel_when(&is_cancelled).run(work));
-        _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)));
-        drop(sender);
-        caller.unpark();
-    })?;
-    loop {
-        match receiver.try_recv() {
-            Ok(Ok(outcome)) => return outcome.map_err(raised),
-            Ok(Err(payload)) => panic::resume_unwind(payload),
-            Err(TryRecvError::Disconnected) => unreachable!("the thread always sends"),
-            Err(TryRecvError::Empty) if std::process::id() != process => {
-                return Err(PyRuntimeError::new_err("the process was forked during this call"));
-            }
-            Err(TryRecvError::Empty) => py.detach(|| thread::park_timeout(SIGNAL_PERIOD)),
-        }
-        py.check_signals().inspect_err(|_| is_abandoned.store(true, Relaxed))?;
-    }
 }

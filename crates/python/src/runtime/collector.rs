@@ -1,14 +1,14 @@
 //! Keeps a growing tree or list out of the cyclic collector's passes.
 //!
-//! Its objects are no garbage, and looking through them again and again would take longer than
-//! making them. They are untracked until the result is whole. The collector itself runs as usual,
-//! on all other objects.
+//! The objects of a result that is being built are not garbage, and traversing them in every pass
+//! would take longer than creating them. They are therefore untracked until the result is complete.
+//! The collector itself runs as usual, on all other objects.
 
 use lexloom::unstable::core::memory;
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-/// Objects that the collector tracks again when this is dropped.
+/// A set of untracked objects. Dropping the set makes the collector track them again.
 #[derive(Default)]
 pub struct Untracked<'py>(Vec<Bound<'py, PyAny>>);
 
@@ -16,14 +16,14 @@ impl<'py> Untracked<'py> {
     /// Untracks `object`, if it is tracked, and keeps it alive.
     #[inline]
     pub fn add(&mut self, object: &Bound<'py, PyAny>) {
-        // Without a GIL the collector visits even untracked objects, and already runs ever more
-        // seldom as the tracked ones grow in number.
+        // Without a GIL the collector visits even untracked objects, and it already runs less
+        // often as the number of tracked objects grows.
         if cfg!(Py_GIL_DISABLED) {
             return;
         }
         // SAFETY: the object is alive and this thread holds the GIL.
         let is_tracked = unsafe {
-            // The first test needs no call, and settles strings and numbers.
+            // The first test is inlined, and is enough to rule out strings and numbers.
             ffi::PyType_IS_GC(object.get_type_ptr()) != 0
                 && ffi::PyObject_GC_IsTracked(object.as_ptr()) != 0
         };
@@ -31,8 +31,8 @@ impl<'py> Untracked<'py> {
             return;
         }
         memory::push(&mut self.0, object.clone());
-        // SAFETY: it is tracked. What it refers to then counts as referred to from outside, so the
-        // collector frees too little meanwhile, and never too much.
+        // SAFETY: the object is tracked. While it is untracked, the objects that it refers to count
+        // as reachable, so the collector may free too little, but never too much.
         unsafe { ffi::PyObject_GC_UnTrack(object.as_ptr().cast()) };
     }
 }

@@ -1,9 +1,11 @@
-//! Keeps `os.fork` and native work apart.
+//! Keeps `os.fork` from happening in the middle of native work on another thread.
 //!
 //! A child has none of its parent's other threads, so it must not start with a lock that one of
 //! them holds. A fork therefore waits for the work that runs without the GIL, and new work waits
 //! for the fork. A fork never waits for a signal handler, which may itself fork, or need a lock
 //! that another library's fork hook has taken.
+//!
+//! The package registers the three hooks at the end of this file with `os.register_at_fork`.
 
 use super::signals::become_main_thread;
 use lexloom::unstable::core::threads::helpers_are_idle;
@@ -14,19 +16,22 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-/// How long new work waits for a fork that has got past our hook. By then the fork is over, unless
-/// a later hook is waiting for a lock of the very thread that has the work.
+/// The longest that new work waits for a fork that has passed [`before_fork`]. A fork that takes
+/// longer is probably in another library's hook, waiting for a lock that the thread with the new
+/// work holds. Waiting on would be a deadlock.
 const LONGEST_FORK: Duration = Duration::from_secs(1);
 
-/// The pieces of work and the forks that are under way in the process.
+/// The number of native calls in the process that a fork must wait for.
 static WORKING: AtomicUsize = AtomicUsize::new(0);
+/// The number of forks that are between their first hook and their last.
 static FORKING: AtomicUsize = AtomicUsize::new(0);
-/// Those of the forks that are still waiting for work to end.
+/// The number of those forks that are still waiting for work to end.
 static WAITING_FORKS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
-    /// This thread's shares of the first two counts.
+    /// The part of `WORKING` that is on this thread.
     static WORKING_HERE: Cell<usize> = const { Cell::new(0) };
+    /// The part of `FORKING` that is on this thread.
     static FORKING_HERE: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -35,20 +40,25 @@ pub fn pause(py: Python) {
     py.detach(|| std::thread::sleep(Duration::from_micros(20)));
 }
 
-/// Counts `count` pieces of work, once no other thread is forking.
+/// Waits until no other thread is forking, and then adds `count` calls to `WORKING`.
 fn start_work(py: Python, count: usize) {
     let mut deadline = None;
     loop {
         // Counting first means that a fork which starts meanwhile sees this work.
         WORKING.fetch_add(count, SeqCst);
+        // A fork cannot end before this thread goes on if the thread already has work under way,
+        // or is itself in a fork hook.
         let is_awaited_by_fork = WORKING_HERE.get() > 0 || FORKING_HERE.get() > 0;
         if FORKING.load(SeqCst) == 0 || is_awaited_by_fork {
             return;
         }
         if WAITING_FORKS.load(SeqCst) > 0 {
             deadline = None;
-        } else if Instant::now() > *deadline.get_or_insert_with(|| Instant::now() + LONGEST_FORK) {
-            return;
+        } else {
+            let now = Instant::now();
+            if now > *deadline.get_or_insert(now + LONGEST_FORK) {
+                return;
+            }
         }
         WORKING.fetch_sub(count, SeqCst);
         pause(py);
@@ -66,7 +76,7 @@ pub fn allowing_forks<T>(py: Python, run: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Holds forks back until it is dropped. The work that it covers must not wait for input.
+/// A guard that makes forks wait until it is dropped. The work that it covers must not wait for input.
 pub struct ForkGuard(());
 
 impl ForkGuard {
@@ -76,7 +86,8 @@ impl ForkGuard {
         Self(())
     }
 
-    /// Marks the work as this thread's own.
+    /// Records that the work runs on the current thread, which may differ from the one that created
+    /// the guard.
     pub fn enter(self) -> EnteredForkGuard {
         WORKING_HERE.set(WORKING_HERE.get() + 1);
         EnteredForkGuard { _guard: self, _stays_on_this_thread: PhantomData }
@@ -101,7 +112,8 @@ impl Drop for EnteredForkGuard {
     }
 }
 
-/// Runs no signal handler: Python would discard what that raised, and fork all the same.
+/// Waits for the native work of other threads to end. It runs no signal handler meanwhile, because
+/// Python would discard the exception and fork all the same.
 #[pyfunction]
 pub fn before_fork(py: Python) {
     WAITING_FORKS.fetch_add(1, SeqCst);
@@ -115,6 +127,7 @@ pub fn before_fork(py: Python) {
     WAITING_FORKS.fetch_sub(1, SeqCst);
 }
 
+/// Lets the work that waits for the fork start.
 #[pyfunction]
 pub fn after_fork_in_parent() {
     // The hooks may have been registered after this fork began.
@@ -124,6 +137,7 @@ pub fn after_fork_in_parent() {
     }
 }
 
+/// Forgets the work and the forks of the parent's other threads, which the child does not have.
 #[pyfunction]
 pub fn after_fork_in_child() {
     after_fork_in_parent();

@@ -1,11 +1,12 @@
 //! Python objects that are made on first use.
 //!
 //! PyO3's own cells hold a lock while they wait for the GIL. A child that is forked at that moment
-//! would wait for the lock for ever. Here threads race instead, and the first value wins.
+//! would wait for the lock for ever. With these cells, each thread that finds no value creates
+//! one, and the first to finish stores it.
 
 pub use once_cell::race::OnceBox;
 
-/// A string literal as an interned `str`.
+/// Gives a string literal as an interned `str`. Use it in place of PyO3's macro of the same name.
 macro_rules! intern {
     ($py:expr, $text:literal) => {{
         use pyo3::types::PyString;
