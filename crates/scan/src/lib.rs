@@ -6,7 +6,7 @@
 mod automaton;
 mod kernel;
 mod machine;
-mod run;
+mod search;
 mod sink;
 mod syntax;
 
@@ -15,7 +15,7 @@ pub use automaton::{
 };
 pub use kernel::Run;
 pub use machine::{Action, Failure, Machine, Step};
-pub use run::{
+pub use search::{
     Caller, Cursor, Fault, Fit, Input, Matcher, Overlay, Ruling, ScanError, Searcher, WholeMatcher,
 };
 pub use sink::{Counts, Pairs, Part, Parts, Sink, Spans, Take};

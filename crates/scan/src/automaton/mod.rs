@@ -2,23 +2,23 @@
 
 mod alphabet;
 mod determinize;
-mod hints;
+mod full_dfa;
 mod lazy;
 mod lookaheads;
 mod nfa;
+mod predictor;
 mod table;
-mod view;
 
 pub(crate) use alphabet::{Alphabet, Class};
 pub(crate) use determinize::Thread;
+pub use full_dfa::{Dfa, Edge};
 pub(crate) use lazy::{LazyDfa, Start, StateId, Transition};
 pub use nfa::TooLarge;
 pub(crate) use nfa::{Backtracked, Inst, Nfa, Pc, UNSURE, first_chars};
 pub(crate) use table::{Table, code};
-pub use view::{Dfa, Edge};
 
 use crate::Pattern;
-use crate::run::Scanner;
+use crate::search::Scanner;
 use fearless_simd::Level;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};

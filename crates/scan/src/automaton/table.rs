@@ -7,7 +7,7 @@
 //! yielded at some place, and the next code is not trouble either, then that code and its place
 //! are the very token that an exact scan from the first place would find.
 
-use super::hints::Hints;
+use super::predictor::Hints;
 use super::{Alphabet, Automaton, Class, LazyDfa, Start, StateId, Transition, Tuning, UNSURE};
 use crate::{UNMATCHED, Unmatched};
 use std::sync::{Arc, RwLock};

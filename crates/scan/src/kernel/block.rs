@@ -1,12 +1,12 @@
 //! One block of text, as the list of places where the table saw a token end.
 
 use super::GROUP;
+use super::batch::{Run, Tags, overlaid};
 use super::classify::{classify, pair_up};
 use super::compress::{Kept, SPARE, list_events, part_codes};
-use super::run::{Run, Tags, overlaid};
 use super::walk::{Shape, Starts, walk, walk_exactly};
 use crate::automaton::{Alphabet, Automaton, Table, code};
-use crate::run::View;
+use crate::search::View;
 use crate::{Take, Unmatched};
 use fearless_simd::dispatch;
 use lexloom_core::memory::Upcoming;

@@ -3,17 +3,17 @@
 //! It goes through the kernel's passes as any automaton does. A machine's state cannot be told from
 //! where a token starts, so a stream that began from a wrong guess is walked once more.
 
-mod words;
+mod emitter;
 
-pub use words::{Action, Failure};
+pub use emitter::{Action, Failure};
 
 use crate::automaton::{Alphabet, Table, code};
 use crate::kernel::MachineBlock;
 use crate::{Automaton, CharSet, Effect, Pattern, Rules, Sink};
+use emitter::{Meaning, Words};
 use lexloom_core::cancel;
 use lexloom_core::{Error, ErrorKind, Result, Text};
 use std::sync::Mutex;
-use words::{Meaning, Words};
 
 const MAX_COLUMNS: usize = 250;
 const MAX_CELLS: usize = 1 << 22;

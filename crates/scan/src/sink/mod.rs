@@ -2,9 +2,9 @@
 
 mod counts;
 mod pairs;
-mod room;
 mod spans;
-mod spans_part;
+mod spans_writer;
+mod spare_columns;
 
 pub use counts::Counts;
 pub use pairs::Pairs;

@@ -1,7 +1,7 @@
 //! Tokens as columns.
 
-use super::room::Room;
-use super::spans_part::{Chunk, Shared, SpansPart};
+use super::spans_writer::{Chunk, Shared, SpansPart};
+use super::spare_columns::Room;
 use super::{Parts, Sink, Take};
 use crate::{Automaton, Run};
 use lexloom_core::memory::{Upcoming, check_headroom, reserve};

@@ -2,7 +2,7 @@
 //!
 //! A library would not say when a match hangs on text that has not arrived, which streams must know.
 
-use super::firsts::Firsts;
+use super::first_sets::Firsts;
 use super::{Fault, Halt, Meter};
 use crate::automaton::{Backtracked, Inst, Nfa, Pc};
 use crate::syntax::{Case, EDGE, FINAL_NEWLINE};

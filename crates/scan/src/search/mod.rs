@@ -2,7 +2,7 @@
 
 mod backtrack;
 mod exact;
-mod firsts;
+mod first_sets;
 mod hooks;
 mod matcher;
 mod parallel;

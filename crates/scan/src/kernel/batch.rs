@@ -2,7 +2,7 @@
 
 use crate::Overlay;
 use crate::automaton::code;
-use crate::run::View;
+use crate::search::View;
 use fearless_simd::Level;
 use std::sync::Arc;
 

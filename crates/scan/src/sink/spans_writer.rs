@@ -4,7 +4,7 @@
 //! first kept as the kernel gives them. The same thread, whose cache holds them, writes them out a
 //! piece at a time during its next chunk, so that its walks can fetch the memory.
 
-use super::room::Room;
+use super::spare_columns::Room;
 use super::{Part, Take};
 use crate::Run;
 use crate::kernel::Tags;
