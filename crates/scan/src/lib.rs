@@ -20,9 +20,14 @@ pub use search::{
 };
 pub use sink::{Counts, Pairs, Part, Parts, Sink, Spans, Take};
 pub use syntax::{
-    Alternation, CharSet, Definitions, Flags, GroupError, Interpreter, Oniguruma, Pattern,
-    PatternError, PythonChars, SearchPattern, decimal_digit, is_word_char,
+    Alternation, CharLookup, CharQuery, CharSet, Definitions, Flags, GroupError, Oniguruma,
+    Pattern, PatternError, PythonChars, SearchPattern, SourceCursor, UNMATCHED, decimal_digit,
+    is_word_char,
 };
 
-/// The tag of text that no pattern matches.
-pub const UNMATCHED: u32 = u32::MAX;
+mod temporary; // TEMPORARY
+pub use {
+    Action as MachineAction, Caller as ActionRunner, Cursor as ScanState, Failure as MachineError,
+    Machine as SequentialMachine, Pairs as SpanPairs, Run as TokenBatch, Sink as ParallelSink,
+    Step as MachineStep, Take as TokenSink,
+};

@@ -126,7 +126,7 @@ impl Alphabet {
 }
 
 fn as_taken(sample: u32) -> u32 {
-    if sample == FINAL_NEWLINE { '\n'.into() } else { sample }
+    if sample == FINAL_NEWLINE { crate::syntax::NEWLINE } else { sample }
 }
 
 fn narrow(class: Class) -> u8 {

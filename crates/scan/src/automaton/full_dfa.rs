@@ -31,7 +31,7 @@ pub struct Dfa {
 impl Automaton {
     /// The effect of a tag.
     pub fn effect(&self, tag: u32) -> Effect {
-        self.effects.get(tag as usize).copied().unwrap_or_default()
+        self.effects.get(crate::syntax::Tag(tag).index()).copied().unwrap_or_default()
     }
 
     /// The tags of the patterns that need backtracking.

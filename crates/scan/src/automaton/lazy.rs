@@ -21,7 +21,7 @@ impl Transition {
     /// As `next`: not built yet.
     pub const UNKNOWN: StateId = u32::MAX;
     /// As `tag`: no match ends here.
-    pub const NO_TAG: u32 = crate::UNMATCHED - 1;
+    pub const NO_TAG: u32 = crate::syntax::Tag::NO_MATCH.0;
 }
 
 /// Where a token starts: with a mode's patterns whose tags are below `below`, after `context`.

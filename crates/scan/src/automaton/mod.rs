@@ -14,7 +14,7 @@ pub(crate) use determinize::Thread;
 pub use full_dfa::{Dfa, Edge};
 pub(crate) use lazy::{LazyDfa, Start, StateId, Transition};
 pub use nfa::TooLarge;
-pub(crate) use nfa::{Backtracked, Inst, Nfa, Pc, UNSURE, first_chars};
+pub(crate) use nfa::{Backtracked, Inst, Nfa, Pc, UNSURE};
 pub(crate) use table::{Table, code};
 
 use crate::Pattern;
@@ -25,6 +25,7 @@ use std::sync::{Mutex, OnceLock};
 
 /// Which match wins when several patterns match at one place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Policy {
     /// The longest, and of equally long ones the earlier rule's.
     #[default]
@@ -155,14 +156,14 @@ impl Automaton {
     }
 
     /// An automaton that finds the matches of `pattern` as Python does, on the caller's thread alone.
-    pub fn finding(pattern: Pattern) -> Result<Self, TooLarge> {
+    pub fn for_findall(pattern: Pattern) -> Result<Self, TooLarge> {
         let rules =
             Rules { policy: Policy::First, unmatched: Unmatched::Skip, ..Rules::of_one(pattern) };
         Self::with_tuning(rules, Tuning { threads: Some(1), ..Tuning::default() })
     }
 
     /// An automaton for a pattern that the program itself spells out, and that matches everywhere.
-    pub fn splitting(pattern: &str) -> Self {
+    pub fn from_static_pattern(pattern: &str) -> Self {
         let pattern = Pattern::parse(pattern, Default::default(), &Default::default(), 0);
         Self::new(Rules::of_one(pattern.expect("the pattern is the program's own")))
             .expect("it is small")
@@ -195,7 +196,7 @@ impl Automaton {
     }
 
     /// Whether any effect acts.
-    pub fn acts(&self) -> bool {
+    pub fn has_actions(&self) -> bool {
         self.acts
     }
 

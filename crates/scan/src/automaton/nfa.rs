@@ -1,8 +1,8 @@
 //! Pattern trees → one program of instructions, which the DFA and the backtracker both run.
 
 use super::lookaheads::without_lookaheads;
-use crate::syntax::{Case, CharSet, Node, spelt_out};
-use crate::{Pattern, Policy, Rules, UNMATCHED};
+use crate::syntax::{Case, CharSet, Node, expand_backreference};
+use crate::{Pattern, Policy, Rules};
 use hashbrown::HashMap;
 use lexloom_core::stack::recurse;
 
@@ -12,7 +12,7 @@ const MOST_REWRITTEN: usize = 1000;
 
 /// The tag of a scout: a thread of a backtracked pattern in the DFA. It "matches" where it meets
 /// what the DFA cannot follow. If it dies first, the backtracker need not be asked.
-pub const UNSURE: u32 = UNMATCHED - 2;
+pub const UNSURE: u32 = crate::syntax::Tag::PROBE.0;
 
 /// The place of an instruction.
 pub type Pc = u32;
@@ -180,7 +180,8 @@ impl Nfa {
         let compiled = rules.patterns.iter().map(|pattern| builder.pattern(pattern));
         let compiled = compiled.collect::<Result<Vec<_>, _>>()?;
         builder.size = 0;
-        let any = Pattern { node: Node::Set(CharSet::all_but("")), tag: UNMATCHED };
+        let any =
+            Pattern { node: Node::Set(CharSet::all_but("")), tag: crate::syntax::Tag::UNMATCHED };
         let (unmatched, _) = builder.pattern(&any)?;
         for members in &rules.modes {
             let mut mode = Mode::default();
@@ -223,7 +224,7 @@ struct Builder {
 
 impl Builder {
     fn pattern(&mut self, pattern: &Pattern) -> Result<(Entry, Option<Backtracked>), TooLarge> {
-        let Pattern { node, tag } = pattern;
+        let (node, tag) = (&pattern.node, &pattern.tag.0);
         let compile = |this: &mut Self, node| {
             let accept = this.emit(Inst::Accept);
             let start = this.node(node, accept).ok_or(TooLarge { tag: *tag })?;
@@ -234,7 +235,9 @@ impl Builder {
         // Under the other policy, a pattern on the backtracker means its first match.
         let is_first = self.nfa.policy == Policy::First;
         let may_grow = is_first && self.size - size <= MOST_REWRITTEN;
-        let plain = (may_grow && self.backtracks_from(accept)).then(|| spelt_out(node)).flatten();
+        let plain = (may_grow && self.backtracks_from(accept))
+            .then(|| expand_backreference(node))
+            .flatten();
         if let Some(plain) = &plain {
             // The limit is on the rules as they are written.
             let size = std::mem::take(&mut self.size);
@@ -246,14 +249,14 @@ impl Builder {
         }
         self.nfa.longest_straight = self.nfa.longest_straight.max(straight_len(node));
         let is_ordered =
-            is_first || node.has(&|node| matches!(node, Node::Repeat { lazy: true, .. }));
+            is_first || node.any(&|node| matches!(node, Node::Repeat { lazy: true, .. }));
         self.nfa.owners.resize(self.nfa.insts.len(), Owner { pattern: accept, is_ordered });
         let entry = Entry { pc, tag: *tag };
         if !self.backtracks_from(accept) {
             return Ok((entry, None));
         }
         // An empty match can stand before any character.
-        let first = if node.width().min == 0 { CharSet::all_but("") } else { first_chars(node) };
+        let first = if node.width().min == 0 { CharSet::all_but("") } else { node.first_chars() };
         let set = self.set_id(&first.seen_ahead());
         let scout = Entry { pc: self.emit(Inst::Ahead { set, next: pc }), tag: UNSURE };
         self.nfa.owners.push(Owner { pattern: accept, is_ordered });
@@ -326,7 +329,7 @@ impl Builder {
             Node::Set(set) => Inst::Set { set: self.set_id(set), next },
             Node::Ahead(set) => Inst::Ahead { set: self.set_id(set), next },
             Node::Behind(set) => Inst::Behind { set: self.set_id(set), next },
-            Node::Mark(tag) => Inst::Mark { tag: *tag, next },
+            Node::SetTag(tag) => Inst::Mark { tag: tag.0, next },
             Node::Concat(nodes) => {
                 return nodes.iter().try_rfold(next, |next, node| self.node(node, next));
             }
@@ -350,7 +353,7 @@ impl Builder {
                 self.calls.push((self.nfa.insts.len() as Pc, *group));
                 Inst::Call { body: 0, next }
             }
-            Node::Back(set) => Inst::Back { set: self.set_id(set), next },
+            Node::StepBack(set) => Inst::Back { set: self.set_id(set), next },
             Node::Atomic(body) => Inst::Atomic { body: self.body(body)?, next },
             Node::Group { index, body } => {
                 self.reserve_slots(*index);
@@ -428,37 +431,4 @@ fn straight_len(node: &Node) -> usize {
         }
         _ => 0,
     }
-}
-
-/// At least the characters that a match of `node` can start with.
-pub fn first_chars(node: &Node) -> CharSet {
-    fn collect(node: &Node, ranges: &mut Vec<(u32, u32)>) {
-        match node {
-            Node::Char(c) => ranges.push((*c, *c)),
-            Node::Set(set) => ranges.extend(set.ranges()),
-            Node::Backref { .. } | Node::Recurse | Node::Call { .. } => {
-                ranges.extend(CharSet::all_but("").ranges())
-            }
-            Node::Concat(nodes) => {
-                let first_solid = nodes.iter().position(|node| node.width().min > 0);
-                let leading = first_solid.map_or(nodes.len(), |index| index + 1);
-                nodes[..leading].iter().for_each(|node| collect(node, ranges));
-            }
-            Node::Alt(nodes) => nodes.iter().for_each(|node| collect(node, ranges)),
-            Node::Repeat { body, .. } | Node::Atomic(body) | Node::Group { body, .. } => {
-                collect(body, ranges);
-            }
-            Node::IfGroup { yes, no, .. } => {
-                [yes, no].iter().for_each(|node| collect(node, ranges))
-            }
-            Node::Ahead(_)
-            | Node::Behind(_)
-            | Node::Mark(_)
-            | Node::Look { .. }
-            | Node::Back(_) => {}
-        }
-    }
-    let mut ranges = Vec::new();
-    collect(node, &mut ranges);
-    ranges.into_iter().collect()
 }

@@ -22,11 +22,12 @@ impl Matcher {
 
     /// The tag and the end of the match of `mode` that starts at `at`, which is inside `text`.
     #[inline]
-    pub fn find(
+    pub fn match_at(
         &mut self,
         automaton: &Automaton,
         text: Text,
-        (mode, at): (u32, usize),
+        mode: u32,
+        at: usize,
     ) -> Result<Option<(u32, usize)>, Fault> {
         if at != self.end {
             self.exact.forget_doomed();

@@ -20,7 +20,7 @@ use crate::automaton::{Alphabet, Class};
 use crate::{Automaton, Sink, Take};
 use lexloom_core::cancel;
 use lexloom_core::text::Units;
-use lexloom_core::{Error, Text, with_units};
+use lexloom_core::{Error, ErrorKind, Place, Text, with_units};
 use std::ops::Range;
 
 /// A text, or the part of one that has arrived.
@@ -81,6 +81,48 @@ pub struct ScanError {
     pub span: Range<usize>,
 }
 
+impl Fault {
+    /// The error that users see. `name_of` says what to call the pattern with a given tag, such as
+    /// `rule "string"`.
+    ///
+    /// A cancellation and the error of a hook are passed on as they are. Any other fault has the
+    /// kind [`ErrorKind::Lex`], and no place.
+    #[cold]
+    pub fn into_error(self, name_of: impl FnOnce(u32) -> String) -> Error {
+        let lex_error = |message: String| Error::new(ErrorKind::Lex, message);
+        match self {
+            Self::Interrupted => Error::interrupted(),
+            Self::Hook(error) => error,
+            Self::NoMatch => lex_error("no pattern matches".into()),
+            Self::NothingToPop(tag) => {
+                lex_error(format!("{} leaves a mode, but none was pushed", name_of(tag)))
+                    .with_help("this closes nothing")
+            }
+            Self::TooDeep => lex_error(format!("modes nest more than {} deep", Cursor::MAX_DEPTH)),
+            Self::TooMuchBacktracking(tag) => {
+                let help =
+                    "without back-references and long lookaround, a pattern takes linear time";
+                lex_error(format!("{} backtracks too much", name_of(tag))).with_help(help)
+            }
+        }
+    }
+}
+
+impl ScanError {
+    /// Like [`Fault::into_error`], but an error of the kind [`ErrorKind::Lex`] points into `text`.
+    /// That is the text that was scanned, and `origin` is the place of its first unit.
+    #[cold]
+    pub fn into_error(
+        self,
+        text: Text,
+        origin: Place,
+        name_of: impl FnOnce(u32) -> String,
+    ) -> Error {
+        let error = self.fault.into_error(name_of);
+        if error.kind() == ErrorKind::Lex { error.at(text, origin, self.span) } else { error }
+    }
+}
+
 impl Cursor {
     /// The most pushes that may be open at once.
     pub const MAX_DEPTH: usize = 1_000_000;
@@ -106,7 +148,7 @@ impl Automaton {
 
     /// Sends all tokens of `input` to `sink`, on the caller's thread alone.
     #[inline]
-    pub fn scan_here(&self, input: Input, sink: &mut dyn Take) -> Result<(), ScanError> {
+    pub fn scan_serially(&self, input: Input, sink: &mut dyn Take) -> Result<(), ScanError> {
         let (view, cursor) = (View::new(self, input), &mut Cursor::default());
         Scanner::lend(self, self.earns_tables(view.text.len()), |scanner| {
             scanner.scan(self, &view, cursor, view.text.len(), sink, &mut Meter::new(&mut ()))

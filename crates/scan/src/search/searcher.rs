@@ -17,7 +17,7 @@ impl Searcher {
     /// Compiles `pattern`.
     pub fn new(pattern: SearchPattern) -> Result<Self, TooLarge> {
         let rules = Rules {
-            patterns: vec![pattern.at_start.tagged(AT_START), pattern.later.tagged(LATER)],
+            patterns: vec![pattern.at_start.with_tag(AT_START), pattern.later.with_tag(LATER)],
             modes: vec![vec![0], vec![1]],
             effects: vec![Effect::default(); 2],
             policy: Policy::First,
@@ -62,7 +62,7 @@ impl Searcher {
         loop {
             let mode = if at == start { AT_START } else { LATER };
             matcher.reset();
-            if let Some((_, end)) = matcher.find(&self.0, text, (mode, at))? {
+            if let Some((_, end)) = matcher.match_at(&self.0, text, mode, at)? {
                 return Ok(Some(at..end));
             }
             if at == text.len() {

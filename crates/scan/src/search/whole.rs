@@ -1,9 +1,9 @@
 //! Whether a whole text matches one pattern, for searching among many texts.
 
 use super::exact::Exact;
-use super::{Fault, Halt, Meter, View};
+use super::{Halt, Meter, View};
 use crate::{Automaton, Pattern, PatternError, Rules, UNMATCHED};
-use lexloom_core::{Error, ErrorKind, Result, Text};
+use lexloom_core::{Result, Text};
 
 /// How a text fits a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,8 +40,8 @@ impl WholeMatcher {
                 Ok(Fit::NoneWithPrefix(found.reach + text.char_at(found.reach).1))
             }
             Ok(_) => Ok(Fit::No),
-            Err(Halt::Failed(Fault::Interrupted)) => Err(Error::interrupted()),
-            Err(_) => Err(Error::new(ErrorKind::Rule, "the pattern backtracks too much")),
+            Err(Halt::Failed(fault)) => Err(fault.into_error(|_| "the pattern".into())),
+            Err(Halt::Starved) => unreachable!("the text is complete"),
         }
     }
 }

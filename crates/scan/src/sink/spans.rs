@@ -46,7 +46,7 @@ impl Spans {
     }
 
     /// Changes every offset, in rising order.
-    pub fn recount(&mut self, mut new: impl FnMut(usize) -> usize) {
+    pub fn map_offsets(&mut self, mut new: impl FnMut(usize) -> usize) {
         for token in 0..self.tags.len() {
             self.starts
                 .get_mut(token)

@@ -1,48 +1,23 @@
 //! Classes, escapes and anchors in Lexloom's own dialect, which are those of the `regex` crate.
+//!
+//! This module only finds where a class or an escape ends. `regex-syntax` says what it means.
 
 use super::charset::SURROGATES;
-use super::parser::{Parsed, Parser};
+use super::error::Parsed;
+use super::parser::Parser;
+use super::unicode::{ASCII_WORD, WORD};
 use super::{CharSet, Flags, LAST_CHAR, Node, PatternError};
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetBinaryOpKind, ClassSetItem};
 use regex_syntax::hir::translate::TranslatorBuilder;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind, Look};
-use std::sync::LazyLock;
-
-static WORD: LazyLock<CharSet> = LazyLock::new(|| CharSet::known(r"\w"));
-pub(super) static ASCII_WORD: LazyLock<CharSet> = LazyLock::new(|| CharSet::known("[[:word:]]"));
-
-/// Whether `\w` matches `c`.
-#[inline]
-pub fn is_word_char(c: u32) -> bool {
-    const ASCII: [u64; 2] = [0x03FF << 48, 0x07FF_FFFE_87FF_FFFE];
-    static BASIC_PLANE: LazyLock<[u64; 1024]> = LazyLock::new(|| {
-        let mut bits = [0; 1024];
-        let chars = WORD.ranges().iter().flat_map(|&(low, high)| low..=high.min(0xFFFF));
-        chars.for_each(|c| bits[c as usize / 64] |= 1 << (c % 64));
-        bits
-    });
-    match c {
-        ..0x80 => ASCII[c as usize / 64] >> (c % 64) & 1 == 1,
-        0x80..0x1_0000 => BASIC_PLANE[c as usize / 64] >> (c % 64) & 1 == 1,
-        _ => WORD.contains(c),
-    }
-}
-
-/// The value of `c`, if `\d` matches it.
-pub fn decimal_digit(c: char) -> Option<u32> {
-    static DIGITS: LazyLock<CharSet> = LazyLock::new(|| CharSet::known(r"\d"));
-    // Unicode keeps each script's digits together, from zero up.
-    let (zero, _) =
-        DIGITS.ranges().iter().find(|(low, high)| (*low..=*high).contains(&c.into()))?;
-    Some((u32::from(c) - zero) % 10)
-}
 
 impl Parser<'_> {
+    /// Reads one character, class, escape or anchor.
     pub fn native_atom(&mut self) -> Parsed<Node> {
-        let start = self.at;
+        let start = self.cursor.position();
         let breaks = if self.flags.crlf { "\r\n" } else { "\n" };
         let line_breaks = if self.flags.multi_line { breaks } else { "" };
-        match self.next().expect("the caller saw a character") {
+        match self.cursor.next_char().expect("the caller saw a character") {
             '.' => Ok(Node::Set(CharSet::all_but(if self.flags.dot_all { "" } else { breaks }))),
             '^' => Ok(self.outside_crlf(Node::start_or_after(line_breaks))),
             '$' => Ok(self.outside_crlf(Node::end_or_before(line_breaks))),
@@ -55,6 +30,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Under the flag `R`, keeps `anchor` from matching between the two characters of `\r\n`.
     fn outside_crlf(&self, anchor: Node) -> Node {
         if !self.flags.crlf {
             return anchor;
@@ -79,54 +55,62 @@ impl Parser<'_> {
 
     /// Moves past the `]` that closes the class, if there is one.
     fn skip_class(&mut self) {
-        let (mut depth, mut just_opened) = (1, true);
+        let mut depth = 1;
+        let mut just_opened = true;
         while depth > 0 {
-            if std::mem::take(&mut just_opened) {
-                self.eat("^");
-                self.eat("]");
+            // A `]` that comes first is a member of the class.
+            if just_opened {
+                self.cursor.eat("^");
+                self.cursor.eat("]");
             }
-            match self.next() {
-                Some('[') => (depth, just_opened) = (depth + 1, true),
-                Some(']') => depth -= 1,
-                Some('\\') => drop(self.next()),
-                Some('#') if self.flags.verbose => drop(self.take(usize::MAX, |c| c != '\n')),
-                Some(_) => {}
-                None => return,
+            let Some(c) = self.cursor.next_char() else { return };
+            just_opened = c == '[';
+            match c {
+                '[' => depth += 1,
+                ']' => depth -= 1,
+                '\\' => {
+                    self.cursor.next_char();
+                }
+                '#' if self.flags.verbose => {
+                    self.cursor.take_while(|c| c != '\n');
+                }
+                _ => {}
             }
         }
     }
 
+    /// Reads the rest of the escape whose backslash is at `start`.
     fn native_escape(&mut self, start: usize) -> Parsed<Node> {
-        let hex_digits = match self.next() {
+        // An escape with an argument has it in braces, or else in this many characters.
+        let argument_len = match self.cursor.next_char() {
             Some('1'..='9') => {
-                self.take(usize::MAX, |c| c.is_ascii_digit());
-                return self.backref(start, &self.source[start + 1..self.at]);
+                self.cursor.take_while(|c| c.is_ascii_digit());
+                return self.backreference(start, self.cursor.since(start + 1));
             }
             Some(c) if c.is_ascii_punctuation() && !matches!(c, '<' | '>') => {
                 return Ok(Node::Char(c.into()));
             }
-            Some('b') if ["{s", "{e"].iter().any(|name| self.rest().starts_with(name)) => 0,
+            Some('b') if ["{s", "{e"].iter().any(|name| self.cursor.rest().starts_with(name)) => 0,
             Some('p' | 'P') => 1,
             Some('x') => 2,
             Some('u') => 4,
             Some('U') => 8,
             _ => return self.delegate(start),
         };
-        if self.eat("{") {
-            self.take_until(start, '}')?;
+        if self.cursor.eat("{") {
+            self.cursor.take_enclosed(start, "}")?;
         } else {
-            self.take(hex_digits, |_| true);
+            self.cursor.take_at_most(argument_len, |_| true);
         }
         self.delegate(start)
     }
 
-    /// Has `regex-syntax` read the class or escape that starts at `start`.
+    /// Has `regex-syntax` parse the class or escape that was just read, from `start` on.
     fn delegate(&self, start: usize) -> Parsed<Node> {
-        let (source, Flags { verbose, ignore_case, ascii, .. }) =
-            (&self.source[start..self.at], self.flags);
-        let refuse = |message: String, span: &ast::Span| PatternError {
-            message,
-            span: start + span.start.offset..start + span.end.offset,
+        let source = self.cursor.since(start);
+        let Flags { verbose, ignore_case, ascii, .. } = self.flags;
+        let refuse = |message: String, span: &ast::Span| {
+            PatternError::new(message, start + span.start.offset..start + span.end.offset)
         };
         let ast = ast::parse::ParserBuilder::new().ignore_whitespace(verbose).build().parse(source);
         let ast = ast.map_err(|error| refuse(error.kind().to_string(), error.span()))?;
@@ -142,12 +126,13 @@ impl Parser<'_> {
             .translate(source, &ast)
             .map_err(|error| refuse(error.kind().to_string(), error.span()))?;
         let node = match hir.kind() {
-            HirKind::Class(Class::Unicode(class)) if takes_surrogates(&ast) => {
+            HirKind::Class(Class::Unicode(class)) if includes_surrogates(&ast) => {
                 Some(Node::Set(CharSet::from(class).union(&CharSet::from_iter([SURROGATES]))))
             }
             HirKind::Class(Class::Unicode(class)) => Some(Node::Set(class.into())),
             HirKind::Class(Class::Bytes(class)) => {
-                // All high bytes together mean all characters beyond ASCII; some of them, nothing.
+                // A class with all bytes above 127 means all characters beyond ASCII. One with only
+                // some of those bytes has no meaning as characters.
                 let ranges = class.iter().map(|range| match (range.start(), range.end()) {
                     (low, high @ ..0x80) => Some((low.into(), high.into())),
                     (low @ ..=0x80, 0xFF) => Some((low.into(), LAST_CHAR)),
@@ -159,12 +144,16 @@ impl Parser<'_> {
                 .ok()
                 .map(|text| Node::all_of(text.chars().map(|c| Node::Char(c.into())).collect())),
             HirKind::Look(look) => Some(self.assertion(*look)),
-            _ => return self.fail(start, "cannot tell where this class ends; escape its brackets"),
+            _ => {
+                return self
+                    .cursor
+                    .refuse(start, "cannot tell where this class ends; escape its brackets");
+            }
         };
-        node.map_or_else(
-            || self.fail(start, "patterns match characters, not bytes beyond ASCII"),
-            Ok,
-        )
+        match node {
+            Some(node) => Ok(node),
+            None => self.cursor.refuse(start, "patterns match characters, not bytes beyond ASCII"),
+        }
     }
 
     fn assertion(&self, look: Look) -> Node {
@@ -189,9 +178,10 @@ impl Parser<'_> {
     }
 }
 
-/// `regex-syntax` knows no surrogates, which also stand for bytes that are not UTF-8. They have no
-/// property, so only a negation or a range across them takes them in.
-fn takes_surrogates(class: &Ast) -> bool {
+/// Whether `class` matches the surrogates, which here also stand for bytes that are not UTF-8.
+/// `regex-syntax` does not know them. They have no property, so only a negation or a range across
+/// them includes them.
+fn includes_surrogates(class: &Ast) -> bool {
     fn in_set(set: &ClassSet) -> bool {
         match set {
             ClassSet::Item(item) => in_item(item),
@@ -219,9 +209,4 @@ fn takes_surrogates(class: &Ast) -> bool {
         Ast::ClassBracketed(class) => class.negated != in_set(&class.kind),
         _ => false,
     }
-}
-
-#[test]
-fn is_word_char_agrees_with_the_class() {
-    assert!((0..=LAST_CHAR).all(|c| is_word_char(c) == WORD.contains(c)));
 }

@@ -1,16 +1,19 @@
-//! Oniguruma's patterns, as `tokenizer.json` holds them, respelt in Lexloom's own dialect.
+//! Translates Oniguruma's patterns, as `tokenizer.json` holds them, into Lexloom's own dialect.
 //!
-//! Only what is known to mean the same, or can be made to, is let through.
+//! The translation is from text to text. It refuses every construct that is not known to mean the
+//! same in both dialects, and cannot be rewritten so that it does.
 
-use super::parser::{Dialect, Parsed, Parser};
-use super::{Definitions, Flags, Pattern, PatternError};
+use super::error::Parsed;
+use super::pattern::parse_native;
+use super::{Definitions, Flags, Pattern, PatternError, SourceCursor};
 
+/// What `\w` means inside a class.
 const WORD_IN_CLASS: &str = r"[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}]";
-/// Outside a class, Latin-1 has a table of its own.
+/// What `\w` means outside a class, where Oniguruma has a separate table for Latin-1.
 const WORD: &str = r"[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}²³¹¼½¾]";
-/// Oniguruma folds these to single characters too, such as `ß`.
+/// When it ignores case, Oniguruma also matches these pairs with single characters, such as `ß`.
 const LIGATURES: [&str; 5] = ["ss", "st", "ff", "fi", "fl"];
-/// Names that Unicode or `regex-syntax` gives another meaning, or none.
+/// Names of properties that have another meaning in `regex-syntax`, or none.
 const POSIX: [&str; 8] = ["alnum", "blank", "graph", "print", "punct", "word", "xdigit", "cntrl"];
 
 /// A pattern of `tokenizer.json`, by how it must be run.
@@ -27,32 +30,34 @@ pub enum Oniguruma {
 pub struct SearchPattern {
     /// The pattern where a search starts, which is where `\G` holds.
     pub(crate) at_start: Pattern,
-    /// The pattern at any later place.
+    /// The pattern at any later position.
     pub(crate) later: Pattern,
 }
 
 impl Oniguruma {
     /// Reads a pattern in Oniguruma's syntax.
     pub fn parse(source: &str) -> Result<Self, PatternError> {
-        let read = |is_search_start| {
-            let native = respelt(source, is_search_start)?;
-            let node = Pattern::tree(&native, Flags::default(), &Definitions::default())
+        let read = |is_search_start| -> Result<_, PatternError> {
+            let native = Translator::new(source, is_search_start).translate()?;
+            // A span in the translation would mean nothing to the user.
+            let node = parse_native(&native, Flags::default(), &Definitions::default())
                 .map_err(|error| PatternError { span: 0..source.len(), ..error })?;
-            Ok((native, Pattern { node, tag: 0 }))
+            Ok((native, Pattern::of_node(node)))
         };
-        let (spelling_at_start, at_start) = read(true)?;
-        let (spelling_later, later) = read(false)?;
-        if spelling_at_start == spelling_later {
+        let (text_at_start, at_start) = read(true)?;
+        let (text_later, later) = read(false)?;
+        // The two translations differ just if the pattern uses `\G`.
+        if text_at_start == text_later {
             return Ok(Self::of(later));
         }
         Ok(Self::Searched(SearchPattern { at_start, later }))
     }
 
-    /// Reads a pattern in Lexloom's own dialect, which is that of Rust's `fancy-regex`, to be run
-    /// in the same way.
+    /// Reads a pattern in Lexloom's own dialect, which is that of Rust's `fancy-regex`. Its
+    /// matches are searched for in the same way as Oniguruma's.
     pub fn parse_native(source: &str) -> Result<Self, PatternError> {
-        let node = Pattern::tree(source, Flags::default(), &Definitions::default())?;
-        Ok(Self::of(Pattern { node, tag: 0 }))
+        let node = parse_native(source, Flags::default(), &Definitions::default())?;
+        Ok(Self::of(Pattern::of_node(node)))
     }
 
     fn of(pattern: Pattern) -> Self {
@@ -63,95 +68,93 @@ impl Oniguruma {
     }
 }
 
-/// `source` in our own dialect, for a match that starts where its search does, or later.
-fn respelt(source: &str, is_search_start: bool) -> Parsed<String> {
-    let definitions = Definitions::default();
-    let respelling = Respelling {
-        reader: Parser::new(source, Dialect::Native(&definitions), Flags::default()),
-        out: String::new(),
-        groups: vec![Group { leads: true, ..Group::default() }],
-        last_letter: None,
-        is_search_start,
-        is_leading: true,
-    };
-    respelling.all()
-}
-
-struct Respelling<'a> {
-    reader: Parser<'a>,
+struct Translator<'a> {
+    cursor: SourceCursor<'a>,
     out: String,
-    /// The whole pattern, and then each open group.
-    groups: Vec<Group>,
-    /// The last character that ignores case, if another may follow it directly.
+    /// An entry for the whole pattern, and then one for each open group.
+    groups: Vec<OpenGroup>,
+    /// The last literal that ignores case, if the next one could form a ligature with it.
     last_letter: Option<char>,
-    /// Whether `\G` holds where the match starts.
+    /// Whether the translation is for a match that starts where its search does, so that `\G` holds.
     is_search_start: bool,
     /// Whether what comes next is matched where the match starts, and nowhere else.
     is_leading: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Group {
-    is_caseless: bool,
+struct OpenGroup {
+    ignores_case: bool,
     /// Whether its alternatives start where the match does.
-    leads: bool,
+    is_leading: bool,
     /// Whether it holds a `\G`.
-    is_anchored: bool,
+    has_search_anchor: bool,
 }
 
-impl Respelling<'_> {
-    fn refuse<T>(&self, start: usize) -> Parsed<T> {
-        let construct = &self.reader.source[start..self.reader.at];
-        self.reader.fail(start, format!("Oniguruma's {construct} is not supported here"))
+impl<'a> Translator<'a> {
+    fn new(source: &'a str, is_search_start: bool) -> Self {
+        Self {
+            cursor: SourceCursor::new(source),
+            out: String::new(),
+            groups: vec![OpenGroup { is_leading: true, ..OpenGroup::default() }],
+            last_letter: None,
+            is_search_start,
+            is_leading: true,
+        }
     }
 
-    fn is_caseless(&self) -> bool {
-        self.groups.last().is_some_and(|group| group.is_caseless)
+    fn unsupported<T>(&self, start: usize) -> Parsed<T> {
+        let construct = self.cursor.since(start);
+        self.cursor.refuse(start, format!("Oniguruma's {construct} is not supported here"))
     }
 
-    fn refuse_search_start<T>(&self, start: usize) -> Parsed<T> {
+    fn ignores_case(&self) -> bool {
+        self.groups.last().is_some_and(|group| group.ignores_case)
+    }
+
+    fn misplaced_search_anchor<T>(&self, start: usize) -> Parsed<T> {
         let message = r"\G must start an alternative, and not lie in a lookbehind or a repeat";
-        self.reader.fail(start, message)
+        self.cursor.refuse(start, message)
     }
 
-    fn search_start(&mut self, start: usize, is_leading: bool) -> Parsed<()> {
+    /// Translates `\G` into a group that always matches, or never does.
+    fn search_anchor(&mut self, start: usize, is_leading: bool) -> Parsed<()> {
         if !is_leading {
-            return self.refuse_search_start(start);
+            return self.misplaced_search_anchor(start);
         }
         for group in &mut self.groups {
-            group.is_anchored = true;
+            group.has_search_anchor = true;
         }
         self.out += if self.is_search_start { "(?:)" } else { r"(?:[^\s\S])" };
         Ok(())
     }
 
     fn close_group(&mut self, start: usize) -> Parsed<()> {
-        let is_anchored = self.groups.pop().is_some_and(|group| group.is_anchored);
-        if is_anchored && self.reader.rest().starts_with(['*', '+', '{']) {
-            return self.refuse_search_start(start);
+        let has_search_anchor = self.groups.pop().is_some_and(|group| group.has_search_anchor);
+        if has_search_anchor && self.cursor.rest().starts_with(['*', '+', '{']) {
+            return self.misplaced_search_anchor(start);
         }
         self.out.push(')');
         Ok(())
     }
 
-    fn all(mut self) -> Parsed<String> {
+    fn translate(mut self) -> Parsed<String> {
         loop {
-            let start = self.reader.at;
+            let start = self.cursor.position();
             let is_leading = std::mem::take(&mut self.is_leading);
-            match self.reader.next() {
+            match self.cursor.next_char() {
                 None => return Ok(self.out),
                 Some('^') => self.out += r"(?:\A|(?<=\n)(?!\z))",
                 Some('$') => self.out += "(?m:$)",
-                Some('(') => self.group(start, is_leading)?,
+                Some('(') => self.open_group(start, is_leading)?,
                 Some(')') => self.close_group(start)?,
                 Some('[') => self.class(start)?,
                 Some('{') => self.count(start)?,
-                Some('\\') if self.reader.eat("G") => self.search_start(start, is_leading)?,
+                Some('\\') if self.cursor.eat("G") => self.search_anchor(start, is_leading)?,
                 Some('\\') => self.escape(start, false)?,
                 Some(c @ ('.' | '|' | '?' | '*' | '+')) => {
                     self.last_letter = None;
                     self.is_leading =
-                        c == '|' && self.groups.last().is_some_and(|group| group.leads);
+                        c == '|' && self.groups.last().is_some_and(|group| group.is_leading);
                     self.out.push(c)
                 }
                 Some(c) => self.literal(start, c, false)?,
@@ -160,91 +163,106 @@ impl Respelling<'_> {
     }
 
     fn literal(&mut self, start: usize, c: char, in_class: bool) -> Parsed<()> {
-        if self.is_caseless() {
-            let pair =
-                String::from_iter(self.last_letter.into_iter().chain([c.to_ascii_lowercase()]));
-            let is_ligature = LIGATURES.contains(&&*pair);
-            self.last_letter = (!in_class).then(|| c.to_ascii_lowercase());
-            if (is_ligature && !in_class) || (!c.is_ascii() && c.is_alphabetic()) {
-                return self.reader.fail(
-                    start,
-                    "(?i) is not supported for ss, st, ff, fi, fl or letters beyond ASCII",
-                );
+        if self.ignores_case() {
+            let lower = c.to_ascii_lowercase();
+            let pair = String::from_iter(self.last_letter.into_iter().chain([lower]));
+            let is_ligature = !in_class && LIGATURES.contains(&&*pair);
+            self.last_letter = (!in_class).then_some(lower);
+            if is_ligature || (!c.is_ascii() && c.is_alphabetic()) {
+                let message =
+                    "(?i) is not supported for ss, st, ff, fi, fl or letters beyond ASCII";
+                return self.cursor.refuse(start, message);
             }
         }
-        match c.is_ascii_punctuation() {
-            true => self.out += &format!(r"\x{:02X}", u32::from(c)),
-            false => self.out.push(c),
+        if c.is_ascii_punctuation() {
+            self.out += &format!(r"\x{:02X}", u32::from(c));
+        } else {
+            self.out.push(c);
         }
         Ok(())
     }
 
-    fn group(&mut self, start: usize, is_leading: bool) -> Parsed<()> {
-        let outer = self.is_caseless();
+    /// Translates the opening of the group whose `(` is at `start`.
+    fn open_group(&mut self, start: usize, is_leading: bool) -> Parsed<()> {
+        let outer = self.ignores_case();
         let plain =
-            ["?:", "?=", "?!", "?<=", "?<!", "?>"].into_iter().find(|kind| self.reader.eat(kind));
-        let (opening, is_caseless) = match plain {
+            ["?:", "?=", "?!", "?<=", "?<!", "?>"].into_iter().find(|kind| self.cursor.eat(kind));
+        let (opening, ignores_case) = match plain {
             Some(kind) => (kind, outer),
-            None if self.reader.eat("?i:") => ("?i:", true),
-            None if self.reader.eat("?-i:") => ("?-i:", false),
-            None if self.reader.eat("?m:") => ("?s:", outer),
-            None if start == 0 && self.reader.eat("?i)") => ("?i)", true),
-            None if self.reader.eat("?") || self.reader.eat("*") => {
-                self.reader.next();
-                return self.refuse(start);
+            None if self.cursor.eat("?i:") => ("?i:", true),
+            None if self.cursor.eat("?-i:") => ("?-i:", false),
+            // Oniguruma's `m` is the flag that other dialects call `s`.
+            None if self.cursor.eat("?m:") => ("?s:", outer),
+            None if start == 0 && self.cursor.eat("?i)") => ("?i)", true),
+            None if self.cursor.eat("?") || self.cursor.eat("*") => {
+                self.cursor.next_char();
+                return self.unsupported(start);
             }
             None => ("", outer),
         };
         self.out.extend(["(", opening]);
         self.is_leading = is_leading && !opening.starts_with("?<");
-        self.groups.push(Group { is_caseless, leads: self.is_leading, is_anchored: false });
+        self.groups.push(OpenGroup {
+            ignores_case,
+            is_leading: self.is_leading,
+            has_search_anchor: false,
+        });
         Ok(())
     }
 
+    /// Translates a count in braces. A `{` that starts none is a literal.
     fn count(&mut self, start: usize) -> Parsed<()> {
-        let inside = self.reader.take(usize::MAX, |c| c.is_ascii_digit() || c == ',');
+        let inside = self.cursor.take_while(|c| c.is_ascii_digit() || c == ',');
         let commas = inside.matches(',').count();
-        if commas > 1 || inside.len() == commas || !self.reader.eat("}") {
-            self.reader.at = start + 1;
+        if commas > 1 || inside.len() == commas || !self.cursor.eat("}") {
+            self.cursor.seek(start + 1);
             return self.literal(start, '{', false);
         }
-        self.out += &self.reader.source[start..self.reader.at];
-        // After a count, these two repeat again, where other dialects make it possessive or lazy.
-        if self.reader.eat("+") {
+        self.out += self.cursor.since(start);
+        // In Oniguruma, `{2}+` and `{2}?` repeat the repeat. They are not possessive or lazy.
+        if self.cursor.eat("+") {
             self.out += "{1,}";
-        } else if commas == 0 && self.reader.eat("?") {
+        } else if commas == 0 && self.cursor.eat("?") {
             self.out += "{0,1}";
         }
         Ok(())
     }
 
+    /// Translates the rest of the class whose `[` is at `start`.
     fn class(&mut self, start: usize) -> Parsed<()> {
-        let (mut depth, mut is_opening, mut may_range) = (1, true, false);
+        let mut depth = 1;
+        // Whether a `[` was just read, and whether a `-` would now make a range.
+        let mut is_opening = true;
+        let mut may_range = false;
         self.out.push('[');
         while depth > 0 {
-            if is_opening && (self.reader.eat(":") || (depth > 1 && self.is_caseless())) {
-                return self.refuse(start);
+            if is_opening && (self.cursor.eat(":") || (depth > 1 && self.ignores_case())) {
+                return self.unsupported(start);
             }
-            if is_opening && self.reader.eat("^") {
+            if is_opening && self.cursor.eat("^") {
                 self.out.push('^');
             }
-            let (at, was_opening) = (self.reader.at, std::mem::take(&mut is_opening));
+            let at = self.cursor.position();
+            let was_opening = std::mem::take(&mut is_opening);
             let could_range = std::mem::replace(&mut may_range, !self.out.ends_with('-'));
-            match self.reader.next() {
-                None => return self.reader.fail(start, "this class is never closed"),
+            match self.cursor.next_char() {
+                None => return self.cursor.refuse(start, "this class is never closed"),
                 Some('[') => {
-                    (depth, is_opening, may_range) = (depth + 1, true, false);
+                    depth += 1;
+                    is_opening = true;
+                    may_range = false;
                     self.out.push('[');
                 }
                 Some(']') if !was_opening => {
-                    (depth, may_range) = (depth - 1, false);
+                    depth -= 1;
+                    may_range = false;
                     self.out.push(']');
                 }
-                Some('&') if self.reader.eat("&") => {
+                Some('&') if self.cursor.eat("&") => {
                     may_range = false;
                     self.out += "&&";
                 }
-                Some('-') if could_range && !self.reader.rest().starts_with(']') => {
+                Some('-') if could_range && !self.cursor.rest().starts_with(']') => {
                     self.out.push('-')
                 }
                 Some('\\') => self.escape(at, true)?,
@@ -254,9 +272,10 @@ impl Respelling<'_> {
         Ok(())
     }
 
+    /// Translates the rest of the escape whose backslash is at `start`.
     fn escape(&mut self, start: usize, in_class: bool) -> Parsed<()> {
         let word = if in_class { WORD_IN_CLASS } else { WORD };
-        let spelling = match self.reader.next() {
+        let spelling = match self.cursor.next_char() {
             Some(c @ ('s' | 'S' | 'd' | 'D' | 'n' | 'r' | 't' | 'f' | 'v' | 'a')) => {
                 format!("\\{c}")
             }
@@ -270,27 +289,29 @@ impl Respelling<'_> {
             Some('B') if !in_class => format!("(?:(?<={WORD})(?={WORD})|(?<!{WORD})(?!{WORD}))"),
             Some(c @ ('A' | 'z' | '1'..='9')) if !in_class => format!("\\{c}"),
             Some('Z') if !in_class => r"(?=\n?\z)".into(),
-            Some(letter @ ('p' | 'P')) if self.reader.eat("{") => {
-                let is_negated = self.reader.eat("^") != (letter == 'P');
-                let name = self.reader.take_until(start, '}')?;
-                if POSIX.contains(&&*name.to_ascii_lowercase()) || self.is_caseless() {
-                    return self.refuse(start);
+            Some(letter @ ('p' | 'P')) if self.cursor.eat("{") => {
+                let is_negated = self.cursor.eat("^") != (letter == 'P');
+                let name = self.cursor.take_enclosed(start, "}")?;
+                if POSIX.contains(&&*name.to_ascii_lowercase()) || self.ignores_case() {
+                    return self.unsupported(start);
                 }
                 format!(r"\{}{{{name}}}", if is_negated { 'P' } else { 'p' })
             }
             Some(letter @ ('x' | 'u')) => {
-                let (digits, most) = match letter {
-                    'x' if self.reader.eat("{") => (self.reader.take_until(start, '}')?, u32::MAX),
-                    // A higher one is a byte of UTF-8, not a character.
-                    'x' => (self.reader.take(2, |c| c.is_ascii_hexdigit()), 0x7F),
-                    _ => (self.reader.take(4, |c| c.is_ascii_hexdigit()), u32::MAX),
+                let (digits, max) = match letter {
+                    'x' if self.cursor.eat("{") => {
+                        (self.cursor.take_enclosed(start, "}")?, u32::MAX)
+                    }
+                    // Without braces, a value above 0x7F is a byte of UTF-8 and not a character.
+                    'x' => (self.cursor.take_at_most(2, |c| c.is_ascii_hexdigit()), 0x7F),
+                    _ => (self.cursor.take_at_most(4, |c| c.is_ascii_hexdigit()), u32::MAX),
                 };
-                let code = u32::from_str_radix(digits, 16).ok().filter(|&code| code <= most);
-                let Some(c) = code.and_then(char::from_u32) else { return self.refuse(start) };
+                let code = u32::from_str_radix(digits, 16).ok().filter(|&code| code <= max);
+                let Some(c) = code.and_then(char::from_u32) else { return self.unsupported(start) };
                 return self.literal(start, c, in_class);
             }
             Some(c) if !c.is_ascii_alphanumeric() => return self.literal(start, c, in_class),
-            _ => return self.refuse(start),
+            _ => return self.unsupported(start),
         };
         self.out += &spelling;
         Ok(())

@@ -1,83 +1,84 @@
-//! Does without a back-reference to a group that can take only a few texts, as in `(["']).*?\1`.
+//! Removes a back-reference to a group that can match only a few texts, so that the DFA can run the
+//! pattern. For example, `(["']).*?\1` becomes `".*?"|'.*?'`.
 
-use super::lower::look;
+use super::lower::lower_look;
 use super::{Case, Node};
 use lexloom_core::stack::recurse;
 
-const MOST_TEXTS: usize = 8;
+const MAX_TEXTS: usize = 8;
 
-/// The same pattern with an alternative for each of those texts, if it has such a group.
-pub fn spelt_out(pattern: &Node) -> Option<Node> {
-    let mut parts = Vec::new();
-    flatten(pattern, &mut parts);
-    let (at, index, texts) = parts.iter().enumerate().find_map(|(at, part)| match part {
-        Node::Group { index, body } => Some((at, *index, texts(body)?)),
-        _ => None,
-    })?;
-    let choice = |text: &Vec<u32>| {
-        let rest = parts[at + 1..].iter().map(|part| replaced(part, index, text));
+/// If `pattern` has such a group, the same pattern with an alternative for each of its texts.
+pub fn expand_backreference(pattern: &Node) -> Option<Node> {
+    let items = pattern.flattened();
+    let (position, group, texts) =
+        items.iter().enumerate().find_map(|(position, item)| match item {
+            Node::Group { index, body } => Some((position, *index, few_texts(body)?)),
+            _ => None,
+        })?;
+    let (before, after) = (&items[..position], &items[position + 1..]);
+    let alternative_for = |text: &Vec<u32>| {
+        let rest = after.iter().map(|item| substitute(item, group, text));
         Node::Concat(text.iter().copied().map(Node::Char).chain(rest).collect())
     };
-    let choices = Node::Alt(texts.iter().map(choice).collect());
-    let whole = Node::Concat(parts[..at].iter().copied().cloned().chain([choices]).collect());
+    let mut expanded: Vec<Node> = before.iter().copied().cloned().collect();
+    expanded.push(Node::Alt(texts.iter().map(alternative_for).collect()));
+    let expanded = Node::Concat(expanded);
+
     let needs_group = |node: &Node| match node {
-        Node::Backref { group, .. } | Node::IfGroup { group, .. } => *group == index,
-        _ => matches!(node, Node::Recurse | Node::Call { .. }),
+        Node::Backref { group: other, .. } | Node::IfGroup { group: other, .. } => *other == group,
+        Node::Recurse | Node::Call { .. } => true,
+        _ => false,
     };
-    (!whole.has(&needs_group)).then_some(whole)
+    (!expanded.any(&needs_group)).then_some(expanded)
 }
 
-fn flatten<'a>(node: &'a Node, parts: &mut Vec<&'a Node>) {
-    match node {
-        Node::Concat(nodes) => nodes.iter().for_each(|node| flatten(node, parts)),
-        _ => parts.push(node),
-    }
-}
-
-/// All that `node` matches, the preferred first, if that is little.
-fn texts(node: &Node) -> Option<Vec<Vec<u32>>> {
-    recurse(|| {
-        let few = |all: Vec<Vec<u32>>| (1..=MOST_TEXTS).contains(&all.len()).then_some(all);
-        few(match node {
-            Node::Char(c) => vec![vec![*c]],
-            Node::Set(set) => {
-                let chars = set.ranges().iter().flat_map(|&(first, last)| first..=last);
-                chars.take(MOST_TEXTS + 1).map(|c| vec![c]).collect()
+/// All texts that `node` matches, in order of preference, if there are at most [`MAX_TEXTS`].
+fn few_texts(node: &Node) -> Option<Vec<Vec<u32>>> {
+    let if_few = |texts: Vec<Vec<u32>>| (1..=MAX_TEXTS).contains(&texts.len()).then_some(texts);
+    recurse(|| match node {
+        Node::Char(c) => Some(vec![vec![*c]]),
+        Node::Set(set) => if_few(set.chars().take(MAX_TEXTS + 1).map(|c| vec![c]).collect()),
+        Node::Alt(nodes) => {
+            if_few(nodes.iter().map(few_texts).collect::<Option<Vec<_>>>()?.concat())
+        }
+        Node::Concat(nodes) if nodes.len() <= MAX_TEXTS => {
+            let mut prefixes = vec![Vec::new()];
+            for node in nodes {
+                let suffixes = few_texts(node)?;
+                let mut longer = Vec::new();
+                for prefix in &prefixes {
+                    longer.extend(suffixes.iter().map(|suffix| [&prefix[..], suffix].concat()));
+                }
+                prefixes = if_few(longer)?;
             }
-            Node::Alt(nodes) => nodes.iter().map(texts).collect::<Option<Vec<_>>>()?.concat(),
-            Node::Concat(nodes) if nodes.len() <= MOST_TEXTS => {
-                nodes.iter().try_fold(vec![Vec::new()], |heads, node| {
-                    let tails = texts(node)?;
-                    let longer =
-                        |head: Vec<u32>| tails.iter().map(move |tail| [&head[..], tail].concat());
-                    few(heads.into_iter().flat_map(longer).collect())
-                })?
-            }
-            &Node::Repeat { ref body, min: count @ ..=8, max, .. } if max == Some(count) => {
-                texts(&Node::Concat(vec![Node::Set(body.one_char()?); count as usize]))?
-            }
-            _ => return None,
-        })
+            Some(prefixes)
+        }
+        &Node::Repeat { ref body, min: count @ ..=8, max, .. } if max == Some(count) => {
+            few_texts(&Node::Concat(vec![Node::Set(body.as_char_set()?); count as usize]))
+        }
+        _ => None,
     })
 }
 
-fn replaced(node: &Node, index: u32, text: &[u32]) -> Node {
+/// A copy of `node` with `text` in place of the back-references to the group `index`.
+fn substitute(node: &Node, index: u32, text: &[u32]) -> Node {
     recurse(|| {
-        let all = |nodes: &[Node]| nodes.iter().map(|node| replaced(node, index, text)).collect();
-        let boxed = |node: &Node| Box::new(replaced(node, index, text));
-        let is_caseless = || text.iter().all(|&c| c < 128 && !(c as u8).is_ascii_alphabetic());
+        let in_all =
+            |nodes: &[Node]| nodes.iter().map(|node| substitute(node, index, text)).collect();
+        let in_box = |node: &Node| Box::new(substitute(node, index, text));
+        let has_no_case = || text.iter().all(|&c| c < 128 && !(c as u8).is_ascii_alphabetic());
         match *node {
             Node::Backref { group, case, .. }
-                if group == index && (case == Case::Exact || is_caseless()) =>
+                if group == index && (case == Case::Exact || has_no_case()) =>
             {
                 Node::all_of(text.iter().copied().map(Node::Char).collect())
             }
-            Node::Concat(ref nodes) => Node::Concat(all(nodes)),
-            Node::Alt(ref nodes) => Node::Alt(all(nodes)),
+            Node::Concat(ref nodes) => Node::Concat(in_all(nodes)),
+            Node::Alt(ref nodes) => Node::Alt(in_all(nodes)),
             Node::Repeat { ref body, min, max, lazy } => {
-                Node::Repeat { body: boxed(body), min, max, lazy }
+                Node::Repeat { body: in_box(body), min, max, lazy }
             }
-            Node::Look { ref body, back, negated } => look(boxed(body), back, negated),
+            Node::Look { ref body, back, negated } => lower_look(in_box(body), back, negated),
             _ => node.clone(),
         }
     })

@@ -147,6 +147,7 @@ pub fn scan(rules: &[Rule], policy: Policy, unmatched: Unmatched, text: &[char])
         let best = match policy {
             Policy::First => matches.next(),
             Policy::Longest => matches.min_by_key(|&(_, end, _)| std::cmp::Reverse(end)),
+            other => unimplemented!("the reference lacks the policy {other:?}"),
         };
         let Some((tag, end, effect)) = best else {
             match (unmatched, tokens.last_mut()) {
