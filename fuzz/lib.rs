@@ -25,7 +25,7 @@ pub fn use_grammar(language: Language, input: &[u8]) -> Option<()> {
     let ((grammar, text), builder) = (file_and_text(input)?, Parser::builder().language(language));
     let source = |text: &str| Source { name: String::new(), text: text.into() };
     let mut import = |import: Import| match import.from {
-        0 => Ok(source(include_str!("../crates/parser/src/lark/common.lark"))),
+        0 => Ok(source(include_str!("../crates/grammar/src/lark/common.lark"))),
         _ => Err(Error::new(ErrorKind::Invalid, "no such grammar")),
     };
     let grammar = shown(builder.read(source(grammar), &mut import))?;

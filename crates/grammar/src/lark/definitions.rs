@@ -3,8 +3,8 @@
 use super::expr::{Aside, Expr, Kind, Leaf, Name, Names};
 use super::syntax::{Head, ImportStatement, Statement, Verb, statements};
 use super::{Import, Importer};
-use crate::grammar::{Sources, grammar_error};
 use crate::{Source, Span};
+use crate::{Sources, grammar_error};
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use indexmap::IndexMap;
 use lexloom_core::stack::recurse;

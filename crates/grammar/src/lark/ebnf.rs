@@ -2,8 +2,8 @@
 
 use super::definitions::Loader;
 use super::expr::{Expr, Kind, Leaf, Room};
-use super::rules::Nested;
-use crate::grammar::Sources;
+use super::templates::Nested;
+use crate::Sources;
 use crate::{Rule, Span};
 use hashbrown::HashMap;
 use lexloom_core::Result;

@@ -2,7 +2,7 @@
 //! what it generates level by level, and such names decide the order of terminals.
 
 use crate::Span;
-use crate::grammar::grammar_error;
+use crate::grammar_error;
 use indexmap::IndexSet;
 use lexloom_core::Result;
 use lexloom_core::memory;

@@ -1,7 +1,7 @@
 //! Strings, patterns and ranges, with their escapes read as Lark reads them.
 
 use super::expr::{Expr, Kind};
-use crate::grammar::Sources;
+use crate::Sources;
 use crate::{Source, Spelling};
 use lexloom_core::Result;
 

@@ -6,10 +6,10 @@ mod expr;
 mod imports;
 mod literals;
 mod productions;
-mod rules;
 mod syntax;
+mod templates;
 mod terminals;
-mod words;
+mod tokens;
 
 pub use imports::{Files, Import, Importer};
 
@@ -49,7 +49,7 @@ impl Grammar {
             let mut loader = Loader::new(importer, options.keeps_all_tokens);
             let definitions = loader.load_root(source)?;
             let mut terminals = terminals::spell(&loader, &definitions, options.syntax)?;
-            let rules = rules::instantiate(&mut loader, &definitions, &mut terminals)?;
+            let rules = templates::instantiate(&mut loader, &definitions, &mut terminals)?;
             productions::assemble(loader, terminals, rules, options)
         })?
     }

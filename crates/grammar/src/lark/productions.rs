@@ -3,11 +3,11 @@
 use super::LarkOptions;
 use super::definitions::Loader;
 use super::expr::{Expr, Kind, Leaf, Name, Room};
-use super::rules::Nested;
+use super::templates::Nested;
 use super::terminals::Terminals;
 use crate::RuleId;
-use crate::grammar::{Sources, grammar_error};
 use crate::{Grammar, Part, Production, Rule, Span, Symbol, Terminal};
+use crate::{Sources, grammar_error};
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use lexloom_core::Result;
 use lexloom_core::stack::recurse;

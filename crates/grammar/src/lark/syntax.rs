@@ -1,8 +1,8 @@
 //! The text of one grammar → its statements.
 
 use super::expr::{Aside, Expr, Kind, Leaf, Name, Names};
-use super::words::{self, Word};
-use crate::grammar::Sources;
+use super::tokens::{self, Word};
+use crate::Sources;
 use crate::{Source, Span};
 use lexloom_core::Result;
 use lexloom_core::stack::recurse;
@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
     /// Takes the next token, and gives its text.
     fn advance(&mut self) -> &'a str {
         let taken = self.sources.text(self.span);
-        let (word, range) = words::next(self.text, self.span.end as usize);
+        let (word, range) = tokens::next(self.text, self.span.end as usize);
         (self.word, self.last_end) = (word, self.span.end);
         (self.span.start, self.span.end) = (range.start as u32, range.end as u32);
         taken

@@ -3,7 +3,7 @@
 use super::definitions::{Definitions, Loader};
 use super::expr::{Expr, Kind, Name, Names};
 use super::literals;
-use crate::grammar::Sources;
+use crate::Sources;
 use crate::{Span, Spelling, Syntax, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;

@@ -1,15 +1,15 @@
 //! Reads the grammars of yacc and Bison into the productions that Bison makes of them.
 
 mod syntax;
-mod words;
+mod tokens;
 
-use crate::grammar::Cursor;
+use crate::cursor::Cursor;
 use crate::{Grammar, Rule, Source, Symbol, Terminal};
 use crate::{RuleId, TerminalId};
 use hashbrown::HashMap;
 use lexloom_core::Result;
 use syntax::{Alternative, Declared, Element, File, Named};
-use words::Name;
+use tokens::Name;
 
 const ERROR: TerminalId = TerminalId(1);
 

@@ -1,7 +1,7 @@
 //! Words → what a yacc file declares, and its alternatives, with names not yet looked up.
 
-use super::words::{Name, Word, words};
-use crate::grammar::Cursor;
+use super::tokens::{Name, Word, words};
+use crate::cursor::Cursor;
 use crate::{Associativity, Conventions, Defaults, Language, Span};
 use lexloom_core::{Error, Result};
 

@@ -1,15 +1,15 @@
 //! Reads the grammars of yecc, Erlang's parser generator.
 
-mod words;
+mod tokens;
 
 use crate::RuleId;
-use crate::grammar::{Cursor, grammar_error};
 use crate::{Associativity, Conventions, Defaults, Grammar, Language, Rule, Source, Span};
 use crate::{Symbol, Terminal};
+use crate::{cursor::Cursor, grammar_error};
 use hashbrown::HashMap;
 use lexloom_core::Result;
 use std::borrow::Cow;
-use words::Word;
+use tokens::Word;
 
 type Named<'a> = (Cow<'a, str>, Span);
 
@@ -61,7 +61,7 @@ impl Grammar {
 impl<'a> File<'a> {
     fn read(cursor: &mut Cursor<'a>) -> Result<Self> {
         let mut file = Self::default();
-        while let Some(mut words) = words::form(cursor)? {
+        while let Some(mut words) = tokens::form(cursor)? {
             let is_rule = words.get(1).is_some_and(|word| word.0 == Word::Arrow);
             if is_rule {
                 words.remove(1);

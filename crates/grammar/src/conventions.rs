@@ -1,6 +1,6 @@
 //! What a grammar's own tool does with it, beyond its productions.
 
-use super::{Grammar, Rule, Span, Terminal};
+use crate::{Grammar, Rule, Span, Terminal};
 use crate::{RuleId, TerminalId};
 use lexloom_core::Result;
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! What each rule can derive, and which rules are of any use.
 
-use super::{Grammar, Symbol};
 use crate::ProductionId;
+use crate::{Grammar, Symbol};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 

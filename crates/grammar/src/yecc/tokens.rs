@@ -1,7 +1,7 @@
 //! The forms of a yecc file: its words up to each full stop, without the Erlang code.
 
 use crate::Span;
-use crate::grammar::Cursor;
+use crate::cursor::Cursor;
 use lexloom_core::Result;
 use std::borrow::Cow;
 

@@ -1,6 +1,6 @@
 //! A place in the text of a yacc or yecc grammar.
 
-use super::{Source, Sources, Span, grammar_error};
+use crate::{Source, Sources, Span, grammar_error};
 use lexloom_core::{Error, Result};
 
 const MAX_BYTES: usize = 16 << 20;

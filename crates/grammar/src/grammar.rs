@@ -1,20 +1,9 @@
 //! The one [`Grammar`] that every reader produces: plain productions over numbered symbols.
 
-mod analysis;
-mod conventions;
-mod cursor;
-mod ids;
-mod source;
-mod spelling;
-
-pub use analysis::Shortest;
-pub use conventions::{Conventions, Defaults, Language};
-pub(crate) use cursor::Cursor;
-pub use ids::{ProductionId, RuleId, TerminalId};
-pub use source::{Source, Span};
-pub use source::{Sources, grammar_error};
-pub use spelling::{Spelling, Syntax};
-
+use crate::{
+    Conventions, Language, ProductionId, RuleId, Source, Sources, Span, Spelling, TerminalId,
+    grammar_error,
+};
 use lexloom_core::{Error, Result};
 
 /// A terminal or a rule, by its index in the grammar.

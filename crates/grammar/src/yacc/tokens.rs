@@ -1,7 +1,7 @@
 //! The words of a yacc file. Code in the host language is one word, whatever it holds.
 
 use crate::Span;
-use crate::grammar::Cursor;
+use crate::cursor::Cursor;
 use lexloom_core::Result;
 
 /// An apostrophe that is not closed this soon opens no literal: it is a lifetime, say.

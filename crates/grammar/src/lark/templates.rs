@@ -7,7 +7,7 @@ use super::expr::{Aside, Expr, Kind, Leaf, Name, Room};
 use super::literals;
 use super::terminals::Terminals;
 use crate::Rule;
-use crate::grammar::Sources;
+use crate::Sources;
 use hashbrown::HashSet;
 use lexloom_core::Result;
 
