@@ -1,63 +1,88 @@
-//! What each rule can derive, and which rules are of any use.
+//! What each rule can derive, and which productions are useful.
 
-use crate::ProductionId;
-use crate::{Grammar, Symbol};
+use crate::{Grammar, ProductionId, Rule, Symbol};
+use lexloom_core::Result;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// For each rule that derives any input at all: the fewest tokens, and a production that gives them.
-pub struct Shortest(Vec<Option<(u64, ProductionId)>>);
+/// The shortest derivation of each rule. A rule that derives no finite input has none.
+pub struct Shortest(Vec<Option<Derivation>>);
+
+#[derive(Clone, Copy)]
+struct Derivation {
+    tokens: u64,
+    first_production: ProductionId,
+}
+
+/// How much is known about the shortest derivation of one production.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// The number of rules on its right-hand side whose length is not known yet.
+    unknown_rules: usize,
+    /// The length of all its other symbols together.
+    tokens: u64,
+}
 
 impl Shortest {
-    /// Knuth's generalization of Dijkstra's algorithm.
+    /// Runs Knuth's generalization of Dijkstra's algorithm.
     pub fn new(grammar: &Grammar) -> Self {
+        // For each rule, the productions that have it on their right-hand side.
         let mut users = vec![Vec::new(); grammar.rules.len()];
-        // For each production: its parts that are not settled yet, and the tokens of the others.
-        let mut progress = vec![(0, 0u64); grammar.productions.len()];
+        let mut progress = vec![Progress::default(); grammar.productions.len()];
         let mut ready = BinaryHeap::new();
-        for (index, production) in grammar.productions.iter().enumerate() {
-            let (waiting, tokens) = &mut progress[index];
-            for symbol in production.symbols() {
-                let Symbol::Rule(rule) = symbol else {
-                    *tokens += 1;
-                    continue;
-                };
-                users[rule].push(index);
-                *waiting += 1;
+        for production in grammar.production_ids() {
+            let progress = &mut progress[production];
+            for symbol in grammar.productions[production].symbols() {
+                match symbol {
+                    Symbol::Terminal(_) => progress.tokens += 1,
+                    Symbol::Rule(rule) => {
+                        users[rule].push(production);
+                        progress.unknown_rules += 1;
+                    }
+                }
             }
-            ready.extend((*waiting == 0).then_some(Reverse((*tokens, index))));
-        }
-        let mut best = vec![None; grammar.rules.len()];
-        while let Some(Reverse((len, index))) = ready.pop() {
-            let rule = grammar.productions[index].rule;
-            best[rule].get_or_insert((len, ProductionId::from_index(index)));
-            for user in std::mem::take(&mut users[rule]) {
-                let (waiting, tokens) = &mut progress[user];
-                (*waiting, *tokens) = (*waiting - 1, tokens.saturating_add(len));
-                ready.extend((*waiting == 0).then_some(Reverse((*tokens, user))));
+            if progress.unknown_rules == 0 {
+                ready.push(Reverse((progress.tokens, production)));
             }
         }
-        Self(best)
+
+        let mut derivations = vec![None; grammar.rules.len()];
+        while let Some(Reverse((tokens, production))) = ready.pop() {
+            let rule = grammar.productions[production].rule;
+            if derivations[rule].is_some() {
+                continue;
+            }
+            derivations[rule] = Some(Derivation { tokens, first_production: production });
+            for &user in &users[rule] {
+                let progress = &mut progress[user];
+                progress.unknown_rules -= 1;
+                progress.tokens = progress.tokens.saturating_add(tokens);
+                if progress.unknown_rules == 0 {
+                    ready.push(Reverse((progress.tokens, user)));
+                }
+            }
+        }
+        Self(derivations)
     }
 
     /// The fewest tokens that `symbol` derives.
     #[inline]
-    pub fn len(&self, symbol: Symbol) -> Option<u64> {
+    pub fn tokens(&self, symbol: Symbol) -> Option<u64> {
         match symbol {
             Symbol::Terminal(_) => Some(1),
-            Symbol::Rule(rule) => self.0[rule].map(|(len, _)| len),
+            Symbol::Rule(rule) => self.0[rule].map(|derivation| derivation.tokens),
         }
     }
 
-    /// Whether `symbol` derives the empty text.
+    /// Whether `symbol` derives the empty input.
     #[inline]
     pub fn is_nullable(&self, symbol: Symbol) -> bool {
-        self.len(symbol) == Some(0)
+        self.tokens(symbol) == Some(0)
     }
 
     /// The terminals of the shortest input for `symbols`, from the last to the first. A rule that
-    /// derives no input stands for itself.
-    pub fn spell_backwards(
+    /// derives no input is returned as it is.
+    pub fn derive_backwards(
         &self,
         grammar: &Grammar,
         mut symbols: Vec<Symbol>,
@@ -66,10 +91,9 @@ impl Shortest {
             loop {
                 let symbol = symbols.pop()?;
                 let Symbol::Rule(rule) = symbol else { return Some(symbol) };
-                match self.0[rule] {
-                    None => return Some(symbol),
-                    Some((0, _)) => {}
-                    Some((_, best)) => symbols.extend(grammar.productions[best].symbols()),
+                let Some(derivation) = self.0[rule] else { return Some(symbol) };
+                if derivation.tokens > 0 {
+                    symbols.extend(grammar.productions[derivation.first_production].symbols());
                 }
             }
         })
@@ -77,11 +101,11 @@ impl Shortest {
 }
 
 impl Grammar {
-    /// For each rule, the indices of its productions.
+    /// For each rule, its productions.
     pub fn productions_by_rule(&self) -> Vec<Vec<ProductionId>> {
         let mut by_rule = vec![Vec::new(); self.rules.len()];
-        for (index, production) in self.production_ids().zip(&self.productions) {
-            by_rule[production.rule].push(index);
+        for production in self.production_ids() {
+            by_rule[self.productions[production].rule].push(production);
         }
         by_rule
     }
@@ -89,24 +113,38 @@ impl Grammar {
     /// For each production, whether the parse of some input uses it.
     pub fn useful_productions(&self) -> Vec<bool> {
         let shortest = Shortest::new(self);
-        self.reached_productions(|symbol| shortest.len(symbol).is_some())
+        self.reachable_productions(|symbol| shortest.tokens(symbol).is_some())
     }
 
-    /// For each production, whether a start rule leads to it over symbols that all pass `is_sound`.
-    pub fn reached_productions(&self, is_sound: impl Fn(Symbol) -> bool) -> Vec<bool> {
-        let mut by_rule = self.productions_by_rule();
-        let mut is_reached = vec![false; self.productions.len()];
-        let mut reached: Vec<_> = self.starts.iter().copied().map(Symbol::Rule).collect();
-        while let Some(symbol) = reached.pop() {
+    /// Drops the productions that are not useful. It fails if that leaves a start rule with none.
+    pub fn drop_useless(&mut self) -> Result<()> {
+        let mut is_useful = self.useful_productions().into_iter();
+        self.productions.retain(|_| is_useful.next() == Some(true));
+        for &start in &self.starts {
+            if !self.productions.iter().any(|production| production.rule == start) {
+                let Rule { name, written, .. } = &self.rules[start];
+                return Err(self.error(*written, format!("no input of finite length is a {name}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// For each production, whether it is reachable from a start rule. Only productions whose
+    /// symbols all pass `is_allowed` are followed.
+    pub(crate) fn reachable_productions(&self, is_allowed: impl Fn(Symbol) -> bool) -> Vec<bool> {
+        let mut unvisited = self.productions_by_rule();
+        let mut is_reachable = vec![false; self.productions.len()];
+        let mut pending: Vec<_> = self.starts.iter().copied().map(Symbol::Rule).collect();
+        while let Some(symbol) = pending.pop() {
             let Symbol::Rule(rule) = symbol else { continue };
-            for index in std::mem::take(&mut by_rule[rule]) {
-                let symbols = self.productions[index].symbols();
-                if symbols.clone().all(&is_sound) {
-                    is_reached[index] = true;
-                    reached.extend(symbols);
+            for production in std::mem::take(&mut unvisited[rule]) {
+                let symbols = self.productions[production].symbols();
+                if symbols.clone().all(&is_allowed) {
+                    is_reachable[production] = true;
+                    pending.extend(symbols);
                 }
             }
         }
-        is_reached
+        is_reachable
     }
 }

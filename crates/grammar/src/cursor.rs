@@ -1,71 +1,65 @@
-//! A place in the text of a yacc or yecc grammar.
+//! A position in the text of a yacc or yecc grammar, and errors that point at it.
 
-use crate::{Source, Sources, Span, grammar_error};
+use crate::source::{Sources, grammar_error};
+use crate::{Source, Span};
 use lexloom_core::{Error, Result};
+use lexloom_scan::SourceCursor;
+use std::ops::{Deref, DerefMut};
 
 const MAX_BYTES: usize = 16 << 20;
 
-pub struct Cursor<'a> {
+/// A [`SourceCursor`] that knows its file. These languages have no imports, so every span points
+/// into source 0.
+#[derive(Clone, Copy)]
+pub struct GrammarCursor<'a> {
     source: &'a Source,
-    pub at: usize,
+    cursor: SourceCursor<'a>,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> Deref for GrammarCursor<'a> {
+    type Target = SourceCursor<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.cursor
+    }
+}
+
+impl DerefMut for GrammarCursor<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
+    }
+}
+
+impl<'a> GrammarCursor<'a> {
     pub fn new(source: &'a Source) -> Result<Self> {
         if source.text.len() > MAX_BYTES {
             return Err(grammar_error(format!("a grammar may have {} MB", MAX_BYTES >> 20)));
         }
-        let mut cursor = Self { source, at: 0 };
+        let mut cursor = SourceCursor::new(&source.text);
         cursor.eat("\u{FEFF}");
-        Ok(cursor)
+        Ok(Self { source, cursor })
     }
 
-    #[inline]
-    pub fn rest(&self) -> &'a str {
-        &self.source.text[self.at..]
+    /// Moves past the next `closer`, which ends what was opened at `start`.
+    pub fn skip_past(&mut self, closer: &str, start: usize) -> Result<()> {
+        match self.take_until(closer) {
+            Some(_) => Ok(()),
+            None => Err(self.unclosed(start, closer)),
+        }
     }
 
-    #[inline]
-    pub fn next(&mut self) -> Option<char> {
-        self.rest().chars().next().inspect(|c| self.at += c.len_utf8())
+    /// Reads a number of up to `max_digits` digits.
+    pub fn number(&mut self, radix: u32, max_digits: usize) -> Option<u32> {
+        let digits = self.take_at_most(max_digits, |c| c.is_digit(radix));
+        u32::from_str_radix(digits, radix).ok()
     }
 
-    /// Steps over `word`, if that comes next.
-    #[inline]
-    pub fn eat(&mut self, word: &str) -> bool {
-        let is_next = self.rest().starts_with(word);
-        self.at += if is_next { word.len() } else { 0 };
-        is_next
+    /// The span from `start` to the present position.
+    pub fn span_since(&self, start: usize) -> Span {
+        Span { source: 0, start: start as u32, end: self.position() as u32 }
     }
 
-    #[inline]
-    pub fn take_while(&mut self, is_taken: impl Fn(char) -> bool) -> &'a str {
-        let rest = self.rest();
-        let len = rest.find(|c| !is_taken(c)).unwrap_or(rest.len());
-        self.at += len;
-        &rest[..len]
-    }
-
-    /// Steps past the next `closer`, which ends what was opened at `start`.
-    pub fn close(&mut self, closer: &str, start: usize) -> Result<()> {
-        let len = self.rest().find(closer).ok_or_else(|| self.unclosed(start, closer))?;
-        self.at += len + closer.len();
-        Ok(())
-    }
-
-    /// The number that up to `most` digits spell.
-    pub fn digits(&mut self, radix: u32, most: usize) -> Option<u32> {
-        let rest = self.rest();
-        let len = rest.chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        self.at += len;
-        u32::from_str_radix(&rest[..len], radix).ok()
-    }
-
-    pub fn since(&self, start: usize) -> Span {
-        Span { source: 0, start: start as u32, end: self.at as u32 }
-    }
-
-    pub fn text(&self, span: Span) -> &'a str {
+    pub fn text_of(&self, span: Span) -> &'a str {
         std::slice::from_ref(self.source).text(span)
     }
 
@@ -73,13 +67,19 @@ impl<'a> Cursor<'a> {
         std::slice::from_ref(self.source).error(span, message)
     }
 
-    pub fn unclosed(&self, start: usize, closer: &str) -> Error {
-        let span = Span { end: start as u32 + 1, ..self.since(start) };
-        self.error(span, format!("this is never closed by {closer}"))
+    /// An error that points from `start` to the present position.
+    pub fn error_since(&self, start: usize, message: impl Into<String>) -> Error {
+        self.error(self.span_since(start), message)
     }
 
-    /// An error that says `what` of the word at `span`.
-    pub fn fault(&self, span: Span, what: &str) -> Error {
-        self.error(span, format!("{} {what}", self.text(span)))
+    /// An error whose message is the text of `span` followed by `predicate`.
+    pub fn error_about(&self, span: Span, predicate: &str) -> Error {
+        self.error(span, format!("{} {predicate}", self.text_of(span)))
+    }
+
+    /// The error for something that was opened at `start` and lacks its `closer`.
+    pub fn unclosed(&self, start: usize, closer: &str) -> Error {
+        let opener = Span { source: 0, start: start as u32, end: start as u32 + 1 };
+        self.error(opener, format!("this is never closed by {closer}"))
     }
 }

@@ -1,139 +1,36 @@
-//! The one [`Grammar`] that every reader produces: plain productions over numbered symbols.
+//! The [`Grammar`] that every reader produces.
 
-use crate::{
-    Conventions, Language, ProductionId, RuleId, Source, Sources, Span, Spelling, TerminalId,
-    grammar_error,
-};
+use crate::source::{Sources, grammar_error};
+use crate::{Conventions, Language, Part, Production, ProductionId, Rule, RuleId};
+use crate::{Source, Span, Symbol, Terminal, TerminalId};
 use lexloom_core::{Error, Result};
 
-/// A terminal or a rule, by its index in the grammar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Symbol {
-    /// An index into [`Grammar::terminals`].
-    Terminal(TerminalId),
-    /// An index into [`Grammar::rules`].
-    Rule(RuleId),
-}
-
-/// What settles a conflict between a production and a terminal of the same level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Associativity {
-    /// Reduce.
-    Left,
-    /// Shift.
-    Right,
-    /// Neither: the terminal is a syntax error there.
-    Neither,
-    /// Nothing does, and the conflict stands.
-    Unstated,
-}
-
-/// A kind of token.
-#[derive(Clone, Debug, Default)]
-pub struct Terminal {
-    /// Its name.
-    pub name: String,
-    /// The text that it matches, unless its tokens come from elsewhere.
-    pub spelling: Option<Spelling>,
-    /// The text of a yacc character or alias, or of a yecc atom, by which a lexer's tokens may find it.
-    pub literal: Option<String>,
-    /// Terminals of higher priority are tried first.
-    pub priority: i64,
-    /// Whether its tokens are dropped before the parser sees them.
-    pub is_ignored: bool,
-    /// Its level, of which a higher binds tighter.
-    pub precedence: Option<(u32, Associativity)>,
-    /// Where it is defined.
-    pub written: Option<Span>,
-}
-
-impl Terminal {
-    /// The one text that stands for it, if it has one.
-    pub fn fixed_text(&self) -> Option<&str> {
-        let string = self.spelling.as_ref().filter(|own| !own.is_regex).map(|own| &own.text);
-        self.literal.as_ref().or(string).map(String::as_str)
-    }
-}
-
-/// A nonterminal, and what its productions share.
-#[derive(Clone, Debug, Default)]
-pub struct Rule {
-    /// Its name.
-    pub name: String,
-    /// Whether its children take its place in a tree.
-    pub is_inlined: bool,
-    /// Whether an only child takes its place, unless the production has an alias.
-    pub collapses: bool,
-    /// Whether it is marked to keep all its tokens, so that no [`Part`] of it is dropped.
-    pub keeps_tokens: bool,
-    /// The template that it is an instance of, which names its nodes.
-    pub template: Option<String>,
-    /// Whether the reader made it up, for the repeat that is `written`.
-    pub is_generated: bool,
-    /// Whether its nodes' name is spelt in a grammar's text, and was not put together by an import.
-    pub is_named_in_text: bool,
-    /// Its level, which only yecc gives to rules.
-    pub precedence: Option<(u32, Associativity)>,
-    /// Where it is defined.
-    pub written: Option<Span>,
-}
-
-/// One place on the right side of a production.
-#[derive(Clone, Copy, Debug)]
-pub struct Part {
-    /// What stands there.
-    pub symbol: Symbol,
-    /// Whether it is a token that trees leave out.
-    pub is_dropped: bool,
-    /// The placeholders before it, for optional parts that this production lacks.
-    pub holes_before: u32,
-}
-
-impl From<Symbol> for Part {
-    fn from(symbol: Symbol) -> Self {
-        Self { symbol, is_dropped: false, holes_before: 0 }
-    }
-}
-
-/// One way to spell out a rule.
-#[derive(Clone, Debug, Default)]
-pub struct Production {
-    /// An index into [`Grammar::rules`].
-    pub rule: RuleId,
-    /// The right side.
-    pub parts: Vec<Part>,
-    /// The placeholders after the last part.
-    pub holes_after: u32,
-    /// The name of its nodes, if not the rule's.
-    pub alias: Option<String>,
-    /// Of two productions that could both be reduced, that of the higher priority is.
-    pub priority: Option<i64>,
-    /// The level at which it meets a terminal's precedence.
-    pub precedence: Option<u32>,
-    /// The alternative that it comes from.
-    pub written: Option<Span>,
-}
-
-impl Production {
-    /// The symbols of the right side.
-    pub fn symbols(&self) -> impl DoubleEndedIterator<Item = Symbol> + ExactSizeIterator + Clone {
-        self.parts.iter().map(|part| part.symbol)
-    }
-
-    /// Whether it has placeholders.
-    pub fn has_holes(&self) -> bool {
-        self.holes_after > 0 || self.parts.iter().any(|part| part.holes_before > 0)
-    }
-}
-
 /// A context-free grammar, with the shape of its trees.
-#[derive(Clone, Debug)]
+///
+/// [`Self::from_lark`], [`Self::from_yacc`] and [`Self::from_yecc`] read one. It can also be put
+/// together in code:
+///
+/// ```
+/// use lexloom_grammar::{Grammar, Spelling, Symbol, Terminal};
+///
+/// // list: list "x" | "x"
+/// let mut grammar = Grammar::default();
+/// let x = Terminal { spelling: Some(Spelling::string("x")), ..Terminal::named("X") };
+/// let x = grammar.add_terminal(x);
+/// let list = grammar.add_rule("list");
+/// grammar.add_production(list, &[Symbol::Rule(list), x]);
+/// grammar.add_production(list, &[x]);
+/// grammar.starts.push(list);
+/// grammar.check()?;
+/// # Ok::<(), lexloom_grammar::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Grammar {
-    /// The first is [`Grammar::END`].
+    /// The terminals. The first is [`Grammar::END`].
     pub terminals: Vec<Terminal>,
     /// The nonterminals.
     pub rules: Vec<Rule>,
-    /// In the order written. The earlier wins a conflict that nothing else settles.
+    /// The productions, in the order written. The earlier wins a conflict that nothing else settles.
     pub productions: Vec<Production>,
     /// The rules that a parse may start from.
     pub starts: Vec<RuleId>,
@@ -141,16 +38,17 @@ pub struct Grammar {
     pub sources: Vec<Source>,
     /// The rules that the reader left out because nothing uses them.
     pub unused: Vec<Rule>,
-    /// Whether lookaheads are Lark's, which now and then hold more than LALR(1) needs.
+    /// Whether lookaheads are computed as Lark does, which gives some reductions more of them than
+    /// LALR(1) needs.
     pub has_larks_lookaheads: bool,
-    /// How conflicts are settled, and errors recovered from.
+    /// How conflicts are settled, and how the parser recovers from errors.
     pub conventions: Conventions,
 }
 
 impl Default for Grammar {
     fn default() -> Self {
         Self {
-            terminals: vec![Terminal { name: "$END".into(), ..Terminal::default() }],
+            terminals: vec![Terminal::named("$END")],
             rules: Vec::new(),
             productions: Vec::new(),
             starts: Vec::new(),
@@ -165,7 +63,9 @@ impl Default for Grammar {
 impl Grammar {
     /// The terminal that stands for the end of the input.
     pub const END: TerminalId = TerminalId(0);
-    /// The most terminals and rules together.
+    /// The name of the terminal that stands for any token which the grammar does not know.
+    pub const UNDEFINED: &str = "$undefined";
+    /// The limit on terminals and rules together.
     pub const MAX_SYMBOLS: usize = 30_000;
 
     /// The ids of all terminals, in order.
@@ -178,31 +78,59 @@ impl Grammar {
         ProductionId::first(self.productions.len())
     }
 
-    /// Adds a terminal.
+    /// Adds a terminal, and returns it as a symbol for productions.
     pub fn add_terminal(&mut self, terminal: Terminal) -> Symbol {
         self.terminals.push(terminal);
         Symbol::Terminal(TerminalId::from_index(self.terminals.len() - 1))
     }
 
-    /// Adds a rule with no productions yet, and gives its index.
+    /// Adds a rule that has no productions yet.
     pub fn add_rule(&mut self, name: impl Into<String>) -> RuleId {
-        self.rules.push(Rule { name: name.into(), ..Rule::default() });
+        self.push_rule(Rule { name: name.into(), ..Rule::default() })
+    }
+
+    pub(crate) fn push_rule(&mut self, rule: Rule) -> RuleId {
+        self.rules.push(rule);
         RuleId::from_index(self.rules.len() - 1)
     }
 
     /// Adds a production. As in yacc, it takes the precedence of its last terminal.
     pub fn add_production(&mut self, rule: RuleId, symbols: &[Symbol]) -> &mut Production {
-        let last = symbols.iter().rev().find_map(|symbol| match *symbol {
+        let last_terminal = symbols.iter().rev().find_map(|symbol| match *symbol {
             Symbol::Terminal(terminal) => self.terminals.get(terminal.index()),
             Symbol::Rule(_) => None,
         });
-        let precedence = last.and_then(|terminal| terminal.precedence).map(|(level, _)| level);
+        let precedence = last_terminal.and_then(|terminal| Some(terminal.precedence?.level));
         let parts = symbols.iter().copied().map(Part::from).collect();
         self.productions.push(Production { rule, parts, precedence, ..Production::default() });
         self.productions.last_mut().expect("it was just pushed")
     }
 
-    /// The index of the terminal with this name.
+    /// Returns the terminal [`Self::UNDEFINED`], and adds it first if the grammar lacks it.
+    pub fn undefined(&mut self) -> TerminalId {
+        self.terminal_named(Self::UNDEFINED).unwrap_or_else(|| {
+            self.terminals.push(Terminal::named(Self::UNDEFINED));
+            TerminalId::from_index(self.terminals.len() - 1)
+        })
+    }
+
+    /// Makes the rules with these names the start rules. An empty list changes nothing.
+    pub fn start_from(&mut self, names: &[String]) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let mut starts = Vec::new();
+        for name in names {
+            let Some(index) = self.rules.iter().position(|rule| rule.name == *name) else {
+                return Err(grammar_error(format!("the start rule {name} is not defined")));
+            };
+            starts.push(RuleId::from_index(index));
+        }
+        self.starts = starts;
+        Ok(())
+    }
+
+    /// The terminal with this name.
     pub fn terminal_named(&self, name: &str) -> Option<TerminalId> {
         self.terminals.iter().position(|terminal| terminal.name == name).map(TerminalId::from_index)
     }
@@ -215,37 +143,41 @@ impl Grammar {
         }
     }
 
-    /// The name of the nodes that a production makes.
+    /// The name of the nodes that a production builds.
     pub fn label(&self, production: ProductionId) -> &str {
         let Production { rule, alias, .. } = &self.productions[production];
         let rule = &self.rules[*rule];
         alias.as_ref().or(rule.template.as_ref()).unwrap_or(&rule.name)
     }
 
-    /// A symbol as the grammar's author knows it: never by a generated name.
+    /// A symbol as messages show it. A generated name would mean nothing to the grammar's author,
+    /// so the text that it was generated from is shown in its place.
     pub fn shown(&self, symbol: Symbol) -> String {
         match symbol {
             Symbol::Terminal(Self::END) => "the end of the input".into(),
-            Symbol::Terminal(terminal) => match &self.terminals[terminal] {
-                Terminal { spelling: Some(spelling), name, .. }
-                    if !spelling.is_regex || name.starts_with("__") =>
-                {
-                    spelling.to_string()
-                }
-                Terminal { name, .. } if self.conventions.language == Language::Yecc => {
-                    let is_bare = name.starts_with(char::is_alphabetic)
-                        && !name.contains(|c: char| !c.is_alphanumeric() && c != '_');
-                    if is_bare { name.clone() } else { format!("'{}'", name.escape_debug()) }
-                }
-                Terminal { literal: Some(alias), name, .. } if !name.starts_with('\'') => {
-                    format!("{alias:?}")
-                }
-                terminal => terminal.name.clone(),
-            },
+            Symbol::Terminal(terminal) => self.shown_terminal(&self.terminals[terminal]),
             Symbol::Rule(rule) => match &self.rules[rule] {
                 Rule { is_generated: true, written: Some(span), .. } => self.sources.quote(*span),
                 rule => rule.name.clone(),
             },
+        }
+    }
+
+    fn shown_terminal(&self, terminal: &Terminal) -> String {
+        let name = &terminal.name;
+        if let Some(spelling) = &terminal.spelling
+            && (!spelling.is_regex || name.starts_with("__"))
+        {
+            return spelling.to_string();
+        }
+        if self.conventions.language == Language::Yecc {
+            let is_bare_atom = name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            return if is_bare_atom { name.clone() } else { format!("'{}'", name.escape_debug()) };
+        }
+        match &terminal.literal {
+            Some(alias) if !name.starts_with('\'') => format!("{alias:?}"),
+            _ => name.clone(),
         }
     }
 
@@ -257,36 +189,43 @@ impl Grammar {
         }
     }
 
-    /// Fails unless every index is in range, and every rule in use has a production.
+    /// Fails unless every id is in range, and every rule in use has a production.
     pub fn check(&self) -> Result<()> {
         if self.terminals.len() + self.rules.len() > Self::MAX_SYMBOLS {
-            let message = format!("a grammar may have {} terminals and rules", Self::MAX_SYMBOLS);
-            return Err(grammar_error(message + " at most"));
+            let limit = Self::MAX_SYMBOLS;
+            let message = format!("a grammar may have {limit} terminals and rules at most");
+            return Err(grammar_error(message));
         }
         if self.starts.is_empty() || self.terminals.is_empty() {
             return Err(grammar_error("the grammar has no start rule"));
         }
+
         let unknown = || grammar_error("a production names a symbol that the grammar lacks");
-        let mut is_defined = vec![false; self.rules.len()];
+        let mut has_production = vec![false; self.rules.len()];
         for production in &self.productions {
-            *is_defined.get_mut(production.rule.index()).ok_or_else(unknown)? = true;
+            *has_production.get_mut(production.rule.index()).ok_or_else(unknown)? = true;
         }
-        let starts = self.starts.iter().map(|&rule| (Symbol::Rule(rule), None));
-        let uses = self
-            .productions
-            .iter()
-            .flat_map(|production| production.symbols().map(|symbol| (symbol, production.written)));
+        let check_rule = |rule: RuleId, written| {
+            if *has_production.get(rule.index()).ok_or_else(unknown)? {
+                return Ok(());
+            }
+            Err(self.error(written, format!("the rule {} is not defined", self.rules[rule].name)))
+        };
         // Only yacc's rules may name the end of the input.
-        let terminals =
-            usize::from(self.conventions.language != Language::Yacc)..self.terminals.len();
-        for (symbol, written) in starts.chain(uses) {
-            match symbol {
-                Symbol::Terminal(terminal) if terminals.contains(&terminal.index()) => {}
-                Symbol::Terminal(_) => return Err(unknown()),
-                Symbol::Rule(rule) if *is_defined.get(rule.index()).ok_or_else(unknown)? => {}
-                Symbol::Rule(_) => {
-                    let message = format!("the rule {} is not defined", self.name(symbol));
-                    return Err(self.error(written, message));
+        let allows_end = self.conventions.language == Language::Yacc;
+
+        for &start in &self.starts {
+            check_rule(start, None)?;
+        }
+        for production in &self.productions {
+            for symbol in production.symbols() {
+                match symbol {
+                    Symbol::Rule(rule) => check_rule(rule, production.written)?,
+                    Symbol::Terminal(Self::END) if !allows_end => return Err(unknown()),
+                    Symbol::Terminal(terminal) if terminal.index() >= self.terminals.len() => {
+                        return Err(unknown());
+                    }
+                    Symbol::Terminal(_) => {}
                 }
             }
         }

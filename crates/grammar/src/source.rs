@@ -6,17 +6,32 @@ use lexloom_core::{Error, ErrorKind, Place, Result};
 use std::path::Path;
 
 /// The text of a grammar, or of one that it imports.
-#[derive(Clone, Debug, Default)]
+///
+/// ```
+/// use lexloom_grammar::{Grammar, Source};
+///
+/// let source = Source { name: "calc.y".into(), text: "%% sum: term;".into() };
+/// let error = Grammar::from_yacc(source, &[]).unwrap_err();
+/// assert_eq!(error.file(), Some("calc.y"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Source {
-    /// The path of its file, or nothing if it is in none.
+    /// The path of its file. It is empty if the text does not come from a file.
     pub name: String,
     /// The text.
     pub text: String,
 }
 
 impl Source {
-    /// Reads a file as an editor shows it: without a byte-order mark, and with plain line ends.
-    /// Only Lark's language must be UTF-8 throughout: the others hold comments and code of any age.
+    /// A text that does not come from a file.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { name: String::new(), text: text.into() }
+    }
+
+    /// Reads a file, drops its byte-order mark, and turns its line ends into `\n`.
+    ///
+    /// Only a Lark grammar must be valid UTF-8. Grammars of yacc and yecc often hold comments and
+    /// code in older encodings, which do not matter to the parser.
     pub fn read(path: &Path, language: Language) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = std::fs::read(path).map_err(|error| Error::from(error).in_file(&name))?;
@@ -31,6 +46,15 @@ impl Source {
 }
 
 /// A range of bytes in one of a grammar's sources.
+///
+/// ```
+/// use lexloom_grammar::{Grammar, Source};
+///
+/// let grammar = Grammar::from_yacc(Source::new("%% list: 'a';"), &[])?;
+/// let span = grammar.rules[0].written.unwrap();
+/// assert_eq!((span.source, span.start, span.end), (0, 3, 7));
+/// # Ok::<(), lexloom_grammar::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     /// An index into [`Grammar::sources`](crate::Grammar::sources).
@@ -41,7 +65,7 @@ pub struct Span {
     pub end: u32,
 }
 
-/// An error that blames a grammar.
+/// An error whose cause is in a grammar.
 pub fn grammar_error(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Rule, message)
 }
@@ -50,9 +74,9 @@ pub fn grammar_error(message: impl Into<String>) -> Error {
 pub trait Sources {
     /// The text of `span`.
     fn text(&self, span: Span) -> &str;
-    /// The text of `span` on one line, and cut if it is long.
+    /// The text of `span` on one line, shortened if it is long.
     fn quote(&self, span: Span) -> String;
-    /// The file, if there is one, and the line.
+    /// The line of `span` for a message, with the file if there is one.
     fn line(&self, span: Span) -> String;
     /// An error that points at `span`.
     fn error(&self, span: Span, message: impl Into<String>) -> Error;
@@ -64,27 +88,28 @@ impl Sources for [Source] {
     }
 
     fn quote(&self, span: Span) -> String {
-        const LONGEST: usize = 120;
+        const MAX_CHARS: usize = 120;
         let lines = self.text(span).lines().map(str::trim);
-        let spaced = lines.flat_map(|line| [' '].into_iter().chain(line.chars())).skip(1);
-        let mut chars = spaced.map(|c| if c.is_control() { ' ' } else { c });
-        let quoted: String = chars.by_ref().take(LONGEST).collect();
-        quoted + chars.next().map_or("", |_| "…")
+        let joined = lines.flat_map(|line| std::iter::once(' ').chain(line.chars())).skip(1);
+        let mut chars = joined.map(|c| if c.is_control() { ' ' } else { c });
+        let mut quoted: String = chars.by_ref().take(MAX_CHARS).collect();
+        if chars.next().is_some() {
+            quoted.push('…');
+        }
+        quoted
     }
 
     fn line(&self, span: Span) -> String {
         let before = self.text(Span { start: 0, end: span.start, ..span });
         let line = Place::START.after(before.into()).line;
-        match &*self[span.source as usize].name {
-            "" => format!("line {line}"),
-            name => format!("{name}:{line}"),
-        }
+        let name = &self[span.source as usize].name;
+        if name.is_empty() { format!("line {line}") } else { format!("{name}:{line}") }
     }
 
-    fn error(&self, Span { source, start, end }: Span, message: impl Into<String>) -> Error {
-        let Source { name, text } = &self[source as usize];
-        let error =
-            grammar_error(message).at(text.as_str().into(), Place::START, start as _..end as _);
+    fn error(&self, span: Span, message: impl Into<String>) -> Error {
+        let Source { name, text } = &self[span.source as usize];
+        let range = span.start as usize..span.end as usize;
+        let error = grammar_error(message).at(text.as_str().into(), Place::START, range);
         if name.is_empty() { error } else { error.in_file(name) }
     }
 }

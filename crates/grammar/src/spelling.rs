@@ -1,19 +1,29 @@
-//! The text that a terminal matches, and the measures by which terminals are put in order.
+//! The string or pattern that a terminal matches, and the measures by which Lark orders terminals.
 
 use lexloom_scan::{Pattern, PythonChars};
 use std::fmt;
 
-/// What patterns mean: the tables of Python's `re`, and those of its `regex` module if it is in use.
+/// The character tables that give meaning to `\w`, `\d` and the like in a grammar's patterns.
+///
+/// Lark matches with Python's `re`, or on request with the `regex` module, whose classes differ.
+///
+/// ```
+/// use lexloom_grammar::{LarkOptions, Syntax};
+///
+/// // The same as Lark's `regex=True`.
+/// let options = LarkOptions { syntax: Syntax::built_in(true), ..LarkOptions::default() };
+/// assert!(options.syntax.regex.is_some());
+/// ```
 #[derive(Clone, Copy)]
 pub struct Syntax {
-    /// Widths are always measured as `re` does.
+    /// The tables of `re`. Lark measures the widths of patterns with these in either case.
     pub re: &'static PythonChars,
-    /// The module that matches, if not `re`.
+    /// The tables of `regex`, if that module does the matching.
     pub regex: Option<&'static PythonChars>,
 }
 
 impl Syntax {
-    /// Python's definitions over the Unicode data built in.
+    /// Python's definitions of the classes, over the Unicode data that Lexloom was built with.
     pub fn built_in(is_regex_module: bool) -> Self {
         static RE: PythonChars = PythonChars::new(None);
         static REGEX: PythonChars = PythonChars::of_regex_module(None);
@@ -27,8 +37,22 @@ impl Default for Syntax {
     }
 }
 
-/// A fixed string, or a pattern in Python's syntax.
-#[derive(Clone, Debug, Default)]
+impl fmt::Debug for Syntax {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let module = if self.regex.is_some() { "regex" } else { "re" };
+        f.debug_tuple("Syntax").field(&module).finish()
+    }
+}
+
+/// What a terminal matches: a fixed string, or a pattern in Python's syntax.
+///
+/// ```
+/// use lexloom_grammar::Spelling;
+///
+/// assert_eq!(Spelling::string("1+1").to_regex(), r"1\+1");
+/// assert_eq!(Spelling::regex("[0-9]+").to_string(), "/[0-9]+/");
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Spelling {
     /// The string or the pattern.
     pub text: String,
@@ -36,7 +60,7 @@ pub struct Spelling {
     pub is_regex: bool,
     /// The letters of its flags, sorted.
     pub flags: String,
-    /// How the grammar writes it, if it is one literal there.
+    /// Its text in the grammar, with quotes or slashes, if it is a single literal there.
     pub literal: Option<String>,
 }
 
@@ -51,10 +75,12 @@ impl Spelling {
         Self { is_regex: true, ..Self::string(text) }
     }
 
-    /// It as one pattern, flags included.
+    /// An equivalent pattern, with the flags written into it.
     pub fn to_regex(&self) -> String {
         let mut regex = String::with_capacity(self.text.len() + 8);
-        self.flags.chars().rev().for_each(|flag| regex.extend(['(', '?', flag, ':']));
+        for flag in self.flags.chars().rev() {
+            regex.extend(['(', '?', flag, ':']);
+        }
         for c in self.text.chars() {
             if !self.is_regex && "()[]{}?*+-|^$\\.&~# \t\n\r\x0B\x0C".contains(c) {
                 regex.push('\\');
@@ -65,28 +91,42 @@ impl Spelling {
         regex
     }
 
-    /// The characters of its text. A lone surrogate is held as an escape, and counts as one.
+    /// The number of characters in its text, as Python counts them.
     pub fn char_count(&self) -> usize {
-        let escapes = self.text.split(r"\ud").skip(1);
-        let surrogates = escapes.filter(|rest| self.is_regex && rest.len() > 2 && *rest >= "8");
-        self.text.chars().count() - 5 * surrogates.count()
+        let count = self.text.chars().count();
+        if !self.is_regex {
+            return count;
+        }
+        // A Rust string cannot hold a lone surrogate, so the reader keeps it as an escape of six
+        // characters, from `\ud800` up. To Python it is one character.
+        let after_prefix = self.text.split(r"\ud").skip(1);
+        let surrogates = after_prefix.filter(|digits| digits.len() > 2 && *digits >= "8").count();
+        count - 5 * surrogates
     }
 
-    /// The fewest and the most characters that it matches, as Lark reckons them.
-    pub fn width(&self, syntax: Syntax) -> (u32, u32) {
+    /// The fewest and the most characters that it matches, as Lark computes them.
+    pub fn width(&self, _: Syntax) -> (u32, u32) {
         if !self.is_regex {
-            return (self.char_count() as u32, self.char_count() as u32);
+            let count = self.char_count() as u32;
+            return (count, count);
         }
-        // `re` has no properties, so a letter stands in for each plain one.
-        let regex = self.to_regex();
-        let mut pieces = regex.split(r"\p{");
-        let mut plain = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let rest = piece.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
-            plain.extend(rest.strip_prefix('}').map_or([r"\p{", piece], |rest| ["A", rest]));
-        }
-        Pattern::python_width(&plain, syntax.re).unwrap_or((1, u32::MAX))
+        let regex = without_properties(&self.to_regex());
+        Pattern::width_in_re(&regex).unwrap_or((1, u32::MAX))
     }
+}
+
+/// Replaces each `\p{Name}` with a letter. Lark measures widths with `re`, which has no properties.
+fn without_properties(regex: &str) -> String {
+    let mut pieces = regex.split(r"\p{");
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let after_name = piece.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
+        match after_name.strip_prefix('}') {
+            Some(rest) => replaced.extend(["A", rest]),
+            None => replaced.extend([r"\p{", piece]),
+        }
+    }
+    replaced
 }
 
 impl fmt::Display for Spelling {
@@ -94,10 +134,14 @@ impl fmt::Display for Spelling {
         if !self.is_regex {
             return write!(f, "{:?}{}", self.text, self.flags);
         }
-        let visible = |c: char| match c.is_control() {
-            true => c.escape_default().to_string(),
-            false => c.into(),
-        };
-        write!(f, "/{}/{}", self.text.chars().map(visible).collect::<String>(), self.flags)
+        write!(f, "/")?;
+        for c in self.text.chars() {
+            if c.is_control() {
+                write!(f, "{}", c.escape_default())?;
+            } else {
+                write!(f, "{c}")?;
+            }
+        }
+        write!(f, "/{}", self.flags)
     }
 }

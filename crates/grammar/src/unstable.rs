@@ -1,1 +1,4 @@
-//! What only the command line and the bindings need. It may change in any release.
+//! **Unstable.** What the parser and the bindings need beyond the users' API.
+
+pub use crate::analysis::Shortest;
+pub use crate::source::{Sources, grammar_error};

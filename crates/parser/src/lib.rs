@@ -16,10 +16,10 @@ mod tree;
 pub mod unstable;
 
 pub use direct::{generate, to_rust};
-pub use lalr::{Action, Conflict, Explainer, Fallback, Item, StateId, Tables};
+pub use lalr::{Action, Conflict, ConflictCounts, Explainer, Fallback, Item, StateId, Tables};
 pub use lexloom_grammar::{
-    Associativity, Conventions, Defaults, Grammar, Language, Part, Production, Rule, Source, Span,
-    Spelling, Symbol, Syntax, Terminal,
+    Associativity, Conventions, Defaults, Grammar, Language, Part, Precedence, Production, Rule,
+    Source, Span, Spelling, Symbol, Syntax, Terminal,
 };
 pub use lexloom_grammar::{Files, Import, Importer, LarkOptions};
 pub use lexloom_grammar::{ProductionId, RuleId, TerminalId};

@@ -1,35 +1,49 @@
-//! A grammar's sizes and faults.
+//! The report on a grammar that `lexloom check` prints.
 
-use crate::{Explainer, Grammar, Rule, Tables};
+use crate::lalr::check_lookahead_correction;
+use crate::{Explainer, Grammar, Tables};
 use lexloom_core::{Error, Result};
-use lexloom_grammar::{Sources, grammar_error};
+use lexloom_grammar::unstable::{Sources, grammar_error};
 use std::borrow::Cow;
 
-/// What `lexloom check` says. It counts as Bison does, without the useless productions, but also
-/// without Bison's added start rule and its state after the end of the input.
+const MAX_EXPLAINED: usize = 100;
+
+/// A grammar's size, its conflicts and its unused rules.
+///
+/// Like Bison, it leaves out useless productions. Unlike Bison, it does not count the added start
+/// rule, nor the state after the end of the input.
+///
+/// ```
+/// use lexloom_parser::{Grammar, Report, Source};
+///
+/// let grammar = Grammar::from_yacc(Source::new("%% e: e '+' e | 'n'; idle: 'x';"), &[])?;
+/// let report = Report::new(&grammar)?;
+/// assert_eq!((report.rules, report.shift_reduce), (2, 1));
+/// assert_eq!(report.unused, ["idle (line 1)"]);
+/// # Ok::<(), lexloom_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
+// TEMPORARY non_exhaustive
 pub struct Report {
-    /// The plain productions.
+    /// The number of productions, which Bison calls rules.
     pub rules: usize,
-    /// The states.
+    /// The number of states.
     pub states: usize,
     /// The pairs of a state and a terminal at which a shift wins by default.
     pub shift_reduce: usize,
-    /// The reductions that lose to another by default.
+    /// The reductions that lose to another reduction by default.
     pub reduce_reduce: usize,
-    /// The first conflicts, explained.
+    /// Explanations of up to 100 conflicts, with the reduce/reduce conflicts first.
     pub conflicts: Vec<String>,
-    /// The conflicts beyond those.
+    /// The number of conflicts beyond those.
     pub more_conflicts: usize,
     /// Each rule that no parse uses, with its line.
     pub unused: Vec<String>,
-    /// Why no parser can be made, if its conflicts forbid that.
+    /// The reason why no parser can be built from the grammar, if there is one.
     pub refusal: Option<Error>,
 }
 
 impl Report {
-    const MOST_EXPLAINED: usize = 100;
-
     /// Examines a grammar.
     pub fn new(grammar: &Grammar) -> Result<Self> {
         grammar.check()?;
@@ -37,48 +51,62 @@ impl Report {
         if grammar.useful_productions().contains(&false) {
             grammar.to_mut().drop_useless()?;
         }
-        let by_rule = grammar.productions_by_rule();
-        let useless =
-            grammar.rules.iter().zip(&by_rule).filter(|(_, own)| own.is_empty()).map(|pair| pair.0);
-        let mut unused: Vec<_> =
-            useless.chain(&grammar.unused).filter(|rule| !rule.is_generated).collect();
-        unused.sort_by_key(|rule| rule.written.map(|span| (span.source, span.start)));
-        let located = |rule: &Rule| match rule.written {
-            Some(span) => format!("{} ({})", rule.name, grammar.sources.line(span)),
-            None => rule.name.clone(),
+        let tables = Tables::new(&grammar)?;
+        let counts = tables.conflict_counts(&grammar);
+        let states = if grammar.conventions.keeps_unreachable_states {
+            tables.states() as usize
+        } else {
+            tables.reachable().into_iter().filter(|&is_reachable| is_reachable).count()
         };
 
-        let tables = Tables::new(&grammar)?;
-        let (conflicts, explainer) = (tables.conflicts(), Explainer::new(&grammar, &tables));
-        let mut worst_first: Vec<_> = conflicts.iter().collect();
-        worst_first.sort_by_key(|conflict| conflict.productions.len() == 1);
-        let (shift_reduce, reduce_reduce) = tables.conflict_counts(&grammar);
-        let counts =
-            |&is_reached: &bool| is_reached || grammar.conventions.keeps_unreachable_states;
-        let fatal = conflicts.iter().find(|conflict| conflict.is_fatal).map(|conflict| {
-            let is_collision = conflict.productions.len() > 1;
-            let error = grammar_error(if is_collision {
-                "reductions collide"
-            } else {
-                "yecc cannot settle a conflict"
-            });
-            error.with_help("rewrite the rules, or give one of them a priority or a precedence")
-        });
+        let mut conflicts: Vec<_> = tables.conflicts().iter().collect();
+        conflicts.sort_by_key(|conflict| conflict.productions.len() == 1);
+        let explainer = Explainer::new(&grammar, &tables);
+        let explained = conflicts.iter().take(MAX_EXPLAINED);
         Ok(Self {
-            refusal: fatal
-                .or(grammar.refuse_correction().err())
-                .or(tables.meet_expectation(&grammar).err()),
             rules: grammar.productions.len(),
-            states: tables.reachable().into_iter().filter(counts).count(),
-            shift_reduce,
-            reduce_reduce,
-            conflicts: worst_first
-                .iter()
-                .take(Self::MOST_EXPLAINED)
-                .map(|one| explainer.explain(one))
-                .collect(),
-            more_conflicts: conflicts.len().saturating_sub(Self::MOST_EXPLAINED),
-            unused: unused.into_iter().map(located).collect(),
+            states,
+            shift_reduce: counts.shift_reduce,
+            reduce_reduce: counts.reduce_reduce,
+            conflicts: explained.map(|conflict| explainer.explain(conflict)).collect(),
+            more_conflicts: conflicts.len().saturating_sub(MAX_EXPLAINED),
+            unused: unused_rules(&grammar),
+            refusal: check_usable(&grammar, &tables).err(),
         })
     }
+}
+
+/// The rules that the author wrote and no parse uses, in the order of the text.
+fn unused_rules(grammar: &Grammar) -> Vec<String> {
+    let mut unused = Vec::new();
+    for (rule, productions) in grammar.rules.iter().zip(grammar.productions_by_rule()) {
+        if productions.is_empty() {
+            unused.push(rule);
+        }
+    }
+    unused.extend(&grammar.unused);
+    unused.retain(|rule| !rule.is_generated);
+    unused.sort_by_key(|rule| rule.written.map(|span| (span.source, span.start)));
+    unused
+        .into_iter()
+        .map(|rule| match rule.written {
+            Some(span) => format!("{} ({})", rule.name, grammar.sources.line(span)),
+            None => rule.name.clone(),
+        })
+        .collect()
+}
+
+/// Fails where building a parser would. The report explains the conflicts, so the error is short.
+fn check_usable(grammar: &Grammar, tables: &Tables) -> Result<()> {
+    if let Some(conflict) = tables.conflicts().iter().find(|conflict| conflict.is_fatal) {
+        let message = if conflict.productions.len() > 1 {
+            "reductions collide"
+        } else {
+            "yecc cannot settle a conflict"
+        };
+        let help = "rewrite the rules, or give one of them a priority or a precedence";
+        return Err(grammar_error(message).with_help(help));
+    }
+    check_lookahead_correction(grammar)?;
+    tables.check_expected_conflicts(grammar)
 }

@@ -1,5 +1,6 @@
 //! The tables against canonical LR(1), merged; and the tree against one built plainly from events.
 
+use lexloom_parser::Precedence;
 use lexloom_parser::{
     Action, Associativity, Event, Grammar, Parser, Piece, ProductionId, RuleId, Spelling, StateId,
     Symbol, Tables, Terminal, TerminalId,
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const TERMINALS: u32 = 3;
 
 fn letter(grammar: &mut Grammar, text: &str, precedence: Option<(u32, Associativity)>) -> Symbol {
+    let precedence = precedence.map(|(level, associativity)| Precedence { level, associativity });
     let spelling = Some(Spelling::string(text));
     grammar.add_terminal(Terminal {
         name: text.into(),

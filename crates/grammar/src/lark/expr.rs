@@ -1,111 +1,109 @@
-//! The right side of a definition. Its levels are those of Lark's own tree, because Lark numbers
-//! what it generates level by level, and such names decide the order of terminals.
+//! The body of a definition, as a tree.
+//!
+//! The tree has the same levels as Lark's own. Lark numbers the terminals and rules that it
+//! generates level by level, and those names decide the order in which terminals are tried.
 
+use super::names::Name;
 use crate::Span;
-use crate::grammar_error;
-use indexmap::IndexSet;
 use lexloom_core::Result;
-use lexloom_core::memory;
 use lexloom_core::stack::recurse;
 use std::hash::{Hash, Hasher};
 
-/// An index into [`Names`].
-pub type Name = u32;
-
-#[derive(Default)]
-pub struct Names(IndexSet<String, hashbrown::DefaultHashBuilder>);
-
-impl Names {
-    pub fn intern(&mut self, name: &str) -> Name {
-        self.find(name).unwrap_or_else(|| self.0.insert_full(name.into()).0 as Name)
-    }
-
-    pub fn find(&self, name: &str) -> Option<Name> {
-        self.0.get_index_of(name).map(|index| index as Name)
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
+crate::define_id! {
+    /// An index into the loader's bodies of definitions.
+    BodyId
 }
 
-impl std::ops::Index<Name> for Names {
-    type Output = str;
-
-    fn index(&self, name: Name) -> &str {
-        &self.0[name as usize]
-    }
-}
-
-/// A value that takes no part in comparisons.
+/// One place where a rule mentions a terminal. It is an index into the loader's `is_dropped`.
+///
+/// All mentions are equal, because Lark takes two repeats or alternatives for the same even if
+/// only one of them keeps a token.
 #[derive(Clone, Copy, Debug)]
-pub struct Aside<T>(pub T);
+pub struct Mention(pub usize);
 
-impl<T> PartialEq for Aside<T> {
+impl PartialEq for Mention {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-impl<T> Eq for Aside<T> {}
+impl Eq for Mention {}
 
-impl<T> Hash for Aside<T> {
+impl Hash for Mention {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
-/// What stands in a plain production.
+/// What can stand in a plain production.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Leaf {
-    /// With the number of the mention, which decides whether trees keep the token.
-    Terminal(Name, Aside<usize>),
+    Terminal(Name, Mention),
     Rule(Name),
-    /// A placeholder for a missing optional part.
-    Hole,
+    /// Stands for one symbol of an optional group that is absent.
+    Placeholder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Choice,
     Sequence,
+    /// `sequence -> name`.
     Alias(Name),
     /// `?`, `*` or `+`.
     Repeat(char),
     /// `~n`, or `~n..m`.
     Count(u32, Option<u32>),
-    /// Square brackets.
+    /// An optional group in square brackets.
     Maybe,
+    /// A use of a template. The children are its arguments.
     Template(Name),
     Leaf(Leaf),
-    /// A string or a pattern, which is the text of the span.
+    /// A string or a pattern. Its text is that of the node's span.
     Literal,
-    /// Its two children only hold the spans of its ends.
+    /// `"a".."z"`. Its two children serve only to hold the spans of the two strings.
     Range,
-    /// The body of another terminal, as it was when the reference was resolved.
-    Body(usize),
+    /// A terminal inside another terminal, resolved to the body that it had at that point.
+    Body(BodyId),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A node of the tree. Two nodes are equal if they have the same structure, wherever they stand.
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: Kind,
     pub children: Vec<Expr>,
-    pub span: Aside<Span>,
+    pub span: Span,
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.children == other.children
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+        self.children.hash(state);
+    }
 }
 
 impl Expr {
     pub fn new(kind: Kind, children: Vec<Self>, span: Span) -> Self {
-        Self { kind, children, span: Aside(span) }
+        Self { kind, children, span }
     }
 
     pub fn leaf(leaf: Leaf, span: Span) -> Self {
         Self::new(Kind::Leaf(leaf), Vec::new(), span)
     }
 
+    /// The number of nodes in the tree.
     pub fn size(&self) -> usize {
         1 + self.children.iter().map(Self::size).sum::<usize>()
     }
 
-    /// The rule, terminal or template that this node mentions.
-    pub fn mention(&self) -> Option<Name> {
+    /// The rule, terminal or template that this node refers to.
+    pub fn referenced_name(&self) -> Option<Name> {
         match self.kind {
             Kind::Template(name) | Kind::Leaf(Leaf::Rule(name) | Leaf::Terminal(name, _)) => {
                 Some(name)
@@ -114,66 +112,50 @@ impl Expr {
         }
     }
 
-    /// All nodes, parents first.
+    /// All nodes, in pre-order.
     pub fn nodes(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
-            pending.pop().inspect(|node| pending.extend(node.children.iter().rev()))
+            let node = pending.pop()?;
+            pending.extend(node.children.iter().rev());
+            Some(node)
         })
     }
 
-    /// Visits all nodes, children first.
+    /// Visits all nodes in post-order.
     pub fn rewrite(&mut self, visit: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        self.children.iter_mut().try_for_each(|child| recurse(|| child.rewrite(visit)))?;
+        for child in &mut self.children {
+            recurse(|| child.rewrite(visit))?;
+        }
         visit(self)
     }
 
-    /// Visits the deepest nodes from left to right, then those above them, and so on.
+    /// Visits the deepest nodes from left to right, then those one level above them, and so on.
     pub fn rewrite_by_level(
         &mut self,
         mut visit: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        (0..=self.height()).rev().try_for_each(|depth| self.rewrite_at(depth, &mut visit))
+        for depth in (0..=self.height()).rev() {
+            self.rewrite_at_depth(depth, &mut visit)?;
+        }
+        Ok(())
     }
 
     fn height(&self) -> usize {
         self.children.iter().map(|child| child.height() + 1).max().unwrap_or(0)
     }
 
-    fn rewrite_at(
+    fn rewrite_at_depth(
         &mut self,
         depth: usize,
         visit: &mut impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        match depth {
-            0 => visit(self),
-            _ => self
-                .children
-                .iter_mut()
-                .try_for_each(|child| recurse(|| child.rewrite_at(depth - 1, visit))),
+        if depth == 0 {
+            return visit(self);
         }
-    }
-}
-
-/// What is left of the room that templates, repeats and optional parts may expand into.
-pub struct Room(usize);
-
-impl Room {
-    const SIZE: usize = 5_000_000;
-    /// The parts are many small allocations, so the memory that is left is checked after this many.
-    const PARTS_PER_CHECK: usize = 1 << 16;
-
-    pub fn new() -> Self {
-        Self(Self::SIZE)
-    }
-
-    pub fn take(&mut self, parts: usize) -> Result<()> {
-        let message = || format!("written out, the rules have over {} parts", Self::SIZE);
-        let left = self.0.checked_sub(parts).ok_or_else(|| grammar_error(message()))?;
-        if left / Self::PARTS_PER_CHECK != self.0 / Self::PARTS_PER_CHECK {
-            memory::require((parts + Self::PARTS_PER_CHECK) * 2 * size_of::<Expr>());
+        for child in &mut self.children {
+            recurse(|| child.rewrite_at_depth(depth - 1, visit))?;
         }
-        self.0 = left;
         Ok(())
     }
 }

@@ -5,21 +5,35 @@ use lexloom_core::{Error, ErrorKind, Result};
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
-/// A grammar that another one asks for.
+/// A request for a grammar, which an `%import` makes to an [`Importer`].
+///
+/// ```
+/// use lexloom_grammar::{Grammar, Import, LarkOptions, Source};
+///
+/// let mut importer = |import: Import| {
+///     assert!(import.is_relative && import.path.ends_with("numbers.lark"));
+///     Ok(Source::new("INT: /[0-9]+/"))
+/// };
+/// let source = Source::new("start: INT\n%import .numbers.INT");
+/// Grammar::from_lark(source, &LarkOptions::default(), &mut importer)?;
+/// # Ok::<(), lexloom_grammar::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Import<'a> {
-    /// The index of the asking grammar among the sources, which are numbered as they are read.
+    /// The index of the importing grammar among the sources, which are numbered as they are read.
     pub from: u32,
     /// The name of that source.
     pub from_name: &'a str,
     /// Whether the path starts with a dot.
     pub is_relative: bool,
-    /// The dotted path as that of a file, such as `a/b.lark`.
+    /// The dotted path as a file's path: `a.b` becomes `a/b.lark`.
     pub path: &'a Path,
 }
 
-/// Supplies imported grammars.
+/// Supplies imported grammars. [`Files`] implements it, and so does a closure: see [`Import`].
 pub trait Importer {
-    /// The grammar that is asked for.
+    /// Returns the grammar that `import` asks for.
     fn load(&mut self, import: Import) -> Result<Source>;
 }
 
@@ -29,11 +43,22 @@ impl<F: FnMut(Import) -> Result<Source>> Importer for F {
     }
 }
 
-/// Looks in the search paths; then, for a relative import, beside the asking file; then in the
-/// library; and last at the built-in `common`.
-#[derive(Clone, Debug, Default)]
+/// Imports grammars from files.
+///
+/// It looks in the search paths, then beside the importing file if the import is relative, and
+/// then in the library. If it finds no `common.lark` there, it uses a built-in one.
+///
+/// ```
+/// use lexloom_grammar::{Files, Grammar, LarkOptions, Source};
+///
+/// let source = Source::new("start: INT\n%import common.INT");
+/// let grammar = Grammar::from_lark(source, &LarkOptions::default(), &mut Files::default())?;
+/// assert!(grammar.terminal_named("INT").is_some());
+/// # Ok::<(), lexloom_grammar::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Files {
-    /// The folders that come first.
+    /// The folders to look in first.
     pub search_paths: Vec<PathBuf>,
     /// The folder of Lark's own grammars.
     pub library: Option<PathBuf>,

@@ -1,51 +1,58 @@
 //! Strings, patterns and ranges, with their escapes read as Lark reads them.
 
 use super::expr::{Expr, Kind};
-use crate::Sources;
+use crate::source::Sources;
 use crate::{Source, Spelling};
 use lexloom_core::Result;
 
+const BAD_ESCAPE: &str = "this holds an incomplete escape, or one for no character";
+
 /// The spelling of a [`Kind::Literal`] or a [`Kind::Range`].
 pub fn spelling(sources: &[Source], node: &Expr) -> Result<Spelling> {
-    let text = |node: &Expr| sources.text(node.span.0);
     let spelling = match (node.kind, &node.children[..]) {
-        (Kind::Range, [low, high]) => range([text(low), text(high)]),
-        _ => literal(text(node)),
+        (Kind::Range, [low, high]) => range(sources.text(low.span), sources.text(high.span)),
+        _ => literal(sources.text(node.span)),
     };
-    spelling.map_err(|why| sources.error(node.span.0, why))
+    spelling.map_err(|message| sources.error(node.span, message))
 }
 
-fn range(ends: [&str; 2]) -> Result<Spelling, &'static str> {
-    let [low, high] = ends.map(|end| {
-        let inside = end[1..].strip_suffix('"').unwrap_or_default();
-        let is_one = Spelling::regex(unescaped(inside, true)?).char_count() == 1;
-        is_one.then_some(inside).ok_or("each end of a range must be one character")
-    });
-    Ok(Spelling::regex(format!("[{}-{}]", low?, high?)))
+fn range(low: &str, high: &str) -> Result<Spelling, &'static str> {
+    Ok(Spelling::regex(format!("[{}-{}]", range_end(low)?, range_end(high)?)))
+}
+
+/// The text between the quotes of one end of a range.
+fn range_end(written: &str) -> Result<&str, &'static str> {
+    let content = written[1..].strip_suffix('"').unwrap_or_default();
+    if Spelling::regex(unescape(content, true)?).char_count() != 1 {
+        return Err("each end of a range must be one character");
+    }
+    Ok(content)
 }
 
 fn literal(written: &str) -> Result<Spelling, &'static str> {
-    let is_regex = written.starts_with('/');
-    let (inside, flags) =
-        written[1..].rsplit_once(&written[..1]).expect("it was read as a literal");
-    if inside.contains('\n') && !flags.contains('x') {
+    let (delimiter, rest) = written.split_at(1);
+    let is_regex = delimiter == "/";
+    let (content, flags) = rest.rsplit_once(delimiter).expect("the token is a closed literal");
+    if content.contains('\n') && !flags.contains('x') {
         return Err("a pattern may span lines only under the flag x");
-    } else if inside.is_empty() {
+    }
+    if content.is_empty() {
         return Err("a terminal cannot be empty");
     }
-    let text = unescaped(&inside.replace("\r\n", "\n").replace('\r', "\n"), is_regex)?;
-    let text = if is_regex { text } else { text.replace(r"\\", r"\") };
+    let mut text = unescape(&content.replace("\r\n", "\n").replace('\r', "\n"), is_regex)?;
+    if !is_regex {
+        text = text.replace(r"\\", r"\");
+    }
     let flags = "ilmsux".chars().filter(|&flag| flags.contains(flag)).collect();
     Ok(Spelling { text, is_regex, flags, literal: Some(written.into()) })
 }
 
-/// Reads the escapes that stand for characters, and leaves the others for the pattern.
-fn unescaped(mut rest: &str, is_regex: bool) -> Result<String, &'static str> {
-    const BAD: &str = "this holds an incomplete escape, or one for no character";
+/// Replaces the escapes that stand for a character. Others, such as `\d`, are left as they are.
+fn unescape(mut rest: &str, is_regex: bool) -> Result<String, &'static str> {
     let mut text = String::with_capacity(rest.len());
     while let Some((before, escape)) = rest.split_once('\\') {
         text += before;
-        let letter = escape.chars().next().ok_or(BAD)?;
+        let letter = escape.chars().next().ok_or(BAD_ESCAPE)?;
         rest = &escape[letter.len_utf8()..];
         match letter {
             'n' => text.push('\n'),
@@ -56,20 +63,19 @@ fn unescaped(mut rest: &str, is_regex: bool) -> Result<String, &'static str> {
             // Lark takes the second backslash for an escape of the quote.
             '\\' if rest.starts_with('"') => text.push('\\'),
             'x' | 'u' | 'U' => {
-                let len = if letter == 'x' {
-                    2
-                } else if letter == 'u' {
-                    4
-                } else {
-                    8
+                let len = match letter {
+                    'x' => 2,
+                    'u' => 4,
+                    _ => 8,
                 };
                 let digits =
-                    rest.get(..len).filter(|digits| !digits.starts_with('+')).ok_or(BAD)?;
-                let code = u32::from_str_radix(digits, 16).or(Err(BAD))?;
+                    rest.get(..len).filter(|digits| !digits.starts_with('+')).ok_or(BAD_ESCAPE)?;
+                let code = u32::from_str_radix(digits, 16).or(Err(BAD_ESCAPE))?;
                 match char::from_u32(code) {
                     Some(c) => text.push(c),
+                    // A lone surrogate is no `char`, but a pattern can hold it as an escape.
                     None if is_regex && code < 0xE000 => text += &format!(r"\u{code:x}"),
-                    None => return Err(BAD),
+                    None => return Err(BAD_ESCAPE),
                 }
                 rest = &rest[len..];
             }

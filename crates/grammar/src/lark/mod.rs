@@ -1,10 +1,22 @@
 //! Reads Lark's grammar language into the very rules and terminals that Lark makes of it.
+//!
+//! Generated names and their order matter, because Lark sorts terminals by name and users' code
+//! sees the names. So the passes follow Lark's:
+//!
+//! 1. `tokens` and `syntax` parse each file into statements, whose bodies are the trees of `expr`.
+//! 2. `definitions` applies imports, overrides and extensions.
+//! 3. `terminals` turns the body of each terminal into one string or pattern.
+//! 4. `templates` names the literals in rules and instantiates templates, and `ebnf` turns repeats
+//!    into rules.
+//! 5. `productions` multiplies out the remaining groups, and drops what is unused.
 
+mod budget;
 mod definitions;
 mod ebnf;
 mod expr;
 mod imports;
 mod literals;
+mod names;
 mod productions;
 mod syntax;
 mod templates;
@@ -18,28 +30,41 @@ use definitions::Loader;
 use lexloom_core::Result;
 use lexloom_core::memory;
 
-/// What changes the meaning of a grammar in Lark's language.
-#[derive(Clone)]
+/// The options that change the meaning of a grammar in Lark's language.
+///
+/// ```
+/// use lexloom_grammar::{Files, Grammar, LarkOptions, Source};
+///
+/// let options = LarkOptions { starts: vec!["word".into()], ..LarkOptions::default() };
+/// let grammar = Grammar::from_lark(Source::new("word: /a+/"), &options, &mut Files::default())?;
+/// assert_eq!(grammar.rules[grammar.starts[0]].name, "word");
+/// # Ok::<(), lexloom_grammar::Error>(())
+/// ```
+#[derive(Clone, Debug)]
 pub struct LarkOptions {
     /// The rules that a parse may start from.
     pub starts: Vec<String>,
     /// Whether trees keep punctuation too.
     pub keeps_all_tokens: bool,
-    /// Terminals that stay although no rule uses them.
+    /// The terminals to keep even if no rule uses them, because a post-lexer does.
     pub always_accept: Vec<String>,
-    /// What patterns mean.
+    /// The character tables for patterns.
     pub syntax: Syntax,
 }
 
 impl Default for LarkOptions {
     fn default() -> Self {
-        let (keeps_all_tokens, always_accept, syntax) = Default::default();
-        Self { starts: vec!["start".into()], keeps_all_tokens, always_accept, syntax }
+        Self {
+            starts: vec!["start".into()],
+            keeps_all_tokens: false,
+            always_accept: Vec::new(),
+            syntax: Syntax::default(),
+        }
     }
 }
 
 impl Grammar {
-    /// Reads a grammar in Lark's language.
+    /// Reads a grammar in Lark's language. The `importer` supplies the grammars that it imports.
     pub fn from_lark(
         source: Source,
         options: &LarkOptions,
@@ -48,30 +73,39 @@ impl Grammar {
         memory::catch_out_of_memory(|| {
             let mut loader = Loader::new(importer, options.keeps_all_tokens);
             let definitions = loader.load_root(source)?;
-            let mut terminals = terminals::spell(&loader, &definitions, options.syntax)?;
+            let mut terminals = terminals::compile(&loader, &definitions, options.syntax)?;
             let rules = templates::instantiate(&mut loader, &definitions, &mut terminals)?;
             productions::assemble(loader, terminals, rules, options)
         })?
     }
 
-    /// Lark's `priority="invert"`. It negates a rule's priority once for each of the productions
-    /// that share it, which are those without placeholders.
+    /// Applies Lark's `priority="invert"`.
     pub fn invert_priorities(&mut self) {
-        let mut is_odd = vec![false; self.rules.len()];
-        for production in self.productions.iter().filter(|production| !production.has_holes()) {
-            is_odd[production.rule] ^= true;
+        // In Lark, the productions of a rule that have no placeholders share one options object,
+        // which is negated once for each of them. An even number of them leaves it unchanged.
+        let mut is_negated = vec![false; self.rules.len()];
+        for production in &self.productions {
+            if !production.has_holes() {
+                is_negated[production.rule] = !is_negated[production.rule];
+            }
         }
         for production in &mut self.productions {
-            if production.has_holes() || is_odd[production.rule] {
+            if production.has_holes() || is_negated[production.rule] {
                 production.priority = production.priority.map(i64::saturating_neg);
             }
         }
-        self.terminals.iter_mut().for_each(|own| own.priority = own.priority.saturating_neg());
+        for terminal in &mut self.terminals {
+            terminal.priority = terminal.priority.saturating_neg();
+        }
     }
 
-    /// Lark's `priority=None`.
+    /// Applies Lark's `priority=None`.
     pub fn clear_priorities(&mut self) {
-        self.productions.iter_mut().for_each(|production| production.priority = None);
-        self.terminals.iter_mut().for_each(|terminal| terminal.priority = 0);
+        for production in &mut self.productions {
+            production.priority = None;
+        }
+        for terminal in &mut self.terminals {
+            terminal.priority = 0;
+        }
     }
 }

@@ -1,20 +1,23 @@
-//! Nested choices and sequences → the productions of a [`Grammar`], without what nothing uses.
+//! Multiplies nested choices and sequences out into plain productions, and assembles the
+//! [`Grammar`] from those that are used.
 
 use super::LarkOptions;
+use super::budget::Budget;
 use super::definitions::Loader;
-use super::expr::{Expr, Kind, Leaf, Name, Room};
-use super::templates::Nested;
+use super::ebnf::NestedRule;
+use super::expr::{Expr, Kind, Leaf};
+use super::names::Name;
 use super::terminals::Terminals;
-use crate::RuleId;
+use crate::source::{Sources, grammar_error};
 use crate::{Grammar, Part, Production, Rule, Span, Symbol, Terminal};
-use crate::{Sources, grammar_error};
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use lexloom_core::Result;
 use lexloom_core::stack::recurse;
 
 type Sequences = indexmap::IndexSet<Vec<Leaf>, DefaultHashBuilder>;
 
-struct Flat {
+/// A production whose symbols are still names.
+struct Alternative {
     leaves: Vec<Leaf>,
     alias: Option<Name>,
     span: Span,
@@ -23,199 +26,255 @@ struct Flat {
 pub fn assemble(
     mut loader: Loader,
     terminals: Terminals,
-    rules: Vec<Nested>,
+    rules: Vec<NestedRule>,
     options: &LarkOptions,
 ) -> Result<Grammar> {
-    let mut room = Room::new();
-    let flats = rules.iter().map(|rule| flatten(&mut loader, rule, &mut room));
-    let flats = flats.collect::<Result<Vec<_>>>()?;
+    let mut budget = Budget::new();
+    let mut alternatives = Vec::new();
+    for rule in &rules {
+        alternatives.push(flatten(&mut loader, rule, &mut budget)?);
+    }
+
     let starts: Vec<Name> = options.starts.iter().map(|start| loader.names.intern(start)).collect();
-    let mut uses = count_uses(loader.names.len(), &rules, &flats, &starts);
-    let accepted = options.always_accept.iter().filter_map(|name| loader.names.find(name));
-    accepted
-        .chain(loader.ignored.iter().map(|ignored| ignored.0))
-        .for_each(|name| uses[name as usize] += 1);
+    let mut uses = count_uses(loader.names.len(), &rules, &alternatives, &starts);
+    for name in options.always_accept.iter().filter_map(|name| loader.names.find(name)) {
+        uses[name] += 1;
+    }
+    for &(name, _) in &loader.ignored {
+        uses[name] += 1;
+    }
 
     let mut grammar = Grammar { has_larks_lookaheads: true, ..Grammar::default() };
+    // For each name, the symbol that it has become.
     let mut symbols = vec![None; uses.len()];
-    for (name, terminal) in terminals.all.into_iter().filter(|(name, _)| uses[*name as usize] > 0) {
-        symbols[name as usize] = Some(grammar.add_terminal(terminal));
+    for (name, terminal) in terminals.by_name {
+        if uses[name] > 0 {
+            symbols[name] = Some(grammar.add_terminal(terminal));
+        }
     }
     for &(name, span) in &loader.ignored {
-        let Some(Symbol::Terminal(terminal)) = symbols[name as usize] else {
+        let Some(Symbol::Terminal(terminal)) = symbols[name] else {
             return Err(loader.error(span, name, "has no pattern, and cannot be ignored"));
         };
         grammar.terminals[terminal].is_ignored = true;
     }
-    let mut kept = Vec::new();
-    for (Nested { name, rule, priority, .. }, flats) in rules.into_iter().zip(flats) {
-        if uses[name as usize] == 0 {
-            grammar.unused.push(rule);
+    let mut used_rules = Vec::new();
+    for (nested, alternatives) in rules.into_iter().zip(alternatives) {
+        if uses[nested.name] == 0 {
+            grammar.unused.push(nested.rule);
             continue;
         }
-        symbols[name as usize] = Some(Symbol::Rule(RuleId::from_index(grammar.rules.len())));
-        grammar.rules.push(rule);
-        kept.push((priority, flats));
+        let rule = grammar.push_rule(nested.rule);
+        symbols[nested.name] = Some(Symbol::Rule(rule));
+        used_rules.push((rule, nested.priority, alternatives));
     }
-    for (rule, (priority, flats)) in RuleId::first(kept.len()).zip(kept) {
-        for Flat { leaves, alias, span } in flats {
-            let alias = alias.map(|alias| loader.names[alias].into());
-            let mut production =
-                Production { rule, alias, priority, written: Some(span), ..Production::default() };
-            for leaf in leaves {
-                let (symbol, is_dropped) = match leaf {
-                    Leaf::Hole => {
-                        production.holes_after += 1;
-                        continue;
-                    }
-                    Leaf::Rule(name) => {
-                        let bare =
-                            || loader.error(span, name, "is a template, and needs arguments");
-                        (symbols[name as usize].ok_or_else(bare)?, false)
-                    }
-                    Leaf::Terminal(name, mention) => {
-                        let declared =
-                            || Terminal { name: loader.names[name].into(), ..Terminal::default() };
-                        let symbol = symbols[name as usize]
-                            .get_or_insert_with(|| grammar.add_terminal(declared()));
-                        (*symbol, loader.drops[mention.0])
-                    }
-                };
-                let holes_before = std::mem::take(&mut production.holes_after);
-                production.parts.push(Part { symbol, is_dropped, holes_before });
-            }
-            grammar.productions.push(production);
+    for (rule, priority, alternatives) in used_rules {
+        for alternative in alternatives {
+            let production = resolve(&loader, &mut grammar, &mut symbols, alternative)?;
+            grammar.productions.push(Production { rule, priority, ..production });
         }
     }
     for start in starts {
-        let Some(Symbol::Rule(rule)) = symbols[start as usize] else {
-            return Err(grammar_error(format!(
-                "there is no rule {} to start from",
-                &loader.names[start]
-            )));
+        let Some(Symbol::Rule(rule)) = symbols[start] else {
+            let name = &loader.names[start];
+            return Err(grammar_error(format!("there is no rule {name} to start from")));
         };
-        grammar.starts.extend(Some(rule).filter(|rule| !grammar.starts.contains(rule)));
+        if !grammar.starts.contains(&rule) {
+            grammar.starts.push(rule);
+        }
     }
     grammar.sources = loader.sources;
     Ok(grammar)
 }
 
-/// How often each name is used. As in Lark, rules that only use each other count as used.
-fn count_uses(names: usize, rules: &[Nested], flats: &[Vec<Flat>], starts: &[Name]) -> Vec<usize> {
-    let mentions = |index: usize| {
-        let leaves = flats[index].iter().flat_map(|flat| &flat.leaves);
+/// Turns the names of an alternative into symbols. A terminal from `%declare` is added to the
+/// grammar at its first use.
+fn resolve(
+    loader: &Loader,
+    grammar: &mut Grammar,
+    symbols: &mut [Option<Symbol>],
+    Alternative { leaves, alias, span }: Alternative,
+) -> Result<Production> {
+    let mut parts = Vec::new();
+    let mut placeholders = 0;
+    for leaf in leaves {
+        let (symbol, is_dropped) = match leaf {
+            Leaf::Placeholder => {
+                placeholders += 1;
+                continue;
+            }
+            Leaf::Rule(name) => match symbols[name] {
+                Some(symbol) => (symbol, false),
+                None => return Err(loader.error(span, name, "is a template, and needs arguments")),
+            },
+            Leaf::Terminal(name, mention) => {
+                let declare = || grammar.add_terminal(Terminal::named(&loader.names[name]));
+                (*symbols[name].get_or_insert_with(declare), loader.is_dropped[mention.0])
+            }
+        };
+        parts.push(Part { symbol, is_dropped, holes_before: placeholders });
+        placeholders = 0;
+    }
+    Ok(Production {
+        parts,
+        holes_after: placeholders,
+        alias: alias.map(|alias| loader.names[alias].into()),
+        written: Some(span),
+        ..Production::default()
+    })
+}
+
+/// For each name, how often rules that are themselves used refer to it.
+///
+/// This is reference counting, as in Lark, so rules that only use each other count as used.
+fn count_uses(
+    name_count: usize,
+    rules: &[NestedRule],
+    alternatives: &[Vec<Alternative>],
+    starts: &[Name],
+) -> Vec<usize> {
+    let references_of = |rule: usize| {
+        let leaves = alternatives[rule].iter().flat_map(|alternative| &alternative.leaves);
         leaves.filter_map(move |leaf| match *leaf {
-            Leaf::Rule(name) | Leaf::Terminal(name, _) if name != rules[index].name => Some(name),
+            Leaf::Rule(name) | Leaf::Terminal(name, _) if name != rules[rule].name => Some(name),
             _ => None,
         })
     };
-    let mut uses = vec![0; names];
-    (0..rules.len())
-        .flat_map(mentions)
-        .chain(starts.iter().copied())
-        .for_each(|name| uses[name as usize] += 1);
-    let indices: HashMap<Name, usize> = rules.iter().map(|rule| rule.name).zip(0..).collect();
+    let mut uses = vec![0; name_count];
+    for name in (0..rules.len()).flat_map(references_of).chain(starts.iter().copied()) {
+        uses[name] += 1;
+    }
+
+    let rule_by_name: HashMap<Name, usize> = rules.iter().map(|rule| rule.name).zip(0..).collect();
     let mut unused: Vec<usize> =
-        (0..rules.len()).filter(|&at| uses[rules[at].name as usize] == 0).collect();
-    while let Some(index) = unused.pop() {
-        for name in mentions(index) {
-            uses[name as usize] -= 1;
-            unused.extend(indices.get(&name).filter(|_| uses[name as usize] == 0));
+        (0..rules.len()).filter(|&rule| uses[rules[rule].name] == 0).collect();
+    while let Some(rule) = unused.pop() {
+        for name in references_of(rule) {
+            uses[name] -= 1;
+            if uses[name] == 0
+                && let Some(&released) = rule_by_name.get(&name)
+            {
+                unused.push(released);
+            }
         }
     }
     uses
 }
 
+/// All alternatives of a rule, as plain sequences.
 fn flatten(
     loader: &mut Loader,
-    Nested { rule, body, .. }: &Nested,
-    room: &mut Room,
-) -> Result<Vec<Flat>> {
-    let mut flats = Vec::new();
+    NestedRule { rule, body, .. }: &NestedRule,
+    budget: &mut Budget,
+) -> Result<Vec<Alternative>> {
+    let mut alternatives = Vec::new();
     let mut pending = vec![body];
     while let Some(node) = pending.pop() {
+        let span = node.span;
         let (alias, sequence) = match node.kind {
             Kind::Choice => {
                 pending.extend(node.children.iter().rev());
                 continue;
             }
             Kind::Alias(alias) if rule.is_inlined => {
-                return Err(loader.error(
-                    node.span.0,
-                    alias,
-                    "names an alternative of a rule that is inlined",
-                ));
+                let predicate = "names an alternative of a rule that is inlined";
+                return Err(loader.error(span, alias, predicate));
             }
             Kind::Alias(alias) => (Some(alias), &node.children[0]),
             _ => (None, node),
         };
-        let span = node.span.0;
-        let all = sequences(sequence, room)
+        let sequences = sequences(sequence, budget)
             .map_err(|error| loader.sources.error(span, error.message()))?;
-        flats.extend(all.into_iter().map(|leaves| Flat { leaves, alias, span }));
+        alternatives.extend(sequences.into_iter().map(|leaves| Alternative {
+            leaves,
+            alias,
+            span,
+        }));
     }
-    for leaf in flats.iter().flat_map(|flat| &flat.leaves).filter(|_| rule.keeps_tokens) {
-        if let Leaf::Terminal(_, mention) = leaf {
-            loader.drops[mention.0] = false;
+    if rule.keeps_tokens {
+        for leaf in alternatives.iter().flat_map(|alternative| &alternative.leaves) {
+            if let Leaf::Terminal(_, mention) = leaf {
+                loader.is_dropped[mention.0] = false;
+            }
         }
     }
-    without_twins(loader, rule, flats)
+    without_duplicates(loader, rule, alternatives)
 }
 
-/// Keeps the first of equal productions. Those that differ in their trees alone are an error,
-/// unless they are empty.
-fn without_twins(loader: &Loader, rule: &Rule, flats: Vec<Flat>) -> Result<Vec<Flat>> {
-    let (mut exact, mut solid, mut is_kept) = (HashSet::new(), HashSet::new(), Vec::new());
-    for Flat { leaves, alias, span } in &flats {
-        let symbols: Vec<_> = leaves.iter().filter(|leaf| **leaf != Leaf::Hole).collect();
-        let (is_empty, is_new) = (symbols.is_empty(), exact.insert((leaves, alias)));
-        is_kept.push(solid.insert(symbols));
-        if is_new && !is_empty && is_kept.last() == Some(&false) {
+/// Keeps the first of all alternatives that have the same symbols. It is an error if two of them
+/// would build different trees, unless they are empty.
+fn without_duplicates(
+    loader: &Loader,
+    rule: &Rule,
+    mut alternatives: Vec<Alternative>,
+) -> Result<Vec<Alternative>> {
+    let mut seen_trees = HashSet::new();
+    let mut seen_symbols = HashSet::new();
+    let mut is_first = Vec::new();
+    for Alternative { leaves, alias, span } in &alternatives {
+        let symbols: Vec<_> = leaves.iter().filter(|leaf| **leaf != Leaf::Placeholder).collect();
+        let is_empty = symbols.is_empty();
+        let has_new_tree = seen_trees.insert((leaves, alias));
+        let has_new_symbols = seen_symbols.insert(symbols);
+        if has_new_tree && !has_new_symbols && !is_empty {
             let name = if rule.is_generated { "this repeat" } else { &rule.name };
             let message =
                 format!("Rules defined twice: {name} gives two trees for the same symbols");
-            return Err(loader
-                .sources
-                .error(*span, message)
-                .with_help("do optional parts overlap?"));
+            let error = loader.sources.error(*span, message);
+            return Err(error.with_help("do optional parts overlap?"));
         }
+        is_first.push(has_new_symbols);
     }
-    drop((exact, solid));
-    Ok(flats
-        .into_iter()
-        .zip(is_kept)
-        .filter_map(|(flat, is_kept)| is_kept.then_some(flat))
-        .collect())
+    drop((seen_trees, seen_symbols));
+    let mut is_first = is_first.into_iter();
+    alternatives.retain(|_| is_first.next() == Some(true));
+    Ok(alternatives)
 }
 
-/// Each way through `node`, once.
-fn sequences(node: &Expr, room: &mut Room) -> Result<Vec<Vec<Leaf>>> {
+/// Every distinct sequence of leaves that `node` can stand for.
+fn sequences(node: &Expr, budget: &mut Budget) -> Result<Vec<Vec<Leaf>>> {
     match node.kind {
         Kind::Leaf(leaf) => Ok(vec![vec![leaf]]),
         Kind::Choice => {
-            let mut all = Sequences::default();
+            let mut union = Sequences::default();
             for child in &node.children {
-                all.extend(recurse(|| sequences(child, room))?);
+                union.extend(recurse(|| sequences(child, budget))?);
             }
-            Ok(all.into_iter().collect())
+            Ok(union.into_iter().collect())
         }
-        Kind::Sequence => node.children.iter().try_fold(vec![Vec::new()], |mut heads, child| {
-            if let Kind::Leaf(leaf) = child.kind {
-                room.take(heads.len())?;
-                heads.iter_mut().for_each(|head| head.push(leaf));
-                return Ok(heads);
+        Kind::Sequence => {
+            let mut prefixes = vec![Vec::new()];
+            for child in &node.children {
+                if let Kind::Leaf(leaf) = child.kind {
+                    budget.spend(prefixes.len())?;
+                    for prefix in &mut prefixes {
+                        prefix.push(leaf);
+                    }
+                } else {
+                    let suffixes = recurse(|| sequences(child, budget))?;
+                    prefixes = product(&prefixes, &suffixes, budget)?;
+                }
             }
-            let (tails, mut all) = (recurse(|| sequences(child, room))?, Sequences::default());
-            for (head, tail) in
-                heads.iter().flat_map(|head| tails.iter().map(move |tail| (head, tail)))
-            {
-                room.take(1 + head.len() + tail.len())?;
-                all.insert([&head[..], tail].concat());
-            }
-            Ok(all.into_iter().collect())
-        }),
+            Ok(prefixes)
+        }
         _ => Err(grammar_error(
             "an alias must stand at the end of an alternative, outside all brackets",
         )),
     }
+}
+
+/// Each prefix followed by each suffix, without duplicates.
+fn product(
+    prefixes: &[Vec<Leaf>],
+    suffixes: &[Vec<Leaf>],
+    budget: &mut Budget,
+) -> Result<Vec<Vec<Leaf>>> {
+    let mut product = Sequences::default();
+    for prefix in prefixes {
+        for suffix in suffixes {
+            budget.spend(1 + prefix.len() + suffix.len())?;
+            product.insert([&prefix[..], suffix].concat());
+        }
+    }
+    Ok(product.into_iter().collect())
 }

@@ -1,23 +1,26 @@
-//! The text of one grammar → its statements.
+//! A recursive-descent parser from the text of one grammar to its statements.
 
-use super::expr::{Aside, Expr, Kind, Leaf, Name, Names};
-use super::tokens::{self, Word};
-use crate::Sources;
+use super::expr::{Expr, Kind, Leaf, Mention};
+use super::names::{Name, Names};
+use super::tokens::{self, Token};
+use crate::source::Sources;
 use crate::{Source, Span};
-use lexloom_core::Result;
 use lexloom_core::stack::recurse;
+use lexloom_core::{Error, Result};
 use std::num::IntErrorKind;
 
 const MAX_DEPTH: usize = 100;
+const ANY_NAME: &[Token] = &[Token::RuleName, Token::TerminalName];
 
+/// How a definition relates to an earlier one of the same name.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Verb {
+pub enum Effect {
     Define,
     Override,
     Extend,
 }
 
-/// The left side of a definition.
+/// The left-hand side of a definition.
 #[derive(Clone, Default)]
 pub struct Head {
     pub name: Name,
@@ -32,138 +35,189 @@ pub struct Head {
 pub struct ImportStatement {
     pub path: Vec<Name>,
     pub is_relative: bool,
-    /// Each name, and what it is called here.
-    pub names: Vec<(Name, Name)>,
+    pub names: Vec<ImportedName>,
+    /// Whether the names stand in parentheses.
     pub is_list: bool,
     pub span: Span,
 }
 
+#[derive(Clone, Copy)]
+pub struct ImportedName {
+    /// The name in the grammar that defines it.
+    pub original: Name,
+    /// The name in the grammar that imports it.
+    pub local: Name,
+}
+
 pub enum Statement {
-    /// A declaration has no body.
-    Definition(Verb, Head, Option<Expr>),
+    /// A definition from `%declare` has no body.
+    Definition {
+        effect: Effect,
+        head: Head,
+        body: Option<Expr>,
+    },
     Ignore(Expr),
     Import(ImportStatement),
 }
 
-/// Reads the last of `sources`. For each mention of a terminal, `drops` gets whether trees drop it.
+/// Parses the last of `sources`. Each mention of a terminal adds an entry to `is_dropped`.
 pub fn statements(
     sources: &[Source],
     names: &mut Names,
-    drops: &mut Vec<bool>,
+    is_dropped: &mut Vec<bool>,
 ) -> Result<Vec<Statement>> {
-    let source = sources.len() as u32 - 1;
-    let text = &sources[source as usize].text;
+    let source = sources.len() - 1;
+    let text = &sources[source].text;
     let start = (text.len() - text.trim_start_matches('\u{FEFF}').len()) as u32;
-    let span = Span { source, start, end: start };
-    let mut reader =
-        Reader { sources, text, names, drops, word: Word::Newline, span, last_end: 0, depth: 0 };
+    let mut parser = Parser {
+        sources,
+        text,
+        names,
+        is_dropped,
+        token: Token::Newline,
+        span: Span { source: source as u32, start, end: start },
+        previous_end: 0,
+        depth: 0,
+    };
     let mut statements = Vec::new();
-    while reader.word != Word::End {
-        if reader.word != Word::Newline {
-            reader.statement(&mut statements)?;
+    while parser.token != Token::End {
+        if parser.token != Token::Newline {
+            parser.statement(&mut statements)?;
         }
-        match reader.word {
-            Word::Newline | Word::End => drop(reader.advance()),
-            Word::Mark(")" | "]" | "}") => return reader.fail("this closes no bracket"),
-            Word::Mark("?" | "*" | "+" | "~") => {
-                return reader.fail("nothing here can be repeated");
-            }
-            Word::Mark(":") => return reader.fail("a definition must start on a line of its own"),
-            _ => return reader.fail("expected a name, a string, a pattern or the end of the line"),
-        }
+        parser.end_of_line()?;
     }
     Ok(statements)
 }
 
-struct Reader<'a> {
+struct Parser<'a> {
     sources: &'a [Source],
     text: &'a str,
     names: &'a mut Names,
-    drops: &'a mut Vec<bool>,
-    /// The next token.
-    word: Word,
+    is_dropped: &'a mut Vec<bool>,
+    /// The next token, which has not been consumed yet.
+    token: Token,
+    /// The span of that token.
     span: Span,
-    last_end: u32,
+    /// The end of the token before it.
+    previous_end: u32,
+    /// The number of brackets that are open.
     depth: usize,
 }
 
-impl<'a> Reader<'a> {
-    /// Takes the next token, and gives its text.
+impl<'a> Parser<'a> {
+    /// Consumes the next token, and returns its text.
     fn advance(&mut self) -> &'a str {
-        let taken = self.sources.text(self.span);
-        let (word, range) = tokens::next(self.text, self.span.end as usize);
-        (self.word, self.last_end) = (word, self.span.end);
-        (self.span.start, self.span.end) = (range.start as u32, range.end as u32);
-        taken
+        let consumed = self.sources.text(self.span);
+        let (token, range) = tokens::next(self.text, self.span.end as usize);
+        self.previous_end = self.span.end;
+        self.token = token;
+        self.span = Span { start: range.start as u32, end: range.end as u32, ..self.span };
+        consumed
     }
 
-    fn eat(&mut self, mark: &'static str) -> bool {
-        (self.word == Word::Mark(mark)).then(|| self.advance()).is_some()
+    /// Consumes the next token if it is `fixed`.
+    fn eat(&mut self, fixed: &'static str) -> bool {
+        let is_next = self.token == Token::Fixed(fixed);
+        if is_next {
+            self.advance();
+        }
+        is_next
     }
 
-    fn fail<T>(&self, message: &str) -> Result<T> {
-        Err(self
-            .sources
-            .error(self.span, if let Word::Bad(why) = self.word { why } else { message }))
+    /// An error at the next token. An invalid token has a better message of its own.
+    fn error(&self, message: &str) -> Error {
+        match self.token {
+            Token::Invalid(cause) => self.sources.error(self.span, cause),
+            _ => self.sources.error(self.span, message),
+        }
     }
 
+    /// The span from `start` through the last token that was consumed.
     fn since(&self, start: Span) -> Span {
-        Span { end: self.last_end.max(start.start), ..start }
+        Span { end: self.previous_end.max(start.start), ..start }
     }
 
-    fn name(&mut self, allowed: &[Word], otherwise: &str) -> Result<Name> {
-        if !allowed.contains(&self.word) {
-            return self.fail(otherwise);
+    fn end_of_line(&mut self) -> Result<()> {
+        let message = match self.token {
+            Token::Newline | Token::End => {
+                self.advance();
+                return Ok(());
+            }
+            Token::Fixed(")" | "]" | "}") => "this closes no bracket",
+            Token::Fixed("?" | "*" | "+" | "~") => "nothing here can be repeated",
+            Token::Fixed(":") => "a definition must start on a line of its own",
+            _ => "expected a name, a string, a pattern or the end of the line",
+        };
+        Err(self.error(message))
+    }
+
+    fn name(&mut self, allowed: &[Token], message: &str) -> Result<Name> {
+        if !allowed.contains(&self.token) {
+            return Err(self.error(message));
         }
         let name = self.advance();
         Ok(self.names.intern(name))
     }
 
     fn any_name(&mut self) -> Result<Name> {
-        self.name(&[Word::Rule, Word::Terminal], "expected the name of a rule or a terminal")
+        self.name(ANY_NAME, "expected the name of a rule or a terminal")
     }
 
     fn number<T: std::str::FromStr>(&mut self) -> Result<T> {
-        match (self.word, self.sources.text(self.span).parse()) {
-            (Word::Number, Ok(number)) => Ok((number, self.advance()).0),
-            (Word::Number, Err(_)) => self.fail("this number is out of range"),
-            _ => self.fail("expected a number"),
+        if self.token != Token::Number {
+            return Err(self.error("expected a number"));
         }
+        let parsed = self.sources.text(self.span).parse();
+        let number = parsed.map_err(|_| self.error("this number is out of range"))?;
+        self.advance();
+        Ok(number)
     }
 
-    /// People write a row of nines for the highest priority of all.
+    /// A priority saturates, because people write a long row of nines for the highest of all.
     fn priority(&mut self) -> Result<i64> {
-        match self.sources.text(self.span).parse::<i64>().map_err(|error| *error.kind()) {
-            Err(IntErrorKind::PosOverflow) => Ok((i64::MAX, self.advance()).0),
-            Err(IntErrorKind::NegOverflow) => Ok((-i64::MAX, self.advance()).0),
-            _ => self.number(),
-        }
+        let parsed = self.sources.text(self.span).parse::<i64>();
+        let saturated = match parsed.map_err(|error| *error.kind()) {
+            Err(IntErrorKind::PosOverflow) => i64::MAX,
+            Err(IntErrorKind::NegOverflow) => -i64::MAX,
+            _ => return self.number(),
+        };
+        self.advance();
+        Ok(saturated)
     }
 
-    fn list<T>(&mut self, mark: &'static str, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    /// Parses one or more items with `separator` between them.
+    fn separated<T>(
+        &mut self,
+        separator: &'static str,
+        item: fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
-        while self.eat(mark) {
+        while self.eat(separator) {
             items.push(item(self)?);
         }
         Ok(items)
     }
 
-    /// Reads from an opening bracket up to `close`.
-    fn inside<T>(&mut self, close: &'static str, read: fn(&mut Self) -> Result<T>) -> Result<T> {
+    /// Parses the opening bracket that comes next, then `content`, and then `close`.
+    fn bracketed<T>(
+        &mut self,
+        close: &'static str,
+        content: fn(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            return self.fail(&format!("brackets may nest {MAX_DEPTH} deep at most"));
+            return Err(self.error(&format!("brackets may nest {MAX_DEPTH} deep at most")));
         }
         let open = self.span;
         self.advance();
         self.depth += 1;
-        let inside = recurse(|| read(self))?;
+        let parsed = recurse(|| content(self))?;
         self.depth -= 1;
-        match (self.eat(close), self.word) {
-            (true, _) => Ok(inside),
-            (_, Word::Newline | Word::End) => {
-                Err(self.sources.error(open, "this bracket is never closed"))
-            }
-            _ => self.fail(&format!("expected {close}")),
+        if self.eat(close) {
+            Ok(parsed)
+        } else if matches!(self.token, Token::Newline | Token::End) {
+            Err(self.sources.error(open, "this bracket is never closed"))
+        } else {
+            Err(self.error(&format!("expected {close}")))
         }
     }
 
@@ -174,109 +228,121 @@ impl<'a> Reader<'a> {
         } else if self.eat("%import") {
             statements.push(Statement::Import(self.import(start)?));
         } else if self.eat("%declare") {
-            loop {
-                let span = self.span;
-                let name = self.name(&[Word::Terminal], "expected the name of a terminal")?;
-                let head = Head { name, is_terminal: true, span, ..Head::default() };
-                statements.push(Statement::Definition(Verb::Define, head, None));
-                if matches!(self.word, Word::Newline | Word::End) {
-                    break;
-                }
-            }
+            self.declarations(statements)?;
+        } else if self.eat("%override") {
+            statements.push(self.definition(Effect::Override)?);
+        } else if self.eat("%extend") {
+            statements.push(self.definition(Effect::Extend)?);
         } else {
-            let verbs = [("%override", Verb::Override), ("%extend", Verb::Extend)];
-            let verb =
-                verbs.into_iter().find(|verb| self.eat(verb.0)).map_or(Verb::Define, |verb| verb.1);
-            statements.push(Statement::Definition(verb, self.head()?, Some(self.choice()?)));
+            statements.push(self.definition(Effect::Define)?);
         }
         Ok(())
     }
 
+    fn declarations(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
+        loop {
+            let span = self.span;
+            let name = self.name(&[Token::TerminalName], "expected the name of a terminal")?;
+            let head = Head { name, is_terminal: true, span, ..Head::default() };
+            statements.push(Statement::Definition { effect: Effect::Define, head, body: None });
+            if matches!(self.token, Token::Newline | Token::End) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn definition(&mut self, effect: Effect) -> Result<Statement> {
+        let head = self.head()?;
+        let body = Some(self.choice()?);
+        Ok(Statement::Definition { effect, head, body })
+    }
+
     fn import(&mut self, start: Span) -> Result<ImportStatement> {
         let is_relative = self.eat(".");
-        let mut path = self.list(".", Self::any_name)?;
-        let is_list = self.word == Word::Mark("(");
+        let mut path = self.separated(".", Self::any_name)?;
+        let is_list = self.token == Token::Fixed("(");
         let names = if is_list {
-            let names = self.inside(")", |this| this.list(",", Self::any_name))?;
-            names.into_iter().map(|name| (name, name)).collect()
-        } else if let [_, .., name] = path[..] {
+            let names = self.bracketed(")", |this| this.separated(",", Self::any_name))?;
+            names.into_iter().map(|name| ImportedName { original: name, local: name }).collect()
+        } else if let [_, .., original] = path[..] {
             path.pop();
-            vec![(name, if self.eat("->") { self.any_name()? } else { name })]
+            let local = if self.eat("->") { self.any_name()? } else { original };
+            vec![ImportedName { original, local }]
         } else {
-            return self.fail("say what to import: grammar.NAME, or grammar (NAME, NAME)");
+            return Err(self.error("say what to import: grammar.NAME, or grammar (NAME, NAME)"));
         };
         Ok(ImportStatement { path, is_relative, names, is_list, span: self.since(start) })
     }
 
     fn head(&mut self) -> Result<Head> {
-        let modifiers = if self.word == Word::Modifiers { self.advance() } else { "" };
-        let (span, is_terminal) = (self.span, self.word == Word::Terminal);
-        let name =
-            self.name(&[Word::Rule, Word::Terminal], "expected a definition, such as name: …")?;
-        let (collapses, keeps_tokens) = (modifiers.contains('?'), modifiers.contains('!'));
-        if (is_terminal && !modifiers.is_empty())
-            || (collapses && self.names[name].starts_with('_'))
-        {
-            return Err(self
-                .sources
-                .error(span, format!("{modifiers} cannot stand before this name")));
+        let modifiers = if self.token == Token::Modifiers { self.advance() } else { "" };
+        let span = self.span;
+        let is_terminal = self.token == Token::TerminalName;
+        let name = self.name(ANY_NAME, "expected a definition, such as name: …")?;
+        let collapses = modifiers.contains('?');
+        let keeps_tokens = modifiers.contains('!');
+        let is_inlined = self.names[name].starts_with('_');
+        if (is_terminal && !modifiers.is_empty()) || (collapses && is_inlined) {
+            let message = format!("{modifiers} cannot stand before this name");
+            return Err(self.sources.error(span, message));
         }
-        if matches!(self.word, Word::Rule | Word::Terminal) && self.span.start == span.end {
-            return self.fail("a rule's name is all in lower case, and a terminal's in upper case");
+        // A name in mixed case is read as two names with nothing between them.
+        if ANY_NAME.contains(&self.token) && self.span.start == span.end {
+            let message = "a rule's name is all in lower case, and a terminal's in upper case";
+            return Err(self.error(message));
         }
         let mut parameters = Vec::new();
-        if !is_terminal && self.word == Word::Mark("{") {
-            parameters = self.inside("}", |this| {
-                this.list(",", |this| this.name(&[Word::Rule], "expected a name in lower case"))
-            })?;
+        if !is_terminal && self.token == Token::Fixed("{") {
+            parameters = self.bracketed("}", |this| this.separated(",", Self::parameter))?;
         }
-        let priority = self.eat(".").then(|| self.priority()).transpose()?;
+        let priority = if self.eat(".") { Some(self.priority()?) } else { None };
         if !self.eat(":") {
-            return self.fail("expected a colon after the name");
+            return Err(self.error("expected a colon after the name"));
         }
         Ok(Head { name, is_terminal, parameters, priority, collapses, keeps_tokens, span })
     }
 
+    fn parameter(&mut self) -> Result<Name> {
+        self.name(&[Token::RuleName], "expected a name in lower case")
+    }
+
     fn choice(&mut self) -> Result<Expr> {
         let start = self.span;
-        Ok(Expr::new(Kind::Choice, self.list("|", Self::alternative)?, self.since(start)))
+        let alternatives = self.separated("|", Self::alternative)?;
+        Ok(Expr::new(Kind::Choice, alternatives, self.since(start)))
     }
 
     fn alternative(&mut self) -> Result<Expr> {
-        let (start, mut items) = (self.span, Vec::new());
-        while matches!(
-            self.word,
-            Word::Rule | Word::Terminal | Word::String | Word::Regex | Word::Mark("(" | "[")
-        ) {
+        use Token::{Fixed, Regex, RuleName, String, TerminalName};
+        let start = self.span;
+        let mut items = Vec::new();
+        while matches!(self.token, RuleName | TerminalName | String | Regex | Fixed("(" | "[")) {
             items.push(self.repeat()?);
         }
         let sequence = Expr::new(Kind::Sequence, items, self.since(start));
         if !self.eat("->") {
             return Ok(sequence);
         }
-        let alias = self.name(&[Word::Rule], "an alias is a name in lower case")?;
+        let alias = self.name(&[RuleName], "an alias is a name in lower case")?;
         Ok(Expr::new(Kind::Alias(alias), vec![sequence], self.since(start)))
     }
 
+    /// Parses an atom, and the operator after it if there is one.
     fn repeat(&mut self) -> Result<Expr> {
         let start = self.span;
-        let atom = match self.word {
-            Word::Mark("(") => self.inside(")", Self::choice)?,
-            Word::Mark("[") => {
-                Expr::new(Kind::Maybe, vec![self.inside("]", Self::choice)?], self.since(start))
-            }
-            _ => self.value()?,
-        };
-        let kind = if let Some((_, sign)) =
-            [("?", '?'), ("*", '*'), ("+", '+')].into_iter().find(|s| self.eat(s.0))
-        {
-            Kind::Repeat(sign)
+        let atom = self.atom()?;
+        let kind = if self.eat("?") {
+            Kind::Repeat('?')
+        } else if self.eat("*") {
+            Kind::Repeat('*')
+        } else if self.eat("+") {
+            Kind::Repeat('+')
         } else if self.eat("~") {
-            let (min, max) = (self.number()?, self.eat("..").then(|| self.number()).transpose()?);
+            let min = self.number()?;
+            let max = if self.eat("..") { Some(self.number()?) } else { None };
             if max.is_some_and(|max| max < min) {
-                return Err(self
-                    .sources
-                    .error(self.since(start), "the least count is above the greatest"));
+                let message = "the least count is above the greatest";
+                return Err(self.sources.error(self.since(start), message));
             }
             Kind::Count(min, max)
         } else {
@@ -285,29 +351,50 @@ impl<'a> Reader<'a> {
         Ok(Expr::new(kind, vec![atom], self.since(start)))
     }
 
-    fn value(&mut self) -> Result<Expr> {
-        let (word, start) = (self.word, self.span);
-        if matches!(word, Word::String | Word::Regex) {
-            self.advance();
-            if word == Word::Regex || !self.eat("..") {
-                return Ok(Expr::new(Kind::Literal, Vec::new(), start));
-            } else if self.word != Word::String {
-                return self.fail("expected the string that ends the range");
+    fn atom(&mut self) -> Result<Expr> {
+        let start = self.span;
+        match self.token {
+            Token::Fixed("(") => self.bracketed(")", Self::choice),
+            Token::Fixed("[") => {
+                let group = self.bracketed("]", Self::choice)?;
+                Ok(Expr::new(Kind::Maybe, vec![group], self.since(start)))
             }
-            let ends = [start, self.span].map(|end| Expr::leaf(Leaf::Hole, end)).into();
-            self.advance();
-            return Ok(Expr::new(Kind::Range, ends, self.since(start)));
+            _ => self.value(),
         }
-        let name =
-            self.name(&[Word::Rule, Word::Terminal], "expected a name, a string or a pattern")?;
-        if word == Word::Terminal {
-            self.drops.push(self.names[name].starts_with('_'));
-            Ok(Expr::leaf(Leaf::Terminal(name, Aside(self.drops.len() - 1)), start))
-        } else if self.word == Word::Mark("{") {
-            let arguments = self.inside("}", |this| this.list(",", Self::value))?;
+    }
+
+    /// Parses a literal, a range, a name or the use of a template.
+    fn value(&mut self) -> Result<Expr> {
+        if matches!(self.token, Token::String | Token::Regex) {
+            return self.literal_or_range();
+        }
+        let start = self.span;
+        let is_terminal = self.token == Token::TerminalName;
+        let name = self.name(ANY_NAME, "expected a name, a string or a pattern")?;
+        if is_terminal {
+            let mention = Mention(self.is_dropped.len());
+            self.is_dropped.push(self.names[name].starts_with('_'));
+            Ok(Expr::leaf(Leaf::Terminal(name, mention), start))
+        } else if self.token == Token::Fixed("{") {
+            let arguments = self.bracketed("}", |this| this.separated(",", Self::value))?;
             Ok(Expr::new(Kind::Template(name), arguments, self.since(start)))
         } else {
             Ok(Expr::leaf(Leaf::Rule(name), start))
         }
+    }
+
+    fn literal_or_range(&mut self) -> Result<Expr> {
+        let start = self.span;
+        let is_string = self.token == Token::String;
+        self.advance();
+        if !(is_string && self.eat("..")) {
+            return Ok(Expr::new(Kind::Literal, Vec::new(), start));
+        }
+        if self.token != Token::String {
+            return Err(self.error("expected the string that ends the range"));
+        }
+        let ends = [start, self.span].map(|span| Expr::leaf(Leaf::Placeholder, span));
+        self.advance();
+        Ok(Expr::new(Kind::Range, ends.into(), self.since(start)))
     }
 }

@@ -1,9 +1,11 @@
-//! Each terminal's definition → one string or pattern; and names for the literals inside rules.
+//! Compiles the body of each terminal into one string or pattern, and names the literals that
+//! stand inside rules.
 
 use super::definitions::{Definitions, Loader};
-use super::expr::{Expr, Kind, Name, Names};
+use super::expr::{BodyId, Expr, Kind};
 use super::literals;
-use crate::Sources;
+use super::names::{Name, Names};
+use crate::source::Sources;
 use crate::{Span, Spelling, Syntax, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
@@ -11,159 +13,198 @@ use lexloom_core::Result;
 use lexloom_core::cancel;
 use lexloom_core::stack::recurse;
 use lexloom_scan::{Fit, WholeMatcher};
+use std::cell::RefCell;
 use std::cmp::Reverse;
 
-/// Of brackets and of terminals inside terminals, together.
+/// The limit on the nesting of brackets and of terminals inside terminals, counted together.
 const MAX_DEPTH: usize = 400;
-/// Of all patterns and their parts, which can double with each line of a grammar.
+/// The limit on the size of all patterns and subpatterns, which can double with each definition.
 const MAX_BYTES: usize = 32 << 20;
 
+/// Lark's names for one-character strings. Each entry is a character followed by its name.
 const PUNCTUATION: &str = "!BANG \"DBLQUOTE #HASH $DOLLAR %PERCENT &AMPERSAND 'QUOTE (LPAR )RPAR \
     *STAR +PLUS ,COMMA -MINUS .DOT /SLASH :COLON ;SEMICOLON <LESSTHAN =EQUAL >MORETHAN ?QMARK @AT \
     [LSQB \\BACKSLASH ]RSQB ^CIRCUMFLEX _UNDERSCORE `BACKQUOTE {LBRACE |VBAR }RBRACE ~TILDE \
     \nNEWLINE \tTAB";
 
-/// The terminals that have patterns, in the order of their definition.
+/// The terminals that have a string or a pattern.
 #[derive(Default)]
 pub struct Terminals {
-    pub all: IndexMap<Name, Terminal, DefaultHashBuilder>,
-    by_spelling: HashMap<(bool, String, String), Name>,
-    unnamed: usize,
+    /// They are in the order of their definition.
+    pub by_name: IndexMap<Name, Terminal, DefaultHashBuilder>,
+    by_spelling: HashMap<SpellingKey, Name>,
+    /// The number of terminals that have been named `__ANON_0`, `__ANON_1` and so on.
+    anonymous: usize,
 }
 
-pub fn spell(loader: &Loader, definitions: &Definitions, syntax: Syntax) -> Result<Terminals> {
-    let mut speller = Speller { loader, syntax, known: HashMap::new(), bytes: 0 };
+/// What makes two spellings the same. How they were written does not matter.
+#[derive(PartialEq, Eq, Hash)]
+struct SpellingKey {
+    is_regex: bool,
+    text: String,
+    flags: String,
+}
+
+impl From<&Spelling> for SpellingKey {
+    fn from(Spelling { is_regex, text, flags, .. }: &Spelling) -> Self {
+        Self { is_regex: *is_regex, text: text.clone(), flags: flags.clone() }
+    }
+}
+
+pub fn compile(loader: &Loader, definitions: &Definitions, syntax: Syntax) -> Result<Terminals> {
+    let mut compiler = Compiler { loader, syntax, compiled: HashMap::new(), bytes: 0 };
     let mut terminals = Terminals::default();
     for definition in definitions.values().filter(|definition| definition.head.is_terminal) {
-        let (head, Some(body)) = (&definition.head, definition.body) else { continue };
-        let spelling = speller.body(body, head.span, 0)?;
+        let head = &definition.head;
+        let Some(body) = definition.body else { continue };
+        let spelling = compiler.body(body, head.span, 0)?;
         if spelling.text.is_empty() {
             return Err(loader.error(head.span, head.name, "is empty"));
         }
-        terminals.add(&loader.names, head.name, spelling, head.span).priority =
-            head.priority.unwrap_or(0);
+        let terminal = terminals.add(&loader.names, head.name, spelling, head.span);
+        terminal.priority = head.priority.unwrap_or(0);
     }
     Ok(terminals)
 }
 
 impl Terminals {
     fn add(&mut self, names: &Names, name: Name, spelling: Spelling, span: Span) -> &mut Terminal {
-        self.by_spelling.insert(key(&spelling), name);
-        let (spelling, written) = (Some(spelling), Some(span));
-        let terminal =
-            Terminal { name: names[name].into(), spelling, written, ..Terminal::default() };
-        self.all.entry(name).or_insert(terminal)
+        self.by_spelling.insert(SpellingKey::from(&spelling), name);
+        self.by_name.entry(name).or_insert(Terminal {
+            spelling: Some(spelling),
+            written: Some(span),
+            ..Terminal::named(&names[name])
+        })
     }
 
-    /// The terminal that a literal stands for, which is made if there is none.
-    pub fn of_literal(&mut self, names: &mut Names, spelling: Spelling, span: Span) -> Name {
-        if let Some(&name) = self.by_spelling.get(&key(&spelling)) {
+    /// The terminal that a literal stands for. It is added if no terminal has that spelling yet.
+    pub fn for_literal(&mut self, names: &mut Names, spelling: Spelling, span: Span) -> Name {
+        if let Some(&name) = self.by_spelling.get(&SpellingKey::from(&spelling)) {
             return name;
         }
-        let natural = natural_name(&spelling).map(|name| names.intern(&name));
-        let name = natural.filter(|name| !self.all.contains_key(name)).unwrap_or_else(|| {
-            self.unnamed += 1;
-            names.intern(&format!("__ANON_{}", self.unnamed - 1))
-        });
+        let name = match natural_name(&spelling).map(|name| names.intern(&name)) {
+            Some(name) if !self.by_name.contains_key(&name) => name,
+            _ => {
+                let name = names.intern(&format!("__ANON_{}", self.anonymous));
+                self.anonymous += 1;
+                name
+            }
+        };
         self.add(names, name, spelling, span);
         name
     }
 }
 
-fn key(spelling: &Spelling) -> (bool, String, String) {
-    (spelling.is_regex, spelling.text.clone(), spelling.flags.clone())
-}
-
+/// The name that Lark derives from a string, such as `PLUS` from `"+"` and `IF` from `"if"`.
 fn natural_name(spelling: &Spelling) -> Option<String> {
-    let text = Some(&*spelling.text).filter(|_| !spelling.is_regex)?;
-    let name = match text {
+    if spelling.is_regex {
+        return None;
+    }
+    let text = spelling.text.as_str();
+    let punctuation = match text {
         " " => Some("SPACE"),
         "\r\n" => Some("CRLF"),
         _ if text.len() == 1 => PUNCTUATION.split(' ').find_map(|entry| entry.strip_prefix(text)),
         _ => None,
     };
-    name.map(String::from).or_else(|| is_identifier(text).then(|| text.to_uppercase()))
+    match punctuation {
+        Some(name) => Some(name.into()),
+        None if is_identifier(text) => Some(text.to_uppercase()),
+        None => None,
+    }
 }
 
 fn is_identifier(text: &str) -> bool {
     const IDENTIFIER: &str = r"[\pL\p{Mn}\p{Mc}\p{Pc}][\pL\p{Mn}\p{Mc}\p{Pc}\p{Nd}\p{Nl}]*";
-    if text.is_ascii() {
-        let is_plain = text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
-        return is_plain && !text.starts_with(|c: char| c.is_ascii_digit());
+    thread_local! {
+        static MATCHER: RefCell<WholeMatcher> =
+            RefCell::new(WholeMatcher::new(IDENTIFIER).expect("the pattern is valid"));
     }
-    static MATCHER: std::sync::Mutex<Option<WholeMatcher>> = std::sync::Mutex::new(None);
-    // The matcher is only borrowed if it is free, so that nothing is ever waited for.
-    let mut kept = MATCHER.try_lock().ok();
-    let mut own = None;
-    let matcher = kept.as_deref_mut().unwrap_or(&mut own);
-    let matcher =
-        matcher.get_or_insert_with(|| WholeMatcher::new(IDENTIFIER).expect("it is valid"));
-    matches!(cancel::ignore(|| matcher.fit(text.into())), Ok(Fit::Whole))
+    if text.is_ascii() {
+        let is_word = text.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
+        return is_word && !text.starts_with(|c: char| c.is_ascii_digit());
+    }
+    // A cancelled match would give the wrong name, and these texts are short.
+    let fit = cancel::ignore(|| MATCHER.with_borrow_mut(|matcher| matcher.fit(text.into())));
+    matches!(fit, Ok(Fit::Whole))
 }
 
-struct Speller<'a, 'l> {
+struct Compiler<'a, 'l> {
     loader: &'a Loader<'l>,
     syntax: Syntax,
-    /// The spelling of each body, or nothing while it is being worked out.
-    known: HashMap<usize, Option<Spelling>>,
+    /// The spelling of each body. It is `None` while the body is being compiled, which reveals
+    /// a terminal that refers to itself.
+    compiled: HashMap<BodyId, Option<Spelling>>,
+    /// The size of all spellings so far.
     bytes: usize,
 }
 
-impl Speller<'_, '_> {
-    fn body(&mut self, body: usize, span: Span, depth: usize) -> Result<Spelling> {
-        if let Some(known) = self.known.get(&body) {
-            let circle =
-                || self.loader.sources.error(span, "a terminal cannot hold itself; a rule can");
-            return known.clone().ok_or_else(circle);
+impl Compiler<'_, '_> {
+    fn body(&mut self, body: BodyId, span: Span, depth: usize) -> Result<Spelling> {
+        match self.compiled.get(&body) {
+            Some(Some(spelling)) => Ok(spelling.clone()),
+            Some(None) => {
+                Err(self.loader.sources.error(span, "a terminal cannot hold itself; a rule can"))
+            }
+            None => {
+                self.compiled.insert(body, None);
+                let spelling = self.node(&self.loader.bodies[body], depth)?;
+                self.compiled.insert(body, Some(spelling.clone()));
+                Ok(spelling)
+            }
         }
-        self.known.insert(body, None);
-        let spelling = self.spell(&self.loader.bodies[body], depth)?;
-        self.known.insert(body, Some(spelling.clone()));
-        Ok(spelling)
     }
 
-    fn spell(&mut self, node: &Expr, depth: usize) -> Result<Spelling> {
-        let (sources, span) = (&self.loader.sources, node.span.0);
+    fn node(&mut self, node: &Expr, depth: usize) -> Result<Spelling> {
+        let sources = &self.loader.sources;
         if depth > MAX_DEPTH || self.bytes > MAX_BYTES {
-            return Err(
-                sources.error(span, "written out, the terminals are too long or nest too deep")
-            );
+            let message = "written out, the terminals are too long or nest too deep";
+            return Err(sources.error(node.span, message));
         }
-        let mut parts = match node.kind {
-            Kind::Literal | Kind::Range => vec![literals::spelling(sources, node)?],
-            Kind::Body(body) => vec![self.body(body, span, depth + 1)?],
-            Kind::Alias(_) => return Err(sources.error(span, "a terminal cannot have an alias")),
-            _ => node
-                .children
-                .iter()
-                .map(|child| recurse(|| self.spell(child, depth + 1)))
-                .collect::<Result<_>>()?,
-        };
-        let repeated = |inner: &Spelling, sign: String| Spelling {
-            flags: inner.flags.clone(),
-            ..Spelling::regex(format!("(?:{}){sign}", inner.to_regex()))
-        };
-        let spelling = match (node.kind, &parts[..]) {
-            (Kind::Repeat(sign), [inner]) => repeated(inner, sign.into()),
-            (Kind::Maybe, [inner]) => repeated(inner, "?".into()),
-            (Kind::Count(count, None), [inner]) => repeated(inner, format!("{{{count}}}")),
-            (Kind::Count(min, Some(max)), [inner]) => repeated(inner, format!("{{{min},{max}}}")),
-            (_, []) => Spelling::string(""),
-            (_, [_]) => parts.remove(0),
-            (Kind::Sequence, _) => {
-                Spelling::regex(String::from_iter(parts.iter().map(Spelling::to_regex)))
+        let spelling = match node.kind {
+            Kind::Literal | Kind::Range => literals::spelling(sources, node)?,
+            Kind::Body(body) => self.body(body, node.span, depth + 1)?,
+            Kind::Alias(_) => {
+                return Err(sources.error(node.span, "a terminal cannot have an alias"));
             }
-            _ => {
-                // The first alternative that matches wins, so the longer come first.
-                parts.sort_by_cached_key(|part| {
-                    let (min, max) = part.width(self.syntax);
-                    Reverse((max, min, part.char_count()))
-                });
-                let parts: Vec<_> = parts.iter().map(Spelling::to_regex).collect();
-                Spelling::regex(format!("(?:{})", parts.join("|")))
+            kind => {
+                let mut operands = Vec::new();
+                for child in &node.children {
+                    operands.push(recurse(|| self.node(child, depth + 1))?);
+                }
+                self.combine(kind, operands)
             }
         };
         self.bytes += spelling.text.len();
         Ok(spelling)
     }
+
+    /// Applies a repeat, a sequence or a choice to its compiled operands.
+    fn combine(&self, kind: Kind, mut operands: Vec<Spelling>) -> Spelling {
+        match (kind, &operands[..]) {
+            (Kind::Repeat(operator), [item]) => repeated(item, &operator.to_string()),
+            (Kind::Maybe, [item]) => repeated(item, "?"),
+            (Kind::Count(count, None), [item]) => repeated(item, &format!("{{{count}}}")),
+            (Kind::Count(min, Some(max)), [item]) => repeated(item, &format!("{{{min},{max}}}")),
+            (_, []) => Spelling::string(""),
+            (_, [_]) => operands.remove(0),
+            (Kind::Sequence, _) => {
+                Spelling::regex(String::from_iter(operands.iter().map(Spelling::to_regex)))
+            }
+            _ => {
+                // The first alternative that matches wins, so Lark puts the longer ones first.
+                operands.sort_by_cached_key(|operand| {
+                    let (min, max) = operand.width(self.syntax);
+                    Reverse((max, min, operand.char_count()))
+                });
+                let alternatives: Vec<_> = operands.iter().map(Spelling::to_regex).collect();
+                Spelling::regex(format!("(?:{})", alternatives.join("|")))
+            }
+        }
+    }
+}
+
+fn repeated(item: &Spelling, quantifier: &str) -> Spelling {
+    let regex = format!("(?:{}){quantifier}", item.to_regex());
+    Spelling { flags: item.flags.clone(), ..Spelling::regex(regex) }
 }

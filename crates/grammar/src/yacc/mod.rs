@@ -3,124 +3,131 @@
 mod syntax;
 mod tokens;
 
-use crate::cursor::Cursor;
-use crate::{Grammar, Rule, Source, Symbol, Terminal};
-use crate::{RuleId, TerminalId};
+use crate::cursor::GrammarCursor;
+use crate::{Grammar, Rule, RuleId, Source, Symbol, Terminal, TerminalId};
 use hashbrown::HashMap;
 use lexloom_core::Result;
-use syntax::{Alternative, Declared, Element, File, Named};
+use syntax::{Alternative, Element, File, Mention, TokenDeclaration};
 use tokens::Name;
 
+/// yacc's `error` token, which is added right after the end of the input.
 const ERROR: TerminalId = TerminalId(1);
 
 impl Grammar {
-    /// Reads a grammar of yacc or Bison. Any `starts` take the place of its own start rule.
+    /// Reads a grammar of yacc or Bison. Unless `starts` is empty, it replaces the start rule.
     pub fn from_yacc(source: Source, starts: &[String]) -> Result<Self> {
-        let mut grammar = Assembly::of(&source)?;
+        let cursor = GrammarCursor::new(&source)?;
+        let mut grammar = Resolver::new(cursor).resolve(syntax::parse(cursor)?)?;
         grammar.sources = vec![source];
         grammar.start_from(starts)?;
         grammar.drop_useless()?;
-        let symbols = grammar.productions.iter().flat_map(|production| production.symbols());
-        let recovers = { symbols }.any(|symbol| symbol == Symbol::Terminal(ERROR));
-        grammar.conventions.error = recovers.then_some(ERROR);
+        let has_error_rules = grammar
+            .productions
+            .iter()
+            .any(|production| production.symbols().any(|symbol| symbol == Symbol::Terminal(ERROR)));
+        if has_error_rules {
+            grammar.conventions.error = Some(ERROR);
+        }
         Ok(grammar)
     }
 }
 
-struct Assembly<'a> {
-    cursor: Cursor<'a>,
+/// Builds the grammar from a parsed file, by turning its names into symbols.
+struct Resolver<'a> {
+    cursor: GrammarCursor<'a>,
     grammar: Grammar,
     symbols: HashMap<Name<'a>, Symbol>,
-    actions: usize,
+    mid_rule_actions: usize,
 }
 
-impl<'a> Assembly<'a> {
-    fn of(source: &'a Source) -> Result<Grammar> {
-        let (file, mut assembly) =
-            (syntax::read(Cursor::new(source)?)?, Self::new(Cursor::new(source)?));
-        assembly.declare_tokens(&file.tokens)?;
-        assembly.declare_rules(&file)?;
-        for alternative in &file.alternatives {
-            assembly.add(alternative, file.lacks_default_precedence)?;
-        }
-        Ok(Grammar { conventions: file.conventions, ..assembly.grammar })
-    }
-
-    fn new(cursor: Cursor<'a>) -> Self {
+impl<'a> Resolver<'a> {
+    fn new(cursor: GrammarCursor<'a>) -> Self {
         let mut grammar = Grammar::default();
-        grammar.add_terminal(Terminal { name: "error".into(), ..Terminal::default() });
+        grammar.add_terminal(Terminal::named("error"));
         let undefined = grammar.undefined();
         let built_in =
             [("YYEOF", Grammar::END), ("error", ERROR), ("YYerror", ERROR), ("YYUNDEF", undefined)];
-        let symbols = built_in.map(|(name, index)| (Name::Plain(name), Symbol::Terminal(index)));
-        Self { cursor, grammar, symbols: symbols.into(), actions: 0 }
+        let symbols = built_in.map(|(name, id)| (Name::Identifier(name), Symbol::Terminal(id)));
+        Self { cursor, grammar, symbols: symbols.into(), mid_rule_actions: 0 }
     }
 
-    /// The terminal with this name, which is made if it is new.
-    fn terminal(&mut self, (name, span): &Named<'a>) -> Result<TerminalId> {
+    fn resolve(mut self, file: File<'a>) -> Result<Grammar> {
+        self.declare_tokens(&file.tokens)?;
+        self.declare_rules(&file)?;
+        for alternative in &file.alternatives {
+            self.add_production(alternative, file.no_default_precedence)?;
+        }
+        Ok(Grammar { conventions: file.conventions, ..self.grammar })
+    }
+
+    /// The terminal with this name, which is added if it is new.
+    fn terminal(&mut self, Mention { name, span }: &Mention<'a>) -> Result<TerminalId> {
         let symbol = *self.symbols.entry(name.clone()).or_insert_with(|| {
             let (name, literal) = match name {
-                Name::Plain(name) => ((*name).into(), None),
+                Name::Identifier(name) => (name.to_string(), None),
                 Name::Character(text) => {
                     (format!("{:?}", text.chars().next().unwrap_or('\0')), Some(text.clone()))
                 }
                 Name::String(text) => (format!("{text:?}"), Some(text.clone())),
             };
-            let written = Some(*span);
-            self.grammar.add_terminal(Terminal { name, literal, written, ..Terminal::default() })
+            let terminal = Terminal { literal, written: Some(*span), ..Terminal::named(name) };
+            self.grammar.add_terminal(terminal)
         });
         match symbol {
             Symbol::Terminal(terminal) => Ok(terminal),
-            Symbol::Rule(_) => Err(self.cursor.fault(*span, "is a rule, and not a token")),
+            Symbol::Rule(_) => Err(self.cursor.error_about(*span, "is a rule, and not a token")),
         }
     }
 
-    /// The rule with this name, which is made if it is new.
-    fn rule(&mut self, (name, span): &Named<'a>) -> Result<RuleId> {
+    /// The rule with this name, which is added if it is new.
+    fn rule(&mut self, Mention { name, span }: &Mention<'a>) -> Result<RuleId> {
         let symbol = *self.symbols.entry(name.clone()).or_insert_with(|| {
-            let (name, written) = (self.cursor.text(*span).into(), Some(*span));
-            self.grammar.rules.push(Rule { name, written, ..Rule::default() });
-            Symbol::Rule(RuleId::from_index(self.grammar.rules.len() - 1))
+            let name = self.cursor.text_of(*span).into();
+            let rule = Rule { name, written: Some(*span), ..Rule::default() };
+            Symbol::Rule(self.grammar.push_rule(rule))
         });
         match symbol {
             Symbol::Rule(rule) => Ok(rule),
-            Symbol::Terminal(_) => Err(self.cursor.fault(*span, "is a token, and not a rule")),
+            Symbol::Terminal(_) => {
+                Err(self.cursor.error_about(*span, "is a token, and not a rule"))
+            }
         }
     }
 
-    fn declare_tokens(&mut self, tokens: &[Declared<'a>]) -> Result<()> {
-        for token in tokens.iter().filter(|token| token.is_end) {
-            self.symbols.insert(token.name.0.clone(), Symbol::Terminal(Grammar::END));
+    fn declare_tokens(&mut self, declarations: &[TokenDeclaration<'a>]) -> Result<()> {
+        for declaration in declarations.iter().filter(|declaration| declaration.is_end) {
+            self.symbols.insert(declaration.token.name.clone(), Symbol::Terminal(Grammar::END));
         }
-        // Aliases come first, for a string may be used before it is declared to be one.
-        for Declared { name, alias, .. } in tokens.iter().filter(|token| token.precedence.is_none())
+        // Aliases come before precedence, because `%left "+"` may stand above `%token PLUS "+"`.
+        for declaration in
+            declarations.iter().filter(|declaration| declaration.precedence.is_none())
         {
-            let terminal = self.terminal(name)?;
-            if let Some(alias) = alias
-                && self
-                    .symbols
-                    .try_insert(Name::String(alias.clone()), Symbol::Terminal(terminal))
-                    .is_ok()
-            {
+            let terminal = self.terminal(&declaration.token)?;
+            let Some(alias) = &declaration.alias else { continue };
+            let name = Name::String(alias.clone());
+            if self.symbols.try_insert(name, Symbol::Terminal(terminal)).is_ok() {
                 self.grammar.terminals[terminal].literal.get_or_insert_with(|| alias.clone());
             }
         }
-        for Declared { name, precedence, .. } in tokens {
-            let terminal = self.terminal(name)?;
-            let own = &mut self.grammar.terminals[terminal].precedence;
-            if precedence.is_some_and(|precedence| own.replace(precedence).is_some()) {
-                return Err(self.cursor.fault(name.1, "already has a precedence"));
+        for TokenDeclaration { token, precedence, .. } in declarations {
+            let terminal = self.terminal(token)?;
+            let terminal = &mut self.grammar.terminals[terminal];
+            if precedence.is_some() {
+                if terminal.precedence.is_some() {
+                    return Err(self.cursor.error_about(token.span, "already has a precedence"));
+                }
+                terminal.precedence = *precedence;
             }
         }
         Ok(())
     }
 
     fn declare_rules(&mut self, file: &File<'a>) -> Result<()> {
-        for Alternative { head: (name, span), .. } in &file.alternatives {
-            self.rule(&(Name::Plain(name), *span))?;
+        for alternative in &file.alternatives {
+            self.rule(&alternative.head)?;
         }
-        for name in &file.nonterminals {
-            self.rule(name)?;
+        for nonterminal in &file.nonterminals {
+            self.rule(nonterminal)?;
         }
         for start in &file.starts {
             let rule = self.rule(start)?;
@@ -128,43 +135,62 @@ impl<'a> Assembly<'a> {
                 self.grammar.starts.push(rule);
             }
         }
-        self.grammar.starts.extend(file.starts.is_empty().then_some(RuleId(0)));
+        if file.starts.is_empty() {
+            self.grammar.starts.push(RuleId(0));
+        }
         // `%prec` makes a token of a name that is not declared.
-        let marks = file.alternatives.iter().filter_map(|own| own.precedence.as_ref());
-        marks.into_iter().try_for_each(|mark| self.terminal(mark).map(drop))
+        for alternative in &file.alternatives {
+            if let Some(token) = &alternative.precedence_token {
+                self.terminal(token)?;
+            }
+        }
+        Ok(())
     }
 
     fn symbol(&mut self, element: &Element<'a>) -> Result<Symbol> {
         match element {
-            Element::Symbol((name @ Name::Plain(_), span)) => {
-                let unknown =
-                    || self.cursor.fault(*span, "is not declared as a token, and has no rules");
-                self.symbols.get(name).copied().ok_or_else(unknown)
+            Element::Symbol(Mention { name: name @ Name::Identifier(_), span }) => {
+                let predicate = "is not declared as a token, and has no rules";
+                let symbol = self.symbols.get(name).copied();
+                symbol.ok_or_else(|| self.cursor.error_about(*span, predicate))
             }
             Element::Symbol(literal) => self.terminal(literal).map(Symbol::Terminal),
-            // An action in the middle is an empty rule of its own, which leaves nothing in a tree.
-            &Element::Action(span) => {
-                self.actions += 1;
-                let (rule, written) = (RuleId::from_index(self.grammar.rules.len()), Some(span));
-                let name = format!("$@{}", self.actions);
-                let made_up = Rule { is_inlined: true, is_generated: true, ..Rule::default() };
-                self.grammar.rules.push(Rule { name, written, ..made_up });
-                self.grammar.add_production(rule, &[]).written = written;
+            // A mid-rule action becomes an empty rule of its own, which leaves nothing in a tree.
+            Element::MidRuleAction(span) => {
+                self.mid_rule_actions += 1;
+                let rule = self.grammar.push_rule(Rule {
+                    name: format!("$@{}", self.mid_rule_actions),
+                    is_inlined: true,
+                    is_generated: true,
+                    written: Some(*span),
+                    ..Rule::default()
+                });
+                self.grammar.add_production(rule, &[]).written = Some(*span);
                 Ok(Symbol::Rule(rule))
             }
         }
     }
 
-    fn add(&mut self, alternative: &Alternative<'a>, lacks_default_precedence: bool) -> Result<()> {
-        let Alternative { head: (name, span), elements, precedence, written } = alternative;
-        let rule = self.rule(&(Name::Plain(name), *span))?;
-        let symbols: Result<Vec<_>> = elements.iter().map(|element| self.symbol(element)).collect();
-        let mark = precedence.as_ref().map(|mark| self.terminal(mark)).transpose()?;
-        let marked = mark.and_then(|mark| self.grammar.terminals[mark].precedence);
-        let production = self.grammar.add_production(rule, &symbols?);
-        production.written = Some(*written);
-        if mark.is_some() || lacks_default_precedence {
-            production.precedence = marked.map(|(level, _)| level);
+    fn add_production(
+        &mut self,
+        alternative: &Alternative<'a>,
+        no_default_precedence: bool,
+    ) -> Result<()> {
+        let rule = self.rule(&alternative.head)?;
+        let mut symbols = Vec::new();
+        for element in &alternative.elements {
+            symbols.push(self.symbol(element)?);
+        }
+        let mut stated_precedence = None;
+        if let Some(token) = &alternative.precedence_token {
+            let terminal = self.terminal(token)?;
+            stated_precedence = self.grammar.terminals[terminal].precedence;
+        }
+
+        let production = self.grammar.add_production(rule, &symbols);
+        production.written = Some(alternative.span);
+        if alternative.precedence_token.is_some() || no_default_precedence {
+            production.precedence = stated_precedence.map(|precedence| precedence.level);
         }
         for part in &mut production.parts {
             part.is_dropped = part.symbol == Symbol::Terminal(Grammar::END);

@@ -1,110 +1,135 @@
-//! Words → what a yacc file declares, and its alternatives, with names not yet looked up.
+//! Parses a yacc file into its declarations and alternatives. Names are resolved later.
 
-use super::tokens::{Name, Word, words};
-use crate::cursor::Cursor;
-use crate::{Associativity, Conventions, Defaults, Language, Span};
+use super::tokens::{Name, Token, tokenize};
+use crate::cursor::GrammarCursor;
+use crate::{Associativity, Conventions, Defaults, Language, Precedence, Span};
 use lexloom_core::{Error, Result};
 
-/// Directives that bear only on the code which Bison, Berkeley yacc or goyacc would write.
-const OF_NO_EFFECT: &str = "code debug defines destructor error-verbose expect-rr file-prefix \
-    fixed-output-files header ident initial-action language lex-param locations name-prefix \
-    no-lines output param parse-param printer pure-parser require token-table type union verbose \
-    yacc";
+/// Directives that affect only the code which Bison, Berkeley yacc or goyacc would write.
+const IGNORED_DIRECTIVES: &str = "code debug defines destructor error-verbose expect-rr \
+    file-prefix fixed-output-files header ident initial-action language lex-param locations \
+    name-prefix no-lines output param parse-param printer pure-parser require token-table type \
+    union verbose yacc";
 
-pub type Named<'a> = (Name<'a>, Span);
+/// One place where the file names a symbol.
+#[derive(Clone)]
+pub struct Mention<'a> {
+    pub name: Name<'a>,
+    pub span: Span,
+}
 
-/// One mention of a token in a declaration.
-pub struct Declared<'a> {
-    pub name: Named<'a>,
+/// One token in a declaration such as `%token` or `%left`.
+pub struct TokenDeclaration<'a> {
+    pub token: Mention<'a>,
     pub alias: Option<String>,
+    /// Whether it is given the number 0, which makes it a name for the end of the input.
     pub is_end: bool,
-    pub precedence: Option<(u32, Associativity)>,
+    pub precedence: Option<Precedence>,
 }
 
 pub enum Element<'a> {
-    Symbol(Named<'a>),
-    /// An action with more after it.
-    Action(Span),
+    Symbol(Mention<'a>),
+    MidRuleAction(Span),
 }
 
 pub struct Alternative<'a> {
-    pub head: (&'a str, Span),
+    pub head: Mention<'a>,
     pub elements: Vec<Element<'a>>,
-    pub precedence: Option<Named<'a>>,
-    pub written: Span,
+    /// The token after `%prec`.
+    pub precedence_token: Option<Mention<'a>>,
+    pub span: Span,
 }
 
 #[derive(Default)]
 pub struct File<'a> {
-    pub tokens: Vec<Declared<'a>>,
-    pub nonterminals: Vec<Named<'a>>,
-    pub starts: Vec<Named<'a>>,
+    pub tokens: Vec<TokenDeclaration<'a>>,
+    pub nonterminals: Vec<Mention<'a>>,
+    pub starts: Vec<Mention<'a>>,
     pub alternatives: Vec<Alternative<'a>>,
     pub conventions: Conventions,
-    pub lacks_default_precedence: bool,
+    /// Whether `%no-default-prec` is in force, so that only `%prec` gives a production precedence.
+    pub no_default_precedence: bool,
 }
 
-struct Reader<'a> {
-    cursor: Cursor<'a>,
-    words: std::iter::Peekable<std::vec::IntoIter<(Word<'a>, Span)>>,
-    /// Where the last word that was taken stands.
+struct Parser<'a> {
+    cursor: GrammarCursor<'a>,
+    tokens: std::iter::Peekable<std::vec::IntoIter<(Token<'a>, Span)>>,
+    /// The span of the last token that was consumed.
     last: Span,
+    /// The number of precedence declarations so far.
     level: u32,
     file: File<'a>,
 }
 
-pub fn read(mut cursor: Cursor<'_>) -> Result<File<'_>> {
-    let words = words(&mut cursor)?.into_iter().peekable();
-    let mut reader =
-        Reader { cursor, words, last: Span::default(), level: 0, file: File::default() };
-    reader.file.conventions =
+pub fn parse(mut cursor: GrammarCursor<'_>) -> Result<File<'_>> {
+    let tokens = tokenize(&mut cursor)?.into_iter().peekable();
+    let conventions =
         Conventions { language: Language::Yacc, defaults: Defaults::Most, ..Default::default() };
-    reader.declarations()?;
-    reader.rules()?;
-    Ok(reader.file)
+    let file = File { conventions, ..File::default() };
+    let mut parser = Parser { cursor, tokens, last: Span::default(), level: 0, file };
+    parser.declarations()?;
+    parser.rules()?;
+    Ok(parser.file)
 }
 
-impl<'a> Reader<'a> {
-    fn next(&mut self) -> Word<'a> {
-        self.take(|word| Some(word.clone())).unwrap_or(Word::End)
+impl<'a> Parser<'a> {
+    /// Consumes the next token if `is_wanted` accepts it.
+    fn next_if(&mut self, is_wanted: impl Fn(&Token) -> bool) -> Option<Token<'a>> {
+        let (token, span) = self.tokens.next_if(|(token, _)| is_wanted(token))?;
+        self.last = span;
+        Some(token)
     }
 
-    /// Takes the next word if `pick` makes something of it.
-    fn take<T>(&mut self, pick: impl Fn(&Word<'a>) -> Option<T>) -> Option<T> {
-        let picked = pick(&self.words.peek()?.0)?;
-        self.last = self.words.next()?.1;
-        Some(picked)
+    fn next(&mut self) -> Token<'a> {
+        self.next_if(|_| true).unwrap_or(Token::End)
     }
 
-    fn eat(&mut self, wanted: Word) -> bool {
-        self.take(|word| (*word == wanted).then_some(())).is_some()
+    fn eat(&mut self, wanted: Token) -> bool {
+        self.next_if(|token| *token == wanted).is_some()
     }
 
-    fn symbol(&mut self) -> Option<Named<'a>> {
-        while self.eat(Word::Tag) {}
-        let name =
-            self.take(|word| if let Word::Symbol(name) = word { Some(name.clone()) } else { None });
-        name.map(|name| (name, self.last))
+    /// Consumes a symbol, and any types before it.
+    fn symbol(&mut self) -> Option<Mention<'a>> {
+        while self.eat(Token::Tag) {}
+        match self.next_if(|token| matches!(token, Token::Symbol(_))) {
+            Some(Token::Symbol(name)) => Some(Mention { name, span: self.last }),
+            _ => None,
+        }
+    }
+
+    fn symbols(&mut self) -> Vec<Mention<'a>> {
+        std::iter::from_fn(|| self.symbol()).collect()
     }
 
     fn number(&mut self) -> Option<u32> {
-        self.take(|word| if let Word::Number(number) = *word { Some(number) } else { None })
+        match self.next_if(|token| matches!(token, Token::Number(_))) {
+            Some(Token::Number(number)) => Some(number),
+            _ => None,
+        }
     }
 
+    fn string(&mut self) -> Option<String> {
+        match self.next_if(|token| matches!(token, Token::Symbol(Name::String(_)))) {
+            Some(Token::Symbol(Name::String(text))) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// An error at the last token that was consumed.
     fn error(&self, message: impl Into<String>) -> Error {
         self.cursor.error(self.last, message)
     }
 
-    fn unsupported(&self, what: &str) -> Error {
-        self.error(format!("{what} is not supported")).with_help("the parser is LALR(1) only")
+    fn unsupported(&self, feature: &str) -> Error {
+        self.error(format!("{feature} is not supported")).with_help("the parser is LALR(1) only")
     }
 
     fn declarations(&mut self) -> Result<()> {
         loop {
             match self.next() {
-                Word::Section => return Ok(()),
-                Word::Prologue | Word::Mark(';') => {}
-                Word::Directive(name) => self.directive(name)?,
+                Token::Section => return Ok(()),
+                Token::Prologue | Token::Punctuation(';') => {}
+                Token::Directive(name) => self.directive(name)?,
                 _ => return Err(self.error("expected a directive, or %% before the rules")),
             }
         }
@@ -112,22 +137,25 @@ impl<'a> Reader<'a> {
 
     fn directive(&mut self, written: &str) -> Result<()> {
         match &*written.replace('_', "-") {
-            "token" | "term" => self.tokens(None),
-            "left" => self.tokens(Some(Associativity::Left)),
-            "right" => self.tokens(Some(Associativity::Right)),
-            "nonassoc" | "binary" => self.tokens(Some(Associativity::Neither)),
-            "precedence" => self.tokens(Some(Associativity::Unstated)),
-            name @ ("nterm" | "start") => {
-                let symbols: Vec<_> = std::iter::from_fn(|| self.symbol()).collect();
-                let File { starts, nonterminals, .. } = &mut self.file;
-                if name == "start" { starts } else { nonterminals }.extend(symbols);
+            "token" | "term" => self.declare_tokens(None),
+            "left" => self.declare_operators(Associativity::Left),
+            "right" => self.declare_operators(Associativity::Right),
+            "nonassoc" | "binary" => self.declare_operators(Associativity::Neither),
+            "precedence" => self.declare_operators(Associativity::Unstated),
+            "nterm" => {
+                let symbols = self.symbols();
+                self.file.nonterminals.extend(symbols);
+            }
+            "start" => {
+                let symbols = self.symbols();
+                self.file.starts.extend(symbols);
             }
             "expect" => {
                 let count = self.number().ok_or_else(|| self.error("%expect takes a number"))?;
                 self.file.conventions.expected_conflicts = Some((count as usize, self.last));
             }
-            "default-prec" => self.file.lacks_default_precedence = false,
-            "no-default-prec" => self.file.lacks_default_precedence = true,
+            "default-prec" => self.file.no_default_precedence = false,
+            "no-default-prec" => self.file.no_default_precedence = true,
             "define" => self.define()?,
             "skeleton" => {
                 if self.value().contains("glr") {
@@ -137,44 +165,51 @@ impl<'a> Reader<'a> {
             "glr-parser" | "nondeterministic-parser" => {
                 return Err(self.unsupported(&format!("%{written} (GLR)")));
             }
-            name if OF_NO_EFFECT.split(' ').any(|known| known == name) => {
-                let is_argument = |word: &Word| {
-                    use Word::{Code, Mark, Number, Symbol, Tag};
-                    matches!(word, Symbol(_) | Number(_) | Code | Tag | Mark('=')).then_some(())
-                };
-                while self.take(is_argument).is_some() {}
+            name if IGNORED_DIRECTIVES.split(' ').any(|ignored| ignored == name) => {
+                self.skip_arguments();
             }
             _ => return Err(self.error(format!("the directive %{written} is not supported"))),
         }
         Ok(())
     }
 
-    fn tokens(&mut self, side: Option<Associativity>) {
-        self.level += u32::from(side.is_some());
-        let precedence = side.map(|side| (self.level, side));
-        while let Some(name) = self.symbol() {
+    fn skip_arguments(&mut self) {
+        use Token::{Code, Number, Punctuation, Symbol, Tag};
+        let is_argument =
+            |token: &Token| matches!(token, Symbol(_) | Number(_) | Code | Tag | Punctuation('='));
+        while self.next_if(is_argument).is_some() {}
+    }
+
+    fn declare_operators(&mut self, associativity: Associativity) {
+        self.level += 1;
+        self.declare_tokens(Some(Precedence { level: self.level, associativity }));
+    }
+
+    fn declare_tokens(&mut self, precedence: Option<Precedence>) {
+        while let Some(token) = self.symbol() {
             let is_end = self.number() == Some(0);
-            // In a declaration of precedence, a string is one more token.
-            let alias = self.take(|word| match word {
-                Word::Symbol(Name::String(text)) if side.is_none() => Some(text.clone()),
-                _ => None,
-            });
-            self.file.tokens.push(Declared { name, alias, is_end, precedence });
+            // In a declaration of precedence, a string is a further token and not an alias.
+            let alias = if precedence.is_none() { self.string() } else { None };
+            self.file.tokens.push(TokenDeclaration { token, alias, is_end, precedence });
         }
     }
 
-    /// A word, a string or something in braces, or else nothing.
+    /// Consumes an argument of a directive, and returns it without its quotes or braces. The
+    /// result is empty if there is none.
     fn value(&mut self) -> &'a str {
-        self.eat(Word::Mark('='));
-        let is_value = |word: &Word| matches!(word, Word::Symbol(_) | Word::Code | Word::Number(_));
-        let text =
-            self.take(|word| is_value(word).then_some(())).map(|()| self.cursor.text(self.last));
-        text.unwrap_or_default().trim_matches(['"', '{', '}', ' '])
+        self.eat(Token::Punctuation('='));
+        match self
+            .next_if(|token| matches!(token, Token::Symbol(_) | Token::Code | Token::Number(_)))
+        {
+            Some(_) => self.cursor.text_of(self.last).trim_matches(['"', '{', '}', ' ']),
+            None => "",
+        }
     }
 
     fn define(&mut self) -> Result<()> {
-        // Older versions of Bison spell these with underscores, or in the plural.
-        let (variable, value) = (self.value().replace('_', "-"), self.value());
+        // Older versions of Bison write the variables with underscores, or in the plural.
+        let variable = self.value().replace('_', "-");
+        let value = self.value();
         let conventions = &mut self.file.conventions;
         match (variable.trim_end_matches('s'), value) {
             ("lr.type", "lalr") | ("parse.lac", "none") => {}
@@ -187,7 +222,7 @@ impl<'a> Reader<'a> {
                 return Err(self.error("expected most, consistent or accepting"));
             }
             ("lr.keep-unreachable-state", _) => {
-                conventions.keeps_unreachable_states = value != "false"
+                conventions.keeps_unreachable_states = value != "false";
             }
             ("parse.lac", _) => conventions.lookahead_correction = Some(self.last),
             _ => {}
@@ -196,63 +231,78 @@ impl<'a> Reader<'a> {
     }
 
     fn rules(&mut self) -> Result<()> {
-        let mut head = None;
+        let mut current_head = None;
         loop {
-            match (self.next(), head) {
-                (Word::Head(name), _) => {
-                    let named = *head.insert((name, self.last));
-                    self.eat(Word::Reference);
-                    self.alternative(named)?;
+            match (self.next(), &current_head) {
+                (Token::Head(name), _) => {
+                    let head = Mention { name: Name::Identifier(name), span: self.last };
+                    self.eat(Token::NamedReference);
+                    self.alternative(head.clone())?;
+                    current_head = Some(head);
                 }
-                (Word::Mark('|'), Some(head)) => self.alternative(head)?,
-                (Word::Mark(';') | Word::Prologue, _) => {}
-                (Word::Directive(name), _) => self.directive(name)?,
-                (Word::End, Some(_)) => return Ok(()),
-                (Word::End, None) => return Err(self.error("the grammar has no rules")),
+                (Token::Punctuation('|'), Some(head)) => self.alternative(head.clone())?,
+                (Token::Punctuation(';') | Token::Prologue, _) => {}
+                (Token::Directive(name), _) => self.directive(name)?,
+                (Token::End, Some(_)) => return Ok(()),
+                (Token::End, None) => return Err(self.error("the grammar has no rules")),
                 _ => return Err(self.error("expected a rule, as in `name: symbols;`")),
             }
         }
     }
 
-    fn alternative(&mut self, head: (&'a str, Span)) -> Result<()> {
-        let (mut elements, mut precedence, mut action, mut empty) = (Vec::new(), None, None, None);
-        let (opening, mut written) = (self.last, None);
-        let is_inside = |word: &Word<'a>| match word {
-            Word::Head(_) | Word::Mark('|' | ';') | Word::End => None,
-            Word::Directive("empty" | "prec" | "dprec" | "merge" | "expect" | "expect-rr") => {
-                Some(word.clone())
+    fn alternative(&mut self, head: Mention<'a>) -> Result<()> {
+        let opening = self.last;
+        let mut elements = Vec::new();
+        let mut precedence_token = None;
+        let mut symbols_span: Option<Span> = None;
+        let mut empty_span = None;
+        // An action counts only if a symbol or another action follows it.
+        let mut last_action = None;
+        while let Some(token) = self.next_if(continues_alternative) {
+            if matches!(token, Token::Symbol(_) | Token::Code)
+                && let Some(span) = last_action.take()
+            {
+                elements.push(Element::MidRuleAction(span));
             }
-            Word::Directive(_) => None,
-            _ => Some(word.clone()),
-        };
-        while let Some(word) = self.take(is_inside) {
-            if matches!(word, Word::Symbol(_) | Word::Code) {
-                elements.extend(action.take().map(Element::Action));
-            }
-            match word {
-                Word::Symbol(name) => {
-                    elements.push(Element::Symbol((name, self.last)));
-                    written.get_or_insert(self.last).end = self.last.end;
+            match token {
+                Token::Symbol(name) => {
+                    elements.push(Element::Symbol(Mention { name, span: self.last }));
+                    let first = symbols_span.unwrap_or(self.last);
+                    symbols_span = Some(Span { end: self.last.end, ..first });
                 }
-                Word::Code => action = Some(self.last),
-                Word::Tag | Word::Reference => {}
-                // The first yaccs wrote `= {…}` for an action.
-                Word::Mark('=') => {}
-                Word::Directive("empty") => empty = Some(self.last),
-                Word::Directive("prec") if precedence.is_none() => {
-                    precedence =
-                        Some(self.symbol().ok_or_else(|| self.error("%prec takes a token"))?)
+                Token::Code => last_action = Some(self.last),
+                Token::Tag | Token::NamedReference => {}
+                // The first versions of yacc wrote `= {…}` for an action.
+                Token::Punctuation('=') => {}
+                Token::Directive("empty") => empty_span = Some(self.last),
+                Token::Directive("prec") if precedence_token.is_none() => {
+                    let token = self.symbol().ok_or_else(|| self.error("%prec takes a token"))?;
+                    precedence_token = Some(token);
                 }
-                // Only a GLR parser heeds these.
-                Word::Directive("dprec" | "merge" | "expect" | "expect-rr") => _ = self.number(),
+                // These matter only to a GLR parser.
+                Token::Directive("dprec" | "merge" | "expect" | "expect-rr") => {
+                    self.number();
+                }
                 _ => return Err(self.error("this cannot stand here in a rule")),
             }
         }
-        if let Some(span) = empty.filter(|_| !elements.is_empty()) {
+        if let Some(span) = empty_span
+            && !elements.is_empty()
+        {
             return Err(self.cursor.error(span, "%empty is in an alternative that is not empty"));
         }
-        let written = written.or(empty).unwrap_or(opening);
-        self.file.alternatives.push(Alternative { head, elements, precedence, written });
+        let span = symbols_span.or(empty_span).unwrap_or(opening);
+        self.file.alternatives.push(Alternative { head, elements, precedence_token, span });
         Ok(())
+    }
+}
+
+fn continues_alternative(token: &Token) -> bool {
+    match token {
+        Token::Head(_) | Token::Punctuation('|' | ';') | Token::End => false,
+        Token::Directive(name) => {
+            matches!(*name, "empty" | "prec" | "dprec" | "merge" | "expect" | "expect-rr")
+        }
+        _ => true,
     }
 }

@@ -1,56 +1,59 @@
-//! A plan → Rust, by filling in the holes of `skeleton.rs.in`.
+//! Writes a direct parser, by filling the placeholders of `skeleton.rs.in`.
+//!
+//! In the code that is written, `p` is the parser and `v` is the value on top of its stack.
 
-use super::names::{self, commented};
-use super::plan::{Body, Function, Move, Plan};
-use crate::{Action, Fallback, Grammar, Production, Symbol, Tables};
-use crate::{ProductionId, StateId, TerminalId};
-use hashbrown::HashMap;
-use indexmap::{IndexMap, IndexSet};
-use std::fmt::Write;
+use super::functions::{Body, Branch, Function};
+use super::interface::{Interface, argument_positions};
+use super::plan::Plan;
+use crate::lalr::bits;
+use crate::{Action, Fallback, Grammar, ProductionId, StateId, Tables, TerminalId};
+use indexmap::IndexSet;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
-/// Up to this many cases are told apart by comparing, which costs less than a mispredicted jump table.
-const FEW_CASES: usize = 16;
-/// The skeleton's `spread` multiplies by this.
+/// For a `match` with this many values, comparisons cost less than a mispredicted jump through a
+/// table. The values are multiplied by [`SPREAD`], which keeps the compiler from building one.
+const COMPARED_VALUES: RangeInclusive<usize> = 4..=16;
+/// The factor in the skeleton's function `spread`.
 const SPREAD: u32 = 41;
-/// More terminals than this are tested by one bit, and not by a pattern.
-const FEW_TERMINALS: usize = 2;
+/// A branch for more terminals than this tests one bit of a set, and has no pattern.
+const MAX_LISTED_TERMINALS: usize = 2;
 
 pub fn source(grammar: &Grammar, tables: &Tables, plan: &Plan) -> String {
-    let (variants, methods) = (names::variants(grammar), names::methods(grammar));
     let mut writer = Writer {
         grammar,
         tables,
         plan,
-        variants,
-        methods,
+        interface: Interface::new(grammar),
         blocks: plan.blocks(),
         sets: IndexSet::new(),
     };
-    // The text between two `@` names a hole. What fills one is never looked at again.
-    let pieces = include_str!("skeleton.rs.in").split('@').enumerate();
-    pieces
-        .map(|(rank, piece)| if rank % 2 == 0 { piece.into() } else { writer.fill(piece) })
-        .collect()
+    // A placeholder is a name between two `@`. Its replacement is not searched again, so names
+    // from the grammar cannot be taken for one.
+    let mut source = String::new();
+    for (index, piece) in include_str!("skeleton.rs.in").split('@').enumerate() {
+        if index % 2 == 0 {
+            source += piece;
+        } else {
+            source += &writer.fill(piece);
+        }
+    }
+    source
 }
 
 struct Writer<'a> {
     grammar: &'a Grammar,
     tables: &'a Tables,
     plan: &'a Plan,
-    variants: Vec<String>,
-    methods: Vec<String>,
-    /// The blocks of the one function, if all are written as one.
+    interface: Interface<'a>,
+    /// The blocks, if all functions are merged into one.
     blocks: Option<IndexSet<Function>>,
-    /// The sets of terminals that the code so far tests for.
+    /// The sets of terminals that the code written so far tests for, as rows of bits.
     sets: IndexSet<Vec<u64>>,
 }
 
-fn each<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(show).collect()
-}
-
-fn joined<T: ToString>(items: impl IntoIterator<Item = T>, joint: &str) -> String {
-    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(joint)
+fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(separator)
 }
 
 fn name(function: Function) -> String {
@@ -62,254 +65,243 @@ fn name(function: Function) -> String {
     }
 }
 
-/// What to match on in place of `value`, and the factor for the patterns.
-fn subject(value: &str, cases: usize) -> (String, u32) {
-    match cases {
-        4..=FEW_CASES => (format!("spread({value})"), SPREAD),
-        _ => (value.into(), 1),
+/// The expression to match on, and the factor for the numbers in the patterns.
+fn scrutinee(expression: &str, values: usize) -> (String, u32) {
+    if COMPARED_VALUES.contains(&values) {
+        (format!("spread({expression})"), SPREAD)
+    } else {
+        (expression.into(), 1)
     }
-}
-
-fn kept(production: &Production) -> impl Iterator<Item = usize> {
-    (0..production.parts.len()).filter(|&at| !production.parts[at].is_dropped)
 }
 
 impl Writer<'_> {
-    fn fill(&mut self, hole: &str) -> String {
-        let (grammar, plan) = (self.grammar, self.plan);
-        let terminals = grammar.terminal_ids().filter(|&at| Some(at) != grammar.conventions.error);
-        match hole {
-            "variants" => each(terminals, |at| {
-                let shown = commented(&grammar.shown(Symbol::Terminal(at)));
-                format!("    /// `{shown}`\n    {} = {at},\n", self.variants[at])
-            }),
-            "terminals" => each(terminals, |at| {
-                let (variant, name) =
-                    (&self.variants[at], grammar.terminals[at].name.escape_default());
-                let literal =
-                    grammar.terminals[at].fixed_text().unwrap_or_default().escape_default();
-                format!("    (Terminal::{variant}, \"{name}\", \"{literal}\"),\n")
-            }),
-            "productions" => each(&grammar.productions, |production| {
-                let rule = grammar.name(Symbol::Rule(production.rule)).escape_default();
-                format!("    (\"{rule}\", {}),\n", production.parts.len())
-            }),
-            "methods" => self.declarations(),
-            "starts" => each((0..).zip(names::entries(grammar)), |(rank, function): (usize, _)| {
-                let rule = commented(grammar.name(Symbol::Rule(grammar.starts[rank])));
-                format!(
-                    "/// The value of `tokens` as a `{rule}`, or the first error if the parse cannot be finished.\n\
-                     pub fn {function}<A: Actions>(\n    actions: &mut A,\n    \
-                     tokens: impl IntoIterator<Item = (Terminal, A::Value)>,\n\
-                     ) -> Result<A::Value, SyntaxError> {{\n    run(actions, tokens.into_iter().fuse(), {rank})\n}}\n\n"
-                )
-            }),
-            "round" => self.round(),
-            "recoveries" => joined(
-                plan.recoveries.iter().map(|(state, entry)| format!("({state}, {entry})")),
-                ", ",
-            ),
-            "inline" => if self.is_one_function() { "always" } else { "never" }.into(),
-            "functions" if self.is_one_function() => String::new(),
-            "functions" => each(plan.functions.keys(), |&function| {
-                let (name, code) = (name(function), self.code(function));
-                let parser = if code.contains("p.") || code.contains("(p") { "p" } else { "_" };
-                let signature = format!("({parser}: &mut Run<'_, A, I>, v: A::Value) -> Next<A>");
-                format!("fn {name}<A: Actions, I: Input<A>>{signature} {{\n    {code}\n}}\n")
-            }),
-            "steps" => {
-                each(self.tables.state_ids(), |state| format!("    &[{}],\n", self.steps(state)))
+    fn fill(&mut self, placeholder: &str) -> String {
+        match placeholder {
+            "variants" => self.interface.variants(),
+            "terminals" => self.interface.terminals(),
+            "productions" => self.interface.productions(),
+            "methods" => self.interface.method_declarations(),
+            "starts" => self.interface.entry_points(),
+            "round" => self.main_loop_body(),
+            "inline" if self.is_merged() => "always".into(),
+            "inline" => "never".into(),
+            "functions" if self.is_merged() => String::new(),
+            "functions" => self.separate_functions(),
+            "recoveries" => {
+                let recoveries = self.plan.recoveries.iter();
+                join(recoveries.map(|(state, entry)| format!("({state}, {entry})")), ", ")
             }
-            "gotos" => each(self.tables.state_ids(), |state| {
-                let gotos = self.tables.gotos(state).iter();
-                let gotos = gotos.map(|(rule, next)| format!("({rule}, {next})"));
-                format!("    &[{}],\n", joined(gotos, ", "))
-            }),
-            "words" => grammar.terminals.len().div_ceil(64).to_string(),
+            "steps" => self.tables.state_ids().map(|state| self.row_of_steps(state)).collect(),
+            "gotos" => self.tables.state_ids().map(|state| self.row_of_gotos(state)).collect(),
+            "words" => self.words_in_set().to_string(),
             "set_count" => self.sets.len().to_string(),
-            "sets" => each(&self.sets, |set| {
-                format!("    [{}],\n", joined(set.iter().map(|word| format!("{word:#x}")), ", "))
-            }),
-            _ => unreachable!("the skeleton has no hole {hole}"),
+            "sets" => self.rows_of_sets(),
+            _ => unreachable!("the skeleton has no placeholder {placeholder}"),
         }
     }
 
-    fn is_one_function(&self) -> bool {
+    fn is_merged(&self) -> bool {
         self.blocks.is_some()
     }
 
-    fn call(&mut self, function: Function) -> String {
-        match self.blocks.as_ref().map(|blocks| blocks.contains(&function)) {
-            None => format!("{}(p, v)", name(function)),
-            Some(true) => format!("break '{} v", name(function)),
-            Some(false) => format!("{{ // {}\n    {} }}", name(function), self.code(function)),
+    /// The body of the main loop, which calls the entry that the variable `entry` selects.
+    ///
+    /// In a merged parser, each block is followed by the code of its function, so that a `break`
+    /// out of the block is a call.
+    fn main_loop_body(&mut self) -> String {
+        let plan = self.plan;
+        let (scrutinee, factor) = scrutinee("entry", plan.entries.len());
+        let mut dispatch = format!("match {scrutinee} {{\n");
+        for (entry, &function) in (0..).zip(&plan.entries) {
+            dispatch += &format!("        {} => {},\n", entry * factor, self.direct_call(function));
+        }
+        let ending = self.leave("if entry == ACCEPT { return Ok(v) } else { p.recover(v)? }");
+        dispatch += &format!("        _ => {ending},\n    }}");
+        let Some(blocks) = self.blocks.clone() else { return dispatch };
+
+        let mut code = String::from("'round: {\n");
+        for &function in &blocks {
+            code += &format!("    let v = '{}: {{\n", name(function));
+        }
+        code += &format!("    {dispatch}\n");
+        for &function in blocks.iter().rev() {
+            code += &format!("    }}; // {}\n    {}\n", name(function), self.body(function));
+        }
+        code + "    }"
+    }
+
+    fn separate_functions(&mut self) -> String {
+        let mut code = String::new();
+        for &function in self.plan.functions.keys() {
+            let body = self.body(function);
+            // An unused parameter would be a warning in the user's build.
+            let parser = if body.contains("p.") || body.contains("(p") { "p" } else { "_" };
+            code += &format!(
+                "fn {}<A: Actions, I: Input<A>>({parser}: &mut Run<'_, A, I>, v: A::Value) -> Next<A> {{\n    {body}\n}}\n",
+                name(function)
+            );
+        }
+        code
+    }
+
+    /// Code that returns `result` to the main loop.
+    fn leave(&self, result: &str) -> String {
+        if self.is_merged() { format!("break 'round {result}") } else { result.into() }
+    }
+
+    fn direct_call(&mut self, callee: Function) -> String {
+        match &self.blocks {
+            None => format!("{}(p, v)", name(callee)),
+            Some(blocks) if blocks.contains(&callee) => format!("break '{} v", name(callee)),
+            Some(_) => format!("{{ // {}\n    {} }}", name(callee), self.body(callee)),
         }
     }
 
-    /// Goes back to the main loop with this.
-    fn leave(&self, next: &str) -> String {
-        format!("{}{next}", if self.is_one_function() { "break 'round " } else { "" })
+    fn call(&mut self, caller: Function, callee: Function) -> String {
+        if !self.plan.trampolined.contains(&(caller, callee)) {
+            return self.direct_call(callee);
+        }
+        let entry = self.plan.entries.get_index_of(&callee).expect("such a callee is an entry");
+        self.leave(&format!("({entry}, v)"))
     }
 
-    /// One round of the main loop. To leave a block is to call the code that follows it.
-    fn round(&mut self) -> String {
-        let plan = self.plan;
-        let (subject, factor) = subject("entry", plan.entries.len());
-        let entries = each((0..).zip(&plan.entries), |(rank, &function): (u32, _)| {
-            format!("        {} => {},\n", rank * factor, self.call(function))
-        });
-        let ending = self.leave("if entry == ACCEPT { return Ok(v) } else { p.recover(v)? }");
-        let dispatch = format!("match {subject} {{\n{entries}        _ => {ending},\n    }}");
-        let Some(order) = self.blocks.clone() else { return dispatch };
-        let openings = each(&order, |&function| format!("    let v = '{}: {{\n", name(function)));
-        let blocks = each(order.iter().rev(), |&function| {
-            format!("    }}; // {}\n    {}\n", name(function), self.code(function))
-        });
-        format!("'round: {{\n{openings}    {dispatch}\n{blocks}    }}")
+    fn body(&mut self, function: Function) -> String {
+        let Body { cases, otherwise, reduces_on_error } = &self.plan.functions[&function];
+        let mut otherwise = self.branch(function, *otherwise);
+        let selector = match function {
+            Function::Reduce(production) => {
+                return format!("{}{} {otherwise}", self.pops(production), self.action(production));
+            }
+            Function::State(state) => {
+                if *reduces_on_error {
+                    otherwise = format!("{{ p.note({state}); {otherwise} }}");
+                }
+                "p.terminal as u32"
+            }
+            Function::Group(_) => "p.shifted as u32",
+            Function::Goto(_) => "p.exposed()",
+        };
+        if cases.is_empty() {
+            return otherwise;
+        }
+
+        let is_state = matches!(function, Function::State(_));
+        let uses_set = |values: &[u32]| is_state && values.len() > MAX_LISTED_TERMINALS;
+        let listed = cases.values().filter(|values| !uses_set(values)).map(Vec::len).sum();
+        let (scrutinee, factor) = scrutinee(selector, listed);
+        let mut patterns = String::new();
+        let mut guards = String::new();
+        for (&branch, values) in cases {
+            let code = self.branch(function, branch);
+            if uses_set(values) {
+                let set = self.intern_set(values.iter().copied().map(TerminalId));
+                guards += &format!("        _ if has({set}, p.terminal) => {code},\n");
+            } else {
+                let pattern = join(values.iter().map(|value| value * factor), " | ");
+                patterns += &format!("        {pattern} => {code},\n");
+            }
+        }
+        format!("match {scrutinee} {{\n{patterns}{guards}        _ => {otherwise},\n    }}")
     }
 
-    fn set(&mut self, terminals: impl IntoIterator<Item = TerminalId>) -> usize {
-        let mut row = vec![0; self.grammar.terminals.len().div_ceil(64)];
-        terminals.into_iter().for_each(|terminal| crate::lalr::bits::insert(&mut row, terminal));
+    fn branch(&mut self, function: Function, branch: Branch) -> String {
+        // Only the branches of a state use its number.
+        let state = if let Function::State(state) = function { state } else { StateId(0) };
+        match branch {
+            Branch::Call(next) => self.call(function, next),
+            Branch::Shift(next @ Function::Group(_)) => {
+                let call = self.call(function, next);
+                format!("{{ p.shifted = p.terminal; let v = p.shift({state}, v); {call} }}")
+            }
+            Branch::Shift(next) => {
+                format!("{{ let v = p.shift({state}, v); {} }}", self.call(function, next))
+            }
+            Branch::ReduceEmpty(production, next) => {
+                let call = self.call(function, next);
+                format!("{{ p.push({state}, v); {} {call} }}", self.action(production))
+            }
+            Branch::Accept => self.leave("(ACCEPT, v)"),
+            Branch::Fail => self.leave(&format!("p.fail({state}, v)")),
+        }
+    }
+
+    /// Code that moves the values of a production's symbols from the stack to `v0`, `v1` and so on.
+    fn pops(&self, production: ProductionId) -> String {
+        let parts = &self.grammar.productions[production].parts;
+        let mut code = String::new();
+        for (position, part) in parts.iter().enumerate().rev() {
+            let prefix = if part.is_dropped { "_" } else { "" };
+            let value = if position + 1 == parts.len() { "v" } else { "p.pop()" };
+            code += &format!("let {prefix}v{position} = {value}; ");
+        }
+        code
+    }
+
+    /// Code that passes those values to the production's method, and binds its result to `v`.
+    fn action(&self, production: ProductionId) -> String {
+        let positions = argument_positions(&self.grammar.productions[production]);
+        let values = join(positions.map(|position| format!("v{position}")), ", ");
+        let method = &self.interface.methods[production];
+        format!("p.actions.reducing({production}); let v = A::{method}(p.actions, [{values}]);")
+    }
+
+    fn words_in_set(&self) -> usize {
+        self.grammar.terminals.len().div_ceil(64)
+    }
+
+    /// The index of a set of terminals in the skeleton's `SETS`.
+    fn intern_set(&mut self, terminals: impl IntoIterator<Item = TerminalId>) -> usize {
+        let mut row = vec![0; self.words_in_set()];
+        for terminal in terminals {
+            bits::insert(&mut row, terminal);
+        }
         self.sets.insert_full(row).0
     }
 
-    fn declarations(&self) -> String {
-        let mut sharers: IndexMap<&str, Vec<usize>> = IndexMap::new();
-        self.methods
-            .iter()
-            .enumerate()
-            .for_each(|(index, method)| sharers.entry(method).or_default().push(index));
-        each(sharers, |(method, indices)| {
-            let productions = || indices.iter().map(|&index| &self.grammar.productions[index]);
-            let doc = each(productions(), |production| {
-                let parts =
-                    each(production.symbols(), |symbol| format!(" {}", self.grammar.shown(symbol)));
-                let rule = self.grammar.name(Symbol::Rule(production.rule));
-                format!("    /// `{}`\n", commented(&format!("{rule}:{parts}")))
-            });
-            let first = &self.grammar.productions[indices[0]];
-            let count = kept(first).count();
-            let (generics, count) = match productions().all(|other| kept(other).count() == count) {
-                true => ("", count.to_string()),
-                false => ("<const N: usize>", "N".into()),
-            };
-            let body = match first.alias {
-                Some(_) => ";".into(),
-                None => format!(" {{\n        self.reduce({}, values)\n    }}", indices[0]),
-            };
-            format!(
-                "\n{doc}    fn {method}{generics}(&mut self, values: [Self::Value; {count}]) -> Self::Value{body}\n"
-            )
-        })
+    fn rows_of_sets(&self) -> String {
+        let mut code = String::new();
+        for set in &self.sets {
+            code +=
+                &format!("    [{}],\n", join(set.iter().map(|word| format!("{word:#x}")), ", "));
+        }
+        code
     }
 
-    /// Makes `v` the value of a production whose symbols' values are `v0`, `v1` and so on.
-    fn action(&self, production: ProductionId) -> String {
-        let values = kept(&self.grammar.productions[production]).map(|at| format!("v{at}"));
-        let method = &self.methods[production];
-        format!(
-            "p.actions.reducing({production}); let v = A::{method}(p.actions, [{}]);",
-            joined(values, ", ")
-        )
+    /// A state's row of `GOTOS`.
+    fn row_of_gotos(&self, state: StateId) -> String {
+        let gotos = self.tables.gotos(state).iter().map(|(rule, next)| format!("({rule}, {next})"));
+        format!("    &[{}],\n", join(gotos, ", "))
     }
 
-    fn step(&mut self, function: Function, step: Move) -> String {
-        let state = if let Function::State(state) = function { state } else { StateId(0) };
-        let mut call = |next: Function| match self.plan.bounces.contains(&(function, next)) {
-            true => self.leave(&format!(
-                "({}, v)",
-                self.plan.entries.get_index_of(&next).expect("it is an entry")
-            )),
-            false => self.call(next),
-        };
-        match step {
-            Move::Call(next) => call(next),
-            Move::Shift(next @ Function::Group(_)) => {
-                format!("{{ p.shifted = p.terminal; let v = p.shift({state}, v); {} }}", call(next))
+    /// A state's row of `STEPS`, from which the parser works out the expected terminals at an error.
+    fn row_of_steps(&mut self, state: StateId) -> String {
+        let mut consumed = Vec::new();
+        let mut reduced: BTreeMap<ProductionId, Vec<TerminalId>> = BTreeMap::new();
+        if let Fallback::Always(production) = self.tables.fallback(self.grammar, state) {
+            reduced.insert(production, self.grammar.terminal_ids().collect());
+        } else {
+            for (terminal, action) in self.tables.actions(state) {
+                match action {
+                    Action::Shift(_) => consumed.push(terminal),
+                    Action::Reduce(production) => {
+                        reduced.entry(production).or_default().push(terminal)
+                    }
+                }
             }
-            Move::Shift(next) => format!("{{ let v = p.shift({state}, v); {} }}", call(next)),
-            Move::Empty(production, next) => {
-                let call = call(next);
-                format!("{{ p.push({state}, v); {} {call} }}", self.action(production))
-            }
-            Move::Accept => self.leave("(ACCEPT, v)"),
-            Move::Fail => self.leave(&format!("p.fail({state}, v)")),
         }
-    }
+        if self.tables.accepting().contains(&state) {
+            consumed.push(Grammar::END);
+        }
 
-    fn code(&mut self, function: Function) -> String {
-        let Body { cases, otherwise, falls_back } = &self.plan.functions[&function];
-        let (mut code, mut last) = (String::new(), self.step(function, *otherwise));
-        if let Function::Reduce(production) = function {
-            let parts = &self.grammar.productions[production].parts;
-            for (at, part) in parts.iter().enumerate().rev() {
-                let value = if at + 1 == parts.len() { "v" } else { "p.pop()" };
-                _ = write!(code, "let {}v{at} = {value}; ", if part.is_dropped { "_" } else { "" });
-            }
-            _ = write!(code, "{} ", self.action(production));
+        let mut steps = Vec::new();
+        if !consumed.is_empty() {
+            steps.push(format!("({}, TAKE, 0)", self.intern_set(consumed)));
         }
-        let (value, is_state) = match function {
-            Function::State(state) => {
-                last = if *falls_back { format!("{{ p.note({state}); {last} }}") } else { last };
-                ("p.terminal as u32", true)
-            }
-            Function::Group(_) => ("p.shifted as u32", false),
-            _ => ("p.exposed()", false),
-        };
-        let is_set = |on: &Vec<u32>| is_state && on.len() > FEW_TERMINALS;
-        let (subject, factor) =
-            subject(value, cases.values().filter(|on| !is_set(on)).map(Vec::len).sum());
-        let (mut patterns, mut guards) = (String::new(), String::new());
-        for (&step, on) in cases {
-            let step = self.step(function, step);
-            _ = match is_set(on) {
-                true => writeln!(
-                    guards,
-                    "        _ if has({}, p.terminal) => {step},",
-                    self.set(on.iter().copied().map(TerminalId))
-                ),
-                false => writeln!(
-                    patterns,
-                    "        {} => {step},",
-                    joined(on.iter().map(|own| own * factor), " | ")
-                ),
-            };
+        for (production, terminals) in reduced {
+            let set = self.intern_set(terminals);
+            let production = &self.grammar.productions[production];
+            steps.push(format!("({set}, {}, {})", production.rule, production.parts.len()));
         }
-        match cases.is_empty() {
-            true => code + &last,
-            false => {
-                format!("{code}match {subject} {{\n{patterns}{guards}        _ => {last},\n    }}")
-            }
-        }
-    }
-
-    /// What a state does, as the skeleton's `STEPS` has it.
-    fn steps(&mut self, state: StateId) -> String {
-        let (grammar, tables) = (self.grammar, self.tables);
-        let mut by_production: HashMap<Option<ProductionId>, Vec<TerminalId>> = HashMap::new();
-        match tables.fallback(grammar, state) {
-            Fallback::Always(only) => {
-                _ = by_production.insert(Some(only), grammar.terminal_ids().collect())
-            }
-            _ => tables.actions(state).for_each(|(terminal, action)| {
-                let production =
-                    if let Action::Reduce(production) = action { Some(production) } else { None };
-                by_production.entry(production).or_default().push(terminal);
-            }),
-        }
-        if tables.accepting().contains(&state) {
-            by_production.entry(None).or_default().push(Grammar::END);
-        }
-        let mut steps = Vec::from_iter(by_production);
-        steps.sort_unstable();
-        let steps = steps.into_iter().map(|(production, terminals)| match production {
-            None => format!("({}, TAKE, 0)", self.set(terminals)),
-            Some(production) => {
-                let Production { rule, parts, .. } = &grammar.productions[production];
-                format!("({}, {rule}, {})", self.set(terminals), parts.len())
-            }
-        });
-        joined(steps, ", ")
+        format!("    &[{}],\n", steps.join(", "))
     }
 }

@@ -6,6 +6,7 @@ use lexloom_core::memory;
 #[derive(Clone, Debug, Default)]
 pub struct BitRows {
     words: Vec<u64>,
+    /// The number of words in a row.
     width: usize,
 }
 
@@ -52,23 +53,32 @@ pub fn contains(row: &[u64], bit: impl Into<usize>) -> bool {
     row[bit / 64] >> (bit % 64) & 1 == 1
 }
 
+/// Adds the members of `from` to `to`.
 #[inline]
 pub fn add(to: &mut [u64], from: &[u64]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to |= from);
+    for (to, from) in to.iter_mut().zip(from) {
+        *to |= from;
+    }
 }
 
-/// The members of a row whose bits stand for terminals, rising.
+/// The members of a row whose bits stand for terminals, in ascending order.
 #[inline]
 pub fn terminals(row: &[u64]) -> impl Iterator<Item = TerminalId> + Clone {
     members(row).map(TerminalId::from_index)
 }
 
-/// The members of a row, rising.
+/// The members of a row, in ascending order.
 #[inline]
 pub fn members(row: &[u64]) -> impl Iterator<Item = usize> + Clone {
-    (0..).step_by(64).zip(row).flat_map(|(base, &word)| {
-        let rest = |&word: &u64| Some(word & (word - 1)).filter(|&rest| rest != 0);
-        let words = std::iter::successors(Some(word).filter(|&word| word != 0), rest);
-        words.map(move |word| base + word.trailing_zeros() as usize)
+    row.iter().enumerate().flat_map(|(index, &word)| {
+        let mut rest = word;
+        std::iter::from_fn(move || {
+            if rest == 0 {
+                return None;
+            }
+            let bit = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            Some(index * 64 + bit)
+        })
     })
 }

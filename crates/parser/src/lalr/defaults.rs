@@ -1,64 +1,70 @@
-//! What a state does with a token for which it has no action, by Bison's rules.
+//! Default reductions: what a state does with a token for which it has no action, as in Bison.
 
-use super::Tables;
-use crate::{Defaults, Grammar};
-use crate::{ProductionId, StateId, TerminalId};
+use super::{StateId, Tables, bits};
+use crate::{Defaults, Grammar, ProductionId, TerminalId};
 
 /// The default reduction of a state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// ```
+/// use lexloom_parser::{Fallback, Grammar, ProductionId, Source, StateId, Tables};
+///
+/// let grammar = Grammar::from_yacc(Source::new("%% s: 'a';"), &[])?;
+/// let tables = Tables::new(&grammar)?;
+/// assert_eq!(tables.fallback(&grammar, StateId(0)), Fallback::Never);
+/// assert_eq!(tables.fallback(&grammar, StateId(1)), Fallback::Always(ProductionId(0)));
+/// # Ok::<(), lexloom_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fallback {
-    /// There is none.
+    /// The state has none.
     Never,
     /// The state can do nothing else, so it need not look at the token.
     Always(ProductionId),
-    /// The token is an error, but the reduction is made before the parser gives up or recovers.
+    /// The token is an error, but this reduction is made before the parser gives up or recovers.
     OnError(ProductionId),
 }
 
 impl Tables {
     /// The default reduction of a state. It is not made on the state's [`Self::forbidden`] terminals.
     pub fn fallback(&self, grammar: &Grammar, state: StateId) -> Fallback {
-        let (conventions, reductions) = (&grammar.conventions, &self.states.reductions);
+        let conventions = &grammar.conventions;
+        let productions = &self.states.reductions[state];
+        if conventions.defaults == Defaults::Never || productions.is_empty() {
+            return Fallback::Never;
+        }
         let can_shift = !self.states.shifts[state].is_empty() || self.accepts(state, Grammar::END);
-        match (conventions.defaults, &reductions[state]) {
-            (Defaults::Never, _) | (_, []) => Fallback::Never,
-            (_, &[only]) if !can_shift => Fallback::Always(only),
-            (Defaults::Consistent, _) => Fallback::Never,
-            _ if self.shifts(state).any(|shift| Some(shift.0) == conventions.error) => {
-                Fallback::Never
-            }
-            _ => {
-                let count = |&at: &usize| {
-                    self.lookaheads.row(at).iter().map(|word| word.count_ones()).sum::<u32>()
-                };
-                // Of equals, the first wins.
-                let most =
-                    reductions.range(state).rev().max_by_key(count).filter(|at| count(at) > 0);
-                most.map_or(Fallback::Never, |at| Fallback::OnError(reductions.items[at]))
+        if !can_shift && let &[only] = productions {
+            return Fallback::Always(only);
+        }
+        if conventions.defaults == Defaults::Consistent
+            || self.shifts(state).any(|(terminal, _)| Some(terminal) == conventions.error)
+        {
+            return Fallback::Never;
+        }
+
+        // The default is the first of the reductions that have the most lookaheads.
+        let mut fallback = Fallback::Never;
+        let mut most = 0;
+        for (reduction, &production) in self.states.reductions.range(state).zip(productions) {
+            let count: u32 =
+                self.lookaheads.row(reduction).iter().map(|word| word.count_ones()).sum();
+            if count > most {
+                most = count;
+                fallback = Fallback::OnError(production);
             }
         }
+        fallback
     }
 
-    /// The terminals that a state could take, were they not declared to be non-associative.
+    /// The terminals that are errors in a state because they are declared to be non-associative.
     pub fn forbidden(&self, state: StateId) -> impl Iterator<Item = TerminalId> {
-        let is_reduced = move |terminal| {
-            let mut rows = self.states.reductions.range(state).map(|at| self.lookaheads.row(at));
-            rows.any(|row| super::bits::contains(row, terminal))
+        let is_lookahead = move |terminal| {
+            let mut reductions = self.states.reductions.range(state);
+            reductions.any(|reduction| bits::contains(self.lookaheads.row(reduction), terminal))
         };
-        let overruled = self.states.shifts[state].iter().filter(|shift| shift.1 == Self::OVERRULED);
-        overruled.map(|shift| shift.0).filter(move |&terminal| !is_reduced(terminal))
-    }
-
-    /// For each state, whether any way still leads to it once precedence has had its say.
-    pub fn reachable(&self) -> Vec<bool> {
-        let mut is_reached = vec![false; self.states() as usize];
-        let mut pending: Vec<_> = StateId::first(self.accepting.len()).collect();
-        is_reached[..pending.len()].fill(true);
-        while let Some(state) = pending.pop() {
-            let moves = self.moves(state);
-            let is_new = |&next: &StateId| !std::mem::replace(&mut is_reached[next], true);
-            pending.extend(moves.map(|(_, next)| next).filter(is_new));
-        }
-        is_reached
+        self.states.shifts[state]
+            .iter()
+            .filter(move |&&(terminal, next)| next == Self::OVERRULED && !is_lookahead(terminal))
+            .map(|&(terminal, _)| terminal)
     }
 }

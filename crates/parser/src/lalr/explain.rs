@@ -1,23 +1,24 @@
-//! Conflicts in the words of the grammar's author.
+//! Explains conflicts in the terms of the grammar's author.
 
-use super::{Conflict, Item, Tables};
-use crate::{Grammar, Language, Symbol};
-use crate::{ProductionId, StateId};
-use lexloom_core::Result;
-use lexloom_grammar::{Shortest, Sources, grammar_error};
+use super::{Conflict, Item, StateId, Tables};
+use crate::{Grammar, ProductionId, Symbol};
+use lexloom_grammar::unstable::{Shortest, Sources};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::fmt::Write;
+use std::fmt;
 
-/// The most tokens of an example that are shown, and the most items that shift.
-const MOST_TOKENS: usize = 40;
-const MOST_SHIFTS: usize = 5;
+/// The most tokens of an example that are shown.
+const MAX_TOKENS: usize = 40;
+/// The most items that are shown for a shift.
+const MAX_SHIFT_ITEMS: usize = 5;
 
 impl Item {
-    pub(crate) fn finished(grammar: &Grammar, production: ProductionId) -> Self {
+    /// The item whose dot is at the end of `production`.
+    pub(crate) fn completed(grammar: &Grammar, production: ProductionId) -> Self {
         Self { production, dot: grammar.productions[production].parts.len() as u32 }
     }
 
+    /// The item as messages show it, such as `sum: sum • "+" term`.
     pub(crate) fn shown(self, grammar: &Grammar) -> String {
         let production = &grammar.productions[self.production];
         let mut words: Vec<_> = production.symbols().map(|symbol| grammar.shown(symbol)).collect();
@@ -36,122 +37,102 @@ impl Conflict {
     }
 }
 
-impl Tables {
-    /// Fails where the grammar's own tool would or, when `is_strict`, at any conflict.
-    pub fn refuse_conflicts(&self, grammar: &Grammar, is_strict: bool) -> Result<()> {
-        const MOST: usize = 10;
-        let is_refused = |conflict: &&Conflict| is_strict || conflict.is_fatal;
-        let refused: Vec<_> = self.conflicts.iter().filter(is_refused).collect();
-        if refused.is_empty() {
-            return self.meet_expectation(grammar);
-        }
-        let explainer = Explainer::new(grammar, self);
-        let mut texts: Vec<_> =
-            refused.iter().take(MOST).map(|one| explainer.explain(one)).collect();
-        texts.extend((refused.len() > MOST).then(|| format!("and {} more", refused.len() - MOST)));
-        Err(grammar_error(texts.join("\n\n")))
-    }
-
-    /// The shift/reduce and the reduce/reduce conflicts, as the grammar's own tool counts them.
-    pub fn conflict_counts(&self, grammar: &Grammar) -> (usize, usize) {
-        let count = |Conflict { terminal, can_shift, productions, .. }: &Conflict| {
-            let losers = productions.len() - 1;
-            match grammar.conventions.language {
-                // To yecc, accepting is a reduction.
-                Language::Yecc if *terminal == Grammar::END => (0, 1),
-                Language::Yecc => (usize::from(*can_shift), losers.min(1)),
-                _ => (usize::from(*can_shift), losers),
-            }
-        };
-        self.conflicts.iter().map(count).fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1))
-    }
-
-    /// Fails unless the conflicts are those that the grammar's `%expect` allows.
-    pub fn meet_expectation(&self, grammar: &Grammar) -> Result<()> {
-        match (grammar.conventions.expected_conflicts, self.conflict_counts(grammar)) {
-            (Some((expected, span)), (shifts, reductions))
-                if (shifts, reductions) != (expected, 0) =>
-            {
-                let found =
-                    format!("{shifts} shift/reduce and {reductions} reduce/reduce conflicts");
-                let error = grammar.error(Some(span), format!("the grammar has {found}"));
-                Err(error.with_help(format!("%expect allows exactly {expected} and 0")))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-/// Finds the shortest input that reaches each state, and so explains conflicts.
+/// Explains conflicts, each with a shortest input that leads to it.
+///
+/// ```
+/// use lexloom_parser::{Explainer, Parser};
+///
+/// let parser = Parser::new(r#"start: start "+" start | "n""#)?;
+/// let explainer = Explainer::new(parser.grammar(), parser.tables());
+/// let text = explainer.explain(&parser.tables().conflicts()[0]);
+/// assert!(text.contains(r#"example: "n" "+" "n" • "+""#));
+/// # Ok::<(), lexloom_core::Error>(())
+/// ```
 pub struct Explainer<'a> {
     grammar: &'a Grammar,
     tables: &'a Tables,
     shortest: Shortest,
-    /// For each state but those that start: the state and the symbol before it on a shortest way.
-    before: Vec<Option<(StateId, Symbol)>>,
+    /// For each state, the last transition on a shortest path to it. Start states have none.
+    predecessors: Vec<Option<(StateId, Symbol)>>,
 }
 
 impl<'a> Explainer<'a> {
-    /// `tables` must be those of `grammar`.
+    /// Finds the shortest input that leads to each state. `tables` must be those of `grammar`.
     pub fn new(grammar: &'a Grammar, tables: &'a Tables) -> Self {
+        // This is Dijkstra's algorithm. A transition costs the fewest tokens that its symbol derives.
         let shortest = Shortest::new(grammar);
-        let mut before = vec![None; tables.states() as usize];
-        let mut distances = vec![None; before.len()];
+        let mut predecessors = vec![None; tables.states() as usize];
+        let mut distances = vec![None; predecessors.len()];
         let starts = StateId::first(grammar.starts.len());
         let mut queue: BinaryHeap<_> = starts.map(|state| Reverse((0u64, state))).collect();
         while let Some(Reverse((distance, state))) = queue.pop() {
-            for (symbol, next) in tables.moves(state) {
-                let further = distance.saturating_add(shortest.len(symbol).unwrap_or(u64::MAX));
-                if distances[next].is_none_or(|known| further < known) {
-                    distances[next] = Some(further);
-                    before[next] = Some((state, symbol));
-                    queue.push(Reverse((further, next)));
+            for (symbol, next) in tables.transitions(state) {
+                let total = distance.saturating_add(shortest.tokens(symbol).unwrap_or(u64::MAX));
+                if distances[next].is_none_or(|known| total < known) {
+                    distances[next] = Some(total);
+                    predecessors[next] = Some((state, symbol));
+                    queue.push(Reverse((total, next)));
                 }
             }
         }
-        Self { grammar, tables, shortest, before }
+        Self { grammar, tables, shortest, predecessors }
     }
 
-    /// What collides, where it is written, and a shortest input that gets there.
+    /// Says which actions conflict, where their rules are written, and what input leads there.
     pub fn explain(&self, conflict: &Conflict) -> String {
-        let Conflict { state, terminal, can_shift, productions, .. } = conflict;
-        let next = Symbol::Terminal(*terminal);
-        let mut text = conflict.title(self.grammar);
-        _ = write!(text, "\n  example: {}• {}", self.example(*state), self.grammar.shown(next));
-        for &production in productions {
-            text += &self.line("reduce", Item::finished(self.grammar, production));
+        let lookahead = self.grammar.shown(Symbol::Terminal(conflict.terminal));
+        let mut lines = vec![
+            conflict.title(self.grammar),
+            format!("  example: {}• {lookahead}", self.example(conflict.state)),
+        ];
+        for &production in &conflict.productions {
+            self.describe("reduce:", Item::completed(self.grammar, production), &mut lines);
         }
-        if *can_shift {
-            let shifted = self.tables.shifts(*state).filter(|shift| shift.0 == *terminal);
-            for item in shifted.flat_map(|shift| self.tables.kernel(shift.1)).take(MOST_SHIFTS) {
-                text += &self.line("shift", Item { dot: item.dot - 1, ..item });
+        let mut shifts = self.tables.shifts(conflict.state);
+        if conflict.can_shift
+            && let Some((_, next)) = shifts.find(|&(terminal, _)| terminal == conflict.terminal)
+        {
+            for item in self.tables.kernel(next).take(MAX_SHIFT_ITEMS) {
+                self.describe("shift:", Item { dot: item.dot - 1, ..item }, &mut lines);
             }
         }
-        text
+        lines.join("\n")
     }
 
-    /// The states before `state` on a shortest way, last first, each with the symbol that leaves it.
-    pub(crate) fn way_back(&self, state: StateId) -> impl Iterator<Item = (StateId, Symbol)> {
-        let step_back = |&(state, _): &(StateId, Symbol)| self.before[state];
-        std::iter::successors(self.before[state], step_back)
+    /// The transitions on a shortest path to `state`, each as the state that it leaves and its symbol.
+    pub(crate) fn path_to(&self, mut state: StateId) -> Vec<(StateId, Symbol)> {
+        let mut path = Vec::new();
+        while let Some((previous, symbol)) = self.predecessors[state] {
+            path.push((previous, symbol));
+            state = previous;
+        }
+        path.reverse();
+        path
     }
 
+    /// The last tokens of a shortest input that leads to `state`, each followed by a space.
     fn example(&self, state: StateId) -> String {
-        let mut symbols: Vec<_> = self.way_back(state).map(|(_, symbol)| symbol).collect();
-        symbols.reverse();
-        let mut tokens = self.shortest.spell_backwards(self.grammar, symbols);
+        let symbols = self.path_to(state).into_iter().map(|(_, symbol)| symbol).collect();
+        let mut tokens = self.shortest.derive_backwards(self.grammar, symbols);
         let mut words: Vec<_> =
-            tokens.by_ref().take(MOST_TOKENS).map(|token| self.grammar.shown(token)).collect();
-        words.extend(tokens.next().map(|_| "…".into()));
+            tokens.by_ref().take(MAX_TOKENS).map(|token| self.grammar.shown(token)).collect();
+        if tokens.next().is_some() {
+            words.push("…".into());
+        }
         words.iter().rev().flat_map(|word| [word, " "]).collect()
     }
 
-    fn line(&self, verb: &str, item: Item) -> String {
-        let mut line = format!("\n  {:8} {}", format!("{verb}:"), item.shown(self.grammar));
+    fn describe(&self, label: &str, item: Item, lines: &mut Vec<String>) {
+        lines.push(format!("  {label:8} {}", item.shown(self.grammar)));
         if let Some(span) = self.grammar.productions[item.production].written {
             let sources = &self.grammar.sources;
-            _ = write!(line, "\n           from {}: {}", sources.line(span), sources.quote(span));
+            lines.push(format!("           from {}: {}", sources.line(span), sources.quote(span)));
         }
-        line
+    }
+}
+
+impl fmt::Debug for Explainer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Explainer").field("tables", self.tables).finish_non_exhaustive()
     }
 }

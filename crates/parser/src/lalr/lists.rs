@@ -4,8 +4,9 @@ use std::ops::{Index, Range};
 
 #[derive(Clone, Debug)]
 pub struct Lists<T> {
-    /// The items of all lists. Those pushed since the last [`Self::close`] begin the next list.
+    /// The items of all lists. Those pushed since the last [`Self::end_list`] begin the next list.
     pub items: Vec<T>,
+    /// List `n` runs from `bounds[n]` to `bounds[n + 1]`.
     bounds: Vec<u32>,
 }
 
@@ -16,7 +17,7 @@ impl<T> Default for Lists<T> {
 }
 
 impl<T> Lists<T> {
-    pub fn close(&mut self) {
+    pub fn end_list(&mut self) {
         self.bounds.push(self.items.len() as u32);
     }
 
@@ -24,6 +25,7 @@ impl<T> Lists<T> {
         self.bounds.len() - 1
     }
 
+    /// The indices in `items` of one list.
     #[inline]
     pub fn range(&self, list: impl Into<usize>) -> Range<usize> {
         let list = list.into();
@@ -32,11 +34,16 @@ impl<T> Lists<T> {
 }
 
 impl Lists<u32> {
-    /// For each number below `len`, all that it is paired with.
+    /// The adjacency lists of a graph with `len` nodes, from its edges, by a counting sort.
     pub fn from_pairs(len: usize, pairs: &[(u32, u32)]) -> Self {
         let mut bounds = vec![0; len + 1];
-        pairs.iter().for_each(|&(from, _)| bounds[from as usize] += 1);
-        (1..=len).for_each(|list| bounds[list] += bounds[list - 1]);
+        for &(from, _) in pairs {
+            bounds[from as usize] += 1;
+        }
+        for list in 1..=len {
+            bounds[list] += bounds[list - 1];
+        }
+        // Each bound is now the end of its list, and moves down to the start as the list fills.
         let mut items = vec![0; pairs.len()];
         for &(from, to) in pairs {
             bounds[from as usize] -= 1;

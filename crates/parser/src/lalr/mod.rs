@@ -1,110 +1,104 @@
-//! A grammar → its LALR(1) automaton. Nothing here parses.
+//! Builds the LALR(1) automaton of a grammar. Nothing here parses.
+//!
+//! `states` builds the LR(0) states, `lookaheads` adds the terminals on which each reduction is
+//! made, and `resolve` leaves one action for each state and terminal.
 
 pub(crate) mod bits;
+mod budget;
+mod conflicts;
 mod defaults;
 mod explain;
 mod lists;
 mod lookaheads;
+mod picture;
 mod resolve;
 mod states;
 mod yecc;
 
+pub(crate) use conflicts::check_lookahead_correction;
+pub use conflicts::{Conflict, ConflictCounts};
 pub use defaults::Fallback;
 pub use explain::Explainer;
+pub use states::{Item, StateId};
 
-use crate::{Grammar, Language, Symbol};
-use crate::{ProductionId, RuleId, TerminalId};
+use crate::{Grammar, Language, ProductionId, RuleId, Symbol, TerminalId};
 use bits::BitRows;
-use lexloom_core::cancel;
-use lexloom_core::{Error, Result};
-use lexloom_grammar::grammar_error;
+use budget::Budget;
+use lexloom_core::Result;
 use states::States;
-
-lexloom_grammar::define_id! {
-    /// A state of the LALR(1) automaton.
-    ///
-    /// ```
-    /// use lexloom_parser::{Parser, StateId};
-    ///
-    /// let parser = Parser::new(r#"start: "a""#)?;
-    /// assert_eq!(parser.tables().actions(StateId(0)).count(), 1);
-    /// # Ok::<(), lexloom_core::Error>(())
-    /// ```
-    StateId
-}
-
-/// A production, and how much of it has been read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Item {
-    /// An index into [`Grammar::productions`].
-    pub production: ProductionId,
-    /// The parts read.
-    pub dot: u32,
-}
+use std::fmt;
 
 /// What a state does with a terminal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// ```
+/// use lexloom_parser::{Action, Parser, StateId};
+///
+/// let parser = Parser::new(r#"start: "a""#)?;
+/// let (_, action) = parser.tables().actions(StateId(0)).next().unwrap();
+/// assert!(matches!(action, Action::Shift(_)));
+/// # Ok::<(), lexloom_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
-    /// Take the token, and enter this state.
+    /// Consume the token, and enter this state.
     Shift(StateId),
     /// Reduce by this production, and look at the token again.
     Reduce(ProductionId),
 }
 
-/// Several actions for one state and terminal, which neither priority nor precedence settles. The
-/// shift wins, or else the first production.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Conflict {
-    /// The state.
-    pub state: StateId,
-    /// The terminal.
-    pub terminal: TerminalId,
-    /// Whether a shift is among the actions.
-    pub can_shift: bool,
-    /// The productions that could be reduced.
-    pub productions: Vec<ProductionId>,
-    /// Whether the tool that the grammar is written for makes no parser because of it.
-    pub is_fatal: bool,
-}
-
-/// The states of a grammar and their actions. The parse from the `n`th start rule begins in state
-/// `n`. Default reductions are kept apart, and there is no state after the end of the input.
+/// The states of a grammar's LALR(1) automaton, with their actions.
+///
+/// A parse from the `n`th start rule begins in state `n`. There is no state after the end of the
+/// input: see [`Self::accepting`]. Default reductions are not among the actions: see
+/// [`Self::fallback`].
+///
+/// ```
+/// use lexloom_parser::{Grammar, Source, Tables};
+///
+/// let grammar = Grammar::from_yacc(Source::new("%% e: e '+' e | 'n';"), &[])?;
+/// let tables = Tables::new(&grammar)?;
+/// assert_eq!((tables.states(), tables.conflicts().len()), (5, 1));
+/// # Ok::<(), lexloom_core::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct Tables {
     states: States,
-    /// The terminals on which each reduction of each state is made.
+    /// For each item of `states.reductions`, the terminals on which it is made.
     lookaheads: BitRows,
     accepting: Vec<StateId>,
-    productions: u32,
+    /// The number of the grammar's own productions. The augmented start productions follow them.
+    production_count: usize,
     conflicts: Vec<Conflict>,
 }
 
 impl Tables {
-    /// The target of a shift that lost to precedence.
+    /// This replaces the target of a shift that has lost to precedence.
     const OVERRULED: StateId = StateId(u32::MAX);
 
-    /// Builds the tables. Conflicts are settled and listed, not refused.
+    /// Builds the tables. Conflicts are not errors here: they are resolved and listed.
     pub fn new(grammar: &Grammar) -> Result<Self> {
         grammar.check()?;
-        let (by_rule, mut budget) = (grammar.productions_by_rule(), Budget { spent: 0 });
+        let by_rule = grammar.productions_by_rule();
+        let mut budget = Budget::default();
         let states = States::new(grammar, &by_rule, &mut budget)?;
         let lookaheads = lookaheads::lookaheads(grammar, &by_rule, &states, &mut budget)?;
-        let goto = |(state, &rule)| States::find(&states.gotos, state, rule);
-        let accepting = StateId::first(grammar.starts.len()).zip(&grammar.starts).filter_map(goto);
-        let accepting = accepting.map(|goto| states.gotos.items[goto].1).collect();
-        let productions = grammar.productions.len() as u32;
-        let mut tables = Self { states, lookaheads, accepting, productions, conflicts: Vec::new() };
+        let accepting = states.start_gotos(grammar).map(|goto| states.goto_target(goto)).collect();
+        let production_count = grammar.productions.len();
+        let mut tables =
+            Self { states, lookaheads, accepting, production_count, conflicts: Vec::new() };
         if grammar.conventions.language == Language::Yecc {
-            tables.refuse_rival_lenders(grammar)?;
+            tables.check_shift_precedences(grammar)?;
         }
         tables.resolve(grammar);
         Ok(tables)
     }
 
-    /// The same, but fails unless the parser would behave as that of the grammar's own tool.
+    /// Builds the tables, and fails unless a parser on them behaves as the grammar's own tool's.
     pub(crate) fn for_parser(grammar: &Grammar) -> Result<Self> {
-        grammar.refuse_correction()?;
+        check_lookahead_correction(grammar)?;
         let tables = Self::new(grammar)?;
-        tables.refuse_conflicts(grammar, false).map(|()| tables)
+        tables.refuse_conflicts(grammar, false)?;
+        Ok(tables)
     }
 
     /// The number of states.
@@ -117,37 +111,52 @@ impl Tables {
         StateId::first(self.states.len())
     }
 
-    /// The items that are under way in a state.
+    /// The kernel items of a state, which are those whose dot is past the first symbol.
     pub fn kernel(&self, state: StateId) -> impl Iterator<Item = Item> {
-        self.states.kernels[state]
-            .iter()
-            .copied()
-            .filter(|item| item.production.0 < self.productions)
+        let items = self.states.kernels[state].iter().copied();
+        items.filter(|item| item.production.index() < self.production_count)
     }
 
-    /// Each terminal that a state can take, and what it does with it.
+    /// Each terminal that a state has an action for, with that action.
     pub fn actions(&self, state: StateId) -> impl Iterator<Item = (TerminalId, Action)> {
+        let shifts = self.shifts(state).map(|(terminal, next)| (terminal, Action::Shift(next)));
         let reductions = self.states.reductions.range(state).flat_map(|reduction| {
             let action = Action::Reduce(self.states.reductions.items[reduction]);
             bits::terminals(self.lookaheads.row(reduction)).map(move |terminal| (terminal, action))
         });
-        self.shifts(state).map(|(terminal, next)| (terminal, Action::Shift(next))).chain(reductions)
+        shifts.chain(reductions)
     }
 
-    /// Each rule that may be reduced on top of a state, and the state that follows.
+    /// Each rule that a state has a goto on, with the state that it leads to.
     pub fn gotos(&self, state: StateId) -> &[(RuleId, StateId)] {
         &self.states.gotos[state]
     }
 
-    /// For each start rule, the state in which the end of the input ends the parse, whatever
-    /// [`Self::actions`] says.
+    /// For each start rule, the state that accepts at the end of the input. Accepting takes
+    /// priority over what [`Self::actions`] lists for that state.
     pub fn accepting(&self) -> &[StateId] {
         &self.accepting
     }
 
-    /// The conflicts, by state and terminal.
+    /// The conflicts, ordered by state and terminal.
     pub fn conflicts(&self) -> &[Conflict] {
         &self.conflicts
+    }
+
+    /// For each state, whether it can still be reached now that precedence has removed shifts.
+    pub fn reachable(&self) -> Vec<bool> {
+        let mut is_reached = vec![false; self.states.len()];
+        let mut pending: Vec<_> = StateId::first(self.accepting.len()).collect();
+        is_reached[..pending.len()].fill(true);
+        while let Some(state) = pending.pop() {
+            for (_, next) in self.transitions(state) {
+                if !is_reached[next] {
+                    is_reached[next] = true;
+                    pending.push(next);
+                }
+            }
+        }
+        is_reached
     }
 
     fn accepts(&self, state: StateId, terminal: TerminalId) -> bool {
@@ -155,51 +164,31 @@ impl Tables {
     }
 
     pub(crate) fn shifts(&self, state: StateId) -> impl Iterator<Item = (TerminalId, StateId)> {
-        self.states.shifts[state].iter().copied().filter(|shift| shift.1 != Self::OVERRULED)
+        self.states.shifts[state].iter().copied().filter(|&(_, next)| next != Self::OVERRULED)
     }
 
-    /// Each symbol that leaves a state, and the state that it leads to.
-    pub(crate) fn moves(&self, state: StateId) -> impl Iterator<Item = (Symbol, StateId)> {
-        let shifts = self.shifts(state).map(|(on, next)| (Symbol::Terminal(on), next));
-        shifts.chain(self.gotos(state).iter().map(|&(on, next)| (Symbol::Rule(on), next)))
+    /// The shifts and the gotos of a state.
+    pub(crate) fn transitions(&self, state: StateId) -> impl Iterator<Item = (Symbol, StateId)> {
+        let shifts = self.shifts(state).map(|(terminal, next)| (Symbol::Terminal(terminal), next));
+        shifts.chain(self.gotos(state).iter().map(|&(rule, next)| (Symbol::Rule(rule), next)))
     }
 
     /// Adds the terminals of [`Self::actions`] to a row of bits.
     pub(crate) fn add_terminals(&self, state: StateId, row: &mut [u64]) {
-        self.shifts(state).for_each(|(terminal, _)| bits::insert(row, terminal));
-        self.states.reductions.range(state).for_each(|at| bits::add(row, self.lookaheads.row(at)));
+        for (terminal, _) in self.shifts(state) {
+            bits::insert(row, terminal);
+        }
+        for reduction in self.states.reductions.range(state) {
+            bits::add(row, self.lookaheads.row(reduction));
+        }
     }
 }
 
-/// Stops a construction that the caller interrupts, or that grows out of all proportion, as that of
-/// a small grammar can.
-struct Budget {
-    spent: usize,
-}
-
-impl Budget {
-    const MAX_STEPS: usize = 30_000_000;
-    const MAX_CELLS: usize = 1 << 27;
-
-    #[inline]
-    fn spend(&mut self, steps: usize) -> Result<()> {
-        let before = self.spent;
-        self.spent += steps;
-        match before >> 16 == self.spent >> 16 {
-            true => Ok(()),
-            false if cancel::is_requested() => Err(Error::interrupted()),
-            false => Self::check(self.spent, Self::MAX_STEPS, "steps to build"),
-        }
-    }
-
-    fn check_cells(cells: usize) -> Result<()> {
-        Self::check(cells, Self::MAX_CELLS, "cells")
-    }
-
-    fn check(amount: usize, limit: usize, what: &str) -> Result<()> {
-        match amount > limit {
-            true => Err(grammar_error(format!("the grammar's tables need over {limit} {what}"))),
-            false => Ok(()),
-        }
+impl fmt::Debug for Tables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tables")
+            .field("states", &self.states())
+            .field("conflicts", &self.conflicts.len())
+            .finish_non_exhaustive()
     }
 }

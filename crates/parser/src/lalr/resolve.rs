@@ -1,98 +1,152 @@
 //! Leaves one action for each state and terminal, and lists the conflicts.
+//!
+//! A *reduction* here is an index into `States::reductions`, and so also into `Tables::lookaheads`.
 
-use super::bits::{self, BitRows};
-use super::states::States;
-use super::{Conflict, Tables};
-use crate::{Associativity, Grammar, Language};
-use crate::{StateId, TerminalId};
+use super::bits;
+use super::{Conflict, StateId, Tables};
+use crate::{Associativity, Grammar, Language, Precedence, TerminalId};
 use std::cmp::Ordering;
+
+/// Which actions precedence leaves in a shift/reduce conflict. If it leaves neither, the token is a
+/// syntax error. If it leaves both, the conflict stands.
+#[derive(Clone, Copy)]
+pub(super) struct Allowed {
+    pub shift: bool,
+    pub reduce: bool,
+}
+
+impl Allowed {
+    /// `order` compares the production's level with the terminal's.
+    pub fn by_precedence(order: Ordering, associativity: Associativity) -> Self {
+        let (shift, reduce) = match (order, associativity) {
+            (Ordering::Greater, _) | (Ordering::Equal, Associativity::Left) => (false, true),
+            (Ordering::Less, _) | (Ordering::Equal, Associativity::Right) => (true, false),
+            (Ordering::Equal, Associativity::Neither) => (false, false),
+            (Ordering::Equal, Associativity::Unstated) => (true, true),
+        };
+        Self { shift, reduce }
+    }
+}
 
 impl Tables {
     pub(super) fn resolve(&mut self, grammar: &Grammar) {
-        let mut scratch = BitRows::new(2, grammar.terminals.len());
-        let (seen, contested, language) = (0, 1, grammar.conventions.language);
+        let conventions = &grammar.conventions;
+        let words = grammar.terminals.len().div_ceil(64);
+        // The terminals that have an action in the present state, and those that have several.
+        let mut taken = vec![0; words];
+        let mut contested = vec![0; words];
         for state in self.state_ids() {
             if self.states.reductions[state].is_empty() {
                 continue;
             }
-            scratch.row_mut(seen).fill(0);
-            scratch.row_mut(contested).fill(0);
+            taken.fill(0);
+            contested.fill(0);
             for &(terminal, _) in &self.states.shifts[state] {
-                bits::insert(scratch.row_mut(seen), terminal);
+                bits::insert(&mut taken, terminal);
             }
-            if language != Language::Lark && self.accepts(state, Grammar::END) {
-                bits::insert(scratch.row_mut(seen), Grammar::END);
+            if self.accepting_is_a_shift(grammar, state, Grammar::END) {
+                bits::insert(&mut taken, Grammar::END);
             }
             for reduction in self.states.reductions.range(state) {
-                for (word, &wanted) in self.lookaheads.row(reduction).iter().enumerate() {
-                    scratch.row_mut(contested)[word] |= scratch.row(seen)[word] & wanted;
-                    scratch.row_mut(seen)[word] |= wanted;
+                for (word, &lookaheads) in self.lookaheads.row(reduction).iter().enumerate() {
+                    contested[word] |= taken[word] & lookaheads;
+                    taken[word] |= lookaheads;
                 }
             }
-            for terminal in bits::terminals(scratch.row(contested)) {
-                match language {
-                    Language::Yecc => self.settle_as_yecc(grammar, state, terminal),
-                    _ => self.settle(grammar, state, terminal),
+            for terminal in bits::terminals(&contested) {
+                if conventions.language == Language::Yecc {
+                    self.resolve_as_yecc(grammar, state, terminal);
+                } else {
+                    self.resolve_as_yacc(grammar, state, terminal);
                 }
             }
         }
-        if language == Language::Yacc
-            && !grammar.conventions.keeps_unreachable_states
+
+        // Bison does not report conflicts in the states that it removes.
+        if conventions.language == Language::Yacc
+            && !conventions.keeps_unreachable_states
             && !self.conflicts.is_empty()
         {
-            let is_reached = self.reachable();
-            self.conflicts.retain(|conflict| is_reached[conflict.state]);
+            let is_reachable = self.reachable();
+            self.conflicts.retain(|conflict| is_reachable[conflict.state]);
         }
     }
 
-    /// The reductions of a state that want a terminal, which is taken from them all.
-    pub(super) fn take_rivals(&mut self, state: StateId, terminal: TerminalId) -> Vec<usize> {
-        let wants = |&reduction: &usize| bits::contains(self.lookaheads.row(reduction), terminal);
-        let rivals: Vec<usize> = self.states.reductions.range(state).filter(wants).collect();
-        rivals.iter().for_each(|&rival| bits::remove(self.lookaheads.row_mut(rival), terminal));
-        rivals
+    /// Whether the state accepts on this terminal, in a language for which that can conflict with
+    /// a reduction. Lark sees no conflict there.
+    fn accepting_is_a_shift(
+        &self,
+        grammar: &Grammar,
+        state: StateId,
+        terminal: TerminalId,
+    ) -> bool {
+        grammar.conventions.language != Language::Lark && self.accepts(state, terminal)
     }
 
-    fn settle(&mut self, grammar: &Grammar, state: StateId, terminal: TerminalId) {
-        let is_larks = grammar.conventions.language == Language::Lark;
-        let accepts = !is_larks && self.accepts(state, terminal);
-        let mut rivals = self.take_rivals(state, terminal);
-        let States { shifts, reductions, .. } = &mut self.states;
-        let production = |reduction: usize| &grammar.productions[reductions.items[reduction]];
-        let priority = |&at: &usize| production(at).priority.unwrap_or(0);
-        let highest = rivals.iter().map(priority).max();
-        rivals.retain(|rival| Some(priority(rival)) == highest);
-
-        let shift = States::find(shifts, state, terminal);
-        let (mut may_shift, mut is_error) = (shift.is_some() || accepts, false);
-        let precedence = grammar.terminals[terminal].precedence;
-        rivals.retain(|&rival| {
-            let (true, Some(own), Some((level, side))) =
-                (may_shift, production(rival).precedence, precedence)
-            else {
-                return true;
-            };
-            let may_reduce;
-            (may_shift, may_reduce) = match (own.cmp(&level), side) {
-                (Ordering::Greater, _) | (Ordering::Equal, Associativity::Left) => (false, true),
-                (Ordering::Less, _) | (Ordering::Equal, Associativity::Right) => (true, false),
-                (Ordering::Equal, Associativity::Neither) => (false, false),
-                (Ordering::Equal, Associativity::Unstated) => (true, true),
-            };
-            is_error |= !may_shift && !may_reduce;
-            may_reduce
-        });
-
-        if let Some(shift) = shift.filter(|_| !may_shift) {
-            shifts.items[shift].1 = Self::OVERRULED;
+    /// Removes a terminal from the lookaheads of a state, and returns the reductions that had it.
+    pub(super) fn take_reductions(&mut self, state: StateId, terminal: TerminalId) -> Vec<usize> {
+        let mut reductions = Vec::new();
+        for reduction in self.states.reductions.range(state) {
+            let lookaheads = self.lookaheads.row_mut(reduction);
+            if bits::contains(lookaheads, terminal) {
+                bits::remove(lookaheads, terminal);
+                reductions.push(reduction);
+            }
         }
-        if let Some(&winner) = rivals.first().filter(|_| !may_shift && !is_error) {
-            bits::insert(self.lookaheads.row_mut(winner), terminal);
+        reductions
+    }
+
+    /// Removes a shift, given by its index in `States::shifts`.
+    pub(super) fn overrule(&mut self, shift: usize) {
+        self.states.shifts.items[shift].1 = Self::OVERRULED;
+    }
+
+    /// Resolves one conflict by Lark's priorities and then by yacc's precedence. If it remains,
+    /// a shift wins over a reduction, and an earlier production over a later one.
+    fn resolve_as_yacc(&mut self, grammar: &Grammar, state: StateId, terminal: TerminalId) {
+        let mut candidates = self.take_reductions(state, terminal);
+        let production_ids = &self.states.reductions.items;
+        let production = |reduction: usize| &grammar.productions[production_ids[reduction]];
+
+        let priority = |&reduction: &usize| production(reduction).priority.unwrap_or(0);
+        let highest = candidates.iter().map(priority).max();
+        candidates.retain(|reduction| Some(priority(reduction)) == highest);
+
+        let shift = self.states.find_shift(state, terminal);
+        let mut can_shift = shift.is_some() || self.accepting_is_a_shift(grammar, state, terminal);
+        let mut is_error = false;
+        let mut reductions = Vec::new();
+        for reduction in candidates {
+            // As in Bison, the later reductions are not compared with a shift that has lost.
+            if can_shift
+                && let Some(production_level) = production(reduction).precedence
+                && let Some(Precedence { level, associativity }) =
+                    grammar.terminals[terminal].precedence
+            {
+                let allowed = Allowed::by_precedence(production_level.cmp(&level), associativity);
+                can_shift = allowed.shift;
+                is_error |= !allowed.shift && !allowed.reduce;
+                if !allowed.reduce {
+                    continue;
+                }
+            }
+            reductions.push(reduction);
         }
-        if rivals.len() + usize::from(may_shift) > 1 {
-            let productions = rivals.iter().map(|&rival| reductions.items[rival]).collect();
-            let (can_shift, is_fatal) = (may_shift, is_larks && rivals.len() > 1);
+
+        if reductions.len() + usize::from(can_shift) > 1 {
+            let productions =
+                reductions.iter().map(|&reduction| production_ids[reduction]).collect();
+            let is_fatal = grammar.conventions.language == Language::Lark && reductions.len() > 1;
             self.conflicts.push(Conflict { state, terminal, can_shift, productions, is_fatal });
+        }
+        if can_shift {
+            return;
+        }
+        if let Some(shift) = shift {
+            self.overrule(shift);
+        }
+        if !is_error && let Some(&winner) = reductions.first() {
+            bits::insert(self.lookaheads.row_mut(winner), terminal);
         }
     }
 }

@@ -1,123 +1,142 @@
-//! How yecc settles conflicts. Its nonterminals have precedence too, which also parts reductions.
+//! How yecc resolves conflicts.
+//!
+//! It differs from yacc in three ways. Nonterminals can have a precedence, precedence also decides
+//! between two reductions, and a shift takes its precedence from a production that it completes.
 
 use super::bits;
-use super::states::States;
-use super::{Conflict, Tables};
-use crate::{Associativity, Grammar, Production, Symbol};
-use crate::{RuleId, StateId, TerminalId};
+use super::resolve::Allowed;
+use super::{Conflict, StateId, Tables};
+use crate::{Associativity, Grammar, Precedence, Production, RuleId, Symbol, TerminalId};
 use lexloom_core::Result;
 use std::cmp::Ordering;
 
-type Precedence = Option<(u32, Associativity)>;
-
-fn level(precedence: Precedence) -> u32 {
-    precedence.map_or(0, |(level, _)| level)
+/// A production that a shift completes, with the precedence that it gives to the shift.
+#[derive(Clone, Copy)]
+struct Completed<'a> {
+    production: &'a Production,
+    precedence: Option<Precedence>,
 }
 
-/// That of its rule, or else of the last of `symbols` that has one.
-fn precedence(
+fn level(precedence: Option<Precedence>) -> u32 {
+    precedence.map_or(0, |precedence| precedence.level)
+}
+
+/// The precedence of `rule`, or else that of the last of `symbols` which has one.
+fn precedence_of(
     grammar: &Grammar,
     rule: RuleId,
     symbols: impl DoubleEndedIterator<Item = Symbol>,
-) -> Precedence {
-    symbols.chain([Symbol::Rule(rule)]).rev().find_map(|symbol| match symbol {
-        Symbol::Terminal(terminal) => grammar.terminals[terminal].precedence,
-        Symbol::Rule(rule) => grammar.rules[rule].precedence,
+) -> Option<Precedence> {
+    grammar.rules[rule].precedence.or_else(|| {
+        symbols.rev().find_map(|symbol| match symbol {
+            Symbol::Terminal(terminal) => grammar.terminals[terminal].precedence,
+            Symbol::Rule(rule) => grammar.rules[rule].precedence,
+        })
     })
 }
 
 impl Tables {
-    /// The productions that a shift into `state` completes, and the precedence that each lends it.
-    fn lenders<'a>(
+    /// The productions that a shift into `state` completes.
+    fn completed_by_shift<'a>(
         &self,
         grammar: &'a Grammar,
         state: StateId,
-    ) -> impl Iterator<Item = (&'a Production, Precedence)> {
+    ) -> impl Iterator<Item = Completed<'a>> {
         self.kernel(state).filter_map(|item| {
             let production = &grammar.productions[item.production];
-            let last @ Symbol::Terminal(_) = production.parts.last()?.symbol else { return None };
-            let lent = precedence(grammar, production.rule, [last].into_iter());
-            (item.dot as usize == production.parts.len()).then_some((production, lent))
+            let last = production.parts.last()?.symbol;
+            if item.dot as usize != production.parts.len() || matches!(last, Symbol::Rule(_)) {
+                return None;
+            }
+            let precedence = precedence_of(grammar, production.rule, std::iter::once(last));
+            Some(Completed { production, precedence })
         })
     }
 
-    /// Fails if a shift could have either of two precedences.
-    pub(super) fn refuse_rival_lenders(&self, grammar: &Grammar) -> Result<()> {
+    /// Fails, as yecc does, if a shift could take its precedence from either of two productions.
+    pub(super) fn check_shift_precedences(&self, grammar: &Grammar) -> Result<()> {
         for state in self.state_ids() {
-            // yecc sorts them by level and then by the name of their side, and passes over those at
-            // the front that have none. At level zero, two sides come before "none".
-            let (mut lenders, idle): (Vec<_>, Vec<_>) =
-                self.lenders(grammar, state).partition(|own| own.1.is_some());
-            if let [(_, Some((0, Associativity::Left | Associativity::Neither)))] = lenders[..] {
-                lenders.extend(idle);
+            let (mut competing, without_precedence): (Vec<_>, Vec<_>) = self
+                .completed_by_shift(grammar, state)
+                .partition(|completed| completed.precedence.is_some());
+            // yecc sorts them by level and then by the name of their associativity, and skips those
+            // at the front that have no precedence. At level zero, `left` and `nonassoc` sort
+            // before `none`, so that nothing is skipped.
+            if let [Completed { precedence: Some(only), .. }] = competing[..]
+                && only.level == 0
+                && matches!(only.associativity, Associativity::Left | Associativity::Neither)
+            {
+                competing.extend(without_precedence);
             }
-            if let [(one, _), (other, _), ..] = lenders[..] {
-                let [first, second] = [one, other].map(|own| grammar.name(Symbol::Rule(own.rule)));
-                let message = format!("the precedences of {first} and {second} conflict");
-                return Err(grammar
-                    .error(other.written, message)
-                    .with_help("both end with this token"));
+            if let [first, second, ..] = competing[..] {
+                let one = &grammar.rules[first.production.rule].name;
+                let other = &grammar.rules[second.production.rule].name;
+                let message = format!("the precedences of {one} and {other} conflict");
+                let error = grammar.error(second.production.written, message);
+                return Err(error.with_help("both end with this token"));
             }
         }
         Ok(())
     }
 
-    pub(super) fn settle_as_yecc(
+    pub(super) fn resolve_as_yecc(
         &mut self,
         grammar: &Grammar,
         state: StateId,
         terminal: TerminalId,
     ) {
-        let rivals = self.take_rivals(state, terminal);
-        let production = |rival: usize| self.states.reductions.items[rival];
-        let of_rival = |rival: usize| {
-            let production = &grammar.productions[production(rival)];
-            precedence(grammar, production.rule, production.symbols())
+        let reductions = self.take_reductions(state, terminal);
+        let production_ids = &self.states.reductions.items;
+        let precedence = |reduction: usize| {
+            let production = &grammar.productions[production_ids[reduction]];
+            precedence_of(grammar, production.rule, production.symbols())
         };
-        let (mut winner, mut tied) = (rivals[0], Vec::new());
-        for &rival in &rivals[1..] {
-            match level(of_rival(rival)).cmp(&level(of_rival(winner))) {
-                Ordering::Greater => winner = rival,
-                Ordering::Equal => tied.extend([production(winner), production(rival)]),
+
+        // Of the reductions, the one of the highest level wins. A tie on the way is a conflict.
+        let mut winner = reductions[0];
+        let mut tied = Vec::new();
+        for &reduction in &reductions[1..] {
+            match level(precedence(reduction)).cmp(&level(precedence(winner))) {
+                Ordering::Greater => winner = reduction,
+                Ordering::Equal => tied.extend([production_ids[winner], production_ids[reduction]]),
                 Ordering::Less => {}
             }
         }
 
-        let shift = States::find(&self.states.shifts, state, terminal);
-        let (mut may_shift, mut may_reduce) = (self.accepts(state, terminal), true);
-        let mut is_fatal = may_shift || !tied.is_empty();
+        let shift = self.states.find_shift(state, terminal);
+        let accepts = self.accepts(state, terminal);
+        let mut allowed = Allowed { shift: accepts, reduce: true };
+        let mut is_fatal = accepts || !tied.is_empty();
         if let Some(shift) = shift {
-            let lent =
-                self.lenders(grammar, self.states.shifts.items[shift].1).find_map(|own| own.1);
-            let own = lent.or(grammar.terminals[terminal].precedence);
-            let other = of_rival(winner);
-            let side = own.filter(|_| own == other).map(|(_, side)| side);
-            (may_shift, may_reduce) = match (level(own).cmp(&level(other)), side) {
-                (Ordering::Greater, _) | (_, Some(Associativity::Right)) => (true, false),
-                (Ordering::Less, _) | (_, Some(Associativity::Left)) => (false, true),
-                (_, Some(Associativity::Neither)) => (false, false),
-                _ => (true, true),
+            let of_reduction = precedence(winner);
+            let of_shift = self
+                .completed_by_shift(grammar, self.states.shift_target(shift))
+                .find_map(|completed| completed.precedence)
+                .or(grammar.terminals[terminal].precedence);
+            // Associativity counts only if both sides have the same.
+            let associativity = match of_shift {
+                Some(shared) if of_shift == of_reduction => shared.associativity,
+                _ => Associativity::Unstated,
             };
-            is_fatal |= may_shift && may_reduce && level(own) > 0;
+            allowed =
+                Allowed::by_precedence(level(of_reduction).cmp(&level(of_shift)), associativity);
+            is_fatal |= allowed.shift && allowed.reduce && level(of_shift) > 0;
         }
 
-        let can_shift = may_shift && may_reduce;
+        let can_shift = allowed.shift && allowed.reduce;
         if can_shift || !tied.is_empty() {
-            tied.extend(tied.is_empty().then(|| production(winner)));
-            tied.sort_unstable();
-            tied.dedup();
-            self.conflicts.push(Conflict {
-                state,
-                terminal,
-                can_shift,
-                productions: tied,
-                is_fatal,
-            });
+            let mut productions = if tied.is_empty() { vec![production_ids[winner]] } else { tied };
+            productions.sort_unstable();
+            productions.dedup();
+            self.conflicts.push(Conflict { state, terminal, can_shift, productions, is_fatal });
         }
-        if let Some(shift) = shift.filter(|_| !may_shift) {
-            self.states.shifts.items[shift].1 = Self::OVERRULED;
+        if allowed.shift {
+            return;
         }
-        if may_reduce && !may_shift {
+        if let Some(shift) = shift {
+            self.overrule(shift);
+        }
+        if allowed.reduce {
             bits::insert(self.lookaheads.row_mut(winner), terminal);
         }
     }

@@ -121,9 +121,9 @@ impl Builder {
     pub fn read(&self, source: Source, importer: &mut dyn Importer) -> Result<Grammar> {
         let starts = if self.has_starts { &self.lark.starts[..] } else { &[] };
         let mut grammar = match self.language.unwrap_or_else(|| Language::of_file(&source.name)) {
-            Language::Lark => return Grammar::from_lark(source, &self.lark, importer),
             Language::Yacc => Grammar::from_yacc(source, starts),
             Language::Yecc => Grammar::from_yecc(source, starts),
+            _ => return Grammar::from_lark(source, &self.lark, importer),
         }?;
         // The count is that of the grammar's own start rule.
         grammar.conventions.expected_conflicts.take_if(|_| self.has_starts);
