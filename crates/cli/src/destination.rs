@@ -1,6 +1,6 @@
 //! What every command does before it writes: it makes sure that no input would be lost.
 
-use super::signals::remove_drafts_on_signals;
+use crate::signals::remove_drafts_on_signals;
 use lexloom::unstable::core::files::{clear_leftovers, follow_links};
 use lexloom::{Error, ErrorKind, Result};
 use same_file::Handle;

@@ -2,7 +2,7 @@
 //!
 //! In the cache, `models--OWNER--NAME/refs/main` holds a commit, and `snapshots/COMMIT/` its files.
 
-use super::signals::remove_drafts_on_signals;
+use crate::signals::remove_drafts_on_signals;
 use lexloom::unstable::core::files::write_atomically;
 use lexloom::{Error, ErrorKind, Result};
 use std::fs;

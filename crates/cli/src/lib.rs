@@ -1,32 +1,20 @@
 //! The command line, as a function, so that the Python package can offer it too.
 
-mod check;
-mod corpus;
-mod count;
-mod decode;
+mod commands;
 mod destination;
-mod dict;
-mod emit;
-mod emit_rust;
-mod encode;
 mod escape;
-mod grammar;
 mod heap;
 mod hub;
-mod id_options;
-mod input;
-mod lex;
-mod model;
+mod options;
 mod output;
-mod parse;
 mod shards;
 mod signals;
-mod sort;
 mod token_formats;
 mod word_lists;
 
 use anstyle::AnsiColor;
 use clap::{CommandFactory, Parser, Subcommand};
+use commands::{check, count, decode, dict, emit, encode, lex, parse, sort};
 use lexloom::unstable::core::memory::AllocatorWithReserve;
 use lexloom::{Error, ErrorKind};
 use std::ffi::OsString;

@@ -1,7 +1,7 @@
 //! How `encode` and `count` take up a folder of shards.
 
-use super::destination::Sources;
-use super::heap;
+use crate::destination::Sources;
+use crate::heap;
 use lexloom::Result;
 use lexloom::corpus::write::shards::{FirstRelease, Shards};
 use std::io::Write;

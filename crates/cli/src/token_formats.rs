@@ -1,6 +1,6 @@
 //! Tokens and counts as rows of text.
 
-use super::escape;
+use crate::escape;
 use anstyle::{AnsiColor, Style};
 use clap::ValueEnum;
 use lexloom::{ERROR_KIND, Kind, Lexer, Tokens};

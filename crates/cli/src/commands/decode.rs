@@ -1,10 +1,10 @@
 //! `lexloom decode`.
 
-use super::corpus::{CorpusOptions, Reading, TextUnit};
-use super::destination::Sources;
-use super::id_options::IdOptions;
-use super::model::Model;
-use super::{escape, output};
+use crate::destination::Sources;
+use crate::options::corpus::{CorpusOptions, Reading, TextUnit};
+use crate::options::ids::IdOptions;
+use crate::options::model::Model;
+use crate::{escape, output};
 use lexloom::corpus::write::{IdFormat, IdReader, IdType, shards};
 use lexloom::{Error, ErrorKind, Place, Result, Text, Tokenizer};
 use std::collections::HashSet;

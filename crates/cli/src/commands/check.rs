@@ -1,7 +1,7 @@
 //! `lexloom check`.
 
-use super::grammar::GrammarArguments;
-use super::output::flush;
+use crate::options::grammar::GrammarArguments;
+use crate::output::flush;
 use lexloom::parser::{Report, Tables};
 use lexloom::{Error, Language, Result};
 use std::io::Write;

@@ -1,9 +1,9 @@
 //! `lexloom emit`.
 
-use super::destination::Sources;
-use super::grammar::GrammarOptions;
-use super::lex::LexerOptions;
-use super::{output, word_lists};
+use crate::commands::lex::LexerOptions;
+use crate::destination::Sources;
+use crate::options::grammar::GrammarOptions;
+use crate::{output, word_lists};
 use lexloom::parser::Tables;
 use lexloom::unstable::core::files::{Draft, commit, write_atomically};
 use lexloom::unstable::emit::dot::DEFAULT_NODES;
@@ -21,7 +21,7 @@ pub struct Emit {
 enum Language {
     Dot(Dot),
     Verilog(Verilog),
-    Rust(super::emit_rust::Rust),
+    Rust(crate::commands::emit_rust::Rust),
 }
 
 /// Draw a lexer, a dictionary or the states of a grammar, for Graphviz

@@ -1,10 +1,10 @@
 //! `lexloom dict`.
 
-use super::destination::Sources;
-use super::escape;
-use super::input::{EncodingOption, TableArguments};
-use super::output::{flush, flush_if_full};
-use super::word_lists;
+use crate::destination::Sources;
+use crate::escape;
+use crate::options::table::{EncodingOption, TableArguments};
+use crate::output::{flush, flush_if_full};
+use crate::word_lists;
 use clap::{Args, Subcommand, ValueEnum};
 use lexloom::Text;
 use lexloom::corpus::{Input, WordLayout, WordList, check_utf8};

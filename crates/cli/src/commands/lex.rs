@@ -1,10 +1,10 @@
 //! `lexloom lex`.
 
-use super::destination::Sources;
-use super::input::EncodingOption;
-use super::output::flush;
-use super::token_formats::{Format, Rows};
-use super::word_lists::lexicon_at;
+use crate::destination::Sources;
+use crate::options::table::EncodingOption;
+use crate::output::flush;
+use crate::token_formats::{Format, Rows};
+use crate::word_lists::lexicon_at;
 use anstream::{AutoStream, ColorChoice};
 use lexloom::corpus::Input;
 use lexloom::lexer::{on_error_named, policy_named};

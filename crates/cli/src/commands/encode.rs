@@ -1,10 +1,10 @@
 //! `lexloom encode`.
 
-use super::corpus::{Corpus, CorpusOptions, Documents, Position, Reading, TextUnit};
-use super::destination::{Sources, refuse_endings};
-use super::id_options::IdOptions;
-use super::model::Model;
-use super::{output, shards};
+use crate::destination::{Sources, refuse_endings};
+use crate::options::corpus::{Corpus, CorpusOptions, Documents, Position, Reading, TextUnit};
+use crate::options::ids::IdOptions;
+use crate::options::model::Model;
+use crate::{output, shards};
 use lexloom::corpus::ahead::Ahead;
 use lexloom::corpus::write::shards::{Shards, size};
 use lexloom::corpus::write::{IdFormat, IdWriter, commit};

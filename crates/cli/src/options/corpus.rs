@@ -2,7 +2,7 @@
 
 pub use lexloom::corpus::{Corpus, Documents, Position, Reading};
 
-use super::input::{EncodingOption, TableArguments};
+use crate::options::table::{EncodingOption, TableArguments};
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 use lexloom::Result;

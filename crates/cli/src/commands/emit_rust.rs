@@ -1,8 +1,8 @@
 //! `lexloom emit rust`.
 
-use super::destination::Sources;
-use super::emit::deliver;
-use super::grammar::GrammarArguments;
+use crate::commands::emit::deliver;
+use crate::destination::Sources;
+use crate::options::grammar::GrammarArguments;
 use lexloom::{Error, Result};
 use std::path::PathBuf;
 

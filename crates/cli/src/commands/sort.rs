@@ -1,8 +1,8 @@
 //! `lexloom sort`.
 
-use super::destination::Sources;
-use super::input::EncodingOption;
-use super::output::{flush, flush_if_full};
+use crate::destination::Sources;
+use crate::options::table::EncodingOption;
+use crate::output::{flush, flush_if_full};
 use lexloom::Result;
 use lexloom::corpus::Input;
 use lexloom::unstable::core::memory::prefetch;

@@ -3,8 +3,8 @@
 
 use super::vocabulary_files::{Columns, VocabularyFiles};
 use super::{Count, count, pruning, write_matrix};
-use crate::corpus::{Corpus, Position, Reading};
 use crate::heap;
+use crate::options::corpus::{Corpus, Position, Reading};
 use lexloom::corpus::ahead::Ahead;
 use lexloom::corpus::write::shards::{Shards, VOCABULARY, WORK_ENDING};
 use lexloom::corpus::write::{BulkWriter, Checksum, commit};

@@ -1,6 +1,6 @@
 //! The options that say what a document's terms are.
 
-use crate::lex::lexer_named;
+use crate::commands::lex::lexer_named;
 use crate::word_lists;
 use lexloom::{Accents, Analysis, Analyzer, Batch, Folding, Result, Unit};
 use std::collections::BTreeMap;

@@ -44,7 +44,7 @@ fn ending(path: &Path) -> Option<&'static str> {
 impl Model {
     /// Turns a name on the hub into its file. This comes before all else.
     pub fn locate(&mut self) -> Result<()> {
-        self.path = super::hub::locate(&self.path)?;
+        self.path = crate::hub::locate(&self.path)?;
         Ok(())
     }
 

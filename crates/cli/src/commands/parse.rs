@@ -1,11 +1,11 @@
 //! `lexloom parse`.
 
-use super::destination::Sources;
-use super::escape;
-use super::grammar::GrammarArguments;
-use super::input::EncodingOption;
-use super::lex::LexerOptions;
-use super::output::{flush, flush_if_full};
+use crate::commands::lex::LexerOptions;
+use crate::destination::Sources;
+use crate::escape;
+use crate::options::grammar::GrammarArguments;
+use crate::options::table::EncodingOption;
+use crate::output::{flush, flush_if_full};
 use lexloom::corpus::{Input, check_utf8};
 use lexloom::unstable::core::memory::reserve;
 use lexloom::unstable::emit::dot::DEFAULT_NODES;
@@ -105,7 +105,7 @@ impl Parse {
                 last_error
                     .replace(input.blame(error))
                     .iter()
-                    .for_each(|earlier| _ = super::report(earlier))
+                    .for_each(|earlier| _ = crate::report(earlier))
             };
             let Ok(tree) = tree.map_err(&mut show) else { break };
             tree.errors().for_each(show);

@@ -5,9 +5,9 @@ mod pruning;
 mod sharded;
 mod vocabulary_files;
 
-use super::corpus::{Corpus, CorpusOptions, Documents, Reading, TextUnit};
-use super::destination::{Sources, refuse_endings};
-use super::shards;
+use crate::destination::{Sources, refuse_endings};
+use crate::options::corpus::{Corpus, CorpusOptions, Documents, Reading, TextUnit};
+use crate::shards;
 use analysis::AnalysisOptions;
 use lexloom::corpus::write::shards::{FirstRelease, size};
 use lexloom::corpus::write::{Written, commit, npz};
