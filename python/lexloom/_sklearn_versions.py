@@ -1,11 +1,13 @@
-"""The releases of scikit-learn and SciPy that are tested, and the samples for any others."""
+"""The releases of scikit-learn that are tested, and the sample that vets any other."""
 
 from typing import Any
 
 import numpy as np
 from sklearn.feature_extraction import text
 
-from lexloom._versions import Adapter, Tested
+from lexloom._versions import Tested
+
+TESTED = Tested("sklearn", "1.6.0", "1.10.0")
 
 _DOCUMENTS = [
     "The cat  sat on the mat; the CAT's café\tis naïve.",
@@ -40,33 +42,19 @@ def _are_close(ours: Any, theirs: Any) -> bool:
     return bool(abs(ours - theirs).max() <= (1e-6 if ours.dtype == np.float32 else 1e-12))
 
 
-def _vectorizers_agree() -> bool:
-    from lexloom import _vectorizers
-
+def agrees_with_sklearn(our_class: type) -> bool:
+    """Whether `our_class` gives the results of scikit-learn's class of that name on the sample."""
+    name = our_class.__name__
     later = ["cat and otter, " + _DOCUMENTS[1]]
-    for name, samples in _SAMPLES.items():
-        for options in samples:
-            ours, theirs = getattr(_vectorizers, name)(**options), getattr(text, name)(**options)
-            is_same = (
-                _are_close(ours.fit_transform(_DOCUMENTS), theirs.fit_transform(_DOCUMENTS))
-                and _are_close(ours.fit(_DOCUMENTS).transform(later), theirs.transform(later))
-                and getattr(ours, "vocabulary_", None) == getattr(theirs, "vocabulary_", None)
-                and vars(ours).keys() >= vars(theirs).keys() - {"_stop_words_id"}
-            )
-            if not is_same:
-                return False
+    for options in _SAMPLES[name]:
+        ours, theirs = our_class(**options), getattr(text, name)(**options)
+        is_same = (
+            _are_close(ours.fit_transform(_DOCUMENTS), theirs.fit_transform(_DOCUMENTS))
+            and _are_close(ours.fit(_DOCUMENTS).transform(later), theirs.transform(later))
+            and getattr(ours, "vocabulary_", None) == getattr(theirs, "vocabulary_", None)
+            # A fitted attribute that we do not set would show that fitting has a new step.
+            and vars(ours).keys() >= vars(theirs).keys() - {"_stop_words_id"}
+        )
+        if not is_same:
+            return False
     return True
-
-
-def _matrices_agree() -> bool:
-    from lexloom import _vectorizers
-
-    # The columns are out of order, which a flag that is copied from the blank matrix would hide.
-    arrays = np.array([1.0, 2.0, 3.0]), np.array([3, 0, 1], np.int32), np.array([0, 2, 3], np.int32)
-    ours = _vectorizers._matrix((*arrays, 4), arrays[0].dtype)
-    theirs = type(ours)(arrays, (2, 4))
-    return repr(sorted(vars(ours).items())) == repr(sorted(vars(theirs).items()))
-
-
-SKLEARN = Adapter(Tested("sklearn", "1.6.0", "1.10.0"), agrees=_vectorizers_agree)
-SCIPY = Adapter(Tested("scipy", "1.16.0", "1.18.1"), agrees=_matrices_agree)

@@ -1,7 +1,10 @@
-"""The vectorizers and the tokenizer over Dask's collections, with the results of one machine."""
+"""The vectorizers and the tokenizer over Dask's collections, with the results of one machine.
+
+A collection is a bag of texts, or one column of a dataframe. Fitting counts the terms of each
+partition, merges those counts in a tree, and prunes them in the last merge. Transforming is lazy.
+"""
 
 import copy
-import math
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -20,94 +23,113 @@ except ModuleNotFoundError as error:
     raise
 
 from lexloom import Tokenizer, _documents, _native, _vectorizers
-from lexloom._analysis import feed
-from lexloom._sklearn_versions import SKLEARN
+from lexloom._counting import count_documents
+from lexloom._matrices import csr_matrix
+from lexloom._pruning import column_totals, frequency_bounds, keep_most_frequent
+from lexloom._vectorizers import MAX_NARROW, SKLEARN, count_dtype
 
 __all__ = ["CountVectorizer", "HashingVectorizer", "TfidfVectorizer", "encode"]
 
-# The partitions' tallies that one task merges.
-_BRANCHES = 8
-_ALL = 2**63
+# How many partitions' counts one task merges.
+_FAN_IN = 8
+# The bounds on document frequency that keep every term.
+_ANY_FREQUENCY = 0, 2**64 - 1
 
 
-class _Tally(NamedTuple):
-    """What fitting needs to know of some documents. A fixed vocabulary is not repeated here."""
+class _TermCounts(NamedTuple):
+    """What fitting needs to know about some partitions."""
 
+    # This is `None` for a fixed vocabulary, which need not travel between workers.
     terms: _native.Vocabulary | None
-    rows: int
-    # For each term, the documents that have it, and its sum over them.
-    documents: Any
-    totals: Any
+    documents: int
+    # For each term, the number of documents that have it.
+    frequencies: Any
+    # For each term, how often it occurs. This is `None` unless `max_features` needs it.
+    totals: Any = None
 
 
-def _tally(vectorizer: Any, texts: Any) -> _Tally:
+def _count_partition(vectorizer: Any, texts: Any) -> _TermCounts:
     if vectorizer.fixed_vocabulary_:
-        terms, X = None, vectorizer._count_vocab(texts, True)[1]
+        terms = None
+        _, X = vectorizer._count_vocab(texts, True)
     else:
-        feed(counter := _native.Counter(None), vectorizer, texts)
-        if counter.others:
+        counter = _native.Counter(None)
+        count_documents(counter, vectorizer, texts)
+        if counter.objects:
             raise TypeError("over partitions, each feature must be a str")
-        dtype = _vectorizers._dtype(vectorizer)
-        terms, arrays, _ = counter.learn(0, _ALL, (dtype.char, _vectorizers._MOST_NARROW))
-        X = _vectorizers._matrix(arrays, dtype)
-    documents = _native.document_frequencies(X.indices, X.shape[1])
+        dtype = count_dtype(vectorizer)
+        terms, arrays, _ = counter.learn(*_ANY_FREQUENCY, dtype.char, MAX_NARROW)
+        X = csr_matrix(arrays, dtype)
+    frequencies = _native.document_frequencies(X.indices, X.shape[1])
     if vectorizer.max_features is None or terms is None:
-        return _Tally(terms, X.shape[0], documents, None)
+        return _TermCounts(terms, X.shape[0], frequencies)
     if vectorizer.binary:
         X.data.fill(1)
-    return _Tally(terms, X.shape[0], documents, np.asarray(X.sum(axis=0)).ravel())
+    return _TermCounts(terms, X.shape[0], frequencies, column_totals(X))
 
 
-def _merged(*tallies: _Tally) -> _Tally:
-    rows, parts = (
-        sum(tally.rows for tally in tallies),
-        [t.terms for t in tallies if t.terms is not None],
-    )
-    if not parts:
-        return _Tally(None, rows, sum(tally.documents for tally in tallies), None)
-    terms, columns = _native.unite(parts)
+def _merge(
+    partitions: Sequence[_TermCounts], bounds: tuple[int, int]
+) -> tuple[_TermCounts, int | None]:
+    """Adds up `partitions`, and keeps the terms whose document frequency is within `bounds`.
 
-    def added(numbers: Sequence[Any]) -> Any:
-        total = np.zeros(len(terms), numbers[0].dtype)
-        for own_columns, own in zip(columns, numbers, strict=True):
-            total[own_columns] += own
-        return total
+    It also returns the number of terms before pruning, or `None` for a fixed vocabulary.
+    """
+    documents = sum(counts.documents for counts in partitions)
+    shards = [
+        (counts.terms, np.array(counts.frequencies, np.uint64))
+        for counts in partitions
+        if counts.terms is not None
+    ]
+    if not shards:
+        return _TermCounts(None, documents, sum(counts.frequencies for counts in partitions)), None
+    terms, frequencies, new_columns, terms_found = _native.merge_terms(shards, *bounds)
+    totals = None
+    if partitions[0].totals is not None:
+        # NumPy adds these, because their type decides how `keep_most_frequent` breaks ties.
+        totals = np.zeros(len(terms), partitions[0].totals.dtype)
+        for counts, columns in zip(partitions, new_columns, strict=True):
+            is_kept = columns < len(terms)
+            totals[columns[is_kept]] += counts.totals[is_kept]
+    return _TermCounts(terms, documents, frequencies, totals), terms_found
 
-    totals = None if tallies[0].totals is None else added([tally.totals for tally in tallies])
-    return _Tally(terms, rows, added([tally.documents for tally in tallies]), totals)
+
+def _merge_all_terms(*partitions: _TermCounts) -> _TermCounts:
+    """A merge below the root of the tree, where it is too soon to drop any term."""
+    return _merge(partitions, _ANY_FREQUENCY)[0]
 
 
-def _pruned(vectorizer: Any, tally: _Tally) -> _Tally:
-    """Keeps the terms that scikit-learn would, and raises its errors."""
-    if tally.terms is None:
-        return tally
-    if not len(tally.terms):
-        vectorizer._count_vocab([], False)
-    least, most = (
-        _vectorizers._in_documents(df, tally.rows) for df in (vectorizer.min_df, vectorizer.max_df)
-    )
-    if most < least:
+def _merge_and_prune(vectorizer: Any, *partitions: _TermCounts) -> _TermCounts:
+    """The merge at the root. It keeps the terms that scikit-learn would, and raises its errors."""
+    bounds = frequency_bounds(vectorizer, sum(counts.documents for counts in partitions))
+    merged, terms_found = _merge(partitions, bounds.rounded())
+    terms, documents, frequencies, totals = merged
+    if terms is None:
+        return merged
+    if not terms_found:
+        vectorizer._raise_empty_vocabulary()
+    if bounds.most < bounds.least:
         raise ValueError("max_df corresponds to < documents than min_df")
-    is_kept = (tally.documents >= math.ceil(least)) & (tally.documents <= math.floor(most))
-    kept, limit = np.flatnonzero(is_kept), vectorizer.max_features
-    if not len(kept):
-        vectorizer._limit_features(sparse.csr_array((1, 0)), _native.Vocabulary([]), most, least)
-    if limit is not None and len(kept) > limit:
-        totals = tally.totals[kept]
+    if not len(terms):
+        # This raises scikit-learn's error that no term is left.
+        vectorizer._limit_features(sparse.csr_array((1, 0)), terms, bounds.most, bounds.least)
+    limit = vectorizer.max_features
+    if limit is not None and len(terms) > limit:
         if totals.dtype == np.float32 and totals.max() >= 2**24:
             raise ValueError("float32 cannot rank such frequent terms exactly; use float64")
-        kept = kept[_vectorizers.most_frequent(totals, limit)]
-    (terms := copy.copy(tally.terms)).keep(kept.tolist())
-    return _Tally(terms, tally.rows, tally.documents[kept], None)
+        frequencies = frequencies[keep_most_frequent(terms, totals, limit)]
+    return _TermCounts(terms, documents, frequencies)
 
 
-def _transformed(vectorizer: Any, texts: Any, empty: Any) -> Any:
-    texts = texts if hasattr(texts, "__len__") else list(texts)
-    return vectorizer.transform(texts) if len(texts) else empty
+def _transform_partition(vectorizer: Any, texts: Any, empty_matrix: Any) -> Any:
+    if not hasattr(texts, "__len__"):
+        texts = list(texts)
+    # A partition may be empty, which scikit-learn refuses.
+    return vectorizer.transform(texts) if len(texts) else empty_matrix
 
 
-def _shared(value: Any) -> Any:
-    """One task's result, so that each worker fetches it once, and a lost one is made again."""
+def _broadcast(value: Any) -> Any:
+    """`value` as one task's result. Each worker fetches it once, and a lost copy is made again."""
     return delayed(pickle.loads, pure=True)(cloudpickle.dumps(value))
 
 
@@ -118,19 +140,19 @@ def _partitions(texts: Any) -> list[Any]:
     return list(texts.to_delayed())
 
 
-def _gathered(texts: Any) -> Iterator[Any]:
+def _gather(texts: Any) -> Iterator[Any]:
     """The documents, brought to this process a partition at a time."""
-    for part in _partitions(texts):
-        yield from _documents.rows(part.compute())
+    for partition in _partitions(texts):
+        yield from _documents.rows(partition.compute())
 
 
 class _Partitioned:
-    """Anything but a Dask collection goes to the class for one machine."""
+    """A mixin for a subclass of `_local_class`, which handles all but Dask's collections."""
 
     _local_class: type
 
     def to_local(self) -> Any:
-        """A copy that is Lexloom's class for one machine."""
+        """Returns a copy that is Lexloom's class for one machine, and so loads without Dask."""
         if type(self).__module__ != __name__:
             raise TypeError(f"what {type(self).__name__} overrides would be lost")
         local: Any = object.__new__(self._local_class)
@@ -138,29 +160,38 @@ class _Partitioned:
         return copy.deepcopy(local)
 
     def to_sklearn(self) -> Any:
-        """A copy that is scikit-learn's own class."""
+        """Returns a copy that is scikit-learn's own class, and so loads without Lexloom."""
         return self.to_local().to_sklearn()
 
-    def _lazily(self: Any, texts: Any) -> Any:
-        # A document with no terms shows the type and the width, and raises what any other would.
+    def _transform_lazily(self: Any, texts: Any) -> Any:
+        # Dask needs the type and the width of the blocks beforehand. Transforming one document with
+        # no terms shows them, and raises at once what every task would, as for a missing fit.
         probe = copy.copy(self)
         vars(probe).update(input="content", analyzer=lambda _: [])
         probe.build_analyzer = lambda: probe.analyzer
-        empty, shared = probe.transform([""])[:0], _shared(self)
-        blocks = [delayed(_transformed)(shared, part, empty) for part in _partitions(texts)]
-        shape = np.nan, empty.shape[1]
-        return dask.array.concatenate(
-            [dask.array.from_delayed(block, shape, meta=empty) for block in blocks]
-        )
+        empty_matrix = probe.transform([""])[:0]
+
+        vectorizer = _broadcast(self)
+        shape = np.nan, empty_matrix.shape[1]
+        blocks = []
+        for partition in _partitions(texts):
+            block = delayed(_transform_partition)(vectorizer, partition, empty_matrix)
+            blocks.append(dask.array.from_delayed(block, shape, meta=empty_matrix))
+        return dask.array.concatenate(blocks)
 
 
 class _Learning(_Partitioned):
+    """A mixin for the two vectorizers that learn a vocabulary."""
+
     def fit(self: Any, raw_documents: Any, y: Any = None) -> Any:
-        """Counts in each partition, merges in a tree, and prunes once."""
+        """Learns from `raw_documents`, and computes them now if they are a Dask collection.
+
+        `y` is ignored.
+        """
         if not is_dask_collection(raw_documents):
             return super().fit(raw_documents)  # type: ignore[misc]
         if not SKLEARN.is_usable():
-            return super().fit(_gathered(raw_documents))  # type: ignore[misc]
+            return super().fit(_gather(raw_documents))  # type: ignore[misc]
         self._validate_params()
         self._start_fit()
         self._validate_ngram_range()
@@ -170,75 +201,113 @@ class _Learning(_Partitioned):
             raise TypeError(
                 f"over partitions, {type(self).__name__} cannot change how terms are kept"
             )
+
+        # The vocabulary of an earlier fit need not travel to the workers.
         unfitted = copy.copy(self)
         if not self.fixed_vocabulary_:
             vars(unfitted).pop("vocabulary_", None)
-        shared = _shared(unfitted)
-        tallies = [delayed(_tally)(shared, part) for part in _partitions(raw_documents)]
-        while len(tallies) > 1:
-            groups = range(0, len(tallies), _BRANCHES)
-            tallies = [delayed(_merged)(*tallies[at : at + _BRANCHES]) for at in groups]
-        self._take(delayed(_pruned)(shared, tallies[0]).compute())
+        vectorizer = _broadcast(unfitted)
+        count = delayed(_count_partition)
+        level = [count(vectorizer, partition) for partition in _partitions(raw_documents)]
+        while len(level) > _FAN_IN:
+            groups = (level[start : start + _FAN_IN] for start in range(0, len(level), _FAN_IN))
+            level = [delayed(_merge_all_terms)(*group) for group in groups]
+        self._finish_fit(delayed(_merge_and_prune)(vectorizer, *level).compute())
         return self
 
     def _start_fit(self) -> None:
         """Discards what a fit that raises would not leave on one machine either."""
 
-    def _take(self: Any, tally: _Tally) -> None:
-        if tally.terms is not None:
-            self.vocabulary_ = tally.terms
+    def _finish_fit(self: Any, counts: _TermCounts) -> None:
+        if counts.terms is not None:
+            self.vocabulary_ = counts.terms
 
     def fit_transform(self: Any, raw_documents: Any, y: Any = None) -> Any:
-        """Fits now, and gives the matrix as a lazy array."""
+        """Fits on `raw_documents` now, and returns what `transform` does. `y` is ignored.
+
+        A Dask collection is computed twice, unless it has been persisted.
+        """
         if not is_dask_collection(raw_documents):
             return super().fit_transform(raw_documents)  # type: ignore[misc]
         return self.fit(raw_documents).transform(raw_documents)
 
     def transform(self: Any, raw_documents: Any) -> Any:
-        """A lazy array with a sparse block for each partition."""
+        """Returns the matrix of `raw_documents`.
+
+        For a Dask collection, that is a lazy array with a sparse block for each partition.
+        """
         if not is_dask_collection(raw_documents):
             return super().transform(raw_documents)  # type: ignore[misc]
-        return self._lazily(raw_documents)
+        return self._transform_lazily(raw_documents)
 
 
 class CountVectorizer(_Learning, _vectorizers.CountVectorizer):
-    """`lexloom.CountVectorizer`, which also takes a bag or a column of a dataframe."""
+    """`lexloom.CountVectorizer`, which also takes a bag or a column of a dataframe.
+
+    >>> import dask.bag, lexloom.dask
+    >>> texts = dask.bag.from_sequence(["the cat sat", "the dog"], npartitions=2)
+    >>> vectorizer = lexloom.dask.CountVectorizer(min_df=2)
+    >>> with dask.config.set(scheduler="sync"):
+    ...     matrix = vectorizer.fit_transform(texts).compute()
+    >>> vectorizer.vocabulary_, matrix.toarray().tolist()
+    ({'the': 0}, [[1], [1]])
+    """
 
     _local_class = _vectorizers.CountVectorizer
 
 
 class TfidfVectorizer(_Learning, _vectorizers.TfidfVectorizer):
-    """`lexloom.TfidfVectorizer`, which also takes a bag or a column of a dataframe."""
+    """`lexloom.TfidfVectorizer`, which also takes a bag or a column of a dataframe.
+
+    >>> import dask.bag, lexloom.dask
+    >>> texts = dask.bag.from_sequence(["the cat", "the dog"], npartitions=2)
+    >>> with dask.config.set(scheduler="sync"):
+    ...     vectorizer = lexloom.dask.TfidfVectorizer().fit(texts)
+    >>> vectorizer.idf_.round(2).tolist()
+    [1.41, 1.41, 1.0]
+    """
 
     _local_class = _vectorizers.TfidfVectorizer
 
     def _start_fit(self) -> None:
         self._check_params()
-        self._tfidf = self._transformer()
+        self._reset_transformer()
 
-    def _take(self, tally: _Tally) -> None:
-        super()._take(tally)
-        is_single = _vectorizers._dtype(self) == np.float32
-        dtype = np.dtype(np.float32 if is_single else np.float64)
-        self._set_weights((tally.rows, len(tally.documents)), dtype, lambda: tally.documents)
+    def _finish_fit(self, counts: _TermCounts) -> None:
+        super()._finish_fit(counts)
+        # scikit-learn computes the weights in `float64` for every type of count but `float32`.
+        dtype = np.float32 if count_dtype(self) == np.float32 else np.float64
+        shape = counts.documents, len(counts.frequencies)
+        self._fit_transformer(shape, dtype, lambda: counts.frequencies)
 
 
 class HashingVectorizer(_Partitioned, _vectorizers.HashingVectorizer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """`lexloom.HashingVectorizer`, which also takes a bag or a column of a dataframe."""
+    """`lexloom.HashingVectorizer`, which also takes a bag or a column of a dataframe.
+
+    >>> import dask.bag, lexloom.dask
+    >>> texts = dask.bag.from_sequence(["the cat", "the dog"], npartitions=2)
+    >>> matrix = lexloom.dask.HashingVectorizer(n_features=16).transform(texts)
+    >>> matrix.compute(scheduler="sync").shape
+    (2, 16)
+    """
 
     _local_class = _vectorizers.HashingVectorizer
 
     def transform(self, X: Any) -> Any:
-        """A lazy array with a sparse block for each partition."""
-        return self._lazily(X) if is_dask_collection(X) else super().transform(X)
+        """Returns the matrix of the documents `X`.
+
+        For a Dask collection, that is a lazy array with a sparse block for each partition.
+        """
+        return self._transform_lazily(X) if is_dask_collection(X) else super().transform(X)
 
 
-def _encoded_bag(tokenizer: Tokenizer, texts: Any, add_special_tokens: bool) -> list[Any]:
+def _encode_bag_partition(tokenizer: Tokenizer, texts: Any, add_special_tokens: bool) -> list[Any]:
     ids, bounds = tokenizer.encode_arrays(texts, add_special_tokens)
+    # Splitting at the end of every text leaves one empty array after the last.
     return np.split(ids, bounds[1:])[:-1]
 
 
-def _encoded_column(texts: Any, tokenizer: Tokenizer, add_special_tokens: bool) -> Any:
+def _encode_column_partition(texts: Any, tokenizer: Tokenizer, add_special_tokens: bool) -> Any:
     import pandas
     import pyarrow
 
@@ -247,14 +316,21 @@ def _encoded_column(texts: Any, tokenizer: Tokenizer, add_special_tokens: bool) 
 
 
 def encode(tokenizer: Tokenizer, texts: Any, add_special_tokens: bool = True) -> Any:
-    """The ids of each text: a bag of arrays for a bag, and a column of lists for a column."""
+    """Lazily turns each of `texts` into the ids that `tokenizer` gives it.
+
+    A bag gives a bag of NumPy arrays, and a column of a dataframe gives a column of Arrow lists.
+    `add_special_tokens` says whether to add those that the model puts around a text, such as
+    `[CLS]`. A tokenizer that pads to the longest text is refused with a `ValueError`.
+    """
     if tokenizer.padding and tokenizer.padding["length"] is None:
         raise ValueError(
             "padding to the longest text would depend on the partitions; give a length"
         )
-    parts, shared = _partitions(texts), _shared(tokenizer)
+    partitions = _partitions(texts)
+    shared = _broadcast(tokenizer)
     if isinstance(texts, dask.bag.Bag):
-        task: Callable[..., Any] = delayed(_encoded_bag)
-        return dask.bag.from_delayed([task(shared, part, add_special_tokens) for part in parts])
-    meta = _encoded_column(texts._meta, tokenizer, add_special_tokens)
-    return texts.map_partitions(_encoded_column, shared, add_special_tokens, meta=meta)
+        task: Callable[..., Any] = delayed(_encode_bag_partition)
+        tasks = [task(shared, partition, add_special_tokens) for partition in partitions]
+        return dask.bag.from_delayed(tasks)
+    meta = _encode_column_partition(texts._meta, tokenizer, add_special_tokens)
+    return texts.map_partitions(_encode_column_partition, shared, add_special_tokens, meta=meta)

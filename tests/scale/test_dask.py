@@ -55,6 +55,8 @@ def test_vectorizers(name, options, texts):
         ours = getattr(lexloom.dask, name)(**options)
         assert_same(ours.fit_transform(collection).compute(), expected)
         assert getattr(ours, "vocabulary_", None) == getattr(theirs, "vocabulary_", None)
+        if getattr(theirs, "use_idf", False):
+            assert ours.idf_.tobytes() == theirs.idf_.tobytes()
         assert_same(ours.to_sklearn().transform(texts[:9]), expected[:9])
     assert_same(ours.fit_transform(texts), expected)
 

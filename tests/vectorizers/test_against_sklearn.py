@@ -146,6 +146,29 @@ def test_pruning_cuts_through_ties(name, options):
     assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out().tolist()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("smooth_idf", [True, False])
+def test_idf_is_equal_bit_for_bit(dtype, smooth_idf):
+    ours, theirs = (
+        module.TfidfVectorizer(dtype=dtype, smooth_idf=smooth_idf).fit(REAL)
+        for module in (lexloom, text)
+    )
+    assert ours.idf_.tobytes() == theirs.idf_.tobytes()
+
+
+def test_an_exception_while_folding_reaches_the_caller(python):
+    # The text is long enough for helper threads, and each chunk needs a new page of characters.
+    program = """import lexloom, lexloom._chars
+documents = [chr(0x4E00 + 256 * page) * 50_000 for page in range(20)]
+fold, lexloom._chars.fold = lexloom._chars.fold, lambda *_: 1 / 0
+try:
+    lexloom.CountVectorizer().fit(documents)
+except ZeroDivisionError:
+    lexloom._chars.fold = fold
+    print(len(lexloom.CountVectorizer().fit(documents).vocabulary_))"""
+    assert python(program) == "20"
+
+
 @pytest.mark.parametrize("accents", [None, "ascii", "unicode"])
 @pytest.mark.parametrize("options", [{}, {"analyzer": "char_wb", "ngram_range": (9, 9)}])
 def test_every_code_point(accents, options):
@@ -348,7 +371,7 @@ def test_a_lexer_as_tokenizer():
 @pytest.mark.parametrize("vectorizer", [CountVectorizer, TfidfVectorizer, HashingVectorizer])
 def test_too_many_entries_for_32_bits(vectorizer, monkeypatch):
     narrow = vectorizer().fit_transform(REAL)
-    monkeypatch.setattr("lexloom._vectorizers._MOST_NARROW", narrow.nnz - 1)
+    monkeypatch.setattr("lexloom._vectorizers.MAX_NARROW", narrow.nnz - 1)
     wide = vectorizer().fit_transform(REAL)
     assert (
         [m.indices.dtype for m in (narrow, wide)]

@@ -141,17 +141,16 @@ def test_a_discarded_vectorizer_frees_its_stop_words_and_its_pattern():
     gc.collect()
     assert watched() is None
 
-    from lexloom import _analysis
+    from lexloom._analyzer_cache import _compile_shared, _owned, _slot
 
-    before = _analysis._compile_shared.cache_info().misses, _analysis._known.cache_info().misses
+    before = _compile_shared.cache_info().misses, _slot.cache_info().misses
     lexloom.CountVectorizer(token_pattern="|".join(["otter", *map(str, range(500))])).fit(DOCUMENTS)
-    assert before[0] == _analysis._compile_shared.cache_info().misses
-    assert before[1] == _analysis._known.cache_info().misses
-    assert not _analysis._private
+    assert (_compile_shared.cache_info().misses, _slot.cache_info().misses) == before
+    assert not _owned
 
 
 @pytest.mark.parametrize("name", NAMES[:2])
-@pytest.mark.parametrize("key", [None, type, id, lambda own: own._original])
+@pytest.mark.parametrize("key", [None, type, id, lambda own: own._sklearn_class])
 def test_onnx(name, key):
     from onnxruntime import InferenceSession
 

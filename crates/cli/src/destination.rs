@@ -1,4 +1,7 @@
-//! What every command does before it writes: it makes sure that no input would be lost.
+//! The checks that every command makes before it writes, so that no input is lost.
+//!
+//! An output is written as a *draft*, a temporary file beside it, and then renamed. So this is also
+//! where the signal handlers that remove drafts are installed.
 
 use crate::signals::remove_drafts_on_signals;
 use lexloom::unstable::core::files::{clear_leftovers, follow_links};
@@ -10,8 +13,8 @@ use std::path::{Path, PathBuf};
 
 /// All that a command reads: its documents, and the files that its options name.
 #[derive(Default)]
-pub struct Sources {
-    /// `-` is standard input.
+pub struct InputFiles {
+    /// Among these, `-` stands for standard input.
     files: Vec<PathBuf>,
     /// The [`inode`] of each file. They are looked up once, however many outputs there are.
     inodes: OnceCell<Vec<Option<u64>>>,
@@ -19,7 +22,7 @@ pub struct Sources {
     folders: Vec<PathBuf>,
 }
 
-impl Sources {
+impl InputFiles {
     pub fn new(files: impl IntoIterator<Item = PathBuf>) -> Self {
         Self { files: files.into_iter().collect(), ..Self::default() }
     }
@@ -45,14 +48,14 @@ impl Sources {
         self
     }
 
-    /// Gets ready to replace or remove `outputs`, which must be different files and none of these.
+    /// Prepares to replace or remove `outputs`. Fails if one is an input, or two are the same file.
     pub fn prepare_files(&self, outputs: &[&Path]) -> Result<()> {
         let mut targets = Vec::new();
         for output in outputs {
             if *output == "-" {
                 return Err(refusal("this output needs a file", output));
             }
-            if self.include(output) {
+            if self.contains(output) {
                 return Err(refusal("this input would be overwritten", output));
             }
             let target = follow_links(output)
@@ -64,6 +67,7 @@ impl Sources {
             targets.push(target);
         }
         remove_drafts_on_signals();
+        // A killed run may have left drafts. One look in each folder finds them all.
         targets.dedup_by(|one, other| one.parent() == other.parent());
         for target in &targets {
             clear_leftovers(target);
@@ -71,7 +75,7 @@ impl Sources {
         Ok(())
     }
 
-    /// Gets ready to write a folder of shards, in which any file may be replaced.
+    /// Prepares to write a folder of shards. Any file there may be replaced, so none may be an input.
     pub fn prepare_folder(&self, output: &Path) -> Result<()> {
         if output == "-" {
             return Err(Error::new(ErrorKind::Invalid, "shards need a folder"));
@@ -79,7 +83,7 @@ impl Sources {
         self.check_outside_folders(output)?;
         if let Ok(folder) = output.canonicalize() {
             let is_inside =
-                |file: &&PathBuf| file.canonicalize().is_ok_and(|it| it.starts_with(&folder));
+                |file: &&PathBuf| file.canonicalize().is_ok_and(|real| real.starts_with(&folder));
             if let Some(file) = self.files.iter().find(is_inside) {
                 return Err(refusal("this input lies inside the folder of shards", file));
             }
@@ -88,22 +92,22 @@ impl Sources {
         Ok(())
     }
 
-    /// Fails if the shell has sent standard output to one of these, which would grow as it is read.
+    /// Fails if standard output is redirected to an input, which would then grow as it is read.
     pub fn prepare_standard_output(&self) -> Result<()> {
         match Handle::stdout() {
-            Ok(output) if self.include_open(&output) => {
+            Ok(output) if self.contains_open(&output) => {
                 Err(Error::new(ErrorKind::Invalid, "standard output goes to one of the inputs"))
             }
             _ => Ok(()),
         }
     }
 
-    /// Whether the file at `path` is one of these, under whatever name.
-    pub fn include(&self, path: &Path) -> bool {
-        path.is_file() && Handle::from_path(path).is_ok_and(|file| self.include_open(&file))
+    /// Whether the file at `path` is an input, under whatever name.
+    pub fn contains(&self, path: &Path) -> bool {
+        path.is_file() && Handle::from_path(path).is_ok_and(|file| self.contains_open(&file))
     }
 
-    fn include_open(&self, file: &Handle) -> bool {
+    fn contains_open(&self, file: &Handle) -> bool {
         let Some(wanted) = inode(file.as_file().metadata()) else { return false };
         let look_up = || self.files.iter().map(|path| inode(path.metadata())).collect();
         self.files.iter().zip(self.inodes.get_or_init(look_up)).any(|(path, inode)| {
@@ -114,8 +118,9 @@ impl Sources {
         })
     }
 
-    /// A second run would read an output that lies in an input folder.
+    /// Fails if `output` lies in an input folder, where a second run would read it as a document.
     fn check_outside_folders(&self, output: &Path) -> Result<()> {
+        // The output may not exist yet, so this resolves the links of its nearest ancestor that does.
         let output = std::path::absolute(output)?;
         let Some(output) = output.ancestors().find_map(|path| path.canonicalize().ok()) else {
             return Ok(());
@@ -129,8 +134,8 @@ impl Sources {
     }
 }
 
-/// A number that all names of a plain file share, which spares opening most files to compare them.
-/// Nothing else has one, since opening a pipe would wait for its writer.
+/// A number that all names of a regular file share, so that only files with equal numbers have to be
+/// opened and compared. Other kinds of file get none, since opening a pipe would wait for its writer.
 fn inode(file: std::io::Result<Metadata>) -> Option<u64> {
     let file = file.ok().filter(Metadata::is_file);
     #[cfg(unix)]
@@ -146,33 +151,11 @@ fn refusal(message: &str, path: &Path) -> Error {
 /// Fails if the ending of `output` promises a format that the command does not write: one of
 /// `endings`, or one that no command writes. `written` says what the command does write.
 pub fn refuse_endings(output: &Path, endings: &[&str], written: &str) -> Result<()> {
+    #[rustfmt::skip]
     const NEVER_WRITTEN: [&str; 26] = [
-        "gz",
-        "zst",
-        "xz",
-        "bz2",
-        "zip",
-        "tar",
-        "parquet",
-        "arrow",
-        "feather",
-        "json",
-        "jsonl",
-        "csv",
-        "mtx",
-        "mat",
-        "h5",
-        "hdf5",
-        "pkl",
-        "pickle",
-        "pt",
-        "safetensors",
-        "tfrecord",
-        "idx",
-        "raw",
-        "mmap",
-        "u16",
-        "u32",
+        "gz", "zst", "xz", "bz2", "zip", "tar", "parquet", "arrow", "feather", "json", "jsonl",
+        "csv", "mtx", "mat", "h5", "hdf5", "pkl", "pickle", "pt", "safetensors", "tfrecord", "idx",
+        "raw", "mmap", "u16", "u32",
     ];
     let ending = output.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     if endings.contains(&&*ending) || NEVER_WRITTEN.contains(&&*ending) {

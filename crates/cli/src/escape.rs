@@ -1,4 +1,4 @@
-//! Users' text, written so that it stays text for a terminal, a table or a JSON reader.
+//! Escapes users' text, so that a terminal, a spreadsheet or a JSON reader takes it as plain text.
 
 use std::io::Write;
 
@@ -8,7 +8,7 @@ pub fn plain(text: &[u8], out: &mut Vec<u8>) {
     escaped(text, false, out);
 }
 
-/// Appends the text that [`plain`] wrote as `written`. Gives nothing for an escape that it never writes.
+/// Undoes [`plain`], and appends the result to `out`. Returns `None` if an escape is malformed.
 pub fn parse_plain(mut written: &str, out: &mut Vec<u8>) -> Option<()> {
     while let Some((before, rest)) = written.split_once('\\') {
         out.extend_from_slice(before.as_bytes());
@@ -39,7 +39,7 @@ pub fn parse_plain(mut written: &str, out: &mut Vec<u8>) -> Option<()> {
 /// CSV reader take the cell for a formula or a quotation.
 #[inline]
 pub fn cell(text: &[u8], out: &mut Vec<u8>) {
-    let is_active = match text {
+    let needs_guard = match text {
         [b'"', ..] => true,
         [b'=' | b'+' | b'-' | b'@', rest @ ..] => {
             let is_number = || str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok());
@@ -47,7 +47,7 @@ pub fn cell(text: &[u8], out: &mut Vec<u8>) {
         }
         _ => false,
     };
-    if is_active {
+    if needs_guard {
         out.push(b'\\');
     }
     plain(text, out);
@@ -65,8 +65,10 @@ pub fn json(text: &[u8], out: &mut Vec<u8>) {
 fn escaped(text: &[u8], is_json: bool, out: &mut Vec<u8>) {
     let is_plain =
         |byte: u8| matches!(byte, b' '..=b'~') && byte != b'\\' && (byte != b'"' || !is_json);
+    // Unlike `all`, a fold has no early exit, and so is vectorized.
     if text.iter().fold(true, |all, &byte| all & is_plain(byte)) {
-        return out.extend_from_slice(text);
+        out.extend_from_slice(text);
+        return;
     }
     for chunk in text.utf8_chunks() {
         let (valid, mut written) = (chunk.valid(), 0);

@@ -1,10 +1,11 @@
-//! Keeping the freed memory of one shard from staying resident beside that of the next.
+//! Keeps the freed memory of one shard from staying resident beside that of the next.
 //!
 //! glibc gives each thread a heap of its own, and what is freed there is of no use to the others.
 //! With any other allocator these functions do nothing.
 
-/// Once a large buffer has been freed, glibc takes all others up to that size from the heaps. With
-/// fixed thresholds it goes on mapping them one by one, and unmaps each when it is freed.
+/// Has glibc map each large buffer on its own, and so unmap it when it is freed.
+///
+/// By default, freeing such a buffer raises the threshold, and later ones come from the heaps.
 pub fn map_large_buffers() {
     // SAFETY: these calls only change settings, under the allocator's own lock.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -14,36 +14,37 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, RequestBuilder};
 
 const FILE: &str = "tokenizer.json";
+const MAX_RENAMES: usize = 5;
+const DEFAULT_TIMEOUT_SECONDS: u32 = 10;
 
 /// The file or folder that a MODEL stands for: itself if it exists, or else its copy in the cache.
 pub fn locate(model: &Path) -> Result<PathBuf> {
     let Err(missing) = model.metadata() else { return Ok(model.into()) };
-    let name = model.to_str().filter(|name| is_model_name(name));
-    let (Some(name), std::io::ErrorKind::NotFound) = (name, missing.kind()) else {
-        return Err(Error::from(missing).in_file(model.display()));
+    let name = match model.to_str() {
+        Some(name) if missing.kind() == std::io::ErrorKind::NotFound && is_model_name(name) => name,
+        _ => return Err(Error::from(missing).in_file(model.display())),
     };
     let repository = Repository::named(name);
-    let failure = if is_set("HF_HUB_OFFLINE")
-        || variable("HF_HUB_OFFLINE").is_none() && is_set("TRANSFORMERS_OFFLINE")
-    {
-        Error::new(
-            ErrorKind::Invalid,
-            "it is not in the hub's cache, and the hub is set to be offline",
-        )
-    } else {
-        match repository.fetch() {
-            Ok(path) => return Ok(path),
-            Err(error) => error,
-        }
+    let failure = match repository.fetch() {
+        Ok(path) => return Ok(path),
+        Err(error) => error,
     };
-    // Whatever keeps the hub from answering, the last copy serves.
+    // Whatever kept the hub from answering, the copy from the last download will do.
     repository.cached().ok_or_else(|| {
         let message = format!("there is no such file or folder, and {failure}");
         Error::new(ErrorKind::Invalid, message).in_file(name)
     })
 }
 
-/// Whether the hub could have a model of this name. One that is plainly a file's is never sent there.
+fn is_offline() -> bool {
+    if variable("HF_HUB_OFFLINE").is_some() {
+        is_true("HF_HUB_OFFLINE")
+    } else {
+        is_true("TRANSFORMERS_OFFLINE")
+    }
+}
+
+/// Whether the hub could have a model of this name. The name of a missing file is never sent there.
 fn is_model_name(name: &str) -> bool {
     const FILE_ENDINGS: [&str; 4] = [".json", ".txt", ".model", ".tiktoken"];
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
@@ -61,8 +62,11 @@ fn is_model_name(name: &str) -> bool {
         && !FILE_ENDINGS.iter().any(|ending| lower.ends_with(ending))
 }
 
+/// One model on the hub.
 struct Repository {
+    /// A file's address is this, a revision and the file's name.
     url: String,
+    /// The model's folder in the cache.
     folder: PathBuf,
 }
 
@@ -88,6 +92,10 @@ impl Repository {
 
     /// Asks for the newest commit, and downloads its file unless the cache has it.
     fn fetch(&self) -> Result<PathBuf> {
+        if is_offline() {
+            let message = "it is not in the hub's cache, and the hub is set to be offline";
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
         remove_drafts_on_signals();
         let agent = agent();
         let commit = self.newest_commit(&agent)?;
@@ -98,7 +106,7 @@ impl Repository {
             save(&path, &mut body)?;
         }
         if self.cached().as_ref() != Some(&path) {
-            // A cache that may only be read still serves.
+            // Failure is ignored, so that a read-only cache can be used.
             _ = save(&self.folder.join("refs/main"), &mut commit.as_bytes());
         }
         Ok(path)
@@ -106,9 +114,9 @@ impl Repository {
 
     fn newest_commit(&self, agent: &Agent) -> Result<String> {
         let mut url = format!("{}/main/{FILE}", self.url);
-        // The hub names the commit even where it sends us on to a large file. If it does not, the
-        // model has been renamed.
-        for _ in 0..5 {
+        // The hub names the commit even when it redirects to the store for large files. A redirect
+        // without a commit means that the model was renamed, and is followed within the same host.
+        for _ in 0..MAX_RENAMES {
             let response = send(agent.head(&url), "HF_HUB_ETAG_TIMEOUT", 0)?;
             let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
             let is_hash =
@@ -141,19 +149,19 @@ fn agent() -> Agent {
         .into()
 }
 
-/// `timeout` is the variable that may say for how many seconds the hub can be silent.
+/// Sends `request`. `timeout_variable` may say for how many seconds the hub can be silent.
 fn send(
     mut request: RequestBuilder<ureq::typestate::WithoutBody>,
-    timeout: &str,
-    redirects: u32,
+    timeout_variable: &str,
+    max_redirects: u32,
 ) -> Result<Response<Body>> {
-    let seconds = variable(timeout).and_then(|value| value.parse::<u32>().ok());
-    let timeout =
-        Some(Duration::from_secs(seconds.filter(|&seconds| seconds > 0).unwrap_or(10).into()));
+    let seconds = variable(timeout_variable).and_then(|value| value.parse::<u32>().ok());
+    let seconds = seconds.filter(|&seconds| seconds > 0).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let timeout = Some(Duration::from_secs(seconds.into()));
     if let Some(token) = token() {
         request = request.header("authorization", format!("Bearer {token}"));
     }
-    let config = request.config().max_redirects(redirects);
+    let config = request.config().max_redirects(max_redirects);
     let config = config.timeout_resolve(timeout).timeout_connect(timeout).timeout_per_read(timeout);
     config.build().call().map_err(|error| {
         let message = match error {
@@ -172,8 +180,9 @@ fn save(path: &Path, contents: &mut impl std::io::Read) -> Result<()> {
     write_atomically(path, |out| Ok(std::io::copy(contents, out).map(drop)?))
 }
 
+/// The user's access token, from the places where `huggingface_hub` looks for it.
 fn token() -> Option<String> {
-    if is_set("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+    if is_true("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
         return None;
     }
     let stored = || {
@@ -193,11 +202,12 @@ fn hub_home() -> PathBuf {
     path_in("HF_HOME").unwrap_or_else(|| caches().join("huggingface"))
 }
 
+/// The value of an environment variable, unless it is empty.
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn is_set(name: &str) -> bool {
+fn is_true(name: &str) -> bool {
     variable(name).is_some_and(|value| ["1", "ON", "YES", "TRUE"].contains(&&*value.to_uppercase()))
 }
 

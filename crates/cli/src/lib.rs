@@ -1,4 +1,12 @@
-//! The command line, as a function, so that the Python package can offer it too.
+//! The `lexloom` command, as a function, so that the Python package can offer it too.
+//!
+//! ```
+//! let status = lexloom_cli::run(["lexloom", "--version"].map(Into::into));
+//! assert_eq!(status, 0);
+//! ```
+//!
+//! [`run`] is meant to be all that a process does: it may install signal handlers, change the
+//! allocator's settings, and exit when memory runs out. Libraries should use the `lexloom` crate.
 
 mod commands;
 mod destination;
@@ -7,16 +15,16 @@ mod heap;
 mod hub;
 mod options;
 mod output;
+mod progress;
 mod shards;
 mod signals;
 mod token_formats;
 mod word_lists;
 
-use anstyle::AnsiColor;
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{check, count, decode, dict, emit, encode, lex, parse, sort};
+use lexloom::ErrorKind;
 use lexloom::unstable::core::memory::AllocatorWithReserve;
-use lexloom::{Error, ErrorKind};
 use std::ffi::OsString;
 use std::io::Write;
 
@@ -57,14 +65,25 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(arguments) => arguments,
         Err(error) => {
             _ = error.print();
+            // `--help` and `--version` also arrive here, and print to standard output.
             return if error.use_stderr() { 2 } else { 0 };
         }
     };
     AllocatorWithReserve::exit_on_failure(exit_out_of_memory);
-    arguments.threads.into_iter().for_each(lexloom::set_threads);
+    if let Some(threads) = arguments.threads {
+        lexloom::set_threads(threads);
+    }
     let result = lexloom::catch_out_of_memory(|| run_command(arguments.command)).flatten();
     signals::end_if_received();
-    result.map_or_else(|error| report(&error), |()| 0)
+    match result {
+        Ok(()) => 0,
+        // The reader of our output has all that it wants, as with `| head`.
+        Err(error) if error.kind() == ErrorKind::Io(std::io::ErrorKind::BrokenPipe) => 0,
+        Err(error) => {
+            output::print_error(&error);
+            1
+        }
+    }
 }
 
 fn run_command(command: Command) -> lexloom::Result<()> {
@@ -91,14 +110,4 @@ fn exit_out_of_memory() -> ! {
     lexloom::unstable::core::files::remove_drafts();
     _ = std::io::stderr().write_all(b"error: out of memory\n");
     std::process::exit(1)
-}
-
-fn report(error: &Error) -> u8 {
-    // Whoever reads our output has all that they want, as with `| head`.
-    if error.kind() == ErrorKind::Io(std::io::ErrorKind::BrokenPipe) {
-        return 0;
-    }
-    let style = AnsiColor::Red.on_default().bold();
-    _ = writeln!(anstream::stderr(), "{style}error{style:#}: {error}");
-    1
 }

@@ -1,23 +1,26 @@
-//! How `encode` and `count` take up a folder of shards.
+//! Opens a folder of shards for `encode` or `count`.
 
-use crate::destination::Sources;
+use crate::destination::InputFiles;
 use crate::heap;
 use lexloom::Result;
 use lexloom::corpus::write::shards::{FirstRelease, Shards};
 use std::io::Write;
 use std::path::Path;
 
-/// `command` has the options that the shards depend on, and `ending` is that of each one's main file.
+/// Starts a run in `folder`, or resumes the one that is there.
+///
+/// `ending` is the extension of each shard's main file. The serialized `command` and the `inputs` are
+/// recorded, and must be the same for a run to resume.
 pub fn open(
     folder: &Path,
     ending: &'static str,
     command: &impl serde::Serialize,
-    sources: Sources,
+    inputs: InputFiles,
     first_release: &FirstRelease,
 ) -> Result<Shards> {
-    sources.prepare_folder(folder)?;
+    inputs.prepare_folder(folder)?;
     heap::map_large_buffers();
-    let shards = Shards::open(folder, ending, command, sources.into_files(), first_release)?;
+    let shards = Shards::open(folder, ending, command, inputs.into_files(), first_release)?;
     if let Some(path) = shards.damaged() {
         _ = writeln!(
             std::io::stderr(),

@@ -1,4 +1,6 @@
-//! Removing drafts when a signal ends a command. Only the command line sets handlers.
+//! Removes unfinished output files (drafts) when a signal ends a command.
+//!
+//! Only the command line installs signal handlers. The library never does.
 
 use lexloom::unstable::core::files;
 use std::sync::Once;
@@ -8,7 +10,7 @@ pub fn remove_drafts_on_signals() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         files::track_drafts();
-        // Without handlers a signal acts as a kill does, and the next run clears up.
+        // If this fails, a signal leaves drafts behind as SIGKILL would, and the next run removes them.
         _ = system::install();
     });
 }
@@ -33,7 +35,8 @@ mod system {
     static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
     pub fn install() -> std::io::Result<()> {
-        // A handler may take no lock, so a thread does the work. The others may be waiting for input.
+        // A handler must not take a lock, and every other thread may be blocked on input. So a
+        // thread of its own removes the drafts.
         let mut signals = Signals::new::<_, c_int>([])?;
         let handle = signals.handle();
         std::thread::Builder::new().stack_size(1 << 18).spawn(move || {
@@ -45,17 +48,17 @@ mod system {
             handle.add_signal(signal)?;
             // Ctrl-C also ends the program that feeds us, and what it gave so far must not be
             // committed as if it were all. That cannot wait for the thread to wake.
-            let note = move || {
+            let record = move || {
                 RECEIVED.store(signal, SeqCst);
                 files::stop_commits();
             };
             // SAFETY: the action only stores to atomics, which is safe in a signal handler.
-            unsafe { low_level::register(signal, note) }?;
+            unsafe { low_level::register(signal, record) }?;
         }
         Ok(())
     }
 
-    /// A signal that is ignored, as under `nohup`, or that the program around us handles, stays so.
+    /// A signal that is ignored, as under `nohup`, or that the host program handles, is left alone.
     fn has_default_action(signal: c_int) -> bool {
         // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only reads.
         unsafe {
@@ -65,7 +68,7 @@ mod system {
         }
     }
 
-    /// Ends the process by a signal that has come, so that the command's own outcome never hides it.
+    /// If a signal has arrived, ends the process with it, so that the command's status cannot hide it.
     pub fn end_if_received() {
         let signal = RECEIVED.load(SeqCst);
         if signal != 0 {

@@ -1,13 +1,13 @@
-//! Tokens and counts as rows of text.
+//! The output of `lexloom lex`: tokens, or their counts, as rows of text.
 
-use crate::escape;
+use crate::{escape, output};
 use anstyle::{AnsiColor, Style};
 use clap::ValueEnum;
-use lexloom::{ERROR_KIND, Kind, Lexer, Tokens};
+use lexloom::{ERROR_KIND, Kind, Lexer, Result, Tokens};
 use std::io::Write;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum TokenFormat {
     /// Kind, start, size and content, aligned
     View,
     /// Tab-separated kind, name, start, end and text, under a header
@@ -16,74 +16,107 @@ pub enum Format {
     Jsonl,
 }
 
-/// The view aligns this many rows at a time; its columns never narrow again.
-const ALIGNED_ROWS: usize = 4096;
+/// The view holds rows back until it has this many, or this much text, and then aligns them.
+const MAX_PENDING_ROWS: usize = 4096;
+const MAX_PENDING_TEXT: usize = 1 << 20;
 
-/// Turns tokens into rows, which pile up in `out`.
-pub struct Rows {
-    pub out: Vec<u8>,
-    format: Format,
+/// Formats tokens into a buffer, which [`Self::flush`] writes to standard output.
+pub struct TokenPrinter {
+    out: Vec<u8>,
+    format: TokenFormat,
     has_colour: bool,
+    /// The name of the current input, if rows show it.
     file: Option<String>,
-    /// What each rule's rows start with.
-    heads: Vec<Vec<u8>>,
-    /// Kind, start and size of the rows that wait to be aligned, and where their contents end.
-    waiting: Vec<(Kind, usize, usize, usize)>,
-    contents: Vec<u8>,
+    /// For each rule, the fields that come before a token's start. They are formatted only once.
+    row_prefixes: Vec<Vec<u8>>,
+    pending_rows: Vec<PendingRow>,
+    /// The escaped text of the pending rows' tokens.
+    pending_text: Vec<u8>,
+    /// The widths of the view's three columns of numbers. Within one input they only grow.
     widths: [usize; 3],
 }
 
-impl Rows {
-    pub fn new(format: Format, has_colour: bool) -> Self {
-        let (out, file, heads, waiting, contents, widths) = Default::default();
-        Self { out, format, has_colour, file, heads, waiting, contents, widths }
+/// A row of the view that waits to be aligned.
+struct PendingRow {
+    kind: Kind,
+    start: usize,
+    size: usize,
+    /// Where the token's text ends in [`TokenPrinter::pending_text`].
+    text_end: usize,
+}
+
+impl PendingRow {
+    fn numbers(&self) -> [i64; 3] {
+        [self.kind.into(), self.start as i64, self.size as i64]
+    }
+}
+
+impl TokenPrinter {
+    pub fn new(format: TokenFormat, has_colour: bool) -> Self {
+        Self {
+            out: Vec::new(),
+            format,
+            has_colour,
+            file: None,
+            row_prefixes: Vec::new(),
+            pending_rows: Vec::new(),
+            pending_text: Vec::new(),
+            widths: [0; 3],
+        }
     }
 
-    pub fn header(&mut self, names_files: bool) {
-        if self.format == Format::Tsv {
-            let file = if names_files { "file\t" } else { "" };
+    /// Writes all rows but the pending ones.
+    pub fn flush(&mut self) -> Result<()> {
+        output::flush(&mut self.out)
+    }
+
+    pub fn add_header(&mut self, shows_file_names: bool) {
+        if self.format == TokenFormat::Tsv {
+            let file = if shows_file_names { "file\t" } else { "" };
             _ = writeln!(self.out, "{file}kind\tname\tstart\tend\ttext");
         }
     }
 
-    /// Starts the rows of an input, with its name if there are several.
+    /// Starts the rows of an input, whose name they show if `file` is given.
     pub fn start_input(&mut self, lexer: &Lexer, file: Option<&str>) {
         self.widths = [0; 3];
         self.file = file.map(String::from);
-        if let (Format::View, Some(file)) = (self.format, file) {
+        if let (TokenFormat::View, Some(file)) = (self.format, file) {
             escape::plain(file.as_bytes(), &mut self.out);
             self.out.extend_from_slice(b":\n");
         }
-        let head = |rule: u32| {
-            let mut head = Vec::new();
-            write_head(self.format, file, lexer.kind(rule), lexer.name(rule), &mut head);
-            head
-        };
-        self.heads = (0..lexer.rule_count() as u32).map(head).collect();
+        self.row_prefixes.clear();
+        for rule in 0..lexer.rule_count() as u32 {
+            let mut prefix = Vec::new();
+            write_prefix(self.format, file, lexer.kind(rule), lexer.name(rule), &mut prefix);
+            self.row_prefixes.push(prefix);
+        }
     }
 
     /// Adds the rows of the tokens with these indices.
-    pub fn add(&mut self, tokens: &Tokens<[u8]>, indices: std::ops::Range<usize>) {
+    pub fn add_tokens(&mut self, tokens: &Tokens<[u8]>, indices: std::ops::Range<usize>) {
         let mut digits = itoa::Buffer::new();
         for token in indices.filter_map(|index| tokens.get(index)) {
             let (start, end, text) = (token.start(), token.end(), token.text());
-            if self.format == Format::View {
-                escape::plain(text, &mut self.contents);
-                self.waiting.push((token.kind(), start, end - start, self.contents.len()));
-                if self.waiting.len() == ALIGNED_ROWS || self.contents.len() > 1 << 20 {
-                    self.align();
+            if self.format == TokenFormat::View {
+                escape::plain(text, &mut self.pending_text);
+                let text_end = self.pending_text.len();
+                let row = PendingRow { kind: token.kind(), start, size: end - start, text_end };
+                self.pending_rows.push(row);
+                if self.pending_rows.len() == MAX_PENDING_ROWS || text_end > MAX_PENDING_TEXT {
+                    self.align_pending_rows();
                 }
                 continue;
             }
             let out = &mut self.out;
-            match self.heads.get(token.tag() as usize) {
-                Some(head) => out.extend_from_slice(head),
-                None => {
-                    write_head(self.format, self.file.as_deref(), token.kind(), token.name(), out)
-                }
+            if let Some(prefix) = self.row_prefixes.get(token.tag() as usize) {
+                out.extend_from_slice(prefix);
+            } else {
+                // A keyword or an error token belongs to no rule.
+                write_prefix(self.format, self.file.as_deref(), token.kind(), token.name(), out);
             }
             out.extend_from_slice(digits.format(start).as_bytes());
-            if self.format == Format::Tsv {
+            if self.format == TokenFormat::Tsv {
                 out.push(b'\t');
                 out.extend_from_slice(digits.format(end).as_bytes());
                 out.push(b'\t');
@@ -99,53 +132,57 @@ impl Rows {
         }
     }
 
-    /// Writes the view's waiting rows.
-    pub fn align(&mut self) {
+    /// Aligns the view's pending rows, and adds them to the output.
+    pub fn align_pending_rows(&mut self) {
         let mut digits = itoa::Buffer::new();
-        let numbers = |&(kind, start, size, _): &(Kind, usize, usize, usize)| {
-            [kind.into(), start as i64, size as i64]
-        };
-        for row in self.waiting.iter().map(numbers) {
-            for (width, number) in self.widths.iter_mut().zip(row) {
+        for row in &self.pending_rows {
+            for (width, number) in self.widths.iter_mut().zip(row.numbers()) {
                 *width = digits.format(number).len().max(*width);
             }
         }
-        let mut from = 0;
-        for row @ (kind, _, _, to) in self.waiting.drain(..) {
-            for (width, number) in self.widths.into_iter().zip(numbers(&row)) {
+        let out = &mut self.out;
+        let mut text_start = 0;
+        for row in self.pending_rows.drain(..) {
+            for (width, number) in self.widths.into_iter().zip(row.numbers()) {
                 let number = digits.format(number);
-                self.out.resize(self.out.len() + width - number.len(), b' ');
-                self.out.extend_from_slice(number.as_bytes());
-                self.out.push(b' ');
+                out.resize(out.len() + width - number.len(), b' ');
+                out.extend_from_slice(number.as_bytes());
+                out.push(b' ');
             }
-            let style = self.has_colour.then(|| style(kind));
-            self.out.push(b'[');
-            style.inspect(|style| _ = write!(self.out, "{style}"));
-            self.out.extend_from_slice(&self.contents[from..to]);
-            style.inspect(|style| _ = write!(self.out, "{style:#}"));
-            self.out.extend_from_slice(b"]\n");
-            from = to;
+            let text = &self.pending_text[text_start..row.text_end];
+            text_start = row.text_end;
+            out.push(b'[');
+            if self.has_colour {
+                let style = style(row.kind);
+                _ = write!(out, "{style}");
+                out.extend_from_slice(text);
+                _ = write!(out, "{style:#}");
+            } else {
+                out.extend_from_slice(text);
+            }
+            out.extend_from_slice(b"]\n");
         }
-        self.contents.clear();
+        self.pending_text.clear();
     }
 
+    /// Adds a row for each name, with the number of tokens that have it.
     pub fn add_counts(&mut self, counts: &[(&str, u64)]) {
         let width = counts.iter().map(|(_, count)| count.to_string().len()).max().unwrap_or(0);
         let out = &mut self.out;
-        if self.format == Format::Tsv {
+        if self.format == TokenFormat::Tsv {
             out.extend_from_slice(b"name\tcount\n");
         }
         for (name, count) in counts.iter().map(|(name, count)| (name.as_bytes(), count)) {
             match self.format {
-                Format::View => {
+                TokenFormat::View => {
                     _ = write!(out, "{count:width$} ");
                     escape::plain(name, out);
                 }
-                Format::Tsv => {
+                TokenFormat::Tsv => {
                     escape::cell(name, out);
                     _ = write!(out, "\t{count}");
                 }
-                Format::Jsonl => {
+                TokenFormat::Jsonl => {
                     out.extend_from_slice(br#"{"name":"#);
                     escape::json(name, out);
                     _ = write!(out, r#","count":{count}}}"#);
@@ -157,8 +194,14 @@ impl Rows {
 }
 
 /// Writes the fields before a token's start.
-fn write_head(format: Format, file: Option<&str>, kind: Kind, name: &str, out: &mut Vec<u8>) {
-    if format == Format::Jsonl {
+fn write_prefix(
+    format: TokenFormat,
+    file: Option<&str>,
+    kind: Kind,
+    name: &str,
+    out: &mut Vec<u8>,
+) {
+    if format == TokenFormat::Jsonl {
         out.push(b'{');
         if let Some(file) = file {
             out.extend_from_slice(br#""file":"#);

@@ -1,11 +1,12 @@
-//! Word lists and tables → a lexicon.
+//! Reads word lists, tables and saved dictionaries into a lexicon.
 
 use lexloom::corpus::{Input, WordList};
 use lexloom::{Error, ErrorKind, Key, KeyType, Lexicon, Result};
 use std::io::Read;
 use std::path::Path;
 
-/// Adds the entries of `input`, and says whether they had values. Other keys are numbered in turn.
+/// Adds the entries of `input` to `lexicon`, and returns whether any had a value. A key without one
+/// gets the number of keys before it.
 pub fn read(input: Input, list: &WordList, lexicon: &mut Lexicon) -> Result<bool> {
     let key_type = if list.is_bytes { KeyType::Bytes } else { KeyType::Text };
     let mut has_values = false;
@@ -23,6 +24,7 @@ pub fn read(input: Input, list: &WordList, lexicon: &mut Lexicon) -> Result<bool
     Ok(has_values)
 }
 
+/// Whether the file was written by `dict build`. A pipe is never read here, as that would drain it.
 pub fn is_saved_lexicon(path: &Path) -> Result<bool> {
     let (input, mut head) = (Input::new(path), Vec::new());
     if path.is_file() {
@@ -31,18 +33,25 @@ pub fn is_saved_lexicon(path: &Path) -> Result<bool> {
     Ok(Lexicon::is_saved(&head))
 }
 
-/// A saved lexicon, or else a word list or table; and whether its values were given.
-pub fn lexicon_at(path: &Path) -> Result<(Lexicon, bool)> {
+/// The result of [`load`].
+pub struct Loaded {
+    pub lexicon: Lexicon,
+    /// Whether the file gave the values, as opposed to their being numbered in turn.
+    pub has_values: bool,
+}
+
+/// Opens a saved dictionary, or else reads a word list or a table with the default options.
+pub fn load(path: &Path) -> Result<Loaded> {
     if is_saved_lexicon(path)? {
-        return Ok((Lexicon::open(path)?, true));
+        return Ok(Loaded { lexicon: Lexicon::open(path)?, has_values: true });
     }
     let mut lexicon = Lexicon::new();
     let has_values =
         read(Input::new(path), &WordList::default(), &mut lexicon).map_err(refer_to_build)?;
-    Ok((lexicon, has_values))
+    Ok(Loaded { lexicon, has_values })
 }
 
-/// Only `dict build` takes the options that a word list's errors name.
+/// The help of a word list's error may name options that only `dict build` has, so this points there.
 fn refer_to_build(error: Error) -> Error {
     if !error.help().contains("--") {
         return error;

@@ -34,7 +34,7 @@ mod _native {
     use corpus::{Corpus, CorpusReader};
     #[pymodule_export]
     use vectorize::{
-        Analyzer, Counter, Vocabulary, document_frequencies, take_batch, unite, weigh,
+        Analyzer, Counter, Vocabulary, document_frequencies, merge_terms, take_batch, weigh,
     };
 
     #[pymodule_export]

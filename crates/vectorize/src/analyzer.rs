@@ -1,187 +1,232 @@
-//! The settings that say what a text's features are, and their compiled form.
+//! A compiled [`Analysis`], and the splitting of folded text into words.
 
-use crate::fold::BuiltIn;
-use crate::{Accents, Characters, Folding};
+use crate::analysis::{Analysis, Unit};
+use crate::fold::{FoldFn, FoldTables, fold_built_in};
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_core::{Error, ErrorKind, Place, Result, Text};
 use lexloom_lexer::{Columns, Lexer, Progress};
-use lexloom_scan::{Automaton, CharSet, Cursor, Fault, Flags, Pattern, PythonChars, Spans};
-use lexloom_tables::Batch;
+use lexloom_scan::{Automaton, CharSet, Fault, Flags, Pattern, PythonChars, ScanState, Spans};
 use lexloom_tables::words::{Span, WordTable};
-use std::ops::RangeInclusive;
+use std::fmt;
 use std::sync::Arc;
 
-/// Stands between documents that are scanned together. Those that hold it are scanned alone.
+/// The byte that follows each document in a buffer of many. Patterns treat it as the edge of a text,
+/// so that one scan serves all the documents. If a document contains it, each is scanned alone.
 pub(crate) const SEPARATOR: u8 = 0x01;
 
-/// What n-grams are made of.
-#[derive(Clone, Debug)]
-pub enum Unit {
-    /// The matches of a pattern in Python's syntax, as `findall` gives them.
-    Matches(String, Flags),
-    /// A lexer's tokens. Its actions are not run.
-    Tokens(Arc<Lexer>),
-    /// Characters, with each run of two or more spaces made one space.
-    Chars,
-    /// The characters of each word, with a space put on either side.
-    CharsInWords,
+/// The Unicode data behind an analyzer: what `\w` matches, and how each character is folded.
+///
+/// A binding supplies its own so that results follow the Unicode version of its language.
+pub struct CharTables {
+    classes: &'static PythonChars,
+    pub(crate) folding: FoldTables,
 }
 
-/// What a text's features are. The default is scikit-learn's.
-#[derive(Clone, Debug)]
-pub struct Analysis {
-    /// What is done to the text first.
-    pub folding: Folding,
-    /// What n-grams are made of.
-    pub unit: Unit,
-    /// How many units an n-gram has, from 1.
-    pub ngrams: RangeInclusive<usize>,
-    /// Matches or tokens that are dropped before n-grams are made.
-    pub stop_words: Batch,
-}
-
-impl Default for Analysis {
-    fn default() -> Self {
-        Self {
-            folding: Folding { lowercase: true, accents: Accents::Keep },
-            unit: Unit::Matches(r"(?u)\b\w\w+\b".into(), Flags::default()),
-            ngrams: 1..=1,
-            stop_words: Batch::default(),
-        }
+impl CharTables {
+    /// Creates empty tables. `fold` is called when a text first needs a page of characters.
+    pub const fn new(classes: &'static PythonChars, fold: FoldFn) -> Self {
+        Self { classes, folding: FoldTables::new(fold) }
     }
 }
 
-enum Splitter {
-    /// The second also runs over many documents at once, if the pattern allows that.
-    Pattern(Box<(Automaton, Option<Automaton>)>),
-    Lexer(Arc<Lexer>),
-}
-
-/// A compiled [`Analysis`].
+/// A compiled [`Analysis`]. It is immutable, so any number of counters and threads may share it.
+///
+/// ```
+/// use lexloom_vectorize::{Analysis, Analyzer, Counter, Target};
+///
+/// let bigrams = Analyzer::new(Analysis { ngrams: 2..=2, ..Analysis::default() })?;
+/// let mut counter = Counter::new(Target::Learnt);
+/// counter.add(&bigrams, &["The cat sat"])?;
+/// let (vocabulary, ..) = counter.learn(0..=u64::MAX);
+/// assert!(vocabulary.terms().iter().eq([b"cat sat", b"the cat"]));
+/// # Ok::<(), lexloom_vectorize::Error>(())
+/// ```
 pub struct Analyzer {
     pub(crate) analysis: Analysis,
-    pub(crate) characters: &'static Characters,
+    pub(crate) tables: &'static CharTables,
+    /// This is `None` if there are no stop words, or if the units are characters.
     pub(crate) stop_words: Option<WordTable>,
     splitter: Splitter,
 }
 
-/// A thread's scratch space for splitting.
+/// What finds the tokens of a folded text.
+enum Splitter {
+    Pattern(Box<PatternSplitter>),
+    Lexer(Arc<Lexer>),
+}
+
+struct PatternSplitter {
+    /// Scans one document.
+    single: Automaton,
+    /// Scans many documents that each end with a [`SEPARATOR`]. Not every pattern allows this.
+    joined: Option<Automaton>,
+}
+
+/// One thread's scratch space for splitting.
 #[derive(Default)]
-pub(crate) struct Scratch {
+pub(crate) struct SplitScratch {
     spans: Spans,
     columns: Columns,
 }
 
+/// Compiles `analysis` with a binding's Unicode data in place of the data that is built in.
+pub fn analyzer_with_tables(analysis: Analysis, tables: &'static CharTables) -> Result<Analyzer> {
+    if *analysis.ngrams.start() == 0 || analysis.ngrams.is_empty() {
+        let message = "the lengths of n-grams must rise from at least 1";
+        return Err(Error::new(ErrorKind::Invalid, message));
+    }
+    let splitter = match &analysis.unit {
+        Unit::Matches(source, flags) => Splitter::compile(source, *flags, tables)?,
+        Unit::Tokens(lexer) => Splitter::Lexer(Arc::clone(lexer)),
+        // Here the "tokens" are the runs of whitespace that are to become one space each.
+        Unit::Chars => Splitter::compile(r"\s\s+", Flags::default(), tables)?,
+        Unit::CharsInWords => Splitter::compile(r"\S+", Flags::default(), tables)?,
+    };
+    let has_stop_words = analysis.unit.is_word() && !analysis.stop_words.is_empty();
+    let stop_words = has_stop_words.then(|| WordTable::of(&analysis.stop_words));
+    Ok(Analyzer { analysis, tables, stop_words, splitter })
+}
+
+impl Splitter {
+    fn compile(source: &str, flags: Flags, tables: &CharTables) -> Result<Self> {
+        let refusal = |message, span| {
+            Error::new(ErrorKind::Rule, message).at(source.into(), Place::START, span)
+        };
+        let build = |pattern| {
+            Automaton::for_findall(pattern)
+                .map_err(|error| refusal(error.to_string(), 0..source.len()))
+        };
+        let pattern = Pattern::for_findall(source, flags, tables.classes, |error| {
+            refusal(error.message, error.span)
+        })?;
+        let separator = CharSet::of([SEPARATOR.into()]);
+        let joined = pattern.with_edges_at(&separator).map(build).transpose()?;
+        Ok(Self::Pattern(Box::new(PatternSplitter { single: build(pattern)?, joined })))
+    }
+}
+
 impl Analyzer {
-    /// An analyzer with Rust's own Unicode tables.
+    /// Compiles `analysis`. This fails if its pattern is malformed or can match the empty string,
+    /// or if its range of n-grams is empty or starts at 0.
     pub fn new(analysis: Analysis) -> Result<Self> {
         static CLASSES: PythonChars = PythonChars::new(None);
-        static CHARACTERS: Characters = Characters::new(&CLASSES, &BuiltIn);
-        Self::with_characters(analysis, &CHARACTERS)
+        static TABLES: CharTables = CharTables::new(&CLASSES, fold_built_in);
+        analyzer_with_tables(analysis, &TABLES)
     }
 
-    /// An analyzer with other tables.
-    pub fn with_characters(analysis: Analysis, characters: &'static Characters) -> Result<Self> {
-        if *analysis.ngrams.start() == 0 || analysis.ngrams.is_empty() {
-            return Err(Error::new(
-                ErrorKind::Invalid,
-                "the lengths of n-grams must rise from at least 1",
-            ));
-        }
-        let compile = |source: &str, flags| {
-            let refuse = |message, span| {
-                Error::new(ErrorKind::Rule, message).at(source.into(), Place::START, span)
-            };
-            let pattern = Pattern::parse_for_findall(source, flags, characters.classes)
-                .map_err(|error| refuse(error.message, error.span))?;
-            let finder = |pattern| {
-                Automaton::finding(pattern)
-                    .map_err(|error| refuse(error.to_string(), 0..source.len()))
-            };
-            let joined =
-                pattern.with_edges_at(&CharSet::of([SEPARATOR.into()])).map(finder).transpose()?;
-            Ok::<_, Error>(Splitter::Pattern(Box::new((finder(pattern)?, joined))))
-        };
-        let splitter = match &analysis.unit {
-            Unit::Matches(source, flags) => compile(source, *flags)?,
-            Unit::Tokens(lexer) => Splitter::Lexer(Arc::clone(lexer)),
-            Unit::Chars => compile(r"\s\s+", Flags::default())?,
-            Unit::CharsInWords => compile(r"\S+", Flags::default())?,
-        };
-        let stop_words =
-            (!analysis.stop_words.is_empty()).then(|| WordTable::of(&analysis.stop_words));
-        Ok(Self { analysis, characters, stop_words, splitter })
+    /// The description that this analyzer was compiled from.
+    pub fn analysis(&self) -> &Analysis {
+        &self.analysis
     }
 
-    /// Appends the matches or tokens of the documents, which lie in `text` with a [`SEPARATOR`]
-    /// after each.
+    /// Appends the tokens of `documents`, which are spans of `text` that each have a [`SEPARATOR`]
+    /// after them. The item of an error is an index into `documents`.
     pub(crate) fn split(
         &self,
         text: &[u8],
         documents: &[Span],
         has_surrogate: bool,
-        scratch: &mut Scratch,
+        scratch: &mut SplitScratch,
         tokens: &mut Vec<Span>,
     ) -> Result<()> {
-        if let Splitter::Pattern(automata) = &self.splitter
-            && let (Some(joined), false) = (&automata.1, has_surrogate)
+        if let Splitter::Pattern(pattern) = &self.splitter
+            && let Some(joined) = &pattern.joined
+            && !has_surrogate
             && memchr::memchr_iter(SEPARATOR, text).count() == documents.len()
         {
-            find(joined, Text::Utf8(text), &mut scratch.spans)?;
-            memory::extend(
-                tokens,
-                pairs(&scratch.spans).map(|(start, end)| (start as u32, end as u32)),
+            let scanned = joined.scan(
+                Text::Utf8(text).into(),
+                &mut ScanState::default(),
+                &mut scratch.spans,
+                &mut (),
             );
+            if let Err(error) = scanned {
+                let document =
+                    documents.partition_point(|&(_, end)| (end as usize) < error.span.start);
+                return Err(scan_error(error.fault).in_item(document));
+            }
+            append_spans(&scratch.spans, |offset| offset as u32, tokens);
             return Ok(());
         }
-        for &(base, end) in documents {
-            let bytes = &text[base as usize..end as usize];
-            if !has_surrogate {
-                let found = self.split_one(Text::Utf8(bytes), scratch)?;
-                memory::extend(
-                    tokens,
-                    pairs(found).map(|(start, end)| (base + start as u32, base + end as u32)),
-                );
-                continue;
-            }
-            // A scan would take a surrogate's three bytes for three characters.
-            let (mut chars, mut offsets) = (Vec::new(), vec![base]);
-            while let Some(rest @ [_, ..]) = text.get(offsets[chars.len()] as usize..end as usize) {
-                let (c, width) = first_char(rest);
-                offsets.push(offsets[chars.len()] + width as u32);
-                chars.push(c);
-            }
-            memory::extend(
-                tokens,
-                pairs(self.split_one(Text::Ucs4(&chars), scratch)?)
-                    .map(|(start, end)| (offsets[start], offsets[end])),
-            );
+        for (index, &(start, end)) in documents.iter().enumerate() {
+            let document = &text[start as usize..end as usize];
+            let outcome = if has_surrogate {
+                self.split_as_code_points(document, start, scratch, tokens)
+            } else {
+                self.split_as_utf8(document, start, scratch, tokens)
+            };
+            outcome.map_err(|error| error.in_item(index))?;
         }
         Ok(())
     }
 
-    fn split_one<'a>(&self, text: Text, scratch: &'a mut Scratch) -> Result<&'a Spans> {
+    /// Appends the tokens of a document that starts at offset `base` of its buffer.
+    fn split_as_utf8(
+        &self,
+        document: &[u8],
+        base: u32,
+        scratch: &mut SplitScratch,
+        tokens: &mut Vec<Span>,
+    ) -> Result<()> {
+        let found = self.scan(Text::Utf8(document), scratch)?;
+        append_spans(found, |offset| base + offset as u32, tokens);
+        Ok(())
+    }
+
+    /// Does as [`Self::split_as_utf8`] for a document that may contain a lone surrogate, whose three
+    /// bytes a scan of UTF-8 would take for three characters.
+    fn split_as_code_points(
+        &self,
+        document: &[u8],
+        base: u32,
+        scratch: &mut SplitScratch,
+        tokens: &mut Vec<Span>,
+    ) -> Result<()> {
+        let mut code_points = Vec::new();
+        let mut offsets = vec![base];
+        let mut at = 0;
+        while at < document.len() {
+            let (code_point, width) = first_char(&document[at..]);
+            at += width;
+            code_points.push(code_point);
+            offsets.push(base + at as u32);
+        }
+        let found = self.scan(Text::Ucs4(&code_points), scratch)?;
+        append_spans(found, |index| offsets[index], tokens);
+        Ok(())
+    }
+
+    fn scan<'a>(&self, document: Text, scratch: &'a mut SplitScratch) -> Result<&'a Spans> {
         match &self.splitter {
-            Splitter::Pattern(automata) => {
-                find(&automata.0, text, &mut scratch.spans).map(|()| &scratch.spans)
+            Splitter::Pattern(pattern) => {
+                pattern
+                    .single
+                    .scan(document.into(), &mut ScanState::default(), &mut scratch.spans, &mut ())
+                    .map_err(|error| scan_error(error.fault))?;
+                Ok(&scratch.spans)
             }
             Splitter::Lexer(lexer) => {
-                scratch.columns.fill(lexer, &mut Progress::default(), text, true, &mut ())?;
+                scratch.columns.fill(lexer, &mut Progress::default(), document, true, &mut ())?;
                 Ok(scratch.columns.spans())
             }
         }
     }
 }
 
-fn find(automaton: &Automaton, text: Text, spans: &mut Spans) -> Result<()> {
-    let scanned = automaton.scan(text.into(), &mut Cursor::default(), spans, &mut ());
-    scanned.map_err(|error| match error.fault {
-        Fault::Interrupted => Error::interrupted(),
-        _ => Error::new(ErrorKind::Invalid, "the token pattern backtracks too much"),
-    })
+impl fmt::Debug for Analyzer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Analyzer").field("analysis", &self.analysis).finish_non_exhaustive()
+    }
 }
 
-fn pairs(spans: &Spans) -> impl Iterator<Item = (usize, usize)> {
-    spans.starts().iter().copied().zip(spans.ends().iter().copied())
+fn scan_error(fault: Fault) -> Error {
+    fault.into_error(|_| "the token pattern".into())
+}
+
+/// Appends the spans of a scan to `tokens`, with each position turned into an offset of the buffer.
+#[inline]
+fn append_spans(found: &Spans, offset_of: impl Fn(usize) -> u32, tokens: &mut Vec<Span>) {
+    let spans = found.starts().iter().zip(found.ends());
+    memory::extend(tokens, spans.map(|(&start, &end)| (offset_of(start), offset_of(end))));
 }

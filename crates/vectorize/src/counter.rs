@@ -1,211 +1,256 @@
-//! Documents → rows of counts, a batch at a time, on all threads.
+//! Counts batches of documents on all threads, and then gives the terms their columns.
 
+use crate::analyzer::Analyzer;
+use crate::census::TermCounts;
+use crate::chunk::{Chunk, count_entries, count_rows};
 use crate::features::Features;
-use crate::rows::{Chunk, Sorter};
+use crate::rows::Rows;
+use crate::target::Target;
 use crate::terms::Terms;
+use crate::vocabulary::Vocabulary;
 use crate::worker::Worker;
-use crate::{Analyzer, Rows, Vocabulary};
 use lexloom_core::memory;
-use lexloom_core::threads::{alongside, in_order, share_out, threads};
-use lexloom_core::{Result, Text};
+use lexloom_core::threads::{alongside, in_order, threads};
+use lexloom_core::{Error, Result, Text};
 use lexloom_tables::Batch;
+use std::fmt;
 use std::ops::{Range, RangeInclusive};
-use std::sync::Arc;
 
-/// The units of text that a thread takes at a time: few enough that their features stay cached.
-const CHUNK: usize = 40_000;
-const CHUNKS_PER_CHECK: usize = 16;
+/// About how many code units of text make a chunk: few enough that its features stay in the cache.
+const CHUNK_SIZE: usize = 40_000;
+/// A chunk is too small for its own allocation to check how much memory is left, so that is done
+/// after this many.
+const CHUNKS_PER_MEMORY_CHECK: usize = 16;
+const ANY_FREQUENCY: RangeInclusive<u64> = 0..=u64::MAX;
 
-/// What a feature's column is.
-#[derive(Clone)]
-pub enum Target {
-    /// It is learnt from the documents; see [`Counter::learn`].
-    Learnt,
-    /// Its place in this vocabulary. Other features are dropped.
-    Fixed(Arc<Vocabulary>),
-    /// Its hash, among this many columns. With `signed`, the hash also decides whether it adds or subtracts.
-    Hashed {
-        /// The number of columns, from 1.
-        columns: u32,
-        /// Whether half of all features count as −1.
-        signed: bool,
-    },
-}
-
-/// Counts the features of documents.
+/// Counts the features of any number of batches of documents, with a row for each document.
+///
+/// ```
+/// use lexloom_vectorize::{Analysis, Analyzer, Counter, Target};
+///
+/// let analyzer = Analyzer::new(Analysis::default())?;
+/// let mut training = Counter::new(Target::Learnt);
+/// training.add(&analyzer, &["The cat sat"])?;
+/// training.add(&analyzer, &["the dog"])?;
+/// let (vocabulary, rows, _) = training.learn(0..=u64::MAX);
+/// assert_eq!((rows.documents(), rows.columns()), (2, 4));
+///
+/// let mut test = Counter::new(Target::Fixed(vocabulary.into()));
+/// test.add(&analyzer, &["a dog and a dog"])?;
+/// assert_eq!(test.into_rows().totals(), [0, 2, 0, 0]);
+/// # Ok::<(), lexloom_vectorize::Error>(())
+/// ```
+#[derive(Default)]
 pub struct Counter {
     target: Target,
+    /// While columns are being learnt, each worker numbers terms in a table of its own, so that the
+    /// threads share nothing. The tables are merged once, at the end.
     workers: Vec<Worker>,
     chunks: Vec<Chunk>,
 }
 
 impl Counter {
-    /// A counter with no documents yet.
+    /// Creates a counter with no documents.
     pub fn new(target: Target) -> Self {
         Self { target, workers: Vec::new(), chunks: Vec::new() }
     }
 
     /// The number of documents so far.
     pub fn documents(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.ends.len()).sum()
+        count_rows(&self.chunks)
     }
 
-    /// A measure of the work in [`Self::learn`]: the terms, and a little for each entry.
-    pub fn size(&self) -> usize {
-        self.workers.iter().map(|worker| worker.seen.len()).sum::<usize>() + self.stored() / 32
+    /// The number of entries that the matrix would store so far, before any pruning.
+    pub fn stored(&self) -> usize {
+        count_entries(&self.chunks)
     }
 
     /// Adds a row for each of `documents`.
+    ///
+    /// If a document is the cause of an error, [`Error::item`] is its index. After any error the
+    /// counter holds an unspecified part of the batch, and should be dropped.
     pub fn add(&mut self, analyzer: &Analyzer, documents: &[impl AsRef<str>]) -> Result<()> {
-        self.add_texts(
-            analyzer,
-            &documents.iter().map(|document| document.as_ref().into()).collect::<Vec<_>>(),
-        )
+        let texts: Vec<Text> = documents.iter().map(|document| document.as_ref().into()).collect();
+        self.add_texts(analyzer, &texts)
     }
 
-    /// The same for texts in any form.
+    /// Does as [`Self::add`] for texts in any encoding.
     pub fn add_texts(&mut self, analyzer: &Analyzer, documents: &[Text]) -> Result<()> {
         let sizes = documents.iter().map(|document| document.len());
         self.count(sizes, |features, range| features.analyze(analyzer, &documents[range]))
     }
 
-    /// Adds rows of features that were made elsewhere. Row `i` has those from `bounds[i]` up to the next.
-    pub fn add_features(&mut self, all: &Batch, bounds: &[usize]) -> Result<()> {
-        let row = |pair: &[usize]| (pair[0]..pair[1]).map(|feature| all.get(feature));
-        let sizes = bounds.windows(2).map(|pair| 4 * (pair[1] - pair[0]));
-        self.count(sizes, |features, rows| {
-            features.copy(bounds[rows.start..=rows.end].windows(2).map(row))
+    /// Adds rows whose features were made without an [`Analyzer`]. Row `i` has the `features` from
+    /// index `bounds[i]` up to `bounds[i + 1]`.
+    ///
+    /// # Panics
+    ///
+    /// This may panic if `bounds` decreases, or goes past the end of `features`.
+    pub fn add_features(&mut self, features: &Batch, bounds: &[usize]) -> Result<()> {
+        /// A guess at the bytes of text that one feature stands for.
+        const FEATURE_SIZE: usize = 4;
+        let row = |ends: &[usize]| (ends[0]..ends[1]).map(|index| features.get(index));
+        let sizes = bounds.windows(2).map(|ends| FEATURE_SIZE * (ends[1] - ends[0]));
+        self.count(sizes, |chunk_features, range| {
+            chunk_features.copy_from(bounds[range.start..=range.end].windows(2).map(row))
         })
     }
 
+    /// Counts documents of these `sizes`. `make_features` makes the features of a range of them.
     fn count(
         &mut self,
         sizes: impl Iterator<Item = usize>,
-        fill: impl Fn(&mut Features, Range<usize>) -> Result<()> + Sync,
+        make_features: impl Fn(&mut Features, Range<usize>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (mut jobs, mut size) = (Vec::<Range<usize>>::new(), CHUNK);
-        for (document, len) in sizes.enumerate() {
-            if size >= CHUNK {
-                jobs.push(document..document);
-                size = 0;
-            }
-            jobs.last_mut().into_iter().for_each(|job| job.end += 1);
-            size += len + 1;
-        }
-        let (Self { target, workers, chunks }, threads) = (self, threads().min(jobs.len()));
+        let Self { target, workers, chunks } = self;
+        let ranges = split_into_chunks(sizes);
+        let threads = threads().min(ranges.len());
         workers.extend((workers.len()..threads).map(Worker::new));
-        let work = |worker: &mut Worker, job: usize, chunk: &mut Chunk| {
-            fill(&mut worker.features, jobs[job].clone())?;
-            worker.count(target).map(|counted| *chunk = counted)
+
+        let count_chunk = |worker: &mut Worker, job: usize, chunk: &mut Chunk| {
+            let range = &ranges[job];
+            let index_in_batch = |error: Error| match error.item() {
+                Some(index_in_chunk) => error.in_item(range.start + index_in_chunk),
+                None => error,
+            };
+            make_features(&mut worker.features, range.clone()).map_err(index_in_batch)?;
+            *chunk = worker.count(target).map_err(index_in_batch)?;
+            Ok(())
         };
-        let keep = |chunk: &mut Chunk| {
-            // Each chunk is too small for its own allocation to check the memory that is left.
-            if chunks.len().is_multiple_of(CHUNKS_PER_CHECK) && !chunks.is_empty() {
+        let keep_chunk = |chunk: &mut Chunk| {
+            if !chunks.is_empty() && chunks.len().is_multiple_of(CHUNKS_PER_MEMORY_CHECK) {
                 memory::check_headroom(0)?;
             }
             chunks.push(std::mem::take(chunk));
             Ok(())
         };
-        memory::catch_out_of_memory(|| in_order(jobs.len(), &mut workers[..threads], work, keep))?
+        memory::catch_out_of_memory(|| {
+            in_order(ranges.len(), &mut workers[..threads], count_chunk, keep_chunk)
+        })?
     }
 
-    /// The rows. With fixed or hashed columns, each is in the order of its columns.
+    /// Finishes counting. With fixed or hashed columns, each row is sorted by column. With learnt
+    /// columns this is [`Self::learn`] with every term kept.
     pub fn into_rows(self) -> Rows {
         let columns = match &self.target {
-            Target::Learnt => return self.learn(0..=u64::MAX).1,
-            Target::Fixed(vocabulary) => vocabulary.terms().len(),
+            Target::Learnt => return self.learn(ANY_FREQUENCY).1,
+            Target::Fixed(vocabulary) => vocabulary.len(),
             Target::Hashed { columns, .. } => *columns as usize,
         };
         Rows { chunks: self.chunks, columns }
     }
 
-    /// The terms whose number of documents is within `documents`, in order; the rows over those
-    /// terms; and how many terms there were in all.
+    /// Finishes a counter whose target is [`Target::Learnt`], and keeps the terms whose document
+    /// frequency is within `documents`.
+    ///
+    /// It returns those terms, sorted; the rows, whose entries are in the order in which their terms
+    /// first occur in the document; and the number of terms before pruning.
     pub fn learn(self, documents: RangeInclusive<u64>) -> (Vocabulary, Rows, usize) {
-        let terms = merged(self.workers);
-        let (sorted, columns) = terms.sort(|frequency| documents.contains(&frequency));
-        let (found, width) = (terms.len(), sorted.len());
-        (
-            Vocabulary::new(sorted),
-            renumbered(self.chunks, &composed(terms.numberings, &columns), width, false),
-            found,
-        )
+        let (terms, mut numberings) = merge_terms(self.workers);
+        let (sorted, columns) = terms.prune_and_sort(&documents);
+        compose(&mut numberings, &columns);
+        let rows = Rows::renumbered(self.chunks, &numberings, sorted.len());
+        (Vocabulary::new(sorted), rows, terms.len())
     }
 
-    /// The number of entries so far, before any pruning.
-    pub fn stored(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.entries.len()).sum()
-    }
-
-    /// Like [`Self::learn`] with every term kept. The counts then do not depend on the order of the
-    /// terms, so while those are sorted, another thread hands the counts to `take`, some at a time.
-    pub fn learn_all(
-        self,
-        mut take: impl FnMut(&[i64]) -> Result<()> + Send,
-    ) -> Result<(Vocabulary, Rows)> {
-        let stream_counts = || -> Result<()> {
-            let mut counts = Vec::new();
-            for entries in self.chunks.iter().flat_map(|chunk| chunk.entries.chunks(2048)) {
-                counts.clear();
-                counts.extend(entries.iter().map(|entry| i64::from(entry.1)));
-                take(&counts)?;
-            }
-            Ok(())
-        };
-        let (streamed, (sorted, numberings)) = alongside(stream_counts, || {
-            let terms = merged(self.workers);
-            let (sorted, columns) = terms.sort(|_| true);
-            (sorted, composed(terms.numberings, &columns))
-        });
-        streamed?;
-        let rows = renumbered(self.chunks, &numberings, sorted.len(), false);
-        Ok((Vocabulary::new(sorted), rows))
-    }
-
-    /// All terms in no order, the documents that have each, and the rows over those terms.
-    pub fn into_parts(self) -> (Batch, Vec<u64>, Rows) {
-        let mut terms = merged(self.workers);
-        let rows =
-            renumbered(self.chunks, &std::mem::take(&mut terms.numberings), terms.len(), false);
-        let (words, documents) = terms.into_parts();
-        (words, documents, rows)
-    }
-
-    /// The rows of a counter that learnt its columns, over columns that `place` chooses instead: it
-    /// is given all terms, and gives each one's column or `u32::MAX`, and the number of columns.
-    pub fn place<E>(
-        self,
-        place: impl FnOnce(&mut dyn Iterator<Item = &[u8]>) -> Result<(Vec<u32>, usize), E>,
-    ) -> Result<Rows, E> {
-        let terms = merged(self.workers);
-        let (columns, width) = place(&mut (0..terms.len()).map(|term| terms.get(term)))?;
-        Ok(renumbered(self.chunks, &composed(terms.numberings, &columns), width, true))
+    /// Finishes a counter whose target is [`Target::Learnt`] as one shard of a larger corpus. Every
+    /// term is kept and none is sorted, since a [`Census`](crate::Census) will choose the columns.
+    pub fn into_shard(self) -> (TermCounts, Rows) {
+        let (terms, numberings) = merge_terms(self.workers);
+        let rows = Rows::renumbered(self.chunks, &numberings, terms.len());
+        let (terms, documents) = terms.into_lists();
+        (TermCounts { terms, documents, totals: None }, rows)
     }
 }
 
-fn merged(workers: Vec<Worker>) -> Terms {
-    Terms::merge(workers.into_iter().map(|worker| (worker.table, worker.seen)))
+impl fmt::Debug for Counter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Counter")
+            .field("target", &self.target)
+            .field("documents", &self.documents())
+            .finish_non_exhaustive()
+    }
 }
 
-fn composed(mut numberings: Vec<Vec<u32>>, columns: &[u32]) -> Vec<Vec<u32>> {
-    numberings.iter_mut().flatten().for_each(|number| *number = columns[*number as usize]);
-    numberings
+/// Estimates the work of [`Counter::learn`], in units of one term to merge and sort.
+pub fn learning_cost(counter: &Counter) -> usize {
+    let terms: usize = counter.workers.iter().map(|worker| worker.terms.states.len()).sum();
+    terms + counter.stored() / 32
 }
 
-/// `numberings` has a column, or `u32::MAX`, for each number of each worker.
-pub(crate) fn renumbered(
-    mut chunks: Vec<Chunk>,
-    numberings: &[Vec<u32>],
-    width: usize,
-    sorts: bool,
-) -> Rows {
-    let mut sorters: Vec<_> = (0..threads().min(chunks.len())).map(|_| Sorter::default()).collect();
-    share_out(chunks.iter_mut(), &mut sorters, |sorter, chunk| {
-        let numbering = &numberings[std::mem::take(&mut chunk.worker)];
-        chunk.renumber(|number| numbering[number as usize]);
-        if sorts {
-            sorter.sort(chunk, width);
+/// Does as [`Counter::learn`] with every term kept. The matrix's values then do not depend on the
+/// columns, so another thread passes them to `take`, in order, while the terms are being sorted.
+pub fn learn_streaming_counts(
+    counter: Counter,
+    mut take: impl FnMut(&[i64]) -> Result<()> + Send,
+) -> Result<(Vocabulary, Rows)> {
+    let Counter { workers, chunks, .. } = counter;
+    let stream_counts = || -> Result<()> {
+        let mut counts = Vec::new();
+        for entries in chunks.iter().flat_map(|chunk| chunk.entries.chunks(2048)) {
+            counts.clear();
+            counts.extend(entries.iter().map(|entry| i64::from(entry.count)));
+            take(&counts)?;
         }
-    });
-    Rows { chunks, columns: width }
+        Ok(())
+    };
+    let sort_terms = || {
+        let (terms, mut numberings) = merge_terms(workers);
+        let (sorted, columns) = terms.prune_and_sort(&ANY_FREQUENCY);
+        compose(&mut numberings, &columns);
+        (sorted, numberings)
+    };
+    let (streamed, (sorted, numberings)) = alongside(stream_counts, sort_terms);
+    streamed?;
+    let rows = Rows::renumbered(chunks, &numberings, sorted.len());
+    Ok((Vocabulary::new(sorted), rows))
+}
+
+/// Finishes a counter whose target is [`Target::Learnt`] with columns that the caller chooses.
+///
+/// `choose` is given every term. It returns each one's column or [`NO_COLUMN`](crate::NO_COLUMN),
+/// and the number of columns. Terms may share a column, and each row ends up sorted by column.
+pub fn assign_columns<E>(
+    counter: Counter,
+    choose: impl FnOnce(&mut dyn Iterator<Item = &[u8]>) -> Result<(Vec<u32>, usize), E>,
+) -> Result<Rows, E> {
+    let (terms, mut numberings) = merge_terms(counter.workers);
+    let (columns, width) = choose(&mut (0..terms.len()).map(|number| terms.get(number)))?;
+    compose(&mut numberings, &columns);
+    let mut rows = Rows::renumbered(counter.chunks, &numberings, width);
+    rows.sort_by_column();
+    Ok(rows)
+}
+
+/// Groups consecutive documents of these `sizes` into ranges of about [`CHUNK_SIZE`].
+fn split_into_chunks(sizes: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut current = 0..0;
+    let mut filled = 0;
+    for size in sizes {
+        current.end += 1;
+        filled += size + 1;
+        if filled >= CHUNK_SIZE {
+            ranges.push(current.clone());
+            current.start = current.end;
+            filled = 0;
+        }
+    }
+    if !current.is_empty() {
+        ranges.push(current);
+    }
+    ranges
+}
+
+fn merge_terms(workers: Vec<Worker>) -> (Terms, Vec<Vec<u32>>) {
+    Terms::merge(workers.into_iter().map(|worker| worker.terms))
+}
+
+/// Replaces each merged term number in the workers' `numberings` with that term's column.
+fn compose(numberings: &mut [Vec<u32>], columns: &[u32]) {
+    for numbering in numberings {
+        for number in numbering {
+            *number = columns[*number as usize];
+        }
+    }
 }

@@ -1,158 +1,76 @@
-//! Lower-casing and accent stripping, by a table that is learnt from the real thing.
+//! Lower-casing and accent stripping by table.
 //!
-//! Both work on one character at a time, except that `Σ` becomes `ς` at the end of a word.
+//! Both operations map each character on its own, so a slow reference function is run once on each
+//! page of 256 characters that a text uses, and its answers are kept. The one exception is `Σ`,
+//! which becomes `ς` at the end of a word and `σ` elsewhere.
 
+use crate::analysis::{Accents, Folding};
 use lexloom_core::cancel::Throttle;
+use lexloom_core::lazy_table::{LazyTable, PAGE};
 use lexloom_core::memory;
-use lexloom_core::pages::{PAGE, Pages};
-use lexloom_core::text::Utf8;
-use lexloom_core::text::{Units, push_char};
+use lexloom_core::text::{Units, Utf8, push_char};
 use lexloom_core::{Error, Result, Text, with_units};
 use lexloom_tables::words::ones;
 use unicode_normalization::{UnicodeNormalization, char::canonical_combining_class};
 
-/// What is dropped after each character is taken apart (NFKD).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Accents {
-    /// Nothing, and characters stay whole.
-    Keep,
-    /// Combining marks.
-    Unicode,
-    /// All but ASCII.
-    Ascii,
+/// A reference function that folds a whole string. It may be slow, and may be called on any thread.
+/// If it fails, its error is that of the call which needed it, and nothing is cached.
+pub type FoldFn = fn(&str, Folding) -> Result<String>;
+
+/// The reference function that uses Rust's Unicode data.
+pub(crate) fn fold_built_in(text: &str, folding: Folding) -> Result<String> {
+    let text = if folding.lowercase { text.to_lowercase() } else { text.into() };
+    Ok(match folding.accents {
+        Accents::Keep => text,
+        Accents::Unicode => text.nfkd().filter(|&c| canonical_combining_class(c) == 0).collect(),
+        Accents::Ascii => text.nfkd().filter(char::is_ascii).collect(),
+    })
 }
 
-/// What is done to a text before it is split.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Folding {
-    /// Whether it is put in lower case first.
-    pub lowercase: bool,
-    /// What becomes of its accents.
-    pub accents: Accents,
-}
+const CAPITAL_SIGMA: u32 = 'Σ' as u32;
+/// In place of a length in [`Page::short`], this sends the character to the slow path.
+const SLOW: u8 = u8::MAX;
 
-/// Folds whole strings, slowly. It gives nothing if it was interrupted.
-pub trait Unicode: Sync {
-    /// `text`, folded.
-    fn fold(&self, text: &str, folding: Folding) -> Option<String>;
-}
-
-pub struct BuiltIn;
-
-impl Unicode for BuiltIn {
-    fn fold(&self, text: &str, Folding { lowercase, accents }: Folding) -> Option<String> {
-        let text = if lowercase { text.to_lowercase() } else { text.into() };
-        Some(match accents {
-            Accents::Keep => text,
-            Accents::Unicode => {
-                text.nfkd().filter(|&c| canonical_combining_class(c) == 0).collect()
-            }
-            Accents::Ascii => text.nfkd().filter(char::is_ascii).collect(),
-        })
-    }
-}
-
-const SIGMA: u32 = 'Σ' as u32;
-/// As a length: the character needs more than its entry.
-const RARE: u8 = u8::MAX;
-
+/// The folded form of each character of a page.
 struct Page {
-    /// Up to three bytes of UTF-8, and their number.
+    /// Up to three bytes of UTF-8, followed by their number or by [`SLOW`].
     short: [[u8; 4]; PAGE as usize],
-    long: Vec<Box<[u8]>>,
+    /// The whole UTF-8, whatever its length.
+    full: Vec<Box<[u8]>>,
 }
 
-/// How a character bears on whether a `Σ` near it ends a word.
+/// A character's part in Unicode's `Final_Sigma` rule. A `Σ` is final if, skipping the ignorable
+/// characters, a cased one comes before it and none comes after it.
 #[derive(Clone, Copy, PartialEq)]
 enum Casing {
     Cased,
-    Ignored,
-    Other,
+    Ignorable,
+    Uncased,
 }
 
-pub struct Folds {
-    unicode: &'static dyn Unicode,
-    tables: [Pages<Page>; 6],
-    casings: Pages<[Casing]>,
+/// The cached answers of one reference function.
+pub(crate) struct FoldTables {
+    reference: FoldFn,
+    /// A table for each of the six values of [`Folding`].
+    tables: [LazyTable<Page>; 6],
+    casings: LazyTable<[Casing]>,
 }
 
-impl Folds {
-    pub const fn new(unicode: &'static dyn Unicode) -> Self {
-        Self { unicode, tables: [const { Pages::new() }; 6], casings: Pages::new() }
+impl FoldTables {
+    pub const fn new(reference: FoldFn) -> Self {
+        Self { reference, tables: [const { LazyTable::new() }; 6], casings: LazyTable::new() }
     }
 
-    /// What becomes of each character of a page, put between `before` and `after`.
-    fn ask(
-        &self,
-        first: u32,
-        (before, after): (&str, &str),
-        folding: Folding,
-    ) -> Result<Vec<String>> {
-        // NUL parts the characters, so it and the surrogates are stood in for.
-        let chars = (first..first + PAGE)
-            .map(|c| char::from_u32(c).filter(|&c| c != '\0').unwrap_or('\u{E000}'));
-        let text: String = chars.map(|c| format!("{before}{c}{after}\0")).collect();
-        let folded = self.unicode.fold(&text, folding).ok_or_else(Error::interrupted)?;
-        Ok(folded.split_terminator('\0').map(String::from).collect())
-    }
-
-    #[cold]
-    fn make_page(&self, first: u32, folding: Folding) -> Result<Box<Page>> {
-        let mut page = Box::new(Page { short: [[RARE; 4]; _], long: Vec::new() });
-        for ((c, folded), short) in
-            (first..).zip(self.ask(first, ("", ""), folding)?).zip(&mut page.short)
-        {
-            let mut bytes = folded.into_bytes();
-            let is_surrogate = char::from_u32(c).is_none();
-            if c == 0 || (is_surrogate && !bytes.is_empty()) {
-                bytes.clear();
-                push_char(c, &mut bytes);
-            }
-            if bytes.len() <= 3 && !is_surrogate && c != SIGMA {
-                short[..bytes.len()].copy_from_slice(&bytes);
-                short[3] = bytes.len() as u8;
-            }
-            page.long.push(bytes.into());
-        }
-        Ok(page)
-    }
-
-    fn casing(&self, c: u32) -> Result<Casing> {
-        let make = |first| {
-            let lower = Folding { lowercase: true, accents: Accents::Keep };
-            let (alone, after_letter) =
-                (self.ask(first, ("", "Σ"), lower)?, self.ask(first, ("a", "Σ"), lower)?);
-            let casing = |(alone, after_letter): (String, String)| match (
-                alone.ends_with('ς'),
-                after_letter.ends_with('ς'),
-            ) {
-                (true, _) => Casing::Cased,
-                (_, true) => Casing::Ignored,
-                _ => Casing::Other,
-            };
-            Ok(alone.into_iter().zip(after_letter).map(casing).collect())
-        };
-        Ok(self.casings.get::<Error>(c, make)?[(c % PAGE) as usize])
-    }
-
-    /// Whether the first of `chars` that is not ignored has case.
-    fn is_cased(&self, chars: impl Iterator<Item = u32>) -> Result<bool> {
-        let mut casings = chars.map(|c| self.casing(c));
-        casings
-            .find(|casing| !matches!(casing, Ok(Casing::Ignored)))
-            .transpose()
-            .map(|casing| casing == Some(Casing::Cased))
-    }
-
-    /// Appends `text`, folded, as UTF-8. Says whether that holds a lone surrogate.
+    /// Appends the folded `text` to `out` as UTF-8. Returns whether it contains a lone surrogate.
     #[inline]
     pub fn fold(&self, text: Text, folding: Folding, out: &mut Vec<u8>) -> Result<bool> {
-        let (start, lower) = (out.len(), 0x20 * u8::from(folding.lowercase));
+        let start = out.len();
         if let Text::Utf8(bytes) | Text::Latin1(bytes) = text {
             let is_ascii = bytes.iter().fold(0, |all, byte| all | byte) < 128;
             if is_ascii || matches!(text, Text::Utf8(_)) {
-                memory::extend(out, bytes.iter().map(|&byte| lowered(byte, lower)));
-                if is_ascii || self.mend(bytes, folding, &mut out[start..])? {
+                let case_bit = case_bit(folding);
+                memory::extend(out, bytes.iter().map(|&byte| fold_ascii(byte, case_bit)));
+                if is_ascii || self.patch_non_ascii(bytes, folding, &mut out[start..])? {
                     return Ok(false);
                 }
                 out.truncate(start);
@@ -161,51 +79,47 @@ impl Folds {
         with_units!(text, units => self.fold_units(units, text, folding, out))
     }
 
-    #[inline(always)]
-    fn page(&self, c: u32, folding: Folding) -> Result<&Page> {
-        let pages = &self.tables[folding.accents as usize * 2 + usize::from(folding.lowercase)];
-        pages.get(c, |first| self.make_page(first, folding))
-    }
-
-    /// Folds the characters beyond ASCII in a `copy` of UTF-8, unless one would change its length.
-    /// Their places are known beforehand, so no step waits for the last.
-    fn mend(&self, bytes: &[u8], folding: Folding, copy: &mut [u8]) -> Result<bool> {
-        // The bytes beyond ASCII that are in no character which has been folded.
-        let mut unread = 0usize;
+    /// Overwrites each multi-byte character in `copy`, a copy of `bytes`, with its folded form.
+    /// Returns false, and leaves `copy` half done, if that would change a character's length or if
+    /// `bytes` is not valid UTF-8.
+    ///
+    /// This is quicker than [`Self::fold_units`] because a bit mask gives the positions of all
+    /// characters in a block, so that no lookup depends on the one before.
+    fn patch_non_ascii(&self, bytes: &[u8], folding: Folding, copy: &mut [u8]) -> Result<bool> {
+        // The non-ASCII bytes seen, less those of the patched characters. A character may reach into
+        // the next block, so this can wrap below zero for a while.
+        let mut unpatched = 0usize;
         let mut throttle = Throttle::default();
-        for (first, block) in (0..).step_by(64).zip(bytes.chunks(64)) {
-            let mut padded = [0; 64];
+        for (block_start, block) in (0..).step_by(64).zip(bytes.chunks(64)) {
             let block = block.try_into().unwrap_or_else(|_| {
+                let mut padded = [0; 64];
                 padded[..block.len()].copy_from_slice(block);
                 padded
             });
-            let mask = |shift: u32| {
-                block.as_chunks().0.iter().rfold(0, |mask, &eight| {
-                    let tops = u64::from_le_bytes(eight) << shift & 0x8080_8080_8080_8080;
-                    mask << 8 | tops.wrapping_mul(0x0002_0408_1020_4081) >> 56
-                })
-            };
             if block.is_ascii() {
                 continue;
             }
             throttle.step()?;
-            let (high, second) = (mask(0), mask(1));
-            unread = unread.wrapping_add(high.count_ones() as usize);
-            for at in ones(high & second).map(|at| first + at) {
+            let non_ascii = bit_of_each_byte(&block, 7);
+            let lead_bytes = non_ascii & bit_of_each_byte(&block, 6);
+            unpatched = unpatched.wrapping_add(non_ascii.count_ones() as usize);
+            for at in ones(lead_bytes).map(|bit| block_start + bit) {
                 let (c, width) = Utf8(bytes).char_at(at);
-                let (page, index) = (self.page(c, folding)?, (c % PAGE) as usize);
+                let page = self.page(c, folding)?;
+                let index = (c % PAGE) as usize;
                 match (width, page.short[index]) {
                     (2, [a, b, _, 2]) => copy[at..at + 2].copy_from_slice(&[a, b]),
                     (3, [a, b, c, 3]) => copy[at..at + 3].copy_from_slice(&[a, b, c]),
-                    (4, [.., RARE]) if *page.long[index] == bytes[at..at + 4] => {}
+                    (4, [.., SLOW]) if *page.full[index] == bytes[at..at + 4] => {}
                     _ => return Ok(false),
                 }
-                unread = unread.wrapping_sub(width);
+                unpatched = unpatched.wrapping_sub(width);
             }
         }
-        Ok(unread == 0)
+        Ok(unpatched == 0)
     }
 
+    /// The general case of [`Self::fold`]. `units` are those of `text`.
     fn fold_units(
         &self,
         units: impl Units,
@@ -213,25 +127,32 @@ impl Folds {
         folding: Folding,
         out: &mut Vec<u8>,
     ) -> Result<bool> {
+        /// The number of code units that are folded between two appends to `out`.
         const RUN: usize = 16;
-        let page = |c| self.page(c, folding);
+        let case_bit = case_bit(folding);
         let mut throttle = Throttle::default();
-        let (mut at, mut has_surrogate, lower) = (0, false, 0x20 * u8::from(folding.lowercase));
+        let mut has_surrogate = false;
+        let mut at = 0;
         while at < units.end() {
             if let Some(bytes) = units.ascii::<RUN>(at) {
-                memory::extend_from_slice(out, &bytes.map(|byte| lowered(byte, lower)));
+                memory::extend_from_slice(out, &bytes.map(|byte| fold_ascii(byte, case_bit)));
                 at += RUN;
                 continue;
             }
             throttle.step()?;
-            let (mut run, mut len, end) = ([0; 4 * RUN], 0, units.end().min(at + RUN));
-            let mut rare = None;
+
+            // Copies of a fixed size need no branch, so each entry and then the whole run is copied
+            // in full, and the surplus is overwritten or cut off.
+            let end = units.end().min(at + RUN);
+            let mut run = [0; 4 * RUN];
+            let mut len = 0;
+            let mut slow = None;
             while at < end {
                 let (c, width) = units.char_at(at);
-                let entry = page(c)?.short[(c % PAGE) as usize];
+                let entry = self.page(c, folding)?.short[(c % PAGE) as usize];
                 at += width;
-                if entry[3] == RARE {
-                    rare = Some((c, at - width));
+                if entry[3] == SLOW {
+                    slow = Some((c, at - width));
                     break;
                 }
                 run[len..len + 4].copy_from_slice(&entry);
@@ -239,28 +160,127 @@ impl Folds {
             }
             memory::extend_from_slice(out, &run);
             out.truncate(out.len() - run.len() + len);
-            if let Some((mut c, start)) = rare {
-                let before = std::iter::successors(Some(start), |&at| {
-                    (at > 0).then(|| at - units.char_before(at).1)
-                });
-                let before = before.skip(1).map(|at| units.char_at(at).0);
-                if c == SIGMA
+
+            if let Some((mut c, start)) = slow {
+                if c == CAPITAL_SIGMA
                     && folding.lowercase
-                    && self.is_cased(before)?
-                    && !self.is_cased(text.slice(at..text.len()).chars())?
+                    && self.starts_cased(chars_before(&units, start))?
+                    && !self.starts_cased(text.slice(at..text.len()).chars())?
                 {
                     c = 'ς'.into();
                 }
                 has_surrogate |= char::from_u32(c).is_none();
-                memory::extend_from_slice(out, &page(c)?.long[(c % PAGE) as usize]);
+                memory::extend_from_slice(out, &self.page(c, folding)?.full[(c % PAGE) as usize]);
             }
         }
         Ok(has_surrogate)
     }
+
+    #[inline(always)]
+    fn page(&self, c: u32, folding: Folding) -> Result<&Page> {
+        let pages = &self.tables[folding.accents as usize * 2 + usize::from(folding.lowercase)];
+        pages.get(c, |first| self.build_page(first, folding))
+    }
+
+    #[cold]
+    fn build_page(&self, first: u32, folding: Folding) -> Result<Box<Page>> {
+        let mut page = Box::new(Page { short: [[SLOW; 4]; _], full: Vec::new() });
+        let folded = self.probe(first, "", "", folding)?;
+        for ((c, folded), short) in (first..).zip(folded).zip(&mut page.short) {
+            let mut bytes = folded.into_bytes();
+            // NUL and the surrogates were probed by a substitute. NUL always stays, and a surrogate
+            // stays if the substitute did.
+            let is_surrogate = char::from_u32(c).is_none();
+            if c == 0 || (is_surrogate && !bytes.is_empty()) {
+                bytes.clear();
+                push_char(c, &mut bytes);
+            }
+            if bytes.len() <= 3 && !is_surrogate && c != CAPITAL_SIGMA {
+                short[..bytes.len()].copy_from_slice(&bytes);
+                short[3] = bytes.len() as u8;
+            }
+            page.full.push(bytes.into());
+        }
+        Ok(page)
+    }
+
+    /// Whether the first of `chars` that is not ignorable is cased.
+    fn starts_cased(&self, chars: impl Iterator<Item = u32>) -> Result<bool> {
+        for c in chars {
+            let page = self.casings.get::<Error>(c, |first| self.build_casings(first))?;
+            match page[(c % PAGE) as usize] {
+                Casing::Ignorable => {}
+                casing => return Ok(casing == Casing::Cased),
+            }
+        }
+        Ok(false)
+    }
+
+    /// Infers each character's casing from what the reference makes of a `Σ` after it.
+    fn build_casings(&self, first: u32) -> Result<Box<[Casing]>> {
+        let lowercase = Folding { lowercase: true, accents: Accents::Keep };
+        let alone = self.probe(first, "", "Σ", lowercase)?;
+        let after_letter = self.probe(first, "a", "Σ", lowercase)?;
+        let casings = alone.iter().zip(&after_letter).map(|(alone, after_letter)| {
+            if alone.ends_with('ς') {
+                Casing::Cased
+            } else if after_letter.ends_with('ς') {
+                Casing::Ignorable
+            } else {
+                Casing::Uncased
+            }
+        });
+        Ok(casings.collect())
+    }
+
+    /// Folds each character of the page that starts at `first`, between `prefix` and `suffix`, with
+    /// a single call of the reference.
+    fn probe(
+        &self,
+        first: u32,
+        prefix: &str,
+        suffix: &str,
+        folding: Folding,
+    ) -> Result<Vec<String>> {
+        // NUL separates the probes, and a `str` cannot hold a surrogate. This private-use character,
+        // which has no case and no decomposition, is the substitute for both.
+        const SUBSTITUTE: char = '\u{E000}';
+        let chars = (first..first + PAGE)
+            .map(|c| char::from_u32(c).filter(|&c| c != '\0').unwrap_or(SUBSTITUTE));
+        let probes: String = chars.map(|c| format!("{prefix}{c}{suffix}\0")).collect();
+        let folded = (self.reference)(&probes, folding)?;
+        Ok(folded.split_terminator('\0').map(String::from).collect())
+    }
 }
 
-/// `lower` is 0x20, or 0 to keep the case.
+/// The characters before position `at`, the nearest first.
+fn chars_before(units: &impl Units, mut at: usize) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        if at == 0 {
+            return None;
+        }
+        at -= units.char_before(at).1;
+        Some(units.char_at(at).0)
+    })
+}
+
+/// A mask whose bit `i` is bit number `bit` of `block[i]`.
 #[inline(always)]
-fn lowered(byte: u8, lower: u8) -> u8 {
-    if byte.is_ascii_uppercase() { byte | lower } else { byte }
+fn bit_of_each_byte(block: &[u8; 64], bit: u32) -> u64 {
+    block.as_chunks().0.iter().rfold(0, |mask, &eight| {
+        let top_bits = u64::from_le_bytes(eight) << (7 - bit) & 0x8080_8080_8080_8080;
+        // The multiplication gathers the eight top bits in the highest byte.
+        mask << 8 | top_bits.wrapping_mul(0x0002_0408_1020_4081) >> 56
+    })
+}
+
+/// The bit to set in an ASCII capital: the one that makes it lower case, or none.
+#[inline(always)]
+fn case_bit(folding: Folding) -> u8 {
+    0x20 * u8::from(folding.lowercase)
+}
+
+#[inline(always)]
+fn fold_ascii(byte: u8, case_bit: u8) -> u8 {
+    if byte.is_ascii_uppercase() { byte | case_bit } else { byte }
 }

@@ -1,156 +1,65 @@
-//! Counted rows, still in the pieces that the threads made.
+//! Counted rows, still in the chunks that the threads made, and their conversion to a matrix.
 
-use crate::counter::renumbered;
-use crate::{Matrix, Number, Weighting, idf};
+use crate::chunk::{Chunk, Entry, count_entries, count_rows};
+use crate::matrix::{Matrix, Number};
+use crate::sorter::Sorter;
+use crate::weights::{Weighting, idf};
 use lexloom_core::Result;
-use lexloom_core::cancel;
-use lexloom_core::memory::{self, zeroed};
+use lexloom_core::memory;
 use lexloom_core::threads::{in_order, share_out, threads};
-use lexloom_tables::words::ABSENT;
+use std::fmt;
 
-/// The features of a large document that are dealt with between two checks for cancellation.
-pub(crate) const SLICE: usize = 1 << 20;
-
-/// Some rows, as columns with their counts.
-#[derive(Default)]
-pub(crate) struct Chunk {
-    /// Whose numbering the columns are in, while they are being learnt.
-    pub worker: usize,
-    pub entries: Vec<(u32, i32)>,
-    pub ends: Vec<u32>,
-}
-
-impl Chunk {
-    /// Changes each column, and drops the entries that this makes [`ABSENT`].
-    #[inline]
-    pub fn renumber(&mut self, column: impl Fn(u32) -> u32) {
-        self.entries.iter_mut().for_each(|entry| entry.0 = column(entry.0));
-        if self.entries.iter().fold(false, |any, entry| any | (entry.0 == ABSENT)) {
-            let (mut from, mut len) = (0, 0);
-            for end in &mut self.ends {
-                for at in from..*end as usize {
-                    self.entries[len] = self.entries[at];
-                    len += usize::from(self.entries[len].0 != ABSENT);
-                }
-                from = std::mem::replace(end, len as u32) as usize;
-            }
-            self.entries.truncate(len);
-        }
-    }
-}
-
-/// Scratch space to sort a chunk's rows. All rows are sorted at once by the digits of their
-/// columns and then dealt out again, which has no branch to mispredict, however short they are.
-#[derive(Default)]
-#[repr(align(128))] // Or two threads would write to one cache line.
-pub(crate) struct Sorter {
-    /// Column, count and row.
-    items: [Vec<(u32, i32, u32)>; 2],
-    places: Vec<u32>,
-}
-
-impl Sorter {
-    /// Like [`Self::sort`]. Long rows are first added up a slice at a time, which leaves little.
-    pub fn sort_in_slices(&mut self, chunk: &mut Chunk, width: usize) -> Result<()> {
-        if chunk.entries.len() > SLICE {
-            let (mut from, mut len) = (0, 0);
-            for end in &mut chunk.ends {
-                for first in (from..*end as usize).step_by(SLICE) {
-                    let entries = chunk.entries[first..(first + SLICE).min(*end as usize)].to_vec();
-                    let mut slice = Chunk { worker: 0, ends: vec![entries.len() as u32], entries };
-                    self.sort(&mut slice, width);
-                    chunk.entries[len..][..slice.entries.len()].copy_from_slice(&slice.entries);
-                    len += slice.entries.len();
-                    cancel::check()?;
-                }
-                from = std::mem::replace(end, len as u32) as usize;
-            }
-            chunk.entries.truncate(len);
-        }
-        self.sort(chunk, width);
-        Ok(())
-    }
-
-    /// Puts each row in the order of its columns, and adds up the entries of each column.
-    pub fn sort(&mut self, chunk: &mut Chunk, width: usize) {
-        let starts = || [0].into_iter().chain(chunk.ends.iter().map(|&end| end as usize));
-        let rows = starts().zip(starts().skip(1));
-        if chunk.entries.len() < 512 {
-            rows.for_each(|(start, end)| chunk.entries[start..end].sort_unstable());
-        } else {
-            let Self { items: [items, other], places } = self;
-            items.clear();
-            for (row, (start, end)) in (0..).zip(rows) {
-                memory::extend(
-                    items,
-                    chunk.entries[start..end].iter().map(|&(column, count)| (column, count, row)),
-                );
-            }
-            memory::resize(other, items.len(), (0, 0, 0));
-            let bits = width.next_power_of_two().ilog2().max(1);
-            let step = bits.div_ceil(bits.div_ceil(11));
-            for shift in (0..bits).step_by(step as usize) {
-                let digit = |item: &(u32, i32, u32)| (item.0 >> shift & ((1 << step) - 1)) as usize;
-                places.clear();
-                places.resize(1 << step, 0);
-                items.iter().for_each(|item| places[digit(item)] += 1);
-                places.iter_mut().fold(0, |start, place| start + std::mem::replace(place, start));
-                for item in items.iter() {
-                    let place = &mut places[digit(item)];
-                    other[*place as usize] = *item;
-                    *place += 1;
-                }
-                std::mem::swap(items, other);
-            }
-            places.clear();
-            places.extend(starts().map(|start| start as u32));
-            for &(column, count, row) in items.iter() {
-                let place = &mut places[row as usize];
-                chunk.entries[*place as usize] = (column, count);
-                *place += 1;
-            }
-        }
-        add_up(chunk);
-    }
-}
-
-fn add_up(Chunk { entries, ends, .. }: &mut Chunk) {
-    let (mut from, mut len) = (0, 0);
-    for end in ends {
-        let mut last = (ABSENT, 0);
-        for at in from..*end as usize {
-            let (column, count) = entries[at];
-            let is_new = column != last.0;
-            last = (column, count + std::hint::select_unpredictable(is_new, 0, last.1));
-            len += usize::from(is_new);
-            entries[len - 1] = last;
-        }
-        from = std::mem::replace(end, len as u32) as usize;
-    }
-    entries.truncate(len);
-    entries.shrink_to_fit();
-}
-
-/// The counts of all documents.
+/// The counts of some documents, with a row for each.
+///
+/// [`Self::into_matrix`] makes one matrix of them, with the number types of your choice. The
+/// `stream_` methods hand over the same three arrays piece by piece, as for writing a file.
+///
+/// ```
+/// use lexloom_vectorize::{Analysis, Analyzer, Counter, Target};
+///
+/// let mut counter = Counter::new(Target::Learnt);
+/// counter.add(&Analyzer::new(Analysis::default())?, &["cat cat dog", "dog"])?;
+/// let rows = counter.into_rows();
+///
+/// let mut counts = Vec::<i64>::new();
+/// rows.stream_counts(|piece| Ok(counts.extend_from_slice(piece)))?;
+/// assert_eq!(counts, [2, 1, 1]);
+/// assert_eq!(rows.into_matrix::<i32, i64>().data, counts);
+/// # Ok::<(), lexloom_vectorize::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct Rows {
     pub(crate) chunks: Vec<Chunk>,
     pub(crate) columns: usize,
 }
 
 impl Rows {
-    /// The entries that the matrix will store. Above 2³¹ − 1, its indices need 64 bits.
-    pub fn stored(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.entries.len()).sum()
+    /// Gives `chunks` their final columns, of which there are `width`. For each worker, `numberings`
+    /// has the column of each term that the worker numbered.
+    pub(crate) fn renumbered(
+        mut chunks: Vec<Chunk>,
+        numberings: &[Vec<u32>],
+        width: usize,
+    ) -> Self {
+        let threads = threads().min(chunks.len());
+        share_out(chunks.iter_mut(), &mut vec![(); threads], |(), chunk| {
+            chunk.renumber(&numberings[chunk.worker]);
+        });
+        Self { chunks, columns: width }
     }
 
-    /// The number of documents.
+    /// Sorts each row by column, and sums the entries that share one.
+    pub(crate) fn sort_by_column(&mut self) {
+        let threads = threads().min(self.chunks.len());
+        let mut sorters: Vec<_> = (0..threads).map(|_| Sorter::default()).collect();
+        share_out(self.chunks.iter_mut(), &mut sorters, |sorter, chunk| {
+            sorter.sort(chunk, self.columns);
+        });
+    }
+
+    /// The number of rows.
     pub fn documents(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.ends.len()).sum()
-    }
-
-    /// Moves each column to its place in `columns`, of which `u32::MAX` drops it.
-    pub fn renumber(self, columns: Vec<u32>, width: usize) -> Self {
-        renumbered(self.chunks, &[columns], width, false)
+        count_rows(&self.chunks)
     }
 
     /// The number of columns.
@@ -158,132 +67,194 @@ impl Rows {
         self.columns
     }
 
-    /// For each piece, where each of its rows ends among its own entries.
-    pub fn ends(&self) -> impl Iterator<Item = &[u32]> {
-        self.chunks.iter().map(|chunk| &chunk.ends[..])
+    /// The number of entries that the matrix will store. Above 2³¹ − 1, its indices need 64 bits.
+    pub fn stored(&self) -> usize {
+        count_entries(&self.chunks)
     }
 
-    /// The smoothed inverse document frequency of each column.
+    /// Moves column `i` to `columns[i]`, or drops it if that is [`NO_COLUMN`](crate::NO_COLUMN).
+    /// `width` is the new number of columns.
+    ///
+    /// # Panics
+    ///
+    /// This panics if an entry's column is past the end of `columns`.
+    #[must_use]
+    pub fn renumber(mut self, columns: Vec<u32>, width: usize) -> Self {
+        // All chunks have the same numbering here, whichever worker made them.
+        for chunk in &mut self.chunks {
+            chunk.worker = 0;
+        }
+        Self::renumbered(self.chunks, &[columns], width)
+    }
+
+    /// The smoothed [inverse document frequency](idf) of each column.
     pub fn idf(&self) -> Vec<f64> {
-        let all = self.documents();
-        self.sum_columns(|_| 1).into_iter().map(|own| idf(own, all)).collect()
+        let documents = self.documents();
+        let frequencies = self.sum_by_column(|_| 1);
+        frequencies.into_iter().map(|frequency| idf(frequency, documents)).collect()
     }
 
-    /// The sum of each column's counts.
+    /// The sum of each column's counts. It has no meaning for signed hashing.
     pub fn totals(&self) -> Vec<u64> {
-        self.sum_columns(|count| count as u64)
+        self.sum_by_column(|entry| entry.count as u64)
     }
 
-    /// Adds up what `amount` makes of each entry's count, by column.
-    fn sum_columns(&self, amount: impl Fn(i32) -> u64) -> Vec<u64> {
-        let mut sums = zeroed(self.columns);
+    fn sum_by_column(&self, amount: impl Fn(&Entry) -> u64) -> Vec<u64> {
+        let mut sums: Vec<u64> = memory::zeroed(self.columns);
         for chunk in &self.chunks {
-            for &(column, count) in &chunk.entries {
-                sums[column as usize] += amount(count);
+            for entry in &chunk.entries {
+                let sum = &mut sums[entry.column as usize];
+                *sum = sum.wrapping_add(amount(entry));
             }
         }
         sums
     }
 
-    /// The matrix as many small ones, each with the next few rows.
-    pub fn pieces<I: Number, V: Number>(&self) -> impl Iterator<Item = Matrix<I, V>> {
-        self.chunks.iter().map(|chunk| self.piece(chunk))
+    // TEMPORARY: use `stream_indptr`.
+    #[doc(hidden)]
+    pub fn ends(&self) -> impl Iterator<Item = &[u32]> {
+        self.chunks.iter().map(|chunk| &chunk.row_ends[..])
     }
 
-    fn piece<I: Number, V: Number>(&self, Chunk { entries, ends, .. }: &Chunk) -> Matrix<I, V> {
-        Matrix {
-            indptr: memory::collect([0].iter().chain(ends).map(|&end| I::from_integer(end.into()))),
-            indices: memory::collect(entries.iter().map(|entry| I::from_integer(entry.0.into()))),
-            data: memory::collect(entries.iter().map(|entry| V::from_integer(entry.1.into()))),
-            columns: self.columns,
+    /// Passes [`Matrix::indptr`] to `take`, in order and a piece at a time.
+    pub fn stream_indptr<I: Number>(&self, mut take: impl FnMut(&[I]) -> Result<()>) -> Result<()> {
+        take(&[I::default()])?;
+        let mut piece = Vec::new();
+        let mut entries_before = 0;
+        for chunk in &self.chunks {
+            piece.clear();
+            append_row_ends(chunk, entries_before, &mut piece);
+            take(&piece)?;
+            entries_before += chunk.entries.len();
         }
+        Ok(())
     }
 
-    /// Hands the columns of all entries to `take`, in order and some at a time.
+    /// Passes [`Matrix::indices`] to `take`, in order and a piece at a time.
     pub fn stream_indices<I: Number>(
         &self,
         take: impl FnMut(&[I]) -> Result<()> + Send,
     ) -> Result<()> {
-        let convert = |chunk: &Chunk, out: &mut Vec<I>| {
-            memory::extend(out, chunk.entries.iter().map(|entry| I::from_integer(entry.0.into())));
-        };
-        self.stream(convert, take)
+        self.stream(append_columns, take)
     }
 
-    /// The same for their counts.
+    /// Passes the counts of [`Matrix::data`] to `take`, in order and a piece at a time.
     pub fn stream_counts<V: Number>(
         &self,
         take: impl FnMut(&[V]) -> Result<()> + Send,
     ) -> Result<()> {
-        let convert = |chunk: &Chunk, out: &mut Vec<V>| {
-            memory::extend(out, chunk.entries.iter().map(|entry| V::from_integer(entry.1.into())));
-        };
-        self.stream(convert, take)
+        self.stream(append_counts, take)
     }
 
-    /// The same for their weights.
+    /// Does as [`Self::stream_counts`], with each count turned into its weight.
     pub fn stream_weights(
         &self,
         weighting: Weighting<f64>,
         take: impl FnMut(&[f64]) -> Result<()> + Send,
     ) -> Result<()> {
-        let convert = |chunk: &Chunk, out: &mut Vec<f64>| {
-            let mut piece = self.piece::<i64, f64>(chunk);
-            piece.weigh(weighting);
-            memory::extend(out, piece.data);
+        let append_weights = |chunk: &Chunk, out: &mut Vec<f64>| {
+            let mut indptr = vec![0i64];
+            append_row_ends(chunk, 0, &mut indptr);
+            let mut indices = Vec::new();
+            append_columns(chunk, &mut indices);
+            let start = out.len();
+            append_counts(chunk, out);
+            weighting.apply(&indptr, &indices, &mut out[start..]);
         };
-        self.stream(convert, take)
+        self.stream(append_weights, take)
     }
 
-    /// Converts the chunks on all threads, so that one can be in `take` while the others go on.
+    /// Converts the chunks on all threads, so that one thread can be in `take` while others go on.
     fn stream<T: Send>(
         &self,
-        convert: impl Fn(&Chunk, &mut Vec<T>) + Sync,
+        append: impl Fn(&Chunk, &mut Vec<T>) + Sync,
         mut take: impl FnMut(&[T]) -> Result<()> + Send,
     ) -> Result<()> {
         const CHUNKS_PER_JOB: usize = 8;
         let jobs: Vec<_> = self.chunks.chunks(CHUNKS_PER_JOB).collect();
-        let work = |(): &mut (), job: usize, out: &mut Vec<T>| {
-            out.clear();
+        let convert = |(): &mut (), job: usize, piece: &mut Vec<T>| {
+            piece.clear();
             for chunk in jobs[job] {
-                convert(chunk, out);
+                append(chunk, piece);
             }
             Ok(())
         };
-        let mut states = vec![(); threads().min(jobs.len())];
-        in_order(jobs.len(), &mut states, work, |out| take(out))
+        let threads = threads().min(jobs.len());
+        in_order(jobs.len(), &mut vec![(); threads], convert, |piece| take(piece))
     }
 
-    /// Joins the pieces, with indices of type `I` and counts of type `V`.
+    /// Makes one matrix, with indices of type `I` and counts of type `V`. `I` must be able to hold
+    /// both [`Self::stored`] and [`Self::columns`].
     pub fn into_matrix<I: Number, V: Number>(self) -> Matrix<I, V> {
-        let (mut indices, mut data, mut indptr) =
-            (zeroed(self.stored()), zeroed(self.stored()), vec![I::default()]);
-        let (mut free_indices, mut free_data, mut base) = (&mut indices[..], &mut data[..], 0);
+        let mut indptr = vec![I::default()];
+        let mut indices = memory::zeroed(self.stored());
+        let mut data = memory::zeroed(self.stored());
+
         let mut jobs = Vec::new();
-        for Chunk { entries, ends, .. } in self.chunks {
-            memory::extend(
-                &mut indptr,
-                ends.into_iter().map(|end| I::from_integer(base + i64::from(end))),
-            );
-            base += entries.len() as i64;
-            let room = free_indices
-                .split_off_mut(..entries.len())
-                .zip(free_data.split_off_mut(..entries.len()));
-            jobs.extend(room.map(|room| (entries, room)));
+        let (mut free_indices, mut free_data) = (&mut indices[..], &mut data[..]);
+        let mut entries_before = 0;
+        for chunk in self.chunks {
+            append_row_ends(&chunk, entries_before, &mut indptr);
+            let len = chunk.entries.len();
+            entries_before += len;
+            let (indices, data);
+            (indices, free_indices) = free_indices.split_at_mut(len);
+            (data, free_data) = free_data.split_at_mut(len);
+            jobs.push(CopyJob { entries: chunk.entries, indices, data });
         }
-        // Neighbouring jobs share huge pages, which two threads should not fault in at once.
+
+        // Neighbouring jobs share huge pages, which two threads should not fault in at once. So each
+        // thread takes a long run of jobs.
         let threads = threads().min(jobs.len());
         let run = jobs.len().div_ceil(4 * threads.max(1)).max(1);
         share_out(jobs.chunks_mut(run), &mut vec![(); threads], |(), jobs| {
-            for (entries, (indices, data)) in jobs {
-                for ((index, value), (column, count)) in
-                    indices.iter_mut().zip(data.iter_mut()).zip(std::mem::take(entries))
-                {
-                    (*index, *value) =
-                        (I::from_integer(column.into()), V::from_integer(count.into()));
-                }
+            for job in jobs {
+                job.run();
             }
         });
         Matrix { indptr, indices, data, columns: self.columns }
     }
+}
+
+impl fmt::Debug for Rows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rows")
+            .field("documents", &self.documents())
+            .field("columns", &self.columns)
+            .field("stored", &self.stored())
+            .finish()
+    }
+}
+
+/// The entries of one chunk, and their places in the arrays of the matrix.
+struct CopyJob<'a, I, V> {
+    entries: Vec<Entry>,
+    indices: &'a mut [I],
+    data: &'a mut [V],
+}
+
+impl<I: Number, V: Number> CopyJob<'_, I, V> {
+    /// This frees the entries, so that they and the matrix are never both whole in memory.
+    #[inline]
+    fn run(&mut self) {
+        let entries = std::mem::take(&mut self.entries);
+        let places = self.indices.iter_mut().zip(self.data.iter_mut());
+        for ((index, value), entry) in places.zip(entries) {
+            *index = I::from_integer(entry.column.into());
+            *value = V::from_integer(entry.count.into());
+        }
+    }
+}
+
+fn append_row_ends<I: Number>(chunk: &Chunk, entries_before: usize, out: &mut Vec<I>) {
+    let ends = chunk.row_ends.iter();
+    memory::extend(out, ends.map(|&end| I::from_integer(entries_before as i64 + i64::from(end))));
+}
+
+fn append_columns<I: Number>(chunk: &Chunk, out: &mut Vec<I>) {
+    memory::extend(out, chunk.entries.iter().map(|entry| I::from_integer(entry.column.into())));
+}
+
+fn append_counts<V: Number>(chunk: &Chunk, out: &mut Vec<V>) {
+    memory::extend(out, chunk.entries.iter().map(|entry| V::from_integer(entry.count.into())));
 }

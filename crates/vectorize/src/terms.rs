@@ -1,64 +1,73 @@
-//! The threads' word tables → one sorted list of terms.
+//! Merges the threads' term tables, prunes the terms by document frequency, and sorts them.
 
+use crate::chunk::NO_COLUMN;
+use crate::worker::{LocalTerms, TermState};
 use lexloom_core::memory::{self, prefetch};
 use lexloom_core::threads::{share_out, threads};
 use lexloom_tables::Batch;
 use lexloom_tables::hash::head;
 use lexloom_tables::sort::whole_order;
-use lexloom_tables::words::{ABSENT, WordTable};
+use lexloom_tables::words::ABSENT;
+use std::ops::{Range, RangeInclusive};
 
-/// The distinct words of all threads.
+/// Each thread of the sort gets at least about this many terms.
+const TERMS_PER_THREAD: usize = 4096;
+/// About how many terms are sampled to choose the pivots of the sort.
+const SAMPLE: usize = 1024;
+
+/// Distinct terms, numbered from 0 in no particular order, with their document frequencies.
 #[derive(Default)]
-pub struct Terms {
-    first: Batch,
-    /// The last thread's words, and which of them no other has. They are not copied.
+pub(crate) struct Terms {
+    /// The terms with the lowest numbers: those of all threads but the last.
+    earlier: Batch,
+    /// The last thread's terms. No table has to find these again, so they are not copied.
     last: Batch,
-    only_last: Vec<u32>,
+    /// The indices in `last` of the terms that `earlier` lacks. They have the remaining numbers.
+    only_in_last: Vec<u32>,
     /// How many documents have each term.
     frequencies: Vec<u64>,
-    /// For each thread, the term of each of its words.
-    pub numberings: Vec<Vec<u32>>,
 }
 
 impl Terms {
-    pub fn of(words: Batch, frequencies: Vec<u64>) -> Self {
-        Self { first: words, frequencies, ..Self::default() }
+    pub fn new(terms: Batch, frequencies: Vec<u64>) -> Self {
+        Self { earlier: terms, frequencies, ..Self::default() }
     }
 
-    /// Each thread gives its table, and a pair for each word whose second is its documents.
-    pub fn merge(mut tables: impl ExactSizeIterator<Item = (WordTable, Vec<(u32, u32)>)>) -> Self {
-        let (mut table, seen) = tables.next().unwrap_or_default();
-        let mut terms = Self::default();
-        terms.add(memory::collect(0..seen.len() as u32), &seen, seen.len());
-        while let Some((words, seen)) =
-            tables.next().map(|(table, seen)| (table.into_words(), seen))
-        {
+    /// Merges the terms of all threads. It also returns, for each thread, the merged number of each
+    /// of that thread's terms.
+    pub fn merge(mut locals: impl ExactSizeIterator<Item = LocalTerms>) -> (Self, Vec<Vec<u32>>) {
+        let mut merged = Self::default();
+        let LocalTerms { mut table, states } = locals.next().unwrap_or_default();
+        let mut numberings = vec![memory::collect(0..states.len() as u32)];
+        merged.add_frequencies(&numberings[0], &states, states.len());
+
+        while let Some(local) = locals.next() {
+            let terms = local.table.into_words();
+            let is_last = locals.len() == 0;
+            // Unlike insertions, lookups can run on all threads.
             let mut numbers =
-                if tables.len() > 0 { table.number_all(&words) } else { table.look_up_all(&words) };
-            let known = table.words().len();
-            for (word, number) in (0..).zip(&mut numbers).filter(|pair| *pair.1 == ABSENT) {
-                *number = (known + terms.only_last.len()) as u32;
-                memory::push(&mut terms.only_last, word);
+                if is_last { table.look_up_all(&terms) } else { table.number_all(&terms) };
+            let in_table = table.words().len();
+            for (index, number) in (0..).zip(&mut numbers) {
+                if *number == ABSENT {
+                    *number = (in_table + merged.only_in_last.len()) as u32;
+                    memory::push(&mut merged.only_in_last, index);
+                }
             }
-            terms.add(numbers, &seen, known + terms.only_last.len());
-            terms.last = words;
+            merged.add_frequencies(&numbers, &local.states, in_table + merged.only_in_last.len());
+            merged.last = terms;
+            numberings.push(numbers);
         }
-        Self { first: table.into_words(), ..terms }
+        merged.earlier = table.into_words();
+        (merged, numberings)
     }
 
-    fn add(&mut self, numbers: Vec<u32>, seen: &[(u32, u32)], terms: usize) {
-        memory::resize(&mut self.frequencies, terms, 0);
-        numbers
-            .iter()
-            .zip(seen)
-            .for_each(|(&number, seen)| self.frequencies[number as usize] += u64::from(seen.1));
-        self.numberings.push(numbers);
-    }
-
-    pub fn into_parts(self) -> (Batch, Vec<u64>) {
-        let mut words = self.first;
-        self.only_last.iter().for_each(|&word| words.push([self.last.get(word as usize)]));
-        (words, self.frequencies)
+    /// Adds one thread's frequencies. With that thread's, there are `len` terms.
+    fn add_frequencies(&mut self, numbers: &[u32], states: &[TermState], len: usize) {
+        memory::resize(&mut self.frequencies, len, 0);
+        for (&number, state) in numbers.iter().zip(states) {
+            self.frequencies[number as usize] += u64::from(state.documents);
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -66,57 +75,101 @@ impl Terms {
     }
 
     #[inline]
-    pub fn get(&self, term: usize) -> &[u8] {
-        match term.checked_sub(self.first.len()) {
-            None => self.first.get(term),
-            Some(rest) => self.last.get(self.only_last[rest] as usize),
+    pub fn get(&self, number: usize) -> &[u8] {
+        match number.checked_sub(self.earlier.len()) {
+            None => self.earlier.get(number),
+            Some(index) => self.last.get(self.only_in_last[index] as usize),
         }
     }
 
-    /// The terms whose frequency passes `is_kept`, in order, and each term's place among them.
-    pub fn sort(&self, is_kept: impl Fn(u64) -> bool + Sync) -> (Batch, Vec<u32>) {
-        let kept = (0..).zip(&self.frequencies).filter(|pair| is_kept(*pair.1));
-        let kept: Vec<u32> = memory::collect(kept.map(|pair| pair.0));
-        let head_of = |&term: &u32| head(self.get(term as usize));
-        // Each thread sorts the terms between two pivots, which a sample supplies.
-        let parts = threads().min(1 + kept.len() / 4096);
-        let mut sample: Vec<u64> =
-            kept.iter().step_by(1 + kept.len() / 1024).map(head_of).collect();
-        sample.sort_unstable();
-        let pivot = |part: usize| {
-            if part == 0 {
-                0
-            } else {
-                sample.get(part * sample.len() / parts).copied().unwrap_or(u64::MAX)
-            }
-        };
-        let mut sorted = vec![(Batch::default(), Vec::new()); parts];
-        share_out(sorted.iter_mut().enumerate(), &mut vec![(); parts], |(), (part, result)| {
-            let (range, mut own, mut len) =
-                (pivot(part)..pivot(part + 1), memory::zeroed(kept.len()), 0);
-            for term in &kept {
-                own[len] = *term;
-                len += usize::from(range.contains(&head_of(term)));
-            }
-            let strings: Vec<&[u8]> =
-                memory::collect(own[..len].iter().map(|&term| self.get(term as usize)));
-            let places: Vec<usize> = memory::collect(whole_order(len, |at| strings[at]));
-            let (mut batch, mut order) = (Batch::default(), memory::with_capacity(len));
-            for (done, &at) in places.iter().enumerate() {
-                places.get(done + 16).inspect(|&&ahead| prefetch(&strings[ahead]));
-                places.get(done + 8).inspect(|&&ahead| prefetch(strings[ahead].as_ptr()));
-                batch.push([strings[at]]);
-                order.push(own[at]);
-            }
-            *result = (batch, order);
-        });
-        let (mut all, mut columns) = (Batch::default(), memory::filled(ABSENT, self.len()));
-        for (batch, order) in sorted {
-            (all.len() as u32..)
-                .zip(order)
-                .for_each(|(column, term)| columns[term as usize] = column);
-            all.append(&batch);
-        }
-        (all, columns)
+    pub fn frequencies(&self) -> &[u64] {
+        &self.frequencies
     }
+
+    /// The terms in the order of their numbers, and their document frequencies.
+    pub fn into_lists(self) -> (Batch, Vec<u64>) {
+        let mut terms = self.earlier;
+        for &index in &self.only_in_last {
+            terms.push([self.last.get(index as usize)]);
+        }
+        (terms, self.frequencies)
+    }
+
+    /// Sorts the terms whose document frequency is within `frequencies`. It also returns, for each
+    /// term by its number, its position among those or [`NO_COLUMN`].
+    ///
+    /// This is a sample sort: each thread takes the terms whose first bytes lie between two pivots.
+    pub fn prune_and_sort(&self, frequencies: &RangeInclusive<u64>) -> (Batch, Vec<u32>) {
+        let is_kept = |&number: &u32| frequencies.contains(&self.frequencies[number as usize]);
+        let kept: Vec<u32> = memory::collect((0..self.len() as u32).filter(is_kept));
+
+        let threads = threads().min(1 + kept.len() / TERMS_PER_THREAD);
+        let pivots = self.pivots(&kept, threads);
+        let mut buckets = vec![Bucket::default(); threads];
+        let jobs = buckets.iter_mut().zip(pivots.windows(2));
+        share_out(jobs, &mut vec![(); threads], |(), (bucket, pivots)| {
+            *bucket = self.sort_bucket(&kept, pivots[0]..pivots[1]);
+        });
+
+        let mut sorted = Batch::default();
+        let mut columns = memory::filled(NO_COLUMN, self.len());
+        for bucket in buckets {
+            for (column, number) in (sorted.len() as u32..).zip(bucket.numbers) {
+                columns[number as usize] = column;
+            }
+            sorted.append(&bucket.terms);
+        }
+        (sorted, columns)
+    }
+
+    /// The first bytes of a term, as a number that sorts as they do.
+    #[inline]
+    fn prefix(&self, number: u32) -> u64 {
+        head(self.get(number as usize))
+    }
+
+    /// The bounds of so many ranges of prefixes, which each hold about as many of `numbers`.
+    fn pivots(&self, numbers: &[u32], ranges: usize) -> Vec<u64> {
+        let sampled = numbers.iter().step_by(1 + numbers.len() / SAMPLE);
+        let mut sample: Vec<u64> = sampled.map(|&number| self.prefix(number)).collect();
+        sample.sort_unstable();
+        let mut pivots = vec![0];
+        pivots.extend((1..ranges).map(|range| sample[range * sample.len() / ranges]));
+        pivots.push(u64::MAX);
+        pivots
+    }
+
+    /// Sorts those of `numbers` whose prefix is within `prefixes`.
+    fn sort_bucket(&self, numbers: &[u32], prefixes: Range<u64>) -> Bucket {
+        let mut selected = memory::zeroed(numbers.len());
+        let mut len = 0;
+        for &number in numbers {
+            selected[len] = number;
+            len += usize::from(prefixes.contains(&self.prefix(number)));
+        }
+        let terms: Vec<&[u8]> =
+            memory::collect(selected[..len].iter().map(|&number| self.get(number as usize)));
+        let order: Vec<usize> = memory::collect(whole_order(len, |index| terms[index]));
+
+        let mut bucket = Bucket { terms: Batch::default(), numbers: memory::with_capacity(len) };
+        for (position, &index) in order.iter().enumerate() {
+            // Reaching a term takes two loads at random addresses, so each has its own prefetch.
+            if let Some(&ahead) = order.get(position + 16) {
+                prefetch(&terms[ahead]);
+            }
+            if let Some(&ahead) = order.get(position + 8) {
+                prefetch(terms[ahead].as_ptr());
+            }
+            bucket.terms.push([terms[index]]);
+            bucket.numbers.push(selected[index]);
+        }
+        bucket
+    }
+}
+
+/// The terms between two pivots, sorted, and their numbers.
+#[derive(Clone, Default)]
+struct Bucket {
+    terms: Batch,
+    numbers: Vec<u32>,
 }

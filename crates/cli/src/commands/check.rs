@@ -3,7 +3,7 @@
 use crate::options::grammar::GrammarArguments;
 use crate::output::flush;
 use lexloom::parser::{Report, Tables};
-use lexloom::{Error, Language, Result};
+use lexloom::{Language, Result};
 use std::io::Write;
 
 /// Report a grammar's sizes, conflicts and unused rules
@@ -23,36 +23,38 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Result<()> {
         let builder = self.grammar.builder();
-        let blame = |error: Error| error.in_file(self.grammar.path.display());
-        let grammar = builder.read_file(&self.grammar.path).map_err(blame)?;
+        let locate = |error| self.grammar.locate(error);
+        let grammar = builder.read_file(&self.grammar.path).map_err(locate)?;
         if grammar.conventions.language == Language::Lark {
-            let tables = Tables::new(&grammar).map_err(blame)?;
-            builder.scanner(&grammar, &tables).map_err(blame)?;
+            // A Lark grammar spells its terminals, and compiling them may show further errors.
+            let tables = Tables::new(&grammar).map_err(locate)?;
+            builder.scanner(&grammar, &tables).map_err(locate)?;
         }
-        let Report {
-            rules,
-            states,
-            shift_reduce,
-            reduce_reduce,
-            conflicts,
-            more_conflicts,
-            unused,
-            refusal,
-        } = Report::new(&grammar).map_err(blame)?;
+        let report = Report::new(&grammar).map_err(locate)?;
+        let Report { rules, states, shift_reduce, reduce_reduce, .. } = report;
+
         let mut out = Vec::new();
         if self.json {
             write!(out, r#"{{"rules": {rules}, "states": {states}, "#)?;
             writeln!(out, r#""shift_reduce": {shift_reduce}, "reduce_reduce": {reduce_reduce}}}"#)?;
             return flush(&mut out);
         }
-        write!(out, "rules: {rules}\nstates: {states}\n")?;
+        writeln!(out, "rules: {rules}")?;
+        writeln!(out, "states: {states}")?;
         writeln!(out, "conflicts: {shift_reduce} shift/reduce, {reduce_reduce} reduce/reduce")?;
-        unused.iter().try_for_each(|rule| writeln!(out, "unused: {rule}"))?;
-        conflicts.iter().try_for_each(|conflict| writeln!(out, "\n{conflict}"))?;
-        if more_conflicts > 0 {
-            writeln!(out, "\nand {more_conflicts} more")?;
+        for rule in &report.unused {
+            writeln!(out, "unused: {rule}")?;
+        }
+        for conflict in &report.conflicts {
+            writeln!(out, "\n{conflict}")?;
+        }
+        if report.more_conflicts > 0 {
+            writeln!(out, "\nand {} more", report.more_conflicts)?;
         }
         flush(&mut out)?;
-        refusal.map(blame).map_or(Ok(()), Err)
+        match report.refusal {
+            Some(error) => Err(locate(error)),
+            None => Ok(()),
+        }
     }
 }

@@ -1,10 +1,11 @@
 //! `lexloom decode`.
 
-use crate::destination::Sources;
-use crate::options::corpus::{CorpusOptions, Reading, TextUnit};
+use crate::destination::InputFiles;
+use crate::options::corpus::{CorpusOptions, TextUnit};
 use crate::options::ids::IdOptions;
 use crate::options::model::Model;
 use crate::{escape, output};
+use lexloom::corpus::Reading;
 use lexloom::corpus::write::{IdFormat, IdReader, IdType, shards};
 use lexloom::{Error, ErrorKind, Place, Result, Text, Tokenizer};
 use std::collections::HashSet;
@@ -28,15 +29,15 @@ pub struct Decode {
     #[command(flatten)]
     ids: IdOptions,
     /// How to print
-    #[arg(short, long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(short, long, value_enum, default_value_t = TextFormat::Text)]
+    format: TextFormat,
     /// Print special tokens, such as [CLS], too
     #[arg(long)]
     special_tokens: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum TextFormat {
     /// Each document as it is, and a line break
     Text,
     /// One line for each document, as {"text": …}
@@ -47,18 +48,18 @@ impl Decode {
     pub fn run(mut self) -> Result<()> {
         self.model.locate()?;
         let tokenizer = self.model.load()?;
-        let printer = Printer {
-            last_id: tokenizer.largest_id(),
+        let printer = TextPrinter {
+            largest_id: tokenizer.largest_id(),
             end: self.ids.end_id(&tokenizer)?,
             tokenizer,
             skips_specials: !self.special_tokens,
             format: self.format,
         };
-        Sources::of_arguments(&self.files).prepare_standard_output()?;
+        InputFiles::of_arguments(&self.files).prepare_standard_output()?;
         if self.files.is_empty() {
             return printer.print_lines(&[]);
         }
-        // A pattern such as `*.npy` names the bounds too.
+        // A pattern such as `*.npy` also matches the files of bounds, which hold no ids.
         let index_of = |ids: &PathBuf| Some(IdFormat::of_ending(ids)?.index_path(ids));
         let indexes: HashSet<_> = self.files.iter().filter_map(index_of).collect();
         for path in self.files.iter().filter(|path| !indexes.contains(*path)) {
@@ -73,13 +74,13 @@ impl Decode {
         Ok(())
     }
 
-    fn print_file(&self, printer: &Printer, path: &Path) -> Result<()> {
+    fn print_file(&self, printer: &TextPrinter, path: &Path) -> Result<()> {
         let mut guessed_type = None;
         let mut reader = match IdFormat::of_ending(path) {
             None => return printer.print_lines(&[path.into()]),
             Some(IdFormat::Npy) => IdReader::open_npy(path)?,
             Some(raw) => {
-                let id_type = raw.id_type(self.ids.dtype, printer.last_id)?;
+                let id_type = raw.id_type(self.ids.dtype, printer.largest_id)?;
                 if self.ids.dtype.is_none() && !IdFormat::Megatron.index_path(path).exists() {
                     guessed_type = Some(id_type);
                 }
@@ -91,7 +92,7 @@ impl Decode {
         }
         let (mut ids, mut bounds) = (Vec::new(), Vec::new());
         while reader.read(&mut ids, &mut bounds)? {
-            if ids.iter().any(|&id| id > printer.last_id) {
+            if ids.iter().any(|&id| id > printer.largest_id) {
                 let mut error = printer.bad_id().in_file(path.display());
                 if let Some(id_type) = guessed_type {
                     error = error.with_help(format!(
@@ -107,8 +108,8 @@ impl Decode {
     }
 }
 
-/// A `.bin` does not say what type it holds. Ids of a wider type than `assumed` have zeros in their
-/// upper halves, and those would be read as ids of their own.
+/// Fails if a `.bin`, which does not record its type, seems to have a wider one than `assumed`. The
+/// upper half of each such id is zero, and would silently be read as an id of its own.
 fn check_not_wider(path: &Path, assumed: IdType) -> Result<()> {
     let (width, wider) =
         if assumed == IdType::Uint16 { (2, "uint32 or int64") } else { (4, "int64") };
@@ -127,16 +128,18 @@ fn check_not_wider(path: &Path, assumed: IdType) -> Result<()> {
     Ok(())
 }
 
-struct Printer {
+/// Decodes ids, and prints their text.
+struct TextPrinter {
     tokenizer: Tokenizer,
-    last_id: u32,
+    largest_id: u32,
     /// The id that follows each document, and is no part of it.
     end: Option<u32>,
     skips_specials: bool,
-    format: Format,
+    format: TextFormat,
 }
 
-impl Printer {
+impl TextPrinter {
+    /// Prints a text for each document. Document `i` has the ids from `bounds[i]` to `bounds[i + 1]`.
     fn print(&self, ids: &mut Vec<u32>, bounds: &mut [usize]) -> Result<()> {
         if let Some(end) = self.end {
             remove_ends(end, ids, bounds);
@@ -145,8 +148,8 @@ impl Printer {
         for batch in self.tokenizer.decode_arrays(ids, bounds, self.skips_specials)? {
             for text in batch.iter() {
                 match self.format {
-                    Format::Text => out.extend_from_slice(text),
-                    Format::Jsonl => {
+                    TextFormat::Text => out.extend_from_slice(text),
+                    TextFormat::Jsonl => {
                         out.extend_from_slice(br#"{"text":"#);
                         escape::json(text, &mut out);
                         out.push(b'}');
@@ -159,39 +162,32 @@ impl Printer {
         output::flush(&mut out)
     }
 
+    /// Prints a text for each line of ids in `files`.
     fn print_lines(&self, files: &[PathBuf]) -> Result<()> {
-        let corpus = CorpusOptions::of(files).find(TextUnit { is_line: true, is_chosen: true })?;
+        let corpus =
+            CorpusOptions::of(files).open(TextUnit { is_line: true, is_explicit: true })?;
         corpus.read(Reading::default(), |lines| {
             let (mut ids, mut bounds) = (Vec::new(), vec![0]);
-            for &line in lines.texts {
-                self.parse(line, &mut ids).map_err(|error| {
-                    lines.blame(error, |line| self.parse(line, &mut Vec::new()))
-                })?;
+            for (index, &line) in lines.texts.iter().enumerate() {
+                self.parse_ids(line, &mut ids)
+                    .map_err(|error| lines.blame(error.in_item(index)))?;
                 bounds.push(ids.len());
             }
             self.print(&mut ids, &mut bounds)
         })
     }
 
-    /// Reads ids as they are typed, or as Python and JSON print a list.
-    fn parse(&self, line: Text, ids: &mut Vec<u32>) -> Result<()> {
+    /// Appends the ids of a line. They may be set apart by spaces, or be a list of Python or JSON.
+    fn parse_ids(&self, line: Text, ids: &mut Vec<u32>) -> Result<()> {
+        let is_separator = |byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b'[' | b']');
         let mut start = 0;
-        for field in line
-            .as_utf8()
-            .unwrap_or_default()
-            .split(|byte| matches!(byte, b' ' | b'\t' | b',' | b'[' | b']'))
-        {
-            let digit = |id: u32, &byte: &u8| {
-                id.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?)
-            };
-            match field.iter().try_fold(0, digit).filter(|&id| id <= self.last_id) {
-                _ if field.is_empty() => {}
-                Some(id) => ids.push(id),
-                None => {
-                    return Err(self.bad_id().at(line, Place::START, start..start + field.len()));
-                }
+        for field in line.as_utf8().unwrap_or_default().split(is_separator) {
+            let end = start + field.len();
+            if !field.is_empty() {
+                let id = parse_decimal(field).filter(|&id| id <= self.largest_id);
+                ids.push(id.ok_or_else(|| self.bad_id().at(line, Place::START, start..end))?);
             }
-            start += field.len() + 1;
+            start = end + 1;
         }
         Ok(())
     }
@@ -199,19 +195,31 @@ impl Printer {
     fn bad_id(&self) -> Error {
         Error::new(
             ErrorKind::Invalid,
-            format!("this model's ids are the numbers from 0 to {}", self.last_id),
+            format!("this model's ids are the numbers from 0 to {}", self.largest_id),
         )
     }
 }
 
+/// Unlike `str::parse`, this takes bytes, and refuses a sign.
+#[inline]
+fn parse_decimal(digits: &[u8]) -> Option<u32> {
+    let mut number = 0u32;
+    for &digit in digits {
+        number = number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?)?;
+    }
+    Some(number)
+}
+
 /// Takes the id `end` off each document that ends with it.
 fn remove_ends(end: u32, ids: &mut Vec<u32>, bounds: &mut [usize]) {
-    let (mut start, mut len) = (0, 0);
+    let mut start = 0;
+    let mut kept = 0;
     for bound in &mut bounds[1..] {
         let stop = *bound - usize::from(ids[start..*bound].ends_with(&[end]));
-        ids.copy_within(start..stop, len);
-        len += stop - start;
-        start = std::mem::replace(bound, len);
+        ids.copy_within(start..stop, kept);
+        kept += stop - start;
+        start = *bound;
+        *bound = kept;
     }
-    ids.truncate(len);
+    ids.truncate(kept);
 }

@@ -1,8 +1,9 @@
 //! `lexloom dict`.
 
-use crate::destination::Sources;
+use crate::destination::InputFiles;
 use crate::escape;
-use crate::options::table::{EncodingOption, TableArguments};
+use crate::options::encoding::EncodingOption;
+use crate::options::table::TableArguments;
 use crate::output::{flush, flush_if_full};
 use crate::word_lists;
 use clap::{Args, Subcommand, ValueEnum};
@@ -13,7 +14,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 
-/// Bytes that `find` reads at a time.
+/// How many bytes `find` reads at a time.
 const WINDOW: usize = 1 << 20;
 
 /// Build and query a dictionary file
@@ -25,12 +26,12 @@ pub struct Dict {
     #[command(subcommand)]
     task: Task,
     /// How to print
-    #[arg(short, long, global = true, value_enum, default_value_t = Format::Tsv)]
-    format: Format,
+    #[arg(short, long, global = true, value_enum, default_value_t = EntryFormat::Tsv)]
+    format: EntryFormat,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum EntryFormat {
     /// Tab-separated fields
     Tsv,
     /// One JSON object a line
@@ -119,35 +120,36 @@ enum Task {
 
 impl Dict {
     pub fn run(self) -> Result<()> {
-        self.task.queried().prepare_standard_output()?;
-        let mut rows = Rows { out: Vec::new(), format: self.format };
-        let result = self.task.run(&mut rows);
-        flush(&mut rows.out).and(result)
+        self.task.inputs_while_printing().prepare_standard_output()?;
+        let mut printer = EntryPrinter { out: Vec::new(), format: self.format };
+        let result = self.task.run(&mut printer);
+        // The entries before an error are printed too.
+        flush(&mut printer.out).and(result)
     }
 }
 
 impl Task {
-    /// The files that are read by a task that prints.
-    fn queried(&self) -> Sources {
+    /// The files that are read while this task prints, and so must not be its standard output.
+    fn inputs_while_printing(&self) -> InputFiles {
         let standard_input = || PathBuf::from("-");
         match self {
-            Self::Build { .. } => Sources::default(),
+            Self::Build { .. } => InputFiles::default(),
             Self::Get { dict, keys, .. } if keys.is_empty() => {
-                Sources::new([dict.clone(), standard_input()])
+                InputFiles::new([dict.clone(), standard_input()])
             }
             Self::Get { dict, .. } | Self::List { dict, .. } | Self::Fuzzy { dict, .. } => {
-                Sources::new([dict.clone()])
+                InputFiles::new([dict.clone()])
             }
             Self::Find { dict, file, .. } => {
-                Sources::new([dict.clone(), file.clone().unwrap_or_else(standard_input)])
+                InputFiles::new([dict.clone(), file.clone().unwrap_or_else(standard_input)])
             }
         }
     }
 
-    fn run(self, rows: &mut Rows) -> Result<()> {
+    fn run(self, printer: &mut EntryPrinter) -> Result<()> {
         match self {
             Self::Build { files, output, layout, key, value, table, encoding, bytes } => {
-                Sources::of_arguments(&files).prepare_files(&[&output])?;
+                InputFiles::of_arguments(&files).prepare_files(&[&output])?;
                 let list = WordList { layout, key, value, table: table.options(), is_bytes: bytes };
                 let mut lexicon = Lexicon::new();
                 for input in Input::all(&files, encoding.encoding) {
@@ -156,52 +158,73 @@ impl Task {
                 lexicon.save(output)
             }
             Self::Get { dict, keys, encoding } => {
-                get(&Lexicon::open(dict)?, keys, Input::all(&[], encoding.encoding)[0], rows)
+                get(&Lexicon::open(dict)?, keys, Input::all(&[], encoding.encoding)[0], printer)
             }
-            Self::List { dict, regex: Some(regex), .. } => Lexicon::open(dict)?
-                .search(&regex)?
-                .into_iter()
-                .try_for_each(|(key, value)| rows.add(key, value, &[])),
-            Self::List { dict, prefix, .. } => Lexicon::open(dict)?
-                .with_prefix(prefix.as_encoded_bytes())
-                .try_for_each(|entry| entry.and_then(|(key, value)| rows.add(key, value, &[]))),
-            Self::Fuzzy { dict, word, distance, transpositions } => Lexicon::open(dict)?
-                .fuzzy(word.as_encoded_bytes(), Fuzzy { distance, transpositions })?
-                .into_iter()
-                .try_for_each(|(key, value, distance)| {
-                    rows.add(&key, value, &[("distance", distance)])
-                }),
+            Self::List { dict, regex: Some(regex), .. } => {
+                for (key, value) in Lexicon::open(dict)?.search(&regex)? {
+                    printer.add(key, value, &[])?;
+                }
+                Ok(())
+            }
+            Self::List { dict, prefix, .. } => {
+                for entry in Lexicon::open(dict)?.with_prefix(prefix.as_encoded_bytes()) {
+                    let (key, value) = entry?;
+                    printer.add(key, value, &[])?;
+                }
+                Ok(())
+            }
+            Self::Fuzzy { dict, word, distance, transpositions } => {
+                let lexicon = Lexicon::open(dict)?;
+                let options = Fuzzy { distance, transpositions };
+                for (key, value, distance) in lexicon.fuzzy(word.as_encoded_bytes(), options)? {
+                    printer.add(&key, value, &[("distance", distance)])?;
+                }
+                Ok(())
+            }
             Self::Find { dict, file, inside_words, encoding } => {
                 let input = Input::all(file.as_slice(), encoding.encoding)[0];
-                find(&Lexicon::open(dict)?, input, !inside_words, rows)
+                find(&Lexicon::open(dict)?, input, !inside_words, printer)
             }
         }
     }
 }
 
-/// Prints the keys that are present, and then fails if any is not.
-fn get(lexicon: &Lexicon, keys: Vec<OsString>, input: Input, rows: &mut Rows) -> Result<()> {
-    let (mut first_absent, mut absent) = (None, 0);
-    let mut answer = |key: &[u8]| {
-        lexicon.get(key)?.map(|value| rows.add(key, value, &[])).unwrap_or_else(|| {
-            first_absent.get_or_insert_with(|| String::from_utf8_lossy(key).into_owned());
-            absent += 1;
-            Ok(())
-        })
+/// Prints those of `keys` that are present, and then fails if any was not. With no `keys`, it takes
+/// one from each line of `input`.
+fn get(
+    lexicon: &Lexicon,
+    keys: Vec<OsString>,
+    input: Input,
+    printer: &mut EntryPrinter,
+) -> Result<()> {
+    let mut first_absent = None;
+    let mut absent = 0;
+    let mut look_up = |key: &[u8]| {
+        if let Some(value) = lexicon.get(key)? {
+            return printer.add(key, value, &[]);
+        }
+        first_absent.get_or_insert_with(|| String::from_utf8_lossy(key).into_owned());
+        absent += 1;
+        Ok(())
     };
-    keys.iter().try_for_each(|key| answer(key.as_encoded_bytes()))?;
+    for key in &keys {
+        look_up(key.as_encoded_bytes())?;
+    }
     if keys.is_empty() {
         for line in BufReader::new(open_for(lexicon, input)?).split(b'\n') {
-            Some(line?.trim_ascii()).filter(|key| !key.is_empty()).map_or(Ok(()), &mut answer)?;
+            let line = line?;
+            let key = line.trim_ascii();
+            if !key.is_empty() {
+                look_up(key)?;
+            }
         }
     }
+    let Some(key) = first_absent else { return Ok(()) };
     let others = if absent > 1 { format!(", nor {} more", absent - 1) } else { String::new() };
-    first_absent.map_or(Ok(()), |key| {
-        Err(Error::new(ErrorKind::Invalid, format!("there is no key {key:?}{others}")))
-    })
+    Err(Error::new(ErrorKind::Invalid, format!("there is no key {key:?}{others}")))
 }
 
-/// Keys that are bytes are looked for in the bytes of the input, which need not be text.
+/// Opens `input` as text, or as raw bytes if the lexicon's keys are bytes.
 fn open_for(lexicon: &Lexicon, input: Input) -> Result<Box<dyn Read>> {
     match lexicon.key_type() {
         Some(KeyType::Bytes) => Ok(Box::new(input.open_bytes()?)),
@@ -209,27 +232,33 @@ fn open_for(lexicon: &Lexicon, input: Input) -> Result<Box<dyn Read>> {
     }
 }
 
-fn find(lexicon: &Lexicon, input: Input, whole_words: bool, rows: &mut Rows) -> Result<()> {
+/// Prints the keys that occur in `input`, which is searched a window at a time.
+fn find(
+    lexicon: &Lexicon,
+    input: Input,
+    whole_words: bool,
+    printer: &mut EntryPrinter,
+) -> Result<()> {
     let mut reader = open_for(lexicon, input)?;
-    let (mut window, mut found, mut origin) = (Vec::new(), Vec::new(), Place::START);
+    let mut window = Vec::new();
+    let mut found = Vec::new();
+    // The place of the window's first byte in the input.
+    let mut origin = Place::START;
     loop {
-        // What is left over is searched again, so reading as much again keeps the time linear.
+        // What a search leaves undecided is searched again. Reading at least as much again keeps the
+        // total time linear.
         let wanted = WINDOW.max(window.len());
-        let is_last = reader
-            .by_ref()
-            .take(wanted as u64)
-            .read_to_end(&mut window)
-            .map_err(|error| input.blame(error))?
-            < wanted;
+        let read = reader.by_ref().take(wanted as u64).read_to_end(&mut window);
+        let is_last = read.map_err(|error| input.blame(error))? < wanted;
         if lexicon.key_type() != Some(KeyType::Bytes) {
-            // The window may end inside a character, which is checked with the next window.
-            let last = window.iter().rposition(|byte| byte & 0xC0 != 0x80).filter(|_| !is_last);
-            let whole = &window[..last.unwrap_or(window.len())];
-            check_utf8(whole, origin).map_err(|error| input.blame(error))?;
+            // The window may end inside its last character, which is checked with the next window.
+            let last_char = window.iter().rposition(|byte| byte & 0xC0 != 0x80);
+            let end = last_char.filter(|_| !is_last).unwrap_or(window.len());
+            check_utf8(&window[..end], origin).map_err(|error| input.blame(error))?;
         }
         let done = lexicon.find_from(Text::Utf8(&window), is_last, whole_words, &mut found)?;
         for (start, end, value) in found.drain(..) {
-            rows.add(
+            printer.add(
                 &window[start..end],
                 value,
                 &[("start", origin.offset + start), ("end", origin.offset + end)],
@@ -243,32 +272,38 @@ fn find(lexicon: &Lexicon, input: Input, whole_words: bool, rows: &mut Rows) -> 
     }
 }
 
-struct Rows {
+/// Formats entries into a buffer, which goes to standard output whenever it is large.
+struct EntryPrinter {
     out: Vec<u8>,
-    format: Format,
+    format: EntryFormat,
 }
 
-impl Rows {
+impl EntryPrinter {
+    /// Adds a row with `key`, `value` and some further named numbers.
     fn add(&mut self, key: &[u8], value: i64, more: &[(&str, usize)]) -> Result<()> {
-        let (out, mut digits) = (&mut self.out, itoa::Buffer::new());
         match self.format {
-            Format::Tsv => escape::cell(key, out),
-            Format::Jsonl => {
-                out.extend_from_slice(br#"{"key":"#);
-                escape::json(key, out);
+            EntryFormat::Tsv => escape::cell(key, &mut self.out),
+            EntryFormat::Jsonl => {
+                self.out.extend_from_slice(br#"{"key":"#);
+                escape::json(key, &mut self.out);
             }
         }
-        for (name, number) in [("value", value)]
-            .into_iter()
-            .chain(more.iter().map(|&(name, number)| (name, number as i64)))
-        {
-            match self.format {
-                Format::Tsv => out.push(b'\t'),
-                Format::Jsonl => _ = write!(out, r#","{name}":"#),
-            }
-            out.extend_from_slice(digits.format(number).as_bytes());
+        self.add_number("value", value);
+        for &(name, number) in more {
+            self.add_number(name, number as i64);
         }
-        out.extend_from_slice(if self.format == Format::Tsv { b"\n" } else { b"}\n" });
-        flush_if_full(out)
+        if self.format == EntryFormat::Jsonl {
+            self.out.push(b'}');
+        }
+        self.out.push(b'\n');
+        flush_if_full(&mut self.out)
+    }
+
+    fn add_number(&mut self, name: &str, number: i64) {
+        match self.format {
+            EntryFormat::Tsv => self.out.push(b'\t'),
+            EntryFormat::Jsonl => _ = write!(self.out, r#","{name}":"#),
+        }
+        self.out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
     }
 }

@@ -1,27 +1,27 @@
 //! `lexloom emit`.
 
-use crate::commands::lex::LexerOptions;
-use crate::destination::Sources;
-use crate::options::grammar::GrammarOptions;
+use crate::destination::InputFiles;
+use crate::options::grammar::{GrammarArguments, GrammarOptions};
+use crate::options::lexer::LexerOptions;
 use crate::{output, word_lists};
 use lexloom::parser::Tables;
 use lexloom::unstable::core::files::{Draft, commit, write_atomically};
 use lexloom::unstable::emit::dot::DEFAULT_NODES;
-use lexloom::{Error, ErrorKind, Result};
+use lexloom::{Error, ErrorKind, Language, Result};
 use std::path::{Path, PathBuf};
 
 /// Write rules out in another language
 #[derive(clap::Args)]
 pub struct Emit {
     #[command(subcommand)]
-    language: Language,
+    language: OutputLanguage,
 }
 
 #[derive(clap::Subcommand)]
-enum Language {
+enum OutputLanguage {
     Dot(Dot),
     Verilog(Verilog),
-    Rust(crate::commands::emit_rust::Rust),
+    Rust(Rust),
 }
 
 /// Draw a lexer, a dictionary or the states of a grammar, for Graphviz
@@ -58,23 +58,35 @@ struct Verilog {
     output: PathBuf,
 }
 
+/// Write a grammar's parser as Rust code that needs no crate
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  lexloom emit rust calc.y -o src/calc.rs")]
+struct Rust {
+    #[command(flatten)]
+    grammar: GrammarArguments,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "OUT.rs")]
+    output: Option<PathBuf>,
+}
+
 impl Emit {
     pub fn run(self) -> Result<()> {
         match self.language {
-            Language::Dot(command) => command.run(),
-            Language::Verilog(command) => command.run(),
-            Language::Rust(command) => command.run(),
+            OutputLanguage::Dot(command) => command.run(),
+            OutputLanguage::Verilog(command) => command.run(),
+            OutputLanguage::Rust(command) => command.run(),
         }
     }
 }
 
-/// Prints `text`, or writes it to a file that is none of `sources`.
-pub fn deliver(text: String, path: Option<&Path>, sources: &Sources) -> Result<()> {
+/// Writes `text` to the file at `path`, which must be none of `inputs`, or else prints it.
+fn print_or_write(text: String, path: Option<&Path>, inputs: &InputFiles) -> Result<()> {
     let Some(path) = path.filter(|path| *path != "-") else {
-        sources.prepare_standard_output()?;
+        inputs.prepare_standard_output()?;
         return output::flush(&mut text.into_bytes());
     };
-    sources.prepare_files(&[path])?;
+    inputs.prepare_files(&[path])?;
     write_atomically(path, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
@@ -83,25 +95,24 @@ impl Dot {
         let source = &self.lexer.rules;
         let is_grammar = self.grammar != GrammarOptions::default()
             || source.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lark"))
-            || lexloom::Language::of_file(source) != lexloom::Language::Lark;
+            || Language::of_file(source) != Language::Lark;
         let is_lexicon = self.dict || word_lists::is_saved_lexicon(source)?;
-        if [is_grammar, is_lexicon, self.lexer.has_options()].into_iter().filter(|&is| is).count()
-            > 1
-        {
+        let readings = [is_grammar, is_lexicon, self.lexer.has_options()];
+        if readings.into_iter().filter(|&applies| applies).count() > 1 {
             let message = "the source is one of a lexer, a dictionary and a grammar, but these options are for another";
             return Err(Error::new(ErrorKind::Invalid, message).in_file(source.display()));
         }
-        let mut sources = Sources::new(self.lexer.files());
+        let mut inputs = InputFiles::new(self.lexer.files());
         let graph = if is_lexicon {
-            word_lists::lexicon_at(source)?.0.to_dot(self.max_nodes)?
+            word_lists::load(source)?.lexicon.to_dot(self.max_nodes)?
         } else if is_grammar {
             let grammar = self.grammar.builder().read_file(source)?;
-            sources.extend(grammar.sources.iter().map(|source| (&source.name).into()));
+            inputs.extend(grammar.sources.iter().map(|source| (&source.name).into()));
             Tables::new(&grammar)?.to_dot(&grammar, self.max_nodes)
         } else {
             self.lexer.build()?.to_dot(self.max_nodes)?
         };
-        deliver(graph, self.output.as_deref(), &sources)
+        print_or_write(graph, self.output.as_deref(), &inputs)
     }
 }
 
@@ -115,9 +126,19 @@ impl Verilog {
                 "the core and its image each need a file of their own",
             ));
         }
-        Sources::new(self.lexer.files()).prepare_files(&[&self.output, &image_path])?;
+        InputFiles::new(self.lexer.files()).prepare_files(&[&self.output, &image_path])?;
         let draft =
             |path, text: String| Draft::with(path, |out| Ok(out.write_all(text.as_bytes())?));
         commit(vec![draft(&self.output, core)?, draft(&image_path, image)?], &[])
+    }
+}
+
+impl Rust {
+    fn run(self) -> Result<()> {
+        let locate = |error| self.grammar.locate(error);
+        let grammar = self.grammar.builder().read_file(&self.grammar.path).map_err(locate)?;
+        let code = lexloom::parser::to_rust(&grammar).map_err(locate)?;
+        let inputs = InputFiles::new(grammar.sources.iter().map(|source| (&source.name).into()));
+        print_or_write(code, self.output.as_deref(), &inputs)
     }
 }

@@ -1,15 +1,16 @@
 //! `lexloom encode`.
 
-use crate::destination::{Sources, refuse_endings};
-use crate::options::corpus::{Corpus, CorpusOptions, Documents, Position, Reading, TextUnit};
+use crate::destination::{InputFiles, refuse_endings};
+use crate::options::corpus::{CorpusOptions, TextUnit};
 use crate::options::ids::IdOptions;
 use crate::options::model::Model;
 use crate::{output, shards};
 use lexloom::corpus::ahead::Ahead;
 use lexloom::corpus::write::shards::{Shards, size};
 use lexloom::corpus::write::{IdFormat, IdWriter, commit};
+use lexloom::corpus::{Corpus, Documents, Position, Reading};
 use lexloom::unstable::core::files::write_atomically;
-use lexloom::{Arrays, EncodeOptions, Error, ErrorKind, Result, Text, Tokenizer};
+use lexloom::{Arrays, EncodeOptions, Error, ErrorKind, Result, Tokenizer};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -67,36 +68,40 @@ impl Encode {
             end,
             ..Default::default()
         };
-        let corpus = self.corpus.find(TextUnit { is_line: !self.whole, is_chosen: self.whole })?;
+        let corpus =
+            self.corpus.open(TextUnit { is_line: !self.whole, is_explicit: self.whole })?;
         let files = corpus.files.iter().cloned().chain(self.model.files());
-        let sources = Sources::new(files).with_folders(&self.corpus.files);
+        let inputs = InputFiles::new(files).with_folders(&self.corpus.files);
         let encoder = Encoder { tokenizer, options, corpus };
 
         if self.count {
-            sources.prepare_standard_output()?;
+            inputs.prepare_standard_output()?;
             return print_count(encoder);
         }
         let path = self.output.as_deref().unwrap_or(Path::new("-"));
         if let Some(size) = self.shard_size {
-            return self.write_shards(encoder, sources, path, size);
+            return self.write_shards(encoder, inputs, path, size);
         }
-        match IdFormat::of_ending(path) {
-            Some(IdFormat::Raw) if self.megatron => {
-                self.write_array(encoder, &sources, path, IdFormat::Megatron)
+        let format = IdFormat::of_ending(path);
+        if self.megatron {
+            if format != Some(IdFormat::Raw) {
+                return Err(invalid("--megatron needs an output that ends in .bin"));
             }
-            _ if self.megatron => Err(invalid("--megatron needs an output that ends in .bin")),
-            Some(format) => self.write_array(encoder, &sources, path, format),
-            None if self.ids.dtype.is_some() => {
-                Err(invalid("--dtype needs an output that ends in .bin or .npy"))
-            }
-            None => write_text(encoder, &sources, path),
+            return self.write_array(encoder, &inputs, path, IdFormat::Megatron);
         }
+        if let Some(format) = format {
+            return self.write_array(encoder, &inputs, path, format);
+        }
+        if self.ids.dtype.is_some() {
+            return Err(invalid("--dtype needs an output that ends in .bin or .npy"));
+        }
+        write_text(encoder, &inputs, path)
     }
 
     fn write_array(
         &self,
         encoder: Encoder,
-        sources: &Sources,
+        inputs: &InputFiles,
         path: &Path,
         format: IdFormat,
     ) -> Result<()> {
@@ -105,9 +110,9 @@ impl Encode {
         let obsolete = format.obsolete(path);
         // Raw ids have no index, so a file of that name which is not Megatron's is left alone.
         if format == IdFormat::Raw && obsolete.is_none() {
-            sources.prepare_files(&[path])?;
+            inputs.prepare_files(&[path])?;
         } else {
-            sources.prepare_files(&[path, &index])?;
+            inputs.prepare_files(&[path, &index])?;
         }
         let mut writer = IdWriter::create(path, format, id_type)?;
         let reading = Reading { shows_progress: true, ..Reading::default() };
@@ -119,7 +124,7 @@ impl Encode {
     fn write_shards(
         &self,
         encoder: Encoder,
-        sources: Sources,
+        inputs: InputFiles,
         folder: &Path,
         size: usize,
     ) -> Result<()> {
@@ -127,14 +132,15 @@ impl Encode {
         let id_type = format.id_type(self.ids.dtype, encoder.tokenizer.largest_id())?;
         let mut first_release = self.model.first_release(&encoder.tokenizer);
         first_release.document_files = encoder.corpus.files.len();
-        let mut shards = shards::open(folder, format.ending(), self, sources, &first_release)?;
+        let mut shards = shards::open(folder, format.ending(), self, inputs, &first_release)?;
         if shards.is_complete() {
             return Ok(());
         }
-        let mut open = None;
+        // The writer of a shard that has some documents, and room for more.
+        let mut unfinished = None;
         let mut last = Position::default();
         encoder.corpus.read(shards.reading(size), |documents| {
-            let mut writer = match open.take() {
+            let mut writer = match unfinished.take() {
                 Some(writer) => writer,
                 None => IdWriter::create(&shards.path(shards.len()), format, id_type)?,
             };
@@ -143,10 +149,10 @@ impl Encode {
             if documents.ends_shard {
                 return add_shard(&mut shards, writer, last);
             }
-            open = Some(writer);
+            unfinished = Some(writer);
             Ok(())
         })?;
-        if let Some(writer) = open {
+        if let Some(writer) = unfinished {
             add_shard(&mut shards, writer, last)?;
         }
         shards.complete(Vec::new())
@@ -162,6 +168,7 @@ fn invalid(message: &str) -> Error {
     Error::new(ErrorKind::Invalid, message)
 }
 
+/// A tokenizer with the documents that it is to encode.
 struct Encoder {
     tokenizer: Tokenizer,
     options: EncodeOptions,
@@ -177,30 +184,38 @@ impl Encoder {
     ) -> Result<()> {
         self.tokenizer
             .stream_arrays(documents.texts, self.options, take)
-            .map_err(|error| self.blame(error, documents))
+            .map_err(|error| self.locate(error, documents))
     }
 
-    /// Each thread puts the ids that it makes straight into the file's buffer.
+    /// Writes the ids of `documents`. Each thread puts its ids straight into the file's buffer.
     fn write(&self, documents: &Documents, writer: &mut IdWriter) -> Result<()> {
         self.stream(documents, |arrays| writer.extend(&arrays.ids, &arrays.bounds))
     }
 
     /// Reads and tokenizes on other threads, a batch ahead of the caller.
-    fn start(self, reading: Reading) -> Result<Ahead<Arrays>> {
+    fn encode_ahead(self, reading: Reading) -> Result<Ahead<Arrays>> {
         Ahead::new(move |handover| {
             self.corpus.read(reading, |documents| {
                 self.tokenizer
                     .fill_arrays(documents.texts, self.options, &mut handover.item)
-                    .map_err(|error| self.blame(error, documents))?;
+                    .map_err(|error| self.locate(error, documents))?;
                 handover.pass()
             })
         })
     }
 
-    fn blame(&self, error: Error, documents: &Documents) -> Error {
-        documents.blame(error, |text: Text| {
-            self.tokenizer.encode_arrays(&[text], self.options).map(drop)
-        })
+    /// Adds the file and the line of the document that caused `error`.
+    fn locate(&self, error: Error, documents: &Documents) -> Error {
+        if error.item().is_some() || matches!(error.kind(), ErrorKind::Io(_)) {
+            return documents.blame(error);
+        }
+        // A model takes the words of many documents at once, and cannot say whose word it failed on.
+        for (index, &text) in documents.texts.iter().enumerate() {
+            if let Err(error) = self.tokenizer.encode_arrays(&[text], self.options) {
+                return documents.blame(error.in_item(index));
+            }
+        }
+        error
     }
 }
 
@@ -215,22 +230,23 @@ fn print_count(encoder: Encoder) -> Result<()> {
     output::flush(&mut format!("{tokens}\n").into_bytes())
 }
 
-fn write_text(encoder: Encoder, sources: &Sources, path: &Path) -> Result<()> {
+fn write_text(encoder: Encoder, inputs: &InputFiles, path: &Path) -> Result<()> {
     if path == "-" {
-        sources.prepare_standard_output()?;
+        inputs.prepare_standard_output()?;
         let shows_progress = !std::io::stdout().is_terminal();
-        let batches = encoder.start(Reading { shows_progress, ..Reading::default() })?;
+        let batches = encoder.encode_ahead(Reading { shows_progress, ..Reading::default() })?;
         return write_lines(batches, output::flush);
     }
     refuse_endings(path, &["npz"], "ids are written as text, .bin or .npy")?;
-    sources.prepare_files(&[path])?;
+    inputs.prepare_files(&[path])?;
     write_atomically(path, |out| {
-        let batches = encoder.start(Reading { shows_progress: true, ..Reading::default() })?;
+        let batches =
+            encoder.encode_ahead(Reading { shows_progress: true, ..Reading::default() })?;
         write_lines(batches, |text| Ok(out.write_all(text)?))
     })
 }
 
-/// A line of ids for each document.
+/// Formats a line of ids for each document, and passes the lines of each batch to `write`.
 fn write_lines(
     mut batches: Ahead<Arrays>,
     mut write: impl FnMut(&mut Vec<u8>) -> Result<()>,
@@ -243,7 +259,9 @@ fn write_lines(
                 text.extend_from_slice(digits.format(id).as_bytes());
                 text.push(b' ');
             }
-            text.truncate(text.len() - usize::from(!ids.is_empty()));
+            if !ids.is_empty() {
+                text.pop();
+            }
             text.push(b'\n');
         }
         write(&mut text)?;

@@ -7,7 +7,6 @@ pub mod count;
 pub mod decode;
 pub mod dict;
 pub mod emit;
-mod emit_rust;
 pub mod encode;
 pub mod lex;
 pub mod parse;

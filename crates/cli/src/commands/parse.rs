@@ -1,23 +1,24 @@
 //! `lexloom parse`.
 
-use crate::commands::lex::LexerOptions;
-use crate::destination::Sources;
+use crate::destination::InputFiles;
 use crate::escape;
+use crate::options::encoding::EncodingOption;
 use crate::options::grammar::GrammarArguments;
-use crate::options::table::EncodingOption;
-use crate::output::{flush, flush_if_full};
+use crate::options::lexer::LexerOptions;
+use crate::output::{flush, flush_if_full, print_error};
 use lexloom::corpus::{Input, check_utf8};
 use lexloom::unstable::core::memory::reserve;
 use lexloom::unstable::emit::dot::DEFAULT_NODES;
-use lexloom::{Error, ErrorKind, Indentation, Language, Node, ParserBuilder, Place, Result, Step};
+use lexloom::{Error, ErrorKind, Indentation, Language, Node, Parser, Place, Result, Step};
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
-/// Deeper lines of an outline give their depth as a number, or its size would grow as the square.
+/// Deeper lines of an outline give their depth as a number. If they were indented further, the size
+/// of the outline would be quadratic in the depth of the tree.
 const DEEPEST_INDENT: usize = 100;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum TreeFormat {
     /// One node a line, indented
     Outline,
     /// One line for each file
@@ -49,8 +50,8 @@ pub struct Parse {
     #[arg(short, long, value_name = "FILE", requires = "lexer")]
     keywords: Option<PathBuf>,
     /// How to print
-    #[arg(short, long, value_enum, default_value_t = Format::Outline)]
-    format: Format,
+    #[arg(short, long, value_enum, default_value_t = TreeFormat::Outline)]
+    format: TreeFormat,
     /// Short for --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -70,66 +71,90 @@ pub struct Parse {
 
 impl Parse {
     pub fn run(self) -> Result<()> {
-        Sources::of_arguments(&self.files).prepare_standard_output()?;
-        let builder = self
-            .grammar
-            .builder()
-            .contextual(!self.basic_lexer)
-            .keep_all_tokens(self.keep_all_tokens);
-        let lexer =
-            self.lexer.map(|rules| LexerOptions::of(rules, self.keywords).build()).transpose()?;
-        let has_lexer = lexer.is_some();
-        let builder = lexer.into_iter().fold(builder, ParserBuilder::lexer);
-        let indentation =
-            self.indent.map(|newline| Indentation { newline, ..Indentation::default() });
-        let parser = indentation
-            .into_iter()
-            .fold(builder, ParserBuilder::indentation)
-            .build_file(&self.grammar.path);
-        let parser = parser.map_err(|error| error.in_file(self.grammar.path.display()))?;
-        if !has_lexer && parser.grammar().conventions.language != Language::Lark {
-            let error = Error::new(ErrorKind::Invalid, "this grammar does not spell its tokens");
-            return Err(error.with_help("pass --lexer").in_file(self.grammar.path.display()));
-        }
-        let has_odd_names = parser.names().iter().any(|name| name.contains(char::is_control));
-        // Errors that a grammar recovers from are all shown. The last is shown by the caller.
-        let mut last_error = None;
-        let (inputs, mut bytes, mut out) =
-            (Input::all(&self.files, self.encoding.encoding), Vec::new(), Vec::new());
+        InputFiles::of_arguments(&self.files).prepare_standard_output()?;
+        let parser = self.build_parser()?;
+        let format = if self.json { TreeFormat::Json } else { self.format };
+        // A yecc atom may hold any character.
+        let escapes_names = parser.names().iter().any(|name| name.contains(char::is_control));
+        let inputs = Input::all(&self.files, self.encoding.encoding);
+        let mut errors = ErrorLog::default();
+        let mut bytes = Vec::new();
+        let mut out = Vec::new();
         for input in &inputs {
             bytes.clear();
             reserve(&mut bytes, input.size().min(u32::MAX as usize));
             input.open()?.read_to_end(&mut bytes).map_err(|error| input.blame(error))?;
-            let tree = check_utf8(&bytes, Place::START).and_then(|text| parser.parse(text));
-            let mut show = |error| {
-                last_error
-                    .replace(input.blame(error))
-                    .iter()
-                    .for_each(|earlier| _ = crate::report(earlier))
+            let tree = match check_utf8(&bytes, Place::START).and_then(|text| parser.parse(text)) {
+                Ok(tree) => tree,
+                Err(error) => {
+                    errors.add(input.blame(error));
+                    break;
+                }
             };
-            let Ok(tree) = tree.map_err(&mut show) else { break };
-            tree.errors().for_each(show);
-            match if self.json { Format::Json } else { self.format } {
-                Format::Outline => outline(
-                    tree.root(),
-                    (inputs.len() > 1).then(|| input.name()),
-                    has_odd_names,
-                    &mut out,
-                )?,
-                Format::Json => json(tree.root(), &mut out)?,
-                Format::Dot => out.extend(tree.root().to_dot(self.max_nodes).bytes()),
-                Format::None => {}
+            // These are the errors that the grammar recovered from.
+            for error in tree.errors() {
+                errors.add(input.blame(error));
+            }
+            match format {
+                TreeFormat::Outline => {
+                    let heading = (inputs.len() > 1).then(|| input.name());
+                    print_outline(tree.root(), heading, escapes_names, &mut out)?;
+                }
+                TreeFormat::Json => print_json(tree.root(), &mut out)?,
+                TreeFormat::Dot => out.extend(tree.root().to_dot(self.max_nodes).bytes()),
+                TreeFormat::None => {}
             }
             flush(&mut out)?;
         }
-        last_error.map_or(Ok(()), Err)
+        errors.finish()
+    }
+
+    fn build_parser(&self) -> Result<Parser> {
+        let mut builder = self.grammar.builder();
+        builder = builder.contextual(!self.basic_lexer).keep_all_tokens(self.keep_all_tokens);
+        if let Some(rules) = &self.lexer {
+            let lexer = LexerOptions::of(rules.clone(), self.keywords.clone()).build()?;
+            builder = builder.lexer(lexer);
+        }
+        if let Some(newline) = &self.indent {
+            let indentation = Indentation { newline: newline.clone(), ..Indentation::default() };
+            builder = builder.indentation(indentation);
+        }
+        let parser =
+            builder.build_file(&self.grammar.path).map_err(|error| self.grammar.locate(error))?;
+        if self.lexer.is_none() && parser.grammar().conventions.language != Language::Lark {
+            let error = Error::new(ErrorKind::Invalid, "this grammar does not spell its tokens");
+            return Err(self.grammar.locate(error.with_help("pass --lexer")));
+        }
+        Ok(parser)
     }
 }
 
-fn outline(
+/// Prints every error but the last, which becomes the command's result and is printed as such.
+#[derive(Default)]
+struct ErrorLog {
+    last: Option<Error>,
+}
+
+impl ErrorLog {
+    fn add(&mut self, error: Error) {
+        if let Some(earlier) = self.last.replace(error) {
+            print_error(&earlier);
+        }
+    }
+
+    fn finish(self) -> Result<()> {
+        match self.last {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
+    }
+}
+
+fn print_outline(
     root: Node,
     heading: Option<String>,
-    has_odd_names: bool,
+    escapes_names: bool,
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let mut depth = usize::from(heading.is_some());
@@ -146,11 +171,12 @@ fn outline(
         if depth > DEEPEST_INDENT {
             write!(out, "[{depth}] ")?;
         }
-        match node.name().as_bytes() {
-            _ if node.is_placeholder() => out.push(b'-'),
-            // A yecc atom may hold anything.
-            name if has_odd_names => escape::plain(name, out),
-            name => out.extend_from_slice(name),
+        if node.is_placeholder() {
+            out.push(b'-');
+        } else if escapes_names {
+            escape::plain(node.name().as_bytes(), out);
+        } else {
+            out.extend_from_slice(node.name().as_bytes());
         }
         if node.is_token() {
             out.push(b' ');
@@ -163,13 +189,14 @@ fn outline(
     Ok(())
 }
 
-fn json(root: Node, out: &mut Vec<u8>) -> Result<()> {
-    let (mut follows_one, mut digits) = (false, itoa::Buffer::new());
+fn print_json(root: Node, out: &mut Vec<u8>) -> Result<()> {
+    let mut digits = itoa::Buffer::new();
+    let mut follows_sibling = false;
     for step in root.walk() {
-        if follows_one && matches!(step, Step::Enter(_)) {
+        if follows_sibling && matches!(step, Step::Enter(_)) {
             out.push(b',');
         }
-        follows_one = matches!(step, Step::Leave(_));
+        follows_sibling = matches!(step, Step::Leave(_));
         match step {
             Step::Enter(node) if node.is_placeholder() => out.extend_from_slice(b"null"),
             Step::Enter(node) => {

@@ -1,7 +1,7 @@
 //! `lexloom sort`.
 
-use crate::destination::Sources;
-use crate::options::table::EncodingOption;
+use crate::destination::InputFiles;
+use crate::options::encoding::EncodingOption;
 use crate::output::{flush, flush_if_full};
 use lexloom::Result;
 use lexloom::corpus::Input;
@@ -26,20 +26,27 @@ pub struct Sort {
 
 impl Sort {
     pub fn run(self) -> Result<()> {
-        Sources::of_arguments(&self.files).prepare_standard_output()?;
+        InputFiles::of_arguments(&self.files).prepare_standard_output()?;
         let mut text = Vec::new();
         for input in Input::all(&self.files, self.encoding.encoding) {
             input.open_verbatim()?.read_to_end(&mut text).map_err(|error| input.blame(error))?;
-            text.extend(text.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
+            if text.last().is_some_and(|&last| last != b'\n') {
+                text.push(b'\n');
+            }
         }
-        let starts: Vec<usize> =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', &text).map(|end| end + 1)).collect();
+        let mut starts = vec![0];
+        starts.extend(memchr::memchr_iter(b'\n', &text).map(|end| end + 1));
         let line = |index: usize| &text[starts[index]..starts[index + 1] - 1];
         let lines: Vec<&[u8]> = sorted_order(starts.len() - 1, line)?.map(line).collect();
+
         let mut out = Vec::new();
         for (at, line) in lines.iter().enumerate() {
-            lines.get(at + 16).inspect(|ahead| prefetch(ahead.as_ptr()));
-            if !self.unique || at == 0 || lines[at - 1] != *line {
+            // In sorted order, the lines lie all over the text.
+            if let Some(ahead) = lines.get(at + 16) {
+                prefetch(ahead.as_ptr());
+            }
+            let is_repeat = self.unique && at > 0 && lines[at - 1] == *line;
+            if !is_repeat {
                 out.extend_from_slice(line);
                 out.push(b'\n');
                 flush_if_full(&mut out)?;

@@ -1,16 +1,13 @@
 //! The options of the commands that read documents.
 
-pub use lexloom::corpus::{Corpus, Documents, Position, Reading};
-
-use crate::options::table::{EncodingOption, TableArguments};
-use anstyle::AnsiColor;
-use indicatif::{ProgressBar, ProgressStyle};
+use crate::options::encoding::EncodingOption;
+use crate::options::table::TableArguments;
+use crate::progress::Reporter;
 use lexloom::Result;
-use lexloom::corpus::{BadRecords, Format, Options, Progress, Rejected};
+use lexloom::corpus::{BadRecords, Corpus, Format, Options};
 use serde::Serialize;
-use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 #[derive(clap::Args, Default, Serialize)]
 pub struct CorpusOptions {
@@ -37,19 +34,23 @@ pub struct CorpusOptions {
     table: TableArguments,
 }
 
-/// What a document of plain text is, and whether the user has said so.
+/// What counts as one document in a file of plain text.
 #[derive(Clone, Copy)]
 pub struct TextUnit {
+    /// Whether each line is a document, as opposed to the whole file.
     pub is_line: bool,
-    pub is_chosen: bool,
+    /// Whether the user asked for this unit, which implies that the files are plain text.
+    pub is_explicit: bool,
 }
 
 impl CorpusOptions {
+    /// The default options for these files.
     pub fn of(files: &[PathBuf]) -> Self {
         Self { files: files.to_vec(), ..Self::default() }
     }
 
-    pub fn find(&self, unit: TextUnit) -> Result<Arc<Corpus>> {
+    /// Finds the files, with the contents of folders. Nothing is read yet.
+    pub fn open(&self, unit: TextUnit) -> Result<Arc<Corpus>> {
         let mut options = Options {
             column: self.column.clone(),
             format: self.format,
@@ -58,50 +59,11 @@ impl CorpusOptions {
             table: self.table.options(),
             bad_records: self.bad_records.unwrap_or_default(),
         };
-        if unit.is_chosen && !options.expects_columns() {
+        if unit.is_explicit && !options.expects_columns() {
             options.format.get_or_insert(Format::Text);
         }
         let standard_input = [PathBuf::from("-")];
         let paths = if self.files.is_empty() { &standard_input[..] } else { &self.files };
-        Ok(Arc::new(Corpus::open(paths, options)?.with_progress(Bar::default())))
-    }
-}
-
-/// A progress bar on standard error, which appears once the reading starts.
-#[derive(Default)]
-struct Bar(OnceLock<ProgressBar>);
-
-impl Progress for Bar {
-    fn wants_bytes(&self) -> bool {
-        std::io::stderr().is_terminal()
-    }
-
-    fn start(&self, total_bytes: u64) {
-        let template = "{wide_bar} {bytes}/{total_bytes} {bytes_per_sec}";
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        self.0.get_or_init(|| ProgressBar::new(total_bytes).with_style(style));
-    }
-
-    fn advance(&self, bytes: u64) {
-        if let Some(bar) = self.0.get() {
-            bar.inc(bytes);
-        }
-    }
-
-    fn finish(&self) {
-        if let Some(bar) = self.0.get() {
-            bar.finish_and_clear();
-        }
-    }
-
-    fn rejected(&self, rejected: &Rejected) {
-        let Some(first) = &rejected.first else { return };
-        let style = AnsiColor::Yellow.on_default().bold();
-        let verb = if rejected.emptied > 0 { "emptied" } else { "skipped" };
-        let records = match rejected.count {
-            1 => "1 bad record".into(),
-            count => format!("{count} bad records, of which this is the first"),
-        };
-        _ = writeln!(anstream::stderr(), "{style}warning{style:#}: {verb} {records}: {first}");
+        Ok(Arc::new(Corpus::open(paths, options)?.with_progress(Reporter::default())))
     }
 }

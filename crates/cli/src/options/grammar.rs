@@ -1,7 +1,7 @@
-//! How the commands that take a grammar name it.
+//! The options that name a grammar and say how to read it.
 
 use lexloom::parser::Syntax;
-use lexloom::{Language, Parser, ParserBuilder};
+use lexloom::{Error, Language, Parser, ParserBuilder};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -33,13 +33,25 @@ impl GrammarArguments {
     pub fn builder(&self) -> ParserBuilder {
         self.options.builder()
     }
+
+    /// Names the grammar's file in `error`, unless that is in an imported file.
+    pub fn locate(&self, error: Error) -> Error {
+        error.in_file(self.path.display())
+    }
 }
 
 impl GrammarOptions {
     pub fn builder(&self) -> ParserBuilder {
-        let builder = Parser::builder().syntax(Syntax::built_in(self.regex));
-        let builder = self.start.iter().fold(builder, |builder, start| builder.starts([start]));
-        let builder = self.language.into_iter().fold(builder, ParserBuilder::language);
-        self.import_path.iter().fold(builder, ParserBuilder::import_path)
+        let mut builder = Parser::builder().syntax(Syntax::built_in(self.regex));
+        if let Some(start) = &self.start {
+            builder = builder.starts([start]);
+        }
+        if let Some(language) = self.language {
+            builder = builder.language(language);
+        }
+        for folder in &self.import_path {
+            builder = builder.import_path(folder);
+        }
+        builder
     }
 }

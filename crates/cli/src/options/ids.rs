@@ -1,4 +1,4 @@
-//! The options by which `encode` writes a file of ids, and `decode` reads it.
+//! The options that describe a file of token ids, which `encode` writes and `decode` reads.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lexloom::corpus::write::IdType;
@@ -15,11 +15,13 @@ pub struct IdOptions {
 }
 
 fn id_type() -> impl TypedValueParser<Value = IdType> {
-    PossibleValuesParser::new(IdType::ALL.map(IdType::name))
-        .try_map(|name| IdType::ALL.into_iter().find(|it| it.name() == name).ok_or("unknown type"))
+    PossibleValuesParser::new(IdType::ALL.map(IdType::name)).try_map(|name| {
+        IdType::ALL.into_iter().find(|id_type| id_type.name() == name).ok_or("unknown type")
+    })
 }
 
 impl IdOptions {
+    /// The id of the token that `--end` names.
     pub fn end_id(&self, tokenizer: &Tokenizer) -> Result<Option<u32>> {
         let Some(token) = &self.end else { return Ok(None) };
         if let Some(id) = tokenizer.token_to_id(token) {

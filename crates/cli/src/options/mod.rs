@@ -5,7 +5,9 @@
 //! when it is not given, or folders that earlier releases started could not be resumed.
 
 pub mod corpus;
+pub mod encoding;
 pub mod grammar;
 pub mod ids;
+pub mod lexer;
 pub mod model;
 pub mod table;

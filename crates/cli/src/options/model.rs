@@ -1,4 +1,4 @@
-//! The tokenizer that a command is given.
+//! The options that name a tokenizer and say how to load it.
 
 use lexloom::corpus::write::shards::FirstRelease;
 use lexloom::{Error, ErrorKind, Format, LoadOptions, Result, Tokenizer};
@@ -26,13 +26,13 @@ pub struct Model {
 }
 
 fn special_token(given: &str) -> Result<(String, u32), &'static str> {
-    let parts =
-        given.rsplit_once('=').and_then(|(token, id)| Some((token.into(), id.parse().ok()?)));
-    parts.ok_or("expected a token, then = and a number")
+    const EXPECTED: &str = "expected a token, then = and a number";
+    let (token, id) = given.rsplit_once('=').ok_or(EXPECTED)?;
+    Ok((token.into(), id.parse().map_err(|_| EXPECTED)?))
 }
 
-/// The last part of a file's name that tells its format, in lower case. A version may follow it, as
-/// in `tokenizer.model.v3`.
+/// The extension that tells a model's format, in lower case. A version may follow it in the file's
+/// name, as in `tokenizer.model.v3`.
 fn ending(path: &Path) -> Option<&'static str> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     let is_version =
@@ -42,7 +42,7 @@ fn ending(path: &Path) -> Option<&'static str> {
 }
 
 impl Model {
-    /// Turns a name on the hub into its file. This comes before all else.
+    /// Replaces a name on the hub with the path of its file. Call this before the other methods.
     pub fn locate(&mut self) -> Result<()> {
         self.path = crate::hub::locate(&self.path)?;
         Ok(())
@@ -64,14 +64,16 @@ impl Model {
         }
     }
 
-    /// What it takes to encode as version 0.1.0 did with this model, which gave `tokenizer`.
+    /// The flags that would make this model, which loaded as `tokenizer`, encode as it did in version
+    /// 0.1.0. A folder of shards that was started by that version needs them to resume.
     pub fn first_release(&self, tokenizer: &Tokenizer) -> FirstRelease {
         let mut first = FirstRelease::default();
-        let is_ranks = matches!(tokenizer.origin().1, Format::Tiktoken { .. });
-        // Ranks had only the special tokens of --special, and all those of a model could be spelt.
-        if !is_ranks || !self.special.is_empty() {
+        let is_tiktoken = matches!(tokenizer.origin().1, Format::Tiktoken { .. });
+        // In that version a text could spell any special token, and a .tiktoken file had only those
+        // of --special.
+        if !is_tiktoken || !self.special.is_empty() {
             first.flags.push("allow_special");
-            if is_ranks && tokenizer.added_tokens().count() > self.special.len() {
+            if is_tiktoken && tokenizer.added_tokens().count() > self.special.len() {
                 first.obstacle = Some("this encoding had no special tokens but those of --special");
             }
         }
@@ -81,7 +83,7 @@ impl Model {
         first
     }
 
-    /// The tokenizer, for documents that may or may not spell special tokens on purpose.
+    /// Loads the tokenizer. Unless it `allows_special`, no text can become a special token.
     pub fn load_to_encode(&self, allows_special: bool) -> Result<Tokenizer> {
         let mut tokenizer = self.load()?;
         if allows_special {
@@ -92,45 +94,52 @@ impl Model {
         Ok(tokenizer)
     }
 
-    /// The tokenizer, without the truncation or padding that its file may ask for.
+    /// Loads the tokenizer, without the truncation or padding that its file may ask for.
     pub fn load(&self) -> Result<Tokenizer> {
         let path = self.file();
-        let refuse = |why: &str| Err(Error::new(ErrorKind::Invalid, why).in_file(path.display()));
-        let format = match ending(&path) {
+        let format = self
+            .format(&path)
+            .map_err(|reason| Error::new(ErrorKind::Invalid, reason).in_file(path.display()))?;
+        let mut tokenizer = Tokenizer::open(&path, format, LoadOptions::default())?;
+        tokenizer.set_truncation(None)?;
+        tokenizer.set_padding(None)?;
+        Ok(tokenizer)
+    }
+
+    /// The format of the file at `path`, or the reason why its name and the options do not fit one.
+    fn format(&self, path: &Path) -> Result<Format, &'static str> {
+        let has_case_option = self.keep_case || self.lowercase;
+        let has_tiktoken_option = self.pattern.is_some() || !self.special.is_empty();
+        let format = match ending(path) {
             Some("json") => Format::Json,
-            Some("txt") if self.keep_case || self.lowercase => {
-                Format::Vocab { lowercase: self.lowercase }
-            }
+            Some("txt") if has_case_option => Format::Vocab { lowercase: self.lowercase },
             Some("txt") => Format::InferredVocab,
             Some("model") if self.pattern.is_none() => Format::SentencePiece,
-            Some("model" | "tiktoken") => {
-                let name = || {
-                    let file =
-                        path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-                    let stem = file.split('.').next().unwrap_or_default();
-                    stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-                };
-                Format::Tiktoken {
-                    pattern: self.pattern.clone().unwrap_or_else(name),
-                    special_tokens: self.special.clone(),
-                }
-            }
+            // Some models publish tiktoken's format under the name `tokenizer.model`.
+            Some("model" | "tiktoken") => Format::Tiktoken {
+                pattern: self.pattern.clone().unwrap_or_else(|| encoding_name(path)),
+                special_tokens: self.special.clone(),
+            },
             _ => {
-                return refuse(
+                return Err(
                     "a model is a folder, or a file that ends in .json, .txt, .model or .tiktoken",
                 );
             }
         };
-        if ((self.keep_case || self.lowercase) && !matches!(format, Format::Vocab { .. }))
-            || ((self.pattern.is_some() || !self.special.is_empty())
-                && !matches!(format, Format::Tiktoken { .. }))
+        if (has_case_option && !matches!(format, Format::Vocab { .. }))
+            || (has_tiktoken_option && !matches!(format, Format::Tiktoken { .. }))
         {
-            return refuse(
+            return Err(
                 "--keep-case and --lowercase are only for a vocab.txt, and --pattern and --special only for ranks",
             );
         }
-        let mut tokenizer = Tokenizer::open(&path, format, LoadOptions::default())?;
-        tokenizer.set_truncation(None).and_then(|()| tokenizer.set_padding(None))?;
-        Ok(tokenizer)
+        Ok(format)
     }
+}
+
+/// The name of the tiktoken encoding that a file is called after, such as `cl100k_base`.
+fn encoding_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let stem = name.split('.').next().unwrap_or_default();
+    stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }

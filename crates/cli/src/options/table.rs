@@ -1,17 +1,7 @@
-//! Options that several commands have for reading files.
-//!
-//! A folder of shards records them. Those that were not given are left out, as in older folders.
+//! The options that say how to read a CSV or TSV file.
 
-use lexloom::corpus::{Delimiter, Encoding, Header, TableOptions, Totals};
+use lexloom::corpus::{Delimiter, Header, TableOptions, Totals};
 use serde::Serialize;
-
-#[derive(clap::Args, Clone, Copy, Default, Serialize)]
-pub struct EncodingOption {
-    /// The encoding of text without a byte-order mark, such as cp1252 or utf-16le [default: utf-8]
-    #[arg(long, value_name = "NAME")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub encoding: Option<Encoding>,
-}
 
 #[derive(clap::Args, Default, Serialize)]
 pub struct TableArguments {
@@ -39,10 +29,12 @@ pub struct TableArguments {
 
 impl TableArguments {
     pub fn options(&self) -> TableOptions {
+        // With neither flag, the reader decides by the file.
+        let is_quoting_given = self.quotes || self.no_quotes;
         TableOptions {
             delimiter: self.delimiter,
             header: self.header.unwrap_or_default(),
-            quotes: (self.quotes || self.no_quotes).then_some(self.quotes),
+            quotes: is_quoting_given.then_some(self.quotes),
             totals: self.totals,
         }
     }

@@ -28,21 +28,21 @@ impl Documents<'_> {
         self.positions[self.positions.len() - 1]
     }
 
-    /// Finds the place of an `error` that the whole batch met, by trying each document alone.
-    pub fn blame(&self, error: Error, attempt: impl Fn(Text) -> Result<()>) -> Error {
-        for (text, position) in self.texts.iter().zip(self.positions) {
-            let Err(error) = attempt(*text) else { continue };
-            let mut sources = self.parts.iter().map(|part| &part.source);
-            let source = sources.rfind(|source| source.position <= *position);
-            let source = source.expect("each document is in a part");
-            // Only in plain text is a place in the document also one in the file.
-            let error = match source.layout {
-                Layout::Whole | Layout::Lines => error.starting_at_line(position.line),
-                _ => error.without_place(),
-            };
-            return source.blame(error, position.line);
-        }
-        error
+    /// Adds the file and the line of the document whose index is the [item](Error::item) of `error`.
+    /// An error without an item is returned as it is.
+    pub fn blame(&self, error: Error) -> Error {
+        let Some(position) = error.item().and_then(|index| self.positions.get(index)) else {
+            return error;
+        };
+        let mut sources = self.parts.iter().map(|part| &part.source);
+        let source = sources.rfind(|source| source.position <= *position);
+        let source = source.expect("each document is in a part");
+        // Only in plain text is a place in the document also one in the file.
+        let error = match source.layout {
+            Layout::Whole | Layout::Lines => error.starting_at_line(position.line),
+            _ => error.without_place(),
+        };
+        source.blame(error, position.line)
     }
 }
 

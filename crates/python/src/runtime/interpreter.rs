@@ -6,7 +6,6 @@ use crate::convert::errors::from_exception;
 use lexloom::Error;
 use lexloom::parser::Syntax;
 use lexloom::unstable::scan::{CharQuery, CharSet, Flags, PythonChars};
-use lexloom::vectorize::{Accents, Folding, Unicode};
 use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 
@@ -71,15 +70,4 @@ pub fn call_chars<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
     });
     // There is no answer once the interpreter is exiting.
     answer.unwrap_or_else(|| Err(Error::interrupted()))
-}
-
-// TEMPORARY
-pub struct Running;
-
-impl Unicode for Running {
-    fn fold(&self, text: &str, Folding { lowercase, accents }: Folding) -> Option<String> {
-        let arguments =
-            (text.to_owned(), lowercase, accents != Accents::Keep, accents == Accents::Ascii);
-        call_chars("fold", arguments).ok()
-    }
 }

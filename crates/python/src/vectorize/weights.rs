@@ -1,82 +1,83 @@
-//! TF-IDF on the arrays of a SciPy matrix.
+//! TF-IDF weights, computed in place on the arrays of a SciPy matrix.
 
 use crate::convert::arrays::array;
-use crate::runtime::calls::detached;
-use lexloom::vectorize::{self as native, Norm, Number, Weighting};
+use crate::runtime::calls::interruptible;
+use lexloom::unstable::vectorize as unstable;
+use lexloom::vectorize::{Norm, Number, Weighting};
 use numpy::{Element, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
+/// A matrix's `indices`, in either of SciPy's widths.
 #[derive(FromPyObject)]
 pub enum Indices<'py> {
-    Narrow(PyReadonlyArray1<'py, i32>, PyReadonlyArray1<'py, i32>),
-    Wide(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>),
-}
-
-#[derive(FromPyObject)]
-pub enum Columns<'py> {
     Narrow(PyReadonlyArray1<'py, i32>),
     Wide(PyReadonlyArray1<'py, i64>),
 }
 
-/// How many entries each column has.
+/// A pair of a matrix's `indptr` and `indices`, in either of SciPy's widths.
+#[derive(FromPyObject)]
+pub enum Structure<'py> {
+    Narrow(PyReadonlyArray1<'py, i32>, PyReadonlyArray1<'py, i32>),
+    Wide(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>),
+}
+
+/// Counts the entries in each of so many `columns`, given the `indices` of a matrix.
 #[pyfunction]
 pub fn document_frequencies<'py>(
     py: Python<'py>,
-    indices: Columns,
+    indices: Indices,
     columns: usize,
 ) -> PyResult<Bound<'py, PyArray1<i64>>> {
     fn count(py: Python, indices: &[impl Number], columns: usize) -> PyResult<Vec<i64>> {
-        detached(py, indices.len(), || native::document_frequencies(indices, columns))
+        interruptible(py, indices.len(), || unstable::document_frequencies(indices, columns))
     }
-    let counts = match indices {
-        Columns::Narrow(indices) => count(py, indices.as_slice()?, columns),
-        Columns::Wide(indices) => count(py, indices.as_slice()?, columns),
+    let frequencies = match indices {
+        Indices::Narrow(indices) => count(py, indices.as_slice()?, columns)?,
+        Indices::Wide(indices) => count(py, indices.as_slice()?, columns)?,
     };
-    array(py, counts?)
+    array(py, frequencies)
 }
 
-/// Turns the counts in `data` into weights. `idf` has the same type, and a factor for each column.
-/// Says whether each row's norm was finite.
+/// Replaces the counts in `data` with weights, and returns whether every row's norm was finite.
+///
+/// `structure` is a pair of the matrix's `indptr` and `indices`. `sublinear` and `norm` are
+/// scikit-learn's `sublinear_tf` and `norm`. `idf` is `None`, or has the type of `data` and a factor
+/// for each column.
 #[pyfunction]
 pub fn weigh(
-    places: Indices,
+    structure: Structure,
     data: &Bound<PyAny>,
     sublinear: bool,
     idf: &Bound<PyAny>,
     norm: Option<&str>,
 ) -> PyResult<bool> {
-    fn typed<V: Number + Element>(
-        places: Indices,
-        mut data: PyReadwriteArray1<V>,
-        sublinear: bool,
-        idf: &Bound<PyAny>,
-        norm: Option<Norm>,
-    ) -> PyResult<bool> {
-        let (py, data, idf) =
-            (idf.py(), data.as_slice_mut()?, idf.extract::<Option<PyReadonlyArray1<V>>>()?);
-        let weighting =
-            Weighting { sublinear, idf: idf.as_ref().map(|idf| idf.as_slice()).transpose()?, norm };
-        fn apply<I: Number, V: Number>(
-            py: Python,
-            weighting: Weighting<V>,
-            indptr: &[I],
-            indices: &[I],
-            data: &mut [V],
-        ) -> PyResult<bool> {
-            detached(py, data.len(), || weighting.apply(indptr, indices, data))
-        }
-        match places {
-            Indices::Narrow(indptr, indices) => {
-                apply(py, weighting, indptr.as_slice()?, indices.as_slice()?, data)
-            }
-            Indices::Wide(indptr, indices) => {
-                apply(py, weighting, indptr.as_slice()?, indices.as_slice()?, data)
-            }
-        }
-    }
     let norm = norm.map(|name| if name == "l1" { Norm::L1 } else { Norm::L2 });
     match data.extract() {
-        Ok(data) => typed::<f64>(places, data, sublinear, idf, norm),
-        Err(_) => typed::<f32>(places, data.extract()?, sublinear, idf, norm),
+        Ok(data) => weigh_as::<f64>(structure, data, sublinear, idf, norm),
+        Err(_) => weigh_as::<f32>(structure, data.extract()?, sublinear, idf, norm),
+    }
+}
+
+fn weigh_as<V: Number + Element>(
+    structure: Structure,
+    mut data: PyReadwriteArray1<V>,
+    sublinear: bool,
+    idf: &Bound<PyAny>,
+    norm: Option<Norm>,
+) -> PyResult<bool> {
+    let py = idf.py();
+    let data = data.as_slice_mut()?;
+    let idf: Option<PyReadonlyArray1<V>> = idf.extract()?;
+    let idf = idf.as_ref().map(|idf| idf.as_slice()).transpose()?;
+    let weighting = Weighting { sublinear, idf, norm };
+    match structure {
+        Structure::Narrow(indptr, indices) => {
+            let (indptr, indices) = (indptr.as_slice()?, indices.as_slice()?);
+            interruptible(py, data.len(), || weighting.apply(indptr, indices, data))
+        }
+        Structure::Wide(indptr, indices) => {
+            let (indptr, indices) = (indptr.as_slice()?, indices.as_slice()?);
+            interruptible(py, data.len(), || weighting.apply(indptr, indices, data))
+        }
     }
 }

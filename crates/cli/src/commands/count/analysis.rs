@@ -1,6 +1,6 @@
 //! The options that say what a document's terms are.
 
-use crate::commands::lex::lexer_named;
+use crate::options::lexer::preset_or_rule_file;
 use crate::word_lists;
 use lexloom::{Accents, Analysis, Analyzer, Batch, Folding, Result, Unit};
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ pub struct AnalysisOptions {
     #[arg(long, conflicts_with = "rules")]
     pattern: Option<String>,
     /// How many tokens a term has, as N or N-M
-    #[arg(long, default_value = "1", value_parser = lengths)]
+    #[arg(long, default_value = "1", value_parser = ngram_lengths)]
     ngrams: (usize, usize),
     /// Do not put the text in lower case
     #[arg(long)]
@@ -30,7 +30,7 @@ pub struct AnalysisOptions {
     stop_words: Option<PathBuf>,
 }
 
-fn lengths(given: &str) -> Result<(usize, usize), std::num::ParseIntError> {
+fn ngram_lengths(given: &str) -> Result<(usize, usize), std::num::ParseIntError> {
     let (least, most) = given.split_once('-').unwrap_or((given, given));
     Ok((least.parse()?, most.parse()?))
 }
@@ -42,9 +42,9 @@ impl AnalysisOptions {
         rules.into_iter().chain(&self.stop_words).cloned().collect()
     }
 
-    /// Each option that is not at its default, with its value. A file stands as `FILE`, since it may
-    /// be moved.
-    pub fn given(&self) -> BTreeMap<String, String> {
+    /// Each option that is not at its default, with its value. This is saved with a vocabulary. A path
+    /// is recorded only as `FILE`, because the file may be moved before the vocabulary is used.
+    pub fn non_defaults(&self) -> BTreeMap<String, String> {
         let mut given = BTreeMap::new();
         if self.rules != *DEFAULT_RULES {
             let preset = self.rules.to_str().filter(|name| lexloom::preset_rules(name).is_ok());
@@ -71,7 +71,7 @@ impl AnalysisOptions {
     pub fn build(&self) -> Result<Analyzer> {
         let mut stop_words = Batch::default();
         if let Some(path) = &self.stop_words {
-            for entry in word_lists::lexicon_at(path)?.0.iter() {
+            for entry in word_lists::load(path)?.lexicon.iter() {
                 let word = String::from_utf8_lossy(entry?.0);
                 let word = if self.keep_case { word.into_owned() } else { word.to_lowercase() };
                 stop_words.push([word.as_bytes()]);
@@ -79,7 +79,7 @@ impl AnalysisOptions {
         }
         let unit = match &self.pattern {
             Some(pattern) => Unit::Matches(pattern.clone(), Default::default()),
-            None => Unit::Tokens(lexer_named(&self.rules)?.build()?.into()),
+            None => Unit::Tokens(preset_or_rule_file(&self.rules)?.build()?.into()),
         };
         let accents = if self.strip_accents { Accents::Unicode } else { Accents::Keep };
         let folding = Folding { lowercase: !self.keep_case, accents };

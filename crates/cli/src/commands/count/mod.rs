@@ -1,22 +1,32 @@
 //! `lexloom count`.
+//!
+//! As in scikit-learn, to *fit* is to learn the columns from the documents, and to *transform* is to
+//! count into the columns of an earlier fit. Either can write one matrix or a folder of shards.
 
 mod analysis;
+mod counting;
+mod fitted;
 mod pruning;
 mod sharded;
 mod vocabulary_files;
 
-use crate::destination::{Sources, refuse_endings};
-use crate::options::corpus::{Corpus, CorpusOptions, Documents, Reading, TextUnit};
+use crate::destination::{InputFiles, refuse_endings};
+use crate::options::corpus::{CorpusOptions, TextUnit};
 use crate::shards;
 use analysis::AnalysisOptions;
+use counting::count_corpus;
+use fitted::Fitted;
+use lexloom::corpus::Corpus;
 use lexloom::corpus::write::shards::{FirstRelease, size};
 use lexloom::corpus::write::{Written, commit, npz};
 use lexloom::unstable::core::threads::alongside;
-use lexloom::{Analyzer, Counter, Norm, Result, Rows, Target, Text, Weighting};
+use lexloom::unstable::vectorize::learn_streaming_counts;
+use lexloom::{Analyzer, Counter, Result, Rows, Target};
 use pruning::Pruning;
+use sharded::ShardedFit;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use vocabulary_files::{Columns, VocabularyFiles};
+use vocabulary_files::VocabularyFiles;
 
 /// Count the words of documents into a SciPy matrix
 #[derive(clap::Args, serde::Serialize)]
@@ -59,135 +69,128 @@ pub struct Count {
 
 impl Count {
     pub fn run(self) -> Result<()> {
-        let corpus = self.corpus.find(TextUnit { is_line: self.lines, is_chosen: self.lines })?;
+        let corpus = self.corpus.open(TextUnit { is_line: self.lines, is_explicit: self.lines })?;
         let analyzer = self.analysis.build()?;
         let files = corpus.files.iter().cloned().chain(self.analysis.files());
-        let mut sources = Sources::new(files).with_folders(&self.corpus.files);
-        let mut known = None;
+        let mut inputs = InputFiles::new(files).with_folders(&self.corpus.files);
+        let mut fitted = None;
         if let Some(path) = &self.vocabulary {
             let files = VocabularyFiles::at(path);
-            known = Some(files.read(&self.analysis, self.tfidf)?);
-            sources.extend(files.all().into_iter().filter(|path| path.exists()).map(PathBuf::from));
+            fitted = Some(files.read(&self.analysis, self.tfidf)?);
+            inputs.extend(files.all().into_iter().filter(|path| path.exists()).map(PathBuf::from));
         }
 
         if let Some(size) = self.shard_size {
             let first_release =
                 FirstRelease { document_files: corpus.files.len(), ..FirstRelease::default() };
-            let shards = shards::open(&self.output, "npz", &self, sources, &first_release)?;
-            return match known {
-                _ if shards.is_complete() => Ok(()),
-                Some(columns) => sharded::transform(shards, size, corpus, analyzer, &columns),
-                None => self.learn_sharded(shards, size, corpus, analyzer),
+            let shards = shards::open(&self.output, "npz", &self, inputs, &first_release)?;
+            if shards.is_complete() {
+                return Ok(());
+            }
+            if let Some(fitted) = &fitted {
+                return sharded::transform(shards, size, corpus, analyzer, fitted);
+            }
+            let fit = ShardedFit {
+                folder: &self.output,
+                analysis: &self.analysis,
+                pruning: &self.pruning,
+                tfidf: self.tfidf,
             };
+            return fit.run(shards, size, corpus, analyzer);
         }
-        refuse_endings(
-            &self.output,
-            &["npy", "bin", "txt", "tsv"],
-            "the matrix is written as .npz",
-        )?;
-        match known {
-            Some(columns) => self.transform(&corpus, &analyzer, &sources, &columns),
-            None => self.learn(&corpus, &analyzer, &sources),
+        let other_formats = ["npy", "bin", "txt", "tsv"];
+        refuse_endings(&self.output, &other_formats, "the matrix is written as .npz")?;
+        match &fitted {
+            Some(fitted) => self.transform(&corpus, &analyzer, &inputs, fitted),
+            None => self.fit(&corpus, &analyzer, &inputs),
         }
     }
 
-    /// Writes a matrix over the documents' own terms, and those terms.
-    fn learn(&self, corpus: &Arc<Corpus>, analyzer: &Analyzer, sources: &Sources) -> Result<()> {
-        let beside = VocabularyFiles::beside(&self.output);
-        let files = VocabularyFiles::at(self.write_vocabulary.as_ref().unwrap_or(&beside.terms));
-        sources.prepare_files(&[&[self.output.as_path()][..], &files.all()].concat())?;
+    /// Writes one matrix over the documents' own terms, and its vocabulary.
+    fn fit(&self, corpus: &Arc<Corpus>, analyzer: &Analyzer, inputs: &InputFiles) -> Result<()> {
+        let default_files = VocabularyFiles::beside(&self.output);
+        let terms_path = self.write_vocabulary.as_ref().unwrap_or(&default_files.terms);
+        let files = VocabularyFiles::at(terms_path);
+        let mut outputs = vec![self.output.as_path()];
+        outputs.extend(files.all());
+        inputs.prepare_files(&outputs)?;
 
-        let counter = count_all(corpus, analyzer, Target::Learnt)?;
-        let (columns, matrix) = if self.tfidf || !self.pruning.keeps_all(counter.documents()) {
+        let counter = count_corpus(corpus, analyzer, Target::Learnt)?;
+        let (fitted, matrix) = if self.tfidf || !self.pruning.keeps_all(counter.documents()) {
             self.prune_and_weigh(counter)?
         } else {
-            self.keep_all(counter)?
+            self.keep_all_counts(counter)?
         };
-        // The matrix mostly waits for the disk, which leaves a core for the vocabulary.
+        // Writing the matrix mostly waits for the disk, which leaves a core for the vocabulary.
         let (vocabulary, matrix) = alongside(
-            || files.write(&columns, &self.analysis),
-            || matrix.write(&self.output, &columns),
+            || files.write(&fitted, &self.analysis),
+            || matrix.write(&self.output, &fitted),
         );
         let mut written = vec![matrix?];
         written.extend(vocabulary?);
-        let mut obsolete = files.unused(&columns, &self.analysis);
-        if !files.is_same(&beside) {
-            obsolete.extend(beside.obsolete(sources));
+
+        // An earlier run's files must not stay to describe columns that the matrix does not have.
+        let mut obsolete = files.unused(&fitted, &self.analysis);
+        if !files.is_same(&default_files) {
+            obsolete.extend(default_files.obsolete(inputs));
         }
         commit(written, &obsolete)?;
         Ok(())
     }
 
-    fn prune_and_weigh(&self, counter: Counter) -> Result<(Columns, PendingMatrix)> {
+    fn prune_and_weigh(&self, counter: Counter) -> Result<(Fitted, PendingMatrix)> {
         let frequencies = self.pruning.frequencies(counter.documents());
         let (mut vocabulary, mut rows, found) = counter.learn(frequencies);
         pruning::check_terms_left(&vocabulary, found)?;
-        if let Some(limit) = self.pruning.max_features {
-            let (kept, columns) = vocabulary.most_frequent(&rows.totals(), limit.get());
-            rows = rows.renumber(columns, kept.terms().len());
+        if let Some(limit) = self.pruning.limit() {
+            let (kept, new_columns) = vocabulary.most_frequent(&rows.totals(), limit);
+            rows = rows.renumber(new_columns, kept.len());
             vocabulary = kept;
         }
-        let columns =
-            Columns { vocabulary: vocabulary.into(), idf: self.tfidf.then(|| rows.idf()) };
-        Ok((columns, PendingMatrix { rows, with_values: None }))
+        let fitted = Fitted { vocabulary: vocabulary.into(), idf: self.tfidf.then(|| rows.idf()) };
+        Ok((fitted, PendingMatrix { rows, file_with_values: None }))
     }
 
-    /// Plain counts are two thirds of the file, and the disk can take them while the terms are sorted.
-    fn keep_all(&self, counter: Counter) -> Result<(Columns, PendingMatrix)> {
+    /// The counts are two thirds of the file. With no pruning and no weights they are already final,
+    /// so they are written while the terms are being sorted.
+    fn keep_all_counts(&self, counter: Counter) -> Result<(Fitted, PendingMatrix)> {
         let mut file = npz::Writer::create(&self.output)?;
         file.start_values::<i64>(counter.stored())?;
-        let (vocabulary, rows) = counter.learn_all(|counts| file.append(counts))?;
-        pruning::check_terms_left(&vocabulary, vocabulary.terms().len())?;
-        let columns = Columns { vocabulary: vocabulary.into(), idf: None };
-        Ok((columns, PendingMatrix { rows, with_values: Some(file) }))
+        let (vocabulary, rows) = learn_streaming_counts(counter, |counts| file.append(counts))?;
+        pruning::check_terms_left(&vocabulary, vocabulary.len())?;
+        let fitted = Fitted { vocabulary: vocabulary.into(), idf: None };
+        Ok((fitted, PendingMatrix { rows, file_with_values: Some(file) }))
     }
 
-    /// Writes a matrix over known columns.
+    /// Writes one matrix over the columns of an earlier fit.
     fn transform(
         &self,
         corpus: &Arc<Corpus>,
         analyzer: &Analyzer,
-        sources: &Sources,
-        columns: &Columns,
+        inputs: &InputFiles,
+        fitted: &Fitted,
     ) -> Result<()> {
-        sources.prepare_files(&[&self.output])?;
-        let rows = count_all(corpus, analyzer, columns.target())?.into_rows();
-        let obsolete = VocabularyFiles::beside(&self.output).obsolete(sources);
-        commit(vec![write_matrix(&self.output, &rows, columns)?], &obsolete)?;
+        inputs.prepare_files(&[&self.output])?;
+        let rows = count_corpus(corpus, analyzer, fitted.target())?.into_rows();
+        let obsolete = VocabularyFiles::beside(&self.output).obsolete(inputs);
+        commit(vec![fitted.write_matrix(&self.output, &rows)?], &obsolete)?;
         Ok(())
     }
 }
 
-/// A matrix that is still to be written.
+/// A matrix whose file is not yet complete.
 struct PendingMatrix {
     rows: Rows,
-    /// Its file, if that already has the values.
-    with_values: Option<npz::Writer>,
+    /// The file, if it has been started and lacks only the shape and the indices.
+    file_with_values: Option<npz::Writer>,
 }
 
 impl PendingMatrix {
-    fn write(self, path: &Path, columns: &Columns) -> Result<Written> {
-        let Some(mut file) = self.with_values else {
-            return write_matrix(path, &self.rows, columns);
+    fn write(self, path: &Path, fitted: &Fitted) -> Result<Written> {
+        let Some(mut file) = self.file_with_values else {
+            return fitted.write_matrix(path, &self.rows);
         };
         file.write_structure(&self.rows)?;
         file.finish()
     }
-}
-
-fn count_all(corpus: &Arc<Corpus>, analyzer: &Analyzer, target: Target) -> Result<Counter> {
-    let mut counter = Counter::new(target);
-    let reading = Reading { shows_progress: true, ..Reading::default() };
-    corpus.read(reading, |documents| count(&mut counter, analyzer, documents))?;
-    Ok(counter)
-}
-
-fn count(counter: &mut Counter, analyzer: &Analyzer, documents: &Documents) -> Result<()> {
-    let alone = |text: Text| Counter::new(Target::Learnt).add_texts(analyzer, &[text]);
-    counter.add_texts(analyzer, documents.texts).map_err(|error| documents.blame(error, alone))
-}
-
-fn write_matrix(path: &Path, rows: &Rows, columns: &Columns) -> Result<Written> {
-    let weighting = |idf| Weighting { sublinear: false, idf: Some(idf), norm: Some(Norm::L2) };
-    npz::write(path, rows, columns.idf.as_deref().map(weighting))
 }

@@ -14,7 +14,7 @@ pub struct Pruning {
     max_df: Option<Frequency>,
     /// Of those, keep only this many: the terms that occur most often
     #[arg(long, value_name = "N")]
-    pub max_features: Option<NonZero<usize>>,
+    max_features: Option<NonZero<usize>>,
 }
 
 /// As in scikit-learn, `1` is one document and `1.0` is all of them.
@@ -36,7 +36,7 @@ fn frequency(given: &str) -> Result<Frequency, &'static str> {
 }
 
 impl Pruning {
-    /// Whether no term of this many documents can be dropped.
+    /// Whether every term is sure to be kept, in a corpus of so many `documents`.
     pub fn keeps_all(&self, documents: usize) -> bool {
         let frequencies = self.frequencies(documents);
         self.max_features.is_none()
@@ -44,14 +44,20 @@ impl Pruning {
             && *frequencies.end() >= documents as u64
     }
 
-    /// In how many of all `documents` a term may be.
+    /// The document frequencies of the terms to keep, in a corpus of so many `documents`.
     pub fn frequencies(&self, documents: usize) -> RangeInclusive<u64> {
         let resolve = |frequency, round: fn(f64) -> f64| match frequency {
-            Frequency::Documents(documents) => documents,
+            Frequency::Documents(count) => count,
             Frequency::Fraction(fraction) => round(fraction * documents as f64) as u64,
         };
-        resolve(self.min_df, f64::ceil)
-            ..=self.max_df.map_or(u64::MAX, |most| resolve(most, f64::floor))
+        let least = resolve(self.min_df, f64::ceil);
+        let most = self.max_df.map_or(u64::MAX, |max_df| resolve(max_df, f64::floor));
+        least..=most
+    }
+
+    /// The most terms to keep.
+    pub fn limit(&self) -> Option<usize> {
+        self.max_features.map(NonZero::get)
     }
 }
 
@@ -60,7 +66,7 @@ pub fn check_terms_left(vocabulary: &Vocabulary, found: usize) -> Result<()> {
     if found == 0 {
         return Err(Error::new(ErrorKind::Invalid, "the documents have no terms"));
     }
-    if vocabulary.terms().is_empty() {
+    if vocabulary.is_empty() {
         return Err(Error::new(ErrorKind::Invalid, "no term is left by --min-df and --max-df"));
     }
     Ok(())

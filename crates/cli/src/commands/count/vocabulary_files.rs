@@ -1,38 +1,25 @@
 //! The files that say what a matrix's columns are, so that other documents can be counted into them.
 
 use super::analysis::AnalysisOptions;
-use crate::destination::Sources;
+use super::fitted::Fitted;
+use crate::destination::InputFiles;
 use crate::escape;
 use lexloom::corpus::Input;
 use lexloom::corpus::write::shards::VOCABULARY;
 use lexloom::corpus::write::{BulkWriter, Written, npy};
-use lexloom::unstable::core::files::{follow_links, is_at};
+use lexloom::unstable::core::files::{follow_links, is_same_file};
 use lexloom::unstable::tables::hash::Hasher;
 use lexloom::unstable::tables::words::WordTable;
-use lexloom::{Batch, Error, ErrorKind, Result, Target, Vocabulary};
+use lexloom::{Batch, Error, ErrorKind, Result, Vocabulary};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-/// What `count` learns from documents.
-pub struct Columns {
-    pub vocabulary: Arc<Vocabulary>,
-    /// With `--tfidf`, the weight of each term.
-    pub idf: Option<Vec<f64>>,
-}
-
-impl Columns {
-    pub fn target(&self) -> Target {
-        Target::Fixed(Arc::clone(&self.vocabulary))
-    }
-}
 
 /// How a vocabulary was learnt. A list of terms that was written by hand has no such record.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Training {
+struct FitRecord {
     /// The options that shape terms, where they were not at their defaults.
     options: BTreeMap<String, String>,
     /// With `--tfidf`, a hash of the terms in the order of their weights.
@@ -40,12 +27,13 @@ struct Training {
     terms_hash: Option<String>,
 }
 
+/// The paths of the three files of a vocabulary.
 pub struct VocabularyFiles {
-    /// A line for each term.
+    /// A text file with a line for each term.
     pub terms: PathBuf,
-    /// Only with `--tfidf`.
+    /// The weights, which exist only with `--tfidf`.
     idf: PathBuf,
-    /// The [`Training`]. With other options a test set's counts would be wrong.
+    /// The [`FitRecord`]. It keeps a test set from being counted with other options.
     options: PathBuf,
 }
 
@@ -69,66 +57,68 @@ impl VocabularyFiles {
         follow_links(&self.terms).ok() == follow_links(&other.terms).ok()
     }
 
-    /// The files to remove when the matrix beside them gets other columns, unless they are inputs.
-    pub fn obsolete(&self, sources: &Sources) -> Vec<PathBuf> {
-        if self.all().iter().any(|path| sources.include(path)) {
+    /// The files to remove when the matrix beside them gets other fitted, unless they are inputs.
+    pub fn obsolete(&self, inputs: &InputFiles) -> Vec<PathBuf> {
+        if self.all().iter().any(|path| inputs.contains(path)) {
             return Vec::new();
         }
         self.all().map(PathBuf::from).into()
     }
 
     /// The files that [`Self::write`] does not write, and that an earlier run may have left.
-    pub fn unused(&self, columns: &Columns, analysis: &AnalysisOptions) -> Vec<PathBuf> {
+    pub fn unused(&self, fitted: &Fitted, analysis: &AnalysisOptions) -> Vec<PathBuf> {
         let mut unused = Vec::new();
-        if columns.idf.is_none() {
+        if fitted.idf.is_none() {
             unused.push(self.idf.clone());
         }
-        if !self.needs_record(columns, analysis) {
+        if !self.needs_record(fitted, analysis) {
             unused.push(self.options.clone());
         }
         unused
     }
 
-    /// In a folder of shards, the manifest is enough to show that the defaults were used.
-    fn needs_record(&self, columns: &Columns, analysis: &AnalysisOptions) -> bool {
+    /// Whether the [`FitRecord`] is written. A folder of shards leaves out an empty one, because its
+    /// manifest already shows that the vocabulary was not written by hand.
+    fn needs_record(&self, fitted: &Fitted, analysis: &AnalysisOptions) -> bool {
         let is_in_shards =
             self.terms.ends_with(VOCABULARY) && self.terms.with_file_name("run.json").exists();
-        !is_in_shards || columns.idf.is_some() || !analysis.given().is_empty()
+        !is_in_shards || fitted.idf.is_some() || !analysis.non_defaults().is_empty()
     }
 
-    pub fn write(&self, columns: &Columns, analysis: &AnalysisOptions) -> Result<Vec<Written>> {
-        let terms = columns.vocabulary.terms();
+    pub fn write(&self, fitted: &Fitted, analysis: &AnalysisOptions) -> Result<Vec<Written>> {
+        let terms = fitted.vocabulary.terms();
         let mut written = vec![BulkWriter::with(&self.terms, |out| write_terms(terms, out))?];
-        if let Some(idf) = &columns.idf {
+        if let Some(idf) = &fitted.idf {
             written.push(npy::write(&self.idf, idf)?);
         }
-        if self.needs_record(columns, analysis) {
-            let terms_hash = columns.idf.is_some().then(|| hash_of(terms));
-            let training = Training { options: analysis.given(), terms_hash };
+        if self.needs_record(fitted, analysis) {
+            let terms_hash = fitted.idf.is_some().then(|| hash_of(terms));
+            let record = FitRecord { options: analysis.non_defaults(), terms_hash };
             written.push(BulkWriter::with(&self.options, |out| {
-                Ok(writeln!(out, "{:#}", serde_json::json!(training))?)
+                Ok(writeln!(out, "{:#}", serde_json::json!(record))?)
             })?);
         }
         Ok(written)
     }
 
     /// Reads the terms, and their weights if it `wants_idf`.
-    pub fn read(&self, analysis: &AnalysisOptions, wants_idf: bool) -> Result<Columns> {
+    pub fn read(&self, analysis: &AnalysisOptions, wants_idf: bool) -> Result<Fitted> {
         if !self.terms.exists() {
             let error = invalid("there is no such vocabulary", &self.terms);
             return Err(
                 error.with_help("--vocabulary reads one, and --write-vocabulary writes one")
             );
         }
-        let opened = self.terms.is_file().then(|| File::open(&self.terms).ok()).flatten();
+        // This stays open to detect a replacement below. A pipe cannot be opened twice.
+        let opened = if self.terms.is_file() { File::open(&self.terms).ok() } else { None };
         let terms = read_terms(&self.terms)?;
-        let training = self.read_training()?;
-        if let Some(training) = &training {
-            self.check_options(training, analysis)?;
+        let record = self.read_record()?;
+        if let Some(record) = &record {
+            self.check_options(record, analysis)?;
         }
-        let idf = wants_idf.then(|| self.read_idf(terms.len())).transpose()?;
+        let idf = if wants_idf { Some(self.read_idf(terms.len())?) } else { None };
         if wants_idf
-            && let Some(learnt) = training.and_then(|training| training.terms_hash)
+            && let Some(learnt) = record.and_then(|record| record.terms_hash)
             && learnt != hash_of(&terms)
         {
             let error = invalid(
@@ -137,11 +127,12 @@ impl VocabularyFiles {
             );
             return Err(error.with_help("restore the file, or leave out --tfidf"));
         }
-        // A commit takes the terms away before it touches the other two.
-        if opened.is_some_and(|file| !is_at(&file, &self.terms)) {
+        // A writer moves the terms away before it touches the other two files. So if the terms are
+        // still in place, all three came from one fit.
+        if opened.is_some_and(|file| !is_same_file(&file, &self.terms)) {
             return Err(invalid("this file was replaced while it was read", &self.terms));
         }
-        Ok(Columns { vocabulary: Vocabulary::new(terms).into(), idf })
+        Ok(Fitted { vocabulary: Vocabulary::new(terms).into(), idf })
     }
 
     fn read_idf(&self, terms: usize) -> Result<Vec<f64>> {
@@ -159,19 +150,19 @@ impl VocabularyFiles {
         Ok(idf)
     }
 
-    fn read_training(&self) -> Result<Option<Training>> {
+    fn read_record(&self) -> Result<Option<FitRecord>> {
         if self.options.exists() {
             return read_json(&self.options).map(Some);
         }
         // The manifests of version 0.1.0 list no vocabulary, and that version kept no options.
         let manifest = read_json::<serde_json::Value>(&self.terms.with_file_name("manifest.json"));
         let is_listed = manifest.is_ok_and(|manifest| manifest["files"][0]["name"] == VOCABULARY);
-        Ok((is_listed && self.terms.ends_with(VOCABULARY)).then(Training::default))
+        Ok((is_listed && self.terms.ends_with(VOCABULARY)).then(FitRecord::default))
     }
 
-    fn check_options(&self, training: &Training, analysis: &AnalysisOptions) -> Result<()> {
-        let given = analysis.given();
-        for (option, value) in &training.options {
+    fn check_options(&self, record: &FitRecord, analysis: &AnalysisOptions) -> Result<()> {
+        let given = analysis.non_defaults();
+        for (option, value) in &record.options {
             if given.get(option) != Some(value) {
                 let message = format!("this vocabulary was learnt with {option} {value}");
                 return Err(
@@ -179,7 +170,7 @@ impl VocabularyFiles {
                 );
             }
         }
-        if let Some(option) = given.keys().find(|option| !training.options.contains_key(*option)) {
+        if let Some(option) = given.keys().find(|option| !record.options.contains_key(*option)) {
             let message = format!("this vocabulary was learnt without {option}");
             return Err(invalid(&message, &self.terms).with_help("leave that option out here"));
         }
@@ -201,7 +192,7 @@ fn hash_of(terms: &Batch) -> String {
     format!("{hash:016x}")
 }
 
-/// Puts `new` in the place of the ending `old`, or after any other.
+/// Replaces the extension `old` with `new`. Any other extension is kept, and `new` is added to it.
 fn swap_ending(path: &Path, old: &str, new: &str) -> PathBuf {
     if path.extension().is_some_and(|ending| ending == old) {
         path.with_extension(new)
@@ -243,7 +234,7 @@ fn read_terms(path: &Path) -> Result<Batch> {
     if text.is_empty() {
         return Err(invalid("this vocabulary has no terms", path));
     }
-    let refuse = |message: &str, index: usize| {
+    let error_on_line = |message: &str, index: usize| {
         Error::new(ErrorKind::Invalid, message).in_file(format_args!(
             "{}:{}",
             input.name(),
@@ -254,18 +245,28 @@ fn read_terms(path: &Path) -> Result<Batch> {
     for (index, line) in text.trim_end_matches(['\r', '\n']).split('\n').enumerate() {
         let line = line.strip_suffix('\r').unwrap_or(line);
         if line.is_empty() {
-            return Err(refuse("this line has no term", index));
+            return Err(error_on_line("this line has no term", index));
         }
         if line.contains(['\t', '\r']) {
-            return Err(refuse("a line must hold one term, and no tab or carriage return", index));
+            return Err(error_on_line(
+                "a line must hold one term, and no tab or carriage return",
+                index,
+            ));
         }
         if terms.push_with(|out| escape::parse_plain(line, out)).is_none() {
-            return Err(refuse(r"this backslash starts no escape; write a backslash as \\", index));
+            return Err(error_on_line(
+                r"this backslash starts no escape; write a backslash as \\",
+                index,
+            ));
         }
     }
+    // Terms are numbered as they first appear, so one whose number is not its index is a repeat.
     let numbers = WordTable::default().number_all(&terms);
     if let Some(index) = (0..terms.len()).find(|&index| numbers[index] as usize != index) {
-        return Err(refuse(&format!("this term is also on line {}", numbers[index] + 1), index));
+        return Err(error_on_line(
+            &format!("this term is also on line {}", numbers[index] + 1),
+            index,
+        ));
     }
     Ok(terms)
 }
