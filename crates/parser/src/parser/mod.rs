@@ -1,11 +1,11 @@
 //! A grammar with all that it takes to parse text.
 
 mod builder;
-mod failure;
+mod explain;
 mod supplied;
 
 pub use builder::Builder;
-pub use failure::Failure;
+pub use explain::Failure;
 
 use crate::tokens::Vocabulary;
 use crate::tree::{Evaluator, Shaper, Shapes, Values};

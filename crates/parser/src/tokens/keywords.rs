@@ -3,7 +3,7 @@
 //! Where both are allowed, the pattern decides how long the token is, and the token is the keyword's
 //! if it spells it. So `iffy` stays a name.
 
-use super::scanner::{Compiled, compile};
+use super::matcher::{Compiled, compile};
 use crate::Grammar;
 use lexloom_core::Result;
 use lexloom_grammar::grammar_error;
@@ -51,7 +51,7 @@ pub fn keywords(grammar: &Grammar, terminals: &[Compiled]) -> Result<Vec<Vec<Key
         matcher.reset();
         let found = matcher.find(&automaton, keyword.text.as_str().into(), (mode, 0));
         let found = found.map_err(|fault| {
-            super::reading::failure(&grammar.terminals[regex.terminal].name, fault)
+            super::matching::failure(&grammar.terminals[regex.terminal].name, fault)
         })?;
         if found.is_some_and(|(_, end)| end == keyword.text.len()) {
             let is_covered = keyword.flags.chars().all(|flag| regex.spelling.flags.contains(flag));

@@ -2,13 +2,13 @@
 
 mod indenter;
 mod keywords;
-mod reading;
-mod scanner;
+mod matcher;
+mod matching;
 mod supplied;
 
 pub use indenter::{Indentation, Indented, Indenter};
-pub use reading::Reading;
-pub use scanner::{ScanOptions, Scanner};
+pub use matcher::{ScanOptions, Scanner};
+pub use matching::Reading;
 pub use supplied::Supplied;
 pub(crate) use supplied::{Supply, Vocabulary};
 

@@ -1,6 +1,6 @@
 //! Values of the caller's own, in place of a tree.
 
-use super::shape::Values;
+use super::shaper::Values;
 use crate::Token;
 use lexloom_core::memory;
 use std::vec::Drain;

@@ -1,6 +1,6 @@
 //! The native tree's storage: one array, in which each node's children lie side by side.
 
-use super::shape::Values;
+use super::shaper::Values;
 use crate::Token;
 use lexloom_core::memory::{self, check_headroom, reserve};
 use std::hint::select_unpredictable;

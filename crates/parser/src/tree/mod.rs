@@ -2,12 +2,12 @@
 
 mod evaluate;
 mod flat;
-mod shape;
+mod shaper;
 
 pub(crate) use evaluate::Evaluator;
 pub use evaluate::Piece;
 pub use flat::{Cell, Nodes, Step};
-pub(crate) use shape::{Shaper, Shapes, Values};
+pub(crate) use shaper::{Shaper, Shapes, Values};
 
 use crate::{Mistake, Parser, Picture};
 use lexloom_core::Error;
