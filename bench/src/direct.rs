@@ -1,8 +1,8 @@
 //! Runs the libraries that `direct.py` has built, and our tables, on the same ready tokens.
 
 use crate::timing::{Rival, agreeing, race_for};
-use lexloom::parser::{Events, Frame, Machine, Program, Stop, Token, TokenSource};
-use lexloom::parser::{ProductionId, StateId, TerminalId};
+use lexloom::parser::{ProductionId, StateId, TerminalId, Token};
+use lexloom::unstable::parser::{Frame, Internals, Listener, Stop, TokenSource};
 use std::ffi::CString;
 use std::path::Path;
 
@@ -21,7 +21,7 @@ fn load(path: &Path) -> Parse {
 
 struct Ready<'a>(std::slice::Iter<'a, u16>);
 
-impl TokenSource for Ready<'_> {
+impl TokenSource<StateId> for Ready<'_> {
     type Error = Stop;
 
     #[inline(always)]
@@ -32,7 +32,7 @@ impl TokenSource for Ready<'_> {
 
 struct Hashes(Vec<u64>);
 
-impl Events for Hashes {
+impl Listener for Hashes {
     type Mark = ();
     type Error = Stop;
 
@@ -60,7 +60,7 @@ pub fn run(folder: &Path) {
     let tokens: Vec<u16> =
         bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect();
     let parser = lexloom::Parser::from_file(folder.join("grammar.y")).unwrap();
-    let (program, tokens) = (Program::new(parser.grammar(), parser.tables(), false), &tokens);
+    let tokens = &tokens;
     let compiled = |name| -> Rival<u64> {
         let parse = load(&folder.join(format!("lib{name}.so")));
         // SAFETY: the tokens are terminals of the grammar, and the last is a zero.
@@ -68,7 +68,8 @@ pub fn run(folder: &Path) {
     };
     let tables = || {
         let mut hashes = Hashes(Vec::new());
-        Machine::new(&program, &[StateId(0)]).unwrap().run(Ready(tokens.iter()), &mut hashes).unwrap();
+        let mut machine = Internals(&parser).machine(&[StateId(0)]).unwrap();
+        machine.run(Ready(tokens.iter()), &mut hashes).unwrap();
         hashes.0[0]
     };
     let rivals = vec![compiled("direct"), compiled("bison"), ("tables", Box::new(tables))];

@@ -404,9 +404,7 @@ class Parser:
         sources: list[tuple[str, str]],
         search_paths: list[Any],
         library: str | None,
-        options: Any,
-        language: str | None,
-        lexer: Lexer | None,
+        options: dict[str, Any],
     ) -> Self: ...
     @staticmethod
     def _read(path: Any, language: str | None) -> tuple[str, str]: ...
@@ -494,7 +492,7 @@ class LarkEngine:
         last_token: Any,
         lexer: LarkTokens,
         processed: Iterator[Any] | None,
-    ) -> tuple[Any, ...]: ...
+    ) -> dict[str, Any]: ...
     def tried(self, state: int | None) -> list[str]: ...
 
 @final

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from typing import Any, Literal, NamedTuple, Self
 
-from lexloom import _native
+from lexloom import _native, _pickles
 from lexloom._lexer import Lexer
 
 StrPath = str | os.PathLike[str]
@@ -29,7 +29,7 @@ class Parser(_native.Parser):
     The last two spell no tokens, so they take a `Lexer` as `lexer`, or serve `parse_tokens` alone.
     """
 
-    _recipe: tuple[Any, str | None, Lexer | None]
+    _options: dict[str, Any]
 
     def __new__(
         cls,
@@ -45,15 +45,23 @@ class Parser(_native.Parser):
         regex: bool = False,
         source_path: str = "",
     ) -> Self:
-        own = lexer if isinstance(lexer, Lexer) else None
-        if own is None and lexer not in ("contextual", "basic"):
+        if not isinstance(lexer, Lexer) and lexer not in ("contextual", "basic"):
             raise ValueError(f"lexer must be 'contextual', 'basic' or a Lexer, not {lexer!r}")
         if isinstance(import_paths, str):
             raise TypeError("import_paths is a list of folders")
-        starts = [start] if isinstance(start, str) else None if start is None else list(start)
-        flags = lexer == "contextual", keep_all_tokens, maybe_placeholders, regex
-        options = starts, *map(bool, flags), indentation
-        return cls._of([(source_path, grammar)], options, list(import_paths), language, own)
+        if isinstance(start, str):
+            start = [start]
+        options = {
+            "starts": None if start is None else list(start),
+            "language": language,
+            "lexer": lexer if isinstance(lexer, Lexer) else None,
+            "is_contextual": lexer == "contextual",
+            "indentation": indentation,
+            "keep_all_tokens": bool(keep_all_tokens),
+            "maybe_placeholders": bool(maybe_placeholders),
+            "regex": bool(regex),
+        }
+        return cls._build([(source_path, grammar)], list(import_paths), options)
 
     @classmethod
     def from_file(
@@ -64,21 +72,58 @@ class Parser(_native.Parser):
         return cls(grammar, start, source_path=name, **options)
 
     @classmethod
+    def _build(
+        cls, sources: list[tuple[str, str]], import_paths: list[StrPath], options: dict[str, Any]
+    ) -> Self:
+        parser = super().__new__(cls, sources, import_paths, _larks_grammars(), options)
+        parser._options = options
+        return parser
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The sources include every import, so loading the pickle reads no file.
+        return self._restore, (_pickles.pack(sources=self._sources(), **self._options),)
+
+    @classmethod
+    def _restore(cls, state: dict[str, Any]) -> Self:
+        options = _pickles.unpack(state)
+        sources = options.pop("sources")
+        return cls._build(sources, [], options)
+
+    @classmethod
     def _of(
         cls,
         sources: list[tuple[str, str]],
-        options: Any,
+        options: tuple[Any, ...],
         paths: list[StrPath],
         language: str | None = None,
         lexer: Lexer | None = None,
     ) -> Self:
-        parser = super().__new__(cls, sources, paths, _larks_grammars(), options, language, lexer)
-        parser._recipe = options, language, lexer
-        return parser
+        """Loads a pickle of version 1."""
+        names = "starts is_contextual keep_all_tokens maybe_placeholders regex indentation"
+        named = dict(zip(names.split(), options, strict=True), language=language, lexer=lexer)
+        return cls._build(sources, paths, named)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        options, language, lexer = self._recipe
-        return self._of, (self._sources(), options, [], language, lexer)
+
+# The native `Node`, and the tree that nodes share, call these functions to be pickled.
+
+
+def _reduce_tree(parser: Parser, text: str | bytes, start: int, tokens: Any) -> tuple[Any, ...]:
+    return _restore_tree, (_pickles.pack(parser=parser, text=text, start=start, tokens=tokens),)
+
+
+def _restore_tree(state: dict[str, Any]) -> Any:
+    """Returns the root node, which stands for the tree."""
+    fields = _pickles.unpack(state)
+    return fields["parser"]._node(fields["text"], fields["start"], None, fields["tokens"])
+
+
+def _reduce_node(tree: object, index: int) -> tuple[Any, ...]:
+    return _restore_node, (_pickles.pack(tree=tree, index=index),)
+
+
+def _restore_node(state: dict[str, Any]) -> Any:
+    fields = _pickles.unpack(state)
+    return fields["tree"]._at(fields["index"])
 
 
 @functools.cache

@@ -1,15 +1,19 @@
 """`lexloom.Parser`, `lexloom parse`, and inputs that are hard for any parser."""
 
+import io
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import lark
 import lexloom
 import pytest
 from lexloom.lark import Lark
 from oracle import agree, both, dump, shape
 
+DATA = Path(__file__).parent / "data"
 LISTS = r"""
 ?start: value
 ?value: WORD | "[" [value ("," value)*] "]" -> list
@@ -38,7 +42,38 @@ def test_a_syntax_error():
         lexloom.Parser(LISTS).parse("[a,\n b cd]")
     for error in [caught.value, pickle.loads(pickle.dumps(caught.value))]:
         assert (error.position, error.line, error.column) == (7, 2, 4)
-        assert error.expected == ("COMMA", "RSQB")
+        assert (error.end, error.found, error.expected) == (9, "WORD", ("COMMA", "RSQB"))
+
+
+@pytest.mark.parametrize(
+    ("text", "found", "span"),
+    [
+        ("é\n東京=", "EQUAL", (4, 5)),
+        ("é\n東京=".encode(), "EQUAL", (9, 10)),
+        ("é 😀", None, (2, 3)),
+        ("é 😀".encode(), None, (3, 7)),
+        ("é", "$END", (1, 1)),
+        ("a\n    b\n  c\n", None, (8, 10)),
+    ],
+)
+def test_a_syntax_error_has_the_token_that_was_found(text, found, span):
+    grammar = r"""
+        start: ("=" | NAME _NEWLINE [_INDENT start _DEDENT])+
+        NAME: /\w+/
+        _NEWLINE: /\n */
+        %declare _INDENT _DEDENT
+        %ignore " "
+    """
+    with pytest.raises(lexloom.ParseError) as caught:
+        lexloom.Parser(grammar, indentation=lexloom.Indentation()).parse(text)
+    assert (caught.value.found, (caught.value.position, caught.value.end)) == (found, span)
+
+
+def test_so_has_an_error_that_was_recovered_from():
+    parser = lexloom.Parser("%token N\n%%\ns: %empty | s N ';' | s error ';';", language="yacc")
+    tree = parser.parse_tokens(["N", ("N", 123), ";", "N", ";", "odd", ";"])
+    found = [(error.found, tree.text[error.position : error.end]) for error in tree.errors]
+    assert found == [("N", "123"), (None, "odd")]
 
 
 def test_pickles_need_no_files(tmp_path):
@@ -157,10 +192,49 @@ def test_nodes_that_are_pickled_together_share_their_tree():
 
 
 def test_stored_pickles_open():
-    stored = (Path(__file__).parent / "data/version1.pickle").read_bytes()
+    stored = (DATA / "version1.pickle").read_bytes()
     parser, node, machine = pickle.loads(stored)
     assert (len(parser.parse("a b c")), node.text, machine.scan("a b").texts()) == (
         3,
         "é",
         ["a", "b"],
     )
+
+
+def test_stored_pickles_keep_their_options():
+    stored = pickle.loads((DATA / "version1-options.pickle").read_bytes())
+    for objects in [stored, pickle.loads(pickle.dumps(stored))]:
+        # This needs the indentation, and would have a `None` if placeholders were on.
+        assert [child.name for child in objects["blocks"].parse("x\n y\n")[1]] == ["W"]
+        assert objects["blocks"].parse("x", "b").name == "b"
+        assert (objects["second_start"].name, objects["second_start"].text) == ("W", "x")
+        assert objects["yacc"].parse("1+23")[2].text == "23"
+        assert (objects["supplied"].text, objects["supplied"].start) == ("2", 4)
+        error = objects["error"]
+        assert (error.position, error.expected, error.found) == (1, ("_NEWLINE",), None)
+
+
+def test_stored_lark_parsers_open():
+    pickled = pickle.loads((DATA / "version1-options.pickle").read_bytes())["lark"]
+    assert pickled.extra == 1
+    saved = Lark.load(io.BytesIO((DATA / "version1.lark-save").read_bytes()))
+    for parser in [pickled, saved]:
+        tree = parser.parse("é [a] 7")
+        assert tree == lark.Tree("start", ["é", lark.Tree("start", ["a", None]), "7"])
+        assert tree.meta.end_pos == 7
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lexloom.Parser,
+        lambda grammar: lexloom.Parser(grammar).parse("a"),
+        partial(Lark, parser="lalr"),
+    ],
+)
+def test_a_pickle_of_a_later_version_is_refused(make, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("lexloom._pickles.VERSION", 99)
+        stored = pickle.dumps(make(LISTS))
+    with pytest.raises(ValueError, match="version 99"):
+        pickle.loads(stored)

@@ -1,10 +1,27 @@
-//! Grammars → LALR(1) tables → events, trees or values.
+//! An LALR(1) parser generator for the grammars of Lark, yacc and yecc.
 //!
-//! `lark`, `yacc` and `yecc` read a [`Grammar`], `lalr` makes its [`Tables`], `tokens` finds the terminals that each
-//! state allows, `run` steps through the tables and emits [`Events`], and `tree` shapes those.
-//! `direct` writes the tables out as code.
+//! A [`Parser`] is built from a grammar at run time. It gives a [`Tree`], or computes a value with
+//! [`Parser::evaluate`], or reports each step with [`Parser::events`]. [`to_rust`] writes the same
+//! parser as Rust code.
+//!
+//! ```
+//! use lexloom_parser::Parser;
+//!
+//! let parser = Parser::new(r#"
+//!     ?start: NUMBER | start "+" NUMBER -> add
+//!     %import common.NUMBER
+//! "#)?;
+//! assert_eq!(parser.parse("1+2")?.root().to_string(), r#"(add "1" "2")"#);
+//! # Ok::<(), lexloom_parser::Error>(())
+//! ```
 
+// The stages, each of which a later one builds on:
+// - `tokens` finds tokens, given a set of terminals. It knows no parsing algorithm.
+// - `tree` shapes values, given a production and its children. It knows none either.
+// - `lalr` turns a grammar into tables, and `run` steps through those.
+// - `parser` joins these four, and `direct` writes the tables out as code.
 mod direct;
+mod error;
 mod lalr;
 mod parser;
 mod pictures;
@@ -16,19 +33,18 @@ mod tree;
 pub mod unstable;
 
 pub use direct::{generate, to_rust};
+pub use error::ParseError;
 pub use lalr::{Action, Conflict, ConflictCounts, Explainer, Fallback, Item, StateId, Tables};
+pub use lexloom_core::{Error, ErrorKind, Result};
 pub use lexloom_grammar::{
     Associativity, Conventions, Defaults, Grammar, Language, Part, Precedence, Production, Rule,
     Source, Span, Spelling, Symbol, Syntax, Terminal,
 };
 pub use lexloom_grammar::{Files, Import, Importer, LarkOptions};
 pub use lexloom_grammar::{ProductionId, RuleId, TerminalId};
-pub use parser::{Builder, Failure, Parser};
-pub use pictures::Picture;
+pub use lexloom_lexer::Lexer;
+pub use parser::{Builder, Node, Parser, Tree};
 pub use report::Report;
-pub use run::{Event, Events, Fed, Frame, Machine, Mistake, Program};
-pub use tokens::{
-    Indentation, Indented, Indenter, Reading, ScanOptions, Scanner, Stop, Supplied, Token,
-    TokenSource,
-};
-pub use tree::{Cell, Node, Nodes, Piece, Step, Tree};
+pub use run::Event;
+pub use tokens::{Indentation, Token};
+pub use tree::{Piece, Step};

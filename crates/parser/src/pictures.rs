@@ -1,7 +1,6 @@
 //! Draws a tree for Graphviz, and as an outline for notebooks.
 
-use crate::tree::Shapes;
-use crate::{Nodes, Step};
+use crate::tree::{Nodes, Shaper, Step};
 use lexloom_core::cancel::Throttle;
 use lexloom_core::{Result, Text};
 use lexloom_emit::dot::{Graph, one_line};
@@ -19,7 +18,7 @@ const TOKEN_UNITS: usize = 200;
 
 /// A node of a tree, with all that is needed to draw it and its descendants.
 pub struct Picture<'a> {
-    pub(crate) shapes: &'a Shapes,
+    pub(crate) shaper: &'a Shaper,
     pub(crate) nodes: &'a Nodes,
     pub(crate) root: usize,
     pub(crate) text: Text<'a>,
@@ -32,7 +31,9 @@ impl Picture<'_> {
         let text = || self.text.slice(cell.start as usize..cell.end as usize).excerpt(TOKEN_UNITS);
         match cell.kind {
             0 => ("–", None),
-            kind => (&self.shapes.names[usize::from(kind)], self.shapes.is_token(kind).then(text)),
+            kind => {
+                (&self.shaper.names()[usize::from(kind)], self.shaper.is_token(kind).then(text))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ Every other name is Lark's own, and is here so that one import can serve.
 from typing import Any as _Any
 
 try:
-    import lark as _larks_own
+    import lark as _base_package
     from lark import *  # noqa: F403
 except ModuleNotFoundError as error:
     error.add_note("lexloom.lark needs Lark: pip install 'lexloom[lark]'")
@@ -19,9 +19,9 @@ _versions.refuse_old_release()
 try:
     from lexloom.lark._lark import Lark as Lark
 except ImportError as error:
-    # `Lark` stays the one that the first import brought.
+    # `Lark` then remains Lark's own class, from the import of `*` above.
     _versions.LARK.disable(f"it lacks a part that Lexloom builds on ({error})")
 
 
 def __getattr__(name: str) -> _Any:
-    return getattr(_larks_own, name)
+    return getattr(_base_package, name)

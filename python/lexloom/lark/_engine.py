@@ -1,4 +1,4 @@
-"""Lark's options → the native engine."""
+"""Builds the native engine from Lark's options."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,9 @@ from lexloom._lexer import FLAG_LETTERS
 from lexloom.lark import _parts, _versions
 
 
-class TerminalUse(NamedTuple):
+class TerminalConfig(NamedTuple):
+    """What to do with the tokens of one terminal. `engine.rs` describes the fields."""
+
     name: str
     is_ignored: bool
     counts_lines: bool
@@ -26,20 +28,23 @@ class TerminalUse(NamedTuple):
 
 
 class Label(NamedTuple):
+    """How to make the nodes of one name. `engine.rs` describes the fields."""
+
     data: str
     handler: Callable[..., Any] | None
-    spreads: bool = False
+    spreads_children: bool = False
 
 
-def engine(
+def build(
     grammar: _native.LarkGrammar, options: LarkOptions, ignores: bool = True
 ) -> _native.LarkEngine:
+    """With `ignores` false, the engine's lexer also returns the tokens of `%ignore`."""
     positions, postlex = options.propagate_positions, options.postlex
     if not callable(positions) and not isinstance(positions, bool):
         raise ConfigurationError(f"propagate_positions is a bool or a function, not {positions!r}")
     callbacks, transformer = options.lexer_callbacks or {}, options.transformer
     terminals = [
-        TerminalUse(
+        TerminalConfig(
             name,
             is_ignored and ignores,
             _regexp_has_newline(regex or ""),
@@ -48,16 +53,17 @@ def engine(
         )
         for name, regex, is_ignored in grammar.regexes()
     ]
-    make_node = _default(options)
+    make_node = _default_node_maker(options)
     labels = [_label(_parts.label(*name), transformer, make_node) for name in grammar.labels()]
-    is_plain = not callbacks and not options.use_bytes
+    # The native indenter sees neither what callbacks make of tokens, nor bytes as Lark does.
+    can_indent_natively = not callbacks and not options.use_bytes
     settings = {
-        "flags": _letters(options),
+        "flags": _flag_letters(options),
         "is_regex_module": options.regex,
-        "is_basic": options.lexer != "contextual",
+        "is_contextual": options.lexer == "contextual",
         "uses_bytes": bool(options.use_bytes),
         "always_accept": list(postlex.always_accept) if postlex else [],
-        "indentation": _indentation(postlex) if is_plain else None,
+        "indentation": _indentation(postlex) if can_indent_natively else None,
         "has_postlex": bool(postlex),
         "has_placeholders": options.maybe_placeholders,
         "has_positions": bool(positions),
@@ -69,7 +75,8 @@ def engine(
         raise LexError(str(error)) from None
 
 
-def _letters(options: LarkOptions) -> str:
+def _flag_letters(options: LarkOptions) -> str:
+    """The letters of `g_regex_flags`."""
     flags = {letter: int(flag) for flag, letter in FLAG_LETTERS.items()}
     if options.regex:
         import regex
@@ -78,27 +85,36 @@ def _letters(options: LarkOptions) -> str:
     if unknown := int(options.g_regex_flags) & ~sum(flags.values()):
         raise ConfigurationError(f"g_regex_flags may hold A, I, M, S, U and X, not {unknown:#x}")
     letters = [letter for letter, flag in flags.items() if options.g_regex_flags & flag]
-    return "".join(letters) + "a" * bool(options.use_bytes)
+    if options.use_bytes:
+        letters.append("a")
+    return "".join(letters)
 
 
-def _default(options: LarkOptions) -> Callable[..., Any] | None:
-    """What makes a node that the transformer has no method for, unless a plain `Tree` will do."""
+def _default_node_maker(options: LarkOptions) -> Callable[..., Any] | None:
+    """The function that makes a node for which the transformer has no method.
+
+    It is `None` if the engine can make a plain `Tree` by itself, which is much faster.
+    """
     method = getattr(options.transformer, "__default__", None)
     if method and getattr(method, "__func__", None) is not Transformer.__default__:
         return lambda data, children: method(data, children, None)
+    # The inherited `__default__` makes a `Tree`, whatever `tree_class` is.
     tree_class = Tree if method else options.tree_class or Tree
-    # A filter of positions is shown every node, even those that are inlined.
+    # A filter of positions is display_name every node, even those that are inlined.
     is_plain = tree_class is Tree and not callable(options.propagate_positions)
     return None if is_plain and _versions.has_known_trees() else tree_class
 
 
 def _label(data: str, transformer: Any, make_node: Callable[..., Any] | None) -> Label:
+    """Chooses the handler of the nodes called `data`, as Lark's `ParseTreeBuilder` does."""
     if not hasattr(transformer, data):
         return Label(data, make_node and partial(make_node, data))
     method = getattr(transformer, data)
     wrapper = getattr(method, "visit_wrapper", None)
     if wrapper is _vargs_inline:
-        return Label(data, method.base_func if type(method) is _VArgsWrapper else method, True)
+        # The engine spreads the children itself, which saves the calls of two wrappers.
+        function = method.base_func if type(method) is _VArgsWrapper else method
+        return Label(data, function, spreads_children=True)
     if wrapper is not None:
         method = apply_visit_wrapper(method, data, wrapper)
     elif isinstance(transformer, Transformer_InPlace):
@@ -108,7 +124,7 @@ def _label(data: str, transformer: Any, make_node: Callable[..., Any] | None) ->
 
 
 def _indentation(postlex: Any) -> Indentation | None:
-    """The settings of an `Indenter` that has no behaviour of its own."""
+    """The settings of `postlex`, if it is an `Indenter` that overrides no method."""
     if not isinstance(postlex, Indenter) or not isinstance(postlex.tab_len, int):
         return None
     for name in ("process", "_process", "handle_NL"):

@@ -18,13 +18,14 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from lark.parsers.lalr_parser import LALR_Parser, _Parser
 from lark.parsers.lalr_parser_state import ParserState
 
-from lexloom.lark._lexer import NativeLexer, move
+from lexloom.lark._lexer import NativeLexer, update_state
 
 if TYPE_CHECKING:
     from lexloom.lark._lark import Lark
 
-# Resuming copies the stacks, so a parse that stops often and deep would take quadratic time.
-DEEP = 200
+# Resuming natively copies the stacks, so a deep parse that stops often would take quadratic time.
+# Beyond this depth, Lark's own loop takes over.
+MAX_RESUMED_DEPTH = 200
 _indenter_settings = attrgetter(
     *("NL_type", "INDENT_type", "DEDENT_type", "OPEN_PAREN_types", "CLOSE_PAREN_types", "tab_len"),
     *("process", "handle_NL"),
@@ -49,13 +50,15 @@ class Rows(Mapping[int, dict[str, Any]]):
         return self._rows[state]
 
     def __len__(self) -> int:
-        return self._lark._states
+        return self._lark._state_count
 
     def __iter__(self) -> Iterator[int]:
         return iter(range(len(self)))
 
 
-class Deferred(Mapping[Any, Any]):
+class LazyMapping(Mapping[Any, Any]):
+    """A mapping that is made when it is first read."""
+
     def __init__(self, make: Callable[[], Mapping[Any, Any]]) -> None:
         self._make = make
 
@@ -76,18 +79,19 @@ class Deferred(Mapping[Any, Any]):
         return iter(self._made)
 
 
-class Runner(_Parser):
-    """Lark's parsing loop, with the native one in its place wherever the lexer is ours."""
+class NativeLoop(_Parser):
+    """Runs the native parsing loop where it can, and otherwise Lark's loop over our tables."""
 
     def __init__(self, lark: "Lark", lexer: Any, native_lexer: NativeLexer | None) -> None:
         starts = list(dict.fromkeys(lark.options.start))
-        start_states = {start: rank for rank, start in enumerate(starts)}
-        end_states = dict(zip(starts, lark._accepting, strict=True))
+        start_states = {start: state for state, start in enumerate(starts)}
+        end_states = dict(zip(starts, lark._accepting_states, strict=True))
         table = IntParseTable(Rows(lark), start_states, end_states)
-        callbacks: Any = Deferred(lark._larks_callbacks)
+        callbacks: Any = LazyMapping(lark._base_callbacks)
         super().__init__(table, callbacks, lark.options.debug)
         self._lexer, self._native_lexer = lexer, native_lexer
         self._postlex: Any = lark.options.postlex
+        # The settings that the native indenter was built from, if it is in use.
         self._indenter = None
         if self._postlex and not lark._engine.needs_postlex:
             self._indenter = tuple(map(copy, _indenter_settings(self._postlex)))
@@ -111,31 +115,38 @@ class Runner(_Parser):
 
     def parse_from_state(self, state: ParserState[Any], last_token: Token | None = None) -> Any:
         lexer, lexer_state = self._native_lexer, state.lexer.state
-        is_ours = state.lexer.lexer is self._lexer and state.parse_conf.callbacks is self.callbacks
-        is_ours = is_ours and self.is_current()
-        if lexer is None or lexer_state is None or not is_ours or len(state.state_stack) > DEEP:
+        is_unedited = (
+            state.lexer.lexer is self._lexer
+            and state.parse_conf.callbacks is self.callbacks
+            and self.is_current()
+        )
+        is_deep = len(state.state_stack) > MAX_RESUMED_DEPTH
+        if lexer is None or lexer_state is None or not is_unedited or is_deep:
             return super().parse_from_state(state, last_token)
-        tokens, processed = lexer.open(lexer_state, state.position, False), None
+        tokens = lexer.open(lexer_state, state.position)
+        processed = None
         if lexer.engine.needs_postlex:
             processed = iter(self._postlex.process(lexer.checked(tokens, lexer_state, state)))
         stacks = state.state_stack, state.value_stack
-        outcome = lexer.engine.resume(*stacks, last_token, tokens, processed)
+        stopped = lexer.engine.resume(*stacks, last_token, tokens, processed)
         if not tokens.is_stuck:
-            move(lexer_state, tokens.place())
-        return self.conclude(state, outcome)
+            update_state(lexer_state, tokens.place())
+        return self.finish(state, stopped)
 
-    def conclude(self, state: ParserState[Any], outcome: tuple[Any, ...]) -> Any:
-        """Takes over the native stacks, and gives the result or raises as Lark does."""
-        state.state_stack[:], state.value_stack[:], is_complete, token, error = outcome
-        if is_complete:
+    def finish(self, state: ParserState[Any], stopped: dict[str, Any]) -> Any:
+        """Copies the native stacks into `state`, and returns the result or raises as Lark does."""
+        state.state_stack[:] = stopped["states"]
+        state.value_stack[:] = stopped["values"]
+        if stopped["is_complete"]:
             return state.value_stack[-1]
+        token, error = stopped["token"], stopped["error"]
         try:
             if error is not None:
                 raise error
             if token is None:
                 assert self._native_lexer
                 assert state.lexer.state
-                self._native_lexer.refuse(state.lexer.state, state, state.position)
+                self._native_lexer.raise_no_match(state.lexer.state, state, state.position)
             expected = {name for name in self.parse_table.states[state.position] if name.isupper()}
             raise UnexpectedToken(token, expected, state=state)
         except UnexpectedInput as unexpected:
@@ -146,13 +157,17 @@ class Runner(_Parser):
             raise
 
 
-class Tables(LALR_Parser):
-    def __init__(self, runner: Runner) -> None:
-        self.parser = runner
-        self._parse_table: Any = runner.parse_table
+class NativeParser(LALR_Parser):
+    """Lark's `LALR_Parser`, without the analysis of the grammar in its constructor."""
+
+    def __init__(self, loop: NativeLoop) -> None:
+        self.parser = loop
+        self._parse_table: Any = loop.parse_table
 
 
 class Frontend(ParsingFrontend):
+    """The `parser` attribute of a `Lark`, which joins a lexer and a parser."""
+
     skip_lexer = False
 
     def __init__(self, lark: "Lark") -> None:
@@ -166,25 +181,28 @@ class Frontend(ParsingFrontend):
             self.lexer = native_lexer = lark._lexer(lark._engine, options.lexer == "contextual")
         if options.postlex:
             self.lexer = PostLexConnector(self.lexer, options.postlex)
-        self.runner = Runner(lark, self.lexer, native_lexer)
-        self.parser = Tables(self.runner)
-        self._is_used, self._has_postlex = False, bool(options.postlex)
-        # The start state of each `start` for which a whole text needs no Python objects around it.
-        self.shortcuts: dict[str | None, int] = {}
+        self.loop = NativeLoop(lark, self.lexer, native_lexer)
+        self.parser = NativeParser(self.loop)
+        self._is_used = False
+        self._has_postlex = bool(options.postlex)
+        # Maps each `start` that the engine can parse from without these objects to its state.
+        self.direct_starts: dict[str | None, int] = {}
         if native_lexer and not native_lexer.engine.needs_postlex:
-            self.shortcuts.update(self.runner.parse_table.start_states.items())
+            self.direct_starts.update(self.loop.parse_table.start_states.items())
             if len(options.start) == 1:
-                self.shortcuts[None] = 0
+                self.direct_starts[None] = 0
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Whoever replaces a part, such as `lexer`, expects each parse to go through it.
-        if not name.startswith("_") and "shortcuts" in vars(self):
-            self.shortcuts.clear()
+        if not name.startswith("_") and "direct_starts" in vars(self):
+            self.direct_starts.clear()
         super().__setattr__(name, value)
 
     def prepare(self) -> None:
-        """Does at the first parse what Lark leaves until then: it compiles its patterns and takes
-        its callbacks, so edits to those count up to this point."""
+        """Switches to Lark's own lexer if the terminals or callbacks were edited.
+
+        Lark reads those at its first parse, so edits count until then.
+        """
         if self._is_used:
             return
         holder: Any = self.lexer if isinstance(self.lexer, PostLexConnector) else self
@@ -192,13 +210,13 @@ class Frontend(ParsingFrontend):
             holder.lexer = edited
         self._is_used = True
 
-    def shortcut(self, start: str | None) -> int | None:
+    def direct_start(self, start: str | None) -> int | None:
         """The start state, if the engine alone may parse a whole text."""
         if not self._is_used:
             self.prepare()
-        if self._has_postlex and not self.runner.is_current():
+        if self._has_postlex and not self.loop.is_current():
             return None
-        return self.shortcuts.get(start)
+        return self.direct_starts.get(start)
 
     def _make_lexer_thread(self, text: Any) -> Any:
         self.prepare()
@@ -210,7 +228,7 @@ class Frontend(ParsingFrontend):
 
     @cached_property
     def parser_conf(self) -> ParserConf:  # type: ignore[override]
-        conf = ParserConf(self._lark.rules, self.runner.callbacks, self.options.start)
+        conf = ParserConf(self._lark.rules, self.loop.callbacks, self.options.start)
         conf.parser_type = "lalr"
         return conf
 

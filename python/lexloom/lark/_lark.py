@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
-from lark import Lark as LarksOwn
+from lark import Lark as BaseLark
 from lark import Token, logger
 from lark.exceptions import ConfigurationError, GrammarError, LexError, UnexpectedInput
 from lark.grammar import NonTerminal, Rule
@@ -14,22 +14,31 @@ from lark.lexer import LexerState, TerminalDef, has_interegular
 from lark.load_grammar import Grammar
 from lark.utils import TextSlice
 
-from lexloom import RuleError, _native
+from lexloom import RuleError, _native, _pickles
 from lexloom.lark import _engine, _options, _parts
 from lexloom.lark._frontend import Frontend
-from lexloom.lark._imports import Importer, shown
-from lexloom.lark._lexer import NativeLexer, move
+from lexloom.lark._imports import Importer, display_name
+from lexloom.lark._lexer import NativeLexer, update_state
 from lexloom.lark._versions import LARK
-from lexloom.lark._views import Views
+from lexloom.lark._views import LazyAttributes
 
-# The attributes that a copy makes anew. Any others, such as those of a subclass, go with it.
+# The attributes that are rebuilt when a pickle is loaded. All others, such as those of a subclass,
+# are stored in it.
 REBUILT = {
     *("options", "parser", "terminals", "rules", "ignore_tokens", "lexer_conf", "_terminals_dict"),
-    *("_native", "_states", "_accepting", "_engine", "_engine_of_all", "_frontend", "_built"),
-    *("_callbacks", "_parse_tree_builder", "lexer", "_unused_lexer", "_built_callbacks"),
+    *(
+        "_native",
+        "_state_count",
+        "_accepting_states",
+        "_engine",
+        "_engine_with_ignored",
+        "_frontend",
+        "_built_options",
+    ),
+    *("_callbacks", "_parse_tree_builder", "lexer", "_initial_lexer", "_built_callbacks"),
 }
-# The steps of Lark's constructor that ours does without. A subclass that has its own needs them.
-STEPS = "_build_lexer", "_build_parser", "_prepare_callbacks"
+# Our constructor skips these steps of Lark's. If a subclass overrides one, Lark's constructor runs.
+BUILD_STEPS = "_build_lexer", "_build_parser", "_prepare_callbacks"
 
 
 class Compiled(Grammar):
@@ -42,8 +51,17 @@ class Compiled(Grammar):
         return self._parts
 
 
-class Lark(Views):
-    """Takes the arguments of `lark.Lark`, with `parser="lalr"`, or `None` for a lexer alone."""
+class Lark(LazyAttributes):
+    """A subclass of `lark.Lark` that builds and parses natively, and gives the same results.
+
+    `grammar` is a string or a text file, and the options are those of `lark.Lark`. The option
+    `parser` must be `"lalr"`, or `None` with `lexer="basic"` for a lexer alone.
+
+    >>> from lexloom.lark import Lark
+    >>> parser = Lark('start: WORD "=" INT\\n%import common (WORD, INT)', parser="lalr")
+    >>> parser.parse("width=80").children
+    [Token('WORD', 'width'), Token('INT', '80')]
+    """
 
     def __init__(self, grammar: Any, **options: Any) -> None:
         self.options = _options.checked(options)
@@ -65,20 +83,22 @@ class Lark(Views):
         always_accept = [] if postlex is None else list(postlex.always_accept)
         if isinstance(grammar, Grammar):
             self.grammar = grammar
-            self._take_parts(*grammar.compile(self.options.start, set(always_accept)))
+            self._adopt_compiled(*grammar.compile(self.options.start, set(always_accept)))
         else:
             self._read(grammar, always_accept)
         if self.options.edit_terminals:
             self._edit_terminals(self.options.edit_terminals)
         if self.options.priority != "normal":
             self._native.change_priorities(self.options.priority == "invert")
+            # Any terminals that were made for `edit_terminals` have the old priorities.
             vars(self).pop("terminals", None)
         self._build()
         self._warn()
 
     def _may_run_natively(self) -> bool:
         has_own_steps = any(
-            getattr(type(self), name, None) is not getattr(LarksOwn, name, None) for name in STEPS
+            getattr(type(self), name, None) is not getattr(BaseLark, name, None)
+            for name in BUILD_STEPS
         )
         return not has_own_steps and LARK.is_usable()
 
@@ -88,11 +108,12 @@ class Lark(Views):
             edit(terminal)
         edited = [terminal.name for terminal in self.terminals]
         if edited == names:
-            self._native.edit_terminals([*map(_parts.terminal_fields, self.terminals)])
+            self._native.edit_terminals([*map(_parts.from_terminal, self.terminals)])
             return
+        # Renaming a terminal changes which rules refer to it, so the grammar is put together anew.
         if missing := set(self.ignore_tokens) - set(edited):
             raise LexError(f"edit_terminals renamed terminals that are ignored: {missing}")
-        self._take_parts(self.terminals, self.rules, self.ignore_tokens)
+        self._adopt_compiled(self.terminals, self.rules, self.ignore_tokens)
 
     def _read(self, grammar: str, always_accept: list[str]) -> None:
         if not isinstance(grammar, str):
@@ -100,7 +121,7 @@ class Lark(Views):
         if self.options.use_bytes and not grammar.isascii():
             raise ConfigurationError("under use_bytes=True, the grammar must be ASCII")
         self.source_grammar = grammar
-        source, options = (shown(self.source_path), grammar), self.options
+        source, options = (display_name(self.source_path), grammar), self.options
         importer = Importer(self.source_path, options.import_paths or [])
         try:
             self._native = _native.LarkGrammar(
@@ -109,14 +130,15 @@ class Lark(Views):
         except RuleError as error:
             raise GrammarError(str(error)) from None
 
-    def _take_parts(self, terminals: Any, rules: Any, ignored: Any) -> None:
-        fields = [*map(_parts.terminal_fields, terminals)], [*map(_parts.rule_fields, rules)]
+    def _adopt_compiled(self, terminals: Any, rules: Any, ignored: Any) -> None:
+        """Makes the native grammar from Lark's own objects."""
+        fields = [*map(_parts.from_terminal, terminals)], [*map(_parts.from_rule, rules)]
         self._native = _native.LarkGrammar.from_parts(*fields, list(ignored), self.options.start)
 
     def _build(self) -> None:
         options = self.options
         try:
-            self._states, self._accepting = self._native.build(options.strict)
+            self._state_count, self._accepting_states = self._native.build(options.strict)
         except RuleError as error:
             raise GrammarError(str(error)) from None
         self._build_engine(options.options)
@@ -124,21 +146,23 @@ class Lark(Views):
 
     def _build_lexer_alone(self) -> None:
         """Puts a native lexer in the place of the one that Lark's constructor made."""
-        terminals = [*map(_parts.terminal_fields, self.terminals)]
-        rules = [_parts.rule_fields(Rule(NonTerminal("start"), []))]
+        terminals = [*map(_parts.from_terminal, self.terminals)]
+        # The engine needs some grammar, though only its lexer will run.
+        rules = [_parts.from_rule(Rule(NonTerminal("start"), []))]
         self._native = _native.LarkGrammar.from_parts(
             terminals, rules, list(self.ignore_tokens), ["start"]
         )
-        self._native.build(False)
+        self._native.build(is_strict=False)
         self._build_engine(self.options.options | {"lexer": "basic", "transformer": None})
-        self.lexer = self._unused_lexer = self._lexer(self._engine, False)
+        self.lexer = self._initial_lexer = self._lexer(self._engine, is_contextual=False)
 
     def _build_engine(self, options: dict[str, Any]) -> None:
-        self._built = LarkOptions(options)
-        self._built_callbacks = dict(self._built.lexer_callbacks or {})
-        self._engine = _engine.engine(self._native, self._built)
+        self._built_options = LarkOptions(options)
+        self._built_callbacks = dict(self._built_options.lexer_callbacks or {})
+        self._engine = _engine.build(self._native, self._built_options)
 
     def _warn(self) -> None:
+        """Logs the conflicts and the overlapping patterns that Lark would."""
         level = logging.WARNING if self.options.debug else logging.DEBUG
         if logger.isEnabledFor(level):
             for terminal, explanation in self._native.conflicts():
@@ -146,7 +170,7 @@ class Lark(Views):
         # Lark's lexers look for patterns that overlap as they are made, through `interegular`.
         warns = has_interegular and logger.isEnabledFor(logging.WARNING)
         if (self.options.strict or warns) and isinstance(self.options.lexer, str):
-            self._larks_lexer()
+            self._base_lexer()
 
     def parse(
         self,
@@ -154,80 +178,104 @@ class Lark(Views):
         start: str | None = None,
         on_error: Callable[[UnexpectedInput], bool] | None = None,
     ) -> Any:
-        """As `lark.Lark.parse`."""
+        """Parses `text` from the rule `start`, and returns a tree or the transformer's value.
+
+        `on_error` is called with each syntax error, and returns whether to go on.
+        """
         frontend = self._frontend
         if frontend is None or frontend is not self.parser:
             return super().parse(text, start, on_error)
-        first_state = frontend.shortcut(start)
+        first_state = frontend.direct_start(start)
         if first_state is None or on_error is not None or not isinstance(text, (str, bytes)):
             return frontend.parse(text, start=start, on_error=on_error)
-        value, stop = self._engine.parse(text, first_state)
-        if stop is None:
+        value, failure = self._engine.parse(text, first_state)
+        if failure is None:
             return value
+        # Lark's exceptions refer to its lexer and parser objects, so those are made now.
+        stopped, place = failure
         lexer: Any = frontend._make_lexer_thread(text)
-        move(lexer.state, stop[1])
+        update_state(lexer.state, place)
         session = frontend.parser.parse_interactive(lexer, frontend._verify_start(start))
-        return frontend.runner.conclude(session.parser_state, stop[0])
+        return frontend.loop.finish(session.parser_state, stopped)
 
     def lex(self, text: Any, dont_ignore: bool = False) -> Iterator[Token]:
-        """As `lark.Lark.lex`."""
-        if self._built is None:
+        """Returns the tokens of `text`, including the ignored ones if `dont_ignore` is true."""
+        if self._built_options is None:
             return super().lex(text, dont_ignore)
         lexer: Any
         if dont_ignore or not hasattr(self, "lexer"):
             # Lark makes a new lexer for such a call, so every edit counts.
-            engine = self._engine_of_all if dont_ignore else self._engine
-            lexer = None if self._has_edits() else self._lexer(engine, False)
+            engine = self._engine_with_ignored if dont_ignore else self._engine
+            lexer = None if self._has_edits() else self._lexer(engine, is_contextual=False)
         else:
-            if self.lexer is vars(self).pop("_unused_lexer", None):
+            # A lexer alone is compiled at its first use, so edits count until then.
+            if self.lexer is vars(self).pop("_initial_lexer", None):
                 self.lexer = self._edited_lexer() or self.lexer
             lexer = self.lexer
         if not isinstance(lexer, NativeLexer):
             return super().lex(text, dont_ignore)
         state = LexerState(TextSlice.cast_from(text))
-        tokens = lexer.checked(lexer.open(state, None, False), state, None)
+        tokens = lexer.checked(lexer.open(state, None), state, None)
         return self.options.postlex.process(tokens) if self.options.postlex else tokens
 
     def _lexer(self, engine: _native.LarkEngine, is_contextual: bool) -> NativeLexer:
-        return NativeLexer(engine, is_contextual, lambda: self._terminals_dict, self._larks_lexer)
+        return NativeLexer(engine, is_contextual, lambda: self._terminals_dict, self._base_lexer)
 
     @cached_property
-    def _engine_of_all(self) -> _native.LarkEngine:
-        assert self._built
-        return _engine.engine(self._native, self._built, ignores=False)
+    def _engine_with_ignored(self) -> _native.LarkEngine:
+        assert self._built_options
+        return _engine.build(self._native, self._built_options, ignores=False)
 
     def _load(self, f: Any, **kwargs: Any) -> Self:
         if not self._may_run_natively():
             return super()._load(f, **kwargs)
-        saved = LarksOwn.__new__(LarksOwn)._load(f, **kwargs)
-        parts = saved.terminals, saved.rules, saved.lexer_conf.ignore
+        saved = BaseLark.__new__(BaseLark)._load(f, **kwargs)
         kept = {name: vars(saved)[name] for name in {"source_path", "grammar"} & {*vars(saved)}}
-        self.__setstate__((saved.options.options, parts, kept))
+        ignored = saved.lexer_conf.ignore
+        self._restore(saved.options.options, saved.terminals, saved.rules, ignored, kept)
         return self
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        kept = {name: value for name, value in vars(self).items() if name not in REBUILT}
-        # The terminals are edited already, and the function that did so may not pickle.
-        options = self.options.options | {"edit_terminals": None}
-        return options, (self.terminals, self.rules, list(self.lexer_conf.ignore)), kept
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickles.pack(
+            # The terminals are edited already, and the function that did so may not pickle.
+            options=self.options.options | {"edit_terminals": None},
+            terminals=self.terminals,
+            rules=self.rules,
+            ignored=list(self.lexer_conf.ignore),
+            attributes={name: value for name, value in vars(self).items() if name not in REBUILT},
+        )
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        options, parts, kept = state
+    def __setstate__(self, state: dict[str, Any] | tuple[Any, ...]) -> None:
+        if isinstance(state, tuple):
+            # This is a pickle of version 1.
+            options, (terminals, rules, ignored), attributes = state
+            self._restore(options, terminals, rules, ignored, attributes)
+        else:
+            self._restore(**_pickles.unpack(state))
+
+    def _restore(
+        self,
+        options: dict[str, Any],
+        terminals: list[TerminalDef],
+        rules: list[Rule],
+        ignored: list[str],
+        attributes: dict[str, Any],
+    ) -> None:
         is_native = self._may_run_natively()
         if is_native and options["parser"] is not None:
-            vars(self).update(kept, options=_options.checked(options))
-            self._take_parts(*parts)
+            vars(self).update(attributes, options=_options.checked(options))
+            self._adopt_compiled(terminals, rules, ignored)
             self._build()
             return
-        # The parts have their priorities and edits already.
-        done = {
+        # Lark's constructor must not apply the priorities and the edits a second time.
+        already_applied = {
             "priority": "normal",
             "edit_terminals": None,
             "cache": False,
             "cache_grammar": False,
         }
-        super().__init__(Compiled(parts), **options | done)
+        super().__init__(Compiled((terminals, rules, ignored)), **options | already_applied)
         del self.grammar
-        vars(self).update(kept, options=_options.checked(options))
+        vars(self).update(attributes, options=_options.checked(options))
         if is_native:
             self._build_lexer_alone()

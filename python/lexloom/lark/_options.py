@@ -1,4 +1,4 @@
-"""Checks Lark's options, and settles those that are left to `"auto"`."""
+"""Checks Lark's options, and resolves those that are left to `"auto"`."""
 
 from importlib import import_module
 from typing import Any
@@ -9,6 +9,7 @@ from lark.lexer import Lexer
 
 
 def checked(given: dict[str, Any]) -> LarkOptions:
+    """Raises `ConfigurationError` where Lark would, and for what Lexloom lacks."""
     if (parser := given.get("parser", "earley")) not in ("lalr", None):
         asked = f"{parser!r}" if "parser" in given else "Lark's default, 'earley'"
         raise ConfigurationError(

@@ -1,4 +1,4 @@
-"""Lark's terminals and rules, to and from the plain values of the native grammar."""
+"""Converts Lark's terminals and rules to and from the dictionaries of the native grammar."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,63 +7,98 @@ from typing import Any
 from lark.grammar import NonTerminal, Rule, RuleOptions, Symbol, Terminal
 from lark.lexer import PatternRE, PatternStr, TerminalDef, Token
 
-
-def label(name: str, is_spelt: bool) -> str:
-    """Lark keeps a rule's name as the token that it was read as."""
-    return Token("RULE", name) if is_spelt else name
+Fields = dict[str, Any]
 
 
-def terminals(fields: Iterable[Any]) -> list[TerminalDef]:
-    return [
-        TerminalDef(name, (PatternRE if is_regex else PatternStr)(text, flags, raw), priority)
-        for name, is_regex, text, flags, raw, priority in fields
-    ]
+def label(name: str, is_token: bool) -> str:
+    """The name of a node. Where it is a rule's name as written, Lark keeps it as a `Token`."""
+    return Token("RULE", name) if is_token else name
 
 
-def terminal_fields(terminal: TerminalDef) -> tuple[Any, ...]:
-    pattern, flags = terminal.pattern, "".join(sorted(terminal.pattern.flags))
-    # A lone surrogate can only be handed over as an escape.
-    text = pattern.value.encode(errors="backslashreplace").decode()
-    return terminal.name, pattern.type == "re", text, flags, pattern.raw, terminal.priority
+def to_terminal(fields: Fields) -> TerminalDef:
+    kind = PatternRE if fields["is_regex"] else PatternStr
+    pattern = kind(fields["text"], fields["flags"], fields["literal"])
+    return TerminalDef(fields["name"], pattern, fields["priority"])
 
 
-def with_sorted_flags(fields: Iterable[Any]) -> list[tuple[Any, ...]]:
-    """The native grammar's terminals, as `terminal_fields` would give them."""
-    return [
-        (name, is_regex, text, "".join(sorted(set(flags))), raw, priority)
-        for name, is_regex, text, flags, raw, priority in fields
-    ]
+def from_terminal(terminal: TerminalDef) -> Fields:
+    pattern = terminal.pattern
+    return {
+        "name": terminal.name,
+        "is_regex": pattern.type == "re",
+        # Rust's strings cannot hold a lone surrogate, so it is passed as an escape.
+        "text": pattern.value.encode(errors="backslashreplace").decode(),
+        "flags": "".join(sorted(pattern.flags)),
+        "literal": pattern.raw,
+        "priority": terminal.priority,
+    }
 
 
-def rules(fields: Iterable[Any]) -> list[Rule]:
-    made = []
+def normalized(terminal: Fields) -> Fields:
+    """A terminal of the native grammar, as `from_terminal` would return it."""
+    return terminal | {"flags": "".join(sorted(set(terminal["flags"])))}
+
+
+def to_rules(productions: Iterable[Fields]) -> list[Rule]:
+    """Lark's `Rule` is one production. Its `order` counts the productions of its nonterminal."""
+    rules = []
     orders = Counter[str]()
-    for rule, parts, holes_after, alias, priority in fields:
-        name, is_spelt, template, collapses, keeps_tokens = rule
-        symbols: list[Symbol] = []
-        holes: list[bool] = []
-        for symbol, is_terminal, is_dropped, holes_before in parts:
-            symbols.append(Terminal(symbol, is_dropped) if is_terminal else NonTerminal(symbol))
-            holes += [True] * holes_before + [False]
-        holes += [True] * holes_after
-        source = template and label(template, is_spelt)
-        options = RuleOptions(keeps_tokens, collapses, priority, source, tuple(holes * any(holes)))
-        origin = NonTerminal(label(name, is_spelt and not template))
-        made.append(Rule(origin, symbols, orders[name], alias, options))
-        orders[name] += 1
-    return made
+    for fields in productions:
+        rules.append(_to_rule(fields, orders[fields["name"]]))
+        orders[fields["name"]] += 1
+    return rules
 
 
-def rule_fields(rule: Rule) -> tuple[Any, ...]:
-    options, name = rule.options, rule.origin.name
+def _to_rule(fields: Fields, order: int) -> Rule:
+    symbols: list[Symbol] = []
+    # This has a `True` for each placeholder and a `False` for each symbol.
+    empty_indices: list[bool] = []
+    for part in fields["parts"]:
+        if part["is_terminal"]:
+            symbols.append(Terminal(part["name"], part["is_dropped"]))
+        else:
+            symbols.append(NonTerminal(part["name"]))
+        empty_indices += [True] * part["holes_before"] + [False]
+    empty_indices += [True] * fields["holes_after"]
+
+    template, is_token = fields["template"], fields["is_named_in_text"]
+    options = RuleOptions(
+        keep_all_tokens=fields["keeps_tokens"],
+        expand1=fields["collapses"],
+        priority=fields["priority"],
+        template_source=template and label(template, is_token),
+        empty_indices=tuple(empty_indices) if any(empty_indices) else (),
+    )
+    origin = NonTerminal(label(fields["name"], is_token and not template))
+    return Rule(origin, symbols, order, fields["alias"], options)
+
+
+def from_rule(rule: Rule) -> Fields:
+    options = rule.options
+    # The number of placeholders before each symbol, and then the number after the last.
     holes = [0]
-    for is_hole in options.empty_indices or [False] * len(rule.expansion):
-        holes[-1:] = [holes[-1] + 1] if is_hole else [holes[-1], 0]
+    for is_placeholder in options.empty_indices or [False] * len(rule.expansion):
+        if is_placeholder:
+            holes[-1] += 1
+        else:
+            holes.append(0)
     parts = [
-        (part.name, part.is_term, getattr(part, "filter_out", False) and not keeps, before)
-        for keeps in [options.keep_all_tokens]
-        for part, before in zip(rule.expansion, holes, strict=False)
+        {
+            "name": symbol.name,
+            "is_terminal": symbol.is_term,
+            "is_dropped": getattr(symbol, "filter_out", False) and not options.keep_all_tokens,
+            "holes_before": holes_before,
+        }
+        for symbol, holes_before in zip(rule.expansion, holes, strict=False)
     ]
-    is_spelt = isinstance(options.template_source or name, Token)
-    own = name, is_spelt, options.template_source, options.expand1, options.keep_all_tokens
-    return own, parts, holes[-1], rule.alias, options.priority
+    return {
+        "name": rule.origin.name,
+        "is_named_in_text": isinstance(options.template_source or rule.origin.name, Token),
+        "template": options.template_source,
+        "collapses": options.expand1,
+        "keeps_tokens": options.keep_all_tokens,
+        "parts": parts,
+        "holes_after": holes[-1],
+        "alias": rule.alias,
+        "priority": options.priority,
+    }

@@ -1,4 +1,8 @@
-"""Fills new trees. The interpreter stores an attribute five times as fast as its C interface."""
+"""Sets the attributes of the trees that native code makes.
+
+This is done in Python because the interpreter's specialized bytecode stores an attribute five times
+as fast as its C interface does.
+"""
 
 from typing import Any
 
@@ -9,7 +13,7 @@ def fill(tree: Any, data: Any, children: Any) -> None:
     tree._meta = None
 
 
-def fill_placed(
+def fill_positioned(
     tree: Any,
     data: Any,
     children: Any,

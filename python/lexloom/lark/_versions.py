@@ -1,11 +1,11 @@
-"""The releases of Lark that are tested, and the sample that any other must agree on."""
+"""The releases of Lark that are tested, and a sample on which any other must agree with ours."""
 
 import contextlib
 from typing import Any
 
 import lark
 import lark.tree
-from lark import Lark as LarksOwn
+from lark import Lark as BaseLark
 
 from lexloom._versions import Adapter, Tested, release
 
@@ -44,7 +44,7 @@ def refuse_old_release() -> None:
 
 
 def has_known_trees() -> bool:
-    """Whether `Tree` and `Meta` are such that `_stores.py` does all that their constructors do."""
+    """Whether `_stores.py` does everything that the constructors of `Tree` and `Meta` do."""
     tree, meta = lark.tree.Tree, lark.tree.Meta
     for kind in (tree, meta):
         is_larks = getattr(vars(kind).get("__init__"), "__globals__", None) is vars(lark.tree)
@@ -54,22 +54,23 @@ def has_known_trees() -> bool:
     return vars(tree("", [])) == stored and vars(meta()) == {"empty": True}
 
 
-def _described(value: Any) -> Any:
-    """All that can be read from a result, in a form that compares equal only if all of it does."""
+def _describe(value: Any) -> Any:
+    """Converts a result to plain data, so that a comparison covers every attribute."""
     if isinstance(value, list):
-        return [_described(item) for item in value]
+        return [_describe(item) for item in value]
     if not isinstance(value, lark.Tree | lark.Token | lark.tree.Meta):
         return type(value), value
     slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
     names = [*getattr(value, "__dict__", ()), *slots]
-    attributes = {name: _described(getattr(value, name, ...)) for name in names}
+    attributes = {name: _describe(getattr(value, name, ...)) for name in names}
     if isinstance(value, lark.Tree):
-        # Lark's name of a rule is a token that knows its place in the grammar, and ours does not.
+        # In Lark this token has its position in the grammar, and ours has none.
         attributes["data"] = repr(value.data)
     return type(value), str(value) if isinstance(value, str) else None, attributes
 
 
 def _behaviour(kind: type[lark.Lark]) -> list[Any]:
+    """The results and errors that the class `kind` gives for the sample."""
     from lark.indenter import PythonIndenter
 
     class Blocks(PythonIndenter):
@@ -88,22 +89,22 @@ def _behaviour(kind: type[lark.Lark]) -> list[Any]:
     for options in variants:
         parser = kind(GRAMMAR, parser="lalr", postlex=Blocks(), **options)
         seen.append(sorted(repr(terminal) for terminal in parser.terminals))
-        seen.append(_described(list(parser.lex(TEXTS[0]))))
+        seen.append(_describe(list(parser.lex(TEXTS[0]))))
         for text in TEXTS:
             try:
-                seen.append(_described(parser.parse(text)))
+                seen.append(_describe(parser.parse(text)))
             except lark.UnexpectedInput as error:
                 seen.append((type(error), sorted(vars(error)), sorted(str(error).splitlines())))
             # The indenter starts afresh on recovery, and then asserts at a closing bracket.
             with contextlib.suppress(lark.UnexpectedInput, AssertionError):
-                seen.append(_described(parser.parse(text, on_error=lambda _: True)))
+                seen.append(_describe(parser.parse(text, on_error=lambda _: True)))
     return seen
 
 
 def _agrees() -> bool:
     from lexloom.lark._lark import Lark
 
-    return has_known_trees() and _behaviour(Lark) == _behaviour(LarksOwn)
+    return has_known_trees() and _behaviour(Lark) == _behaviour(BaseLark)
 
 
 LARK = Adapter(TESTED, agrees=_agrees)

@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-from lark import Lark as LarksOwn
+from lark import Lark as BaseLark
 from lark.common import LexerConf
 from lark.grammar import Rule
 from lark.lark import LarkOptions
@@ -17,28 +17,34 @@ from lexloom.lark import _parts
 from lexloom.lark._frontend import Frontend
 
 
-class Views(LarksOwn):
+class LazyAttributes(BaseLark):
+    """The attributes that Lark's constructor would set, and the detection of edits to them."""
+
     _native: _native.LarkGrammar
-    # There is none where Lark's own code runs, or there is no parser.
+    # It is `None` if Lark's own code runs, or if there is only a lexer.
     _frontend: Frontend | None = None
-    # The options as they were when the engine was built. There are none where Lark's own code runs.
-    _built: LarkOptions | None = None
+    # The options as they were when the engine was built, or `None` if Lark's own code runs.
+    _built_options: LarkOptions | None = None
     _built_callbacks: dict[str, Any]
 
-    def _larks_callbacks(self) -> Any:
+    def _base_callbacks(self) -> Any:
         # Lark would have made these when it was built, from the options of that time.
-        assert self._built
-        early = LarksOwn.__new__(LarksOwn)
-        early.options, early.rules, early.terminals = self._built, self.rules, self.terminals
-        early._prepare_callbacks()
-        return early._callbacks
+        assert self._built_options
+        helper = BaseLark.__new__(BaseLark)
+        helper.options, helper.rules, helper.terminals = (
+            self._built_options,
+            self.rules,
+            self.terminals,
+        )
+        helper._prepare_callbacks()
+        return helper._callbacks
 
     def _ignored(self) -> list[str]:
         return [name for name, _, is_ignored in self._native.regexes() if is_ignored]
 
     @cached_property
     def terminals(self) -> list[TerminalDef]:  # type: ignore[override]
-        return _parts.terminals(self._native.terminals())
+        return [_parts.to_terminal(fields) for fields in self._native.terminals()]
 
     @cached_property
     def _terminals_dict(self) -> dict[str, TerminalDef]:  # type: ignore[override]
@@ -46,7 +52,7 @@ class Views(LarksOwn):
 
     @cached_property
     def rules(self) -> list[Rule]:  # type: ignore[override]
-        return _parts.rules(self._native.productions())
+        return _parts.to_rules(self._native.productions())
 
     @cached_property
     def ignore_tokens(self) -> list[str]:  # type: ignore[override]
@@ -63,7 +69,7 @@ class Views(LarksOwn):
         return self._new_lexer_conf(self.terminals, self.ignore_tokens)
 
     def _new_lexer_conf(self, terminals: Any, ignored: list[str]) -> LexerConf:
-        options = self._built
+        options = self._built_options
         assert options
         conf = LexerConf(
             terminals,
@@ -78,22 +84,23 @@ class Views(LarksOwn):
         conf.lexer_type = options.lexer
         return conf
 
-    def _larks_lexer(self, conf: LexerConf | None = None) -> Lexer:
+    def _base_lexer(self, conf: LexerConf | None = None) -> Lexer:
         conf = conf or self.lexer_conf
         if self._frontend is None or conf.lexer_type != "contextual":
             return BasicLexer(conf)
-        rows: Any = self._frontend.runner.parse_table.states
+        rows: Any = self._frontend.loop.parse_table.states
         return ContextualLexer(conf, rows, [*conf.postlex.always_accept] if conf.postlex else ())
 
     def _edited_lexer(self) -> Lexer | None:
         """Lark's own lexer, if patterns or callbacks were edited after the engine was built."""
         if not self._has_edits():
             return None
-        # Lark ranks its terminals when it is built, and reads them again only now.
-        ranked = {own.name: own for own in _parts.terminals(self._native.terminals())}
+        # Lark sorts its terminals when it is built, but compiles their patterns at the first
+        # parse. So the lexer is built from the unedited terminals, which then get the edits.
+        ranked = {fields["name"]: _parts.to_terminal(fields) for fields in self._native.terminals()}
         conf = self._new_lexer_conf(list(ranked.values()), self._ignored())
         conf.callbacks = self.lexer_conf.callbacks
-        lexer = self._larks_lexer(conf)
+        lexer = self._base_lexer(conf)
         for terminal in self.terminals:
             if terminal.name in ranked:
                 ranked[terminal.name].pattern = terminal.pattern
@@ -101,16 +108,17 @@ class Views(LarksOwn):
         return lexer
 
     def _has_edits(self) -> bool:
-        """Whether the objects that were handed out now describe another lexer than ours."""
-        assert self._built
+        """Whether the user has edited an attribute that the native lexer was built from."""
+        assert self._built_options
+        # A cached property is in here only if it has been read.
         handed_out = vars(self)
-        if (self._built.lexer_callbacks or {}) != self._built_callbacks:
+        if (self._built_options.lexer_callbacks or {}) != self._built_callbacks:
             return True
         if "ignore_tokens" in handed_out and set(self.ignore_tokens) != set(self._ignored()):
             return True
         if "terminals" in handed_out:
-            fields = [*map(_parts.terminal_fields, self.terminals)]
-            if fields != _parts.with_sorted_flags(self._native.terminals()):
+            fields = [*map(_parts.from_terminal, self.terminals)]
+            if fields != [*map(_parts.normalized, self._native.terminals())]:
                 return True
         if "lexer_conf" not in handed_out:
             return False

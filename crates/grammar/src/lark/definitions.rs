@@ -204,6 +204,8 @@ impl<'a> Loader<'a> {
         let import = Import { from: span.source, from_name, is_relative, path: file };
         self.importer.load(import).map_err(|error| match error.place() {
             Some(_) => error,
+            // The importer may have put an exception of its own into the source.
+            None if error.kind() == lexloom_core::ErrorKind::Interrupted => error,
             None => self.sources.error(span, error.to_string()).with_kind(error.kind()),
         })
     }

@@ -1,57 +1,78 @@
-//! The choices that go into a [`Parser`].
+//! The options of a [`Parser`], and the reading of its grammar.
 
 use super::Parser;
-use crate::tree::Shapes;
 use crate::{
-    Files, Grammar, Importer, Indentation, Indenter, Language, LarkOptions, Program, ScanOptions,
-    Scanner, Source, Syntax, Tables,
+    Files, Grammar, Importer, Indentation, Language, LarkOptions, Source, Syntax, Tables, Terminal,
 };
-use lexloom_core::Result;
-use lexloom_core::memory;
-use lexloom_grammar::grammar_error;
+use lexloom_core::{Result, memory};
 use lexloom_lexer::Lexer;
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-/// Sets up a [`Parser`].
+/// Builds a [`Parser`] with options. [`Parser::builder`] makes one.
+///
+/// ```
+/// use lexloom_parser::Parser;
+///
+/// let parser = Parser::builder()
+///     .starts(["pair"])
+///     .keep_all_tokens(true)
+///     .build("pair: WORD \"=\" WORD\n%import common.WORD")?;
+/// assert_eq!(parser.parse("a=b")?.root().to_string(), r#"(pair "a" "=" "b")"#);
+/// # Ok::<(), lexloom_parser::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Builder {
-    lark: LarkOptions,
+    pub(super) lark: LarkOptions,
     files: Files,
-    is_basic: bool,
-    has_placeholders: bool,
-    indentation: Option<Indentation>,
-    /// Whether the start rules were chosen, and are not the language's own.
+    pub(super) is_contextual: bool,
+    pub(super) has_placeholders: bool,
+    pub(super) indentation: Option<Indentation>,
+    /// Whether the caller chose the start rules. If not, each language has its own default.
     has_starts: bool,
     language: Option<Language>,
-    lexer: Option<Arc<Lexer>>,
+    pub(super) lexer: Option<Arc<Lexer>>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        let (lark, files, has_starts, language, lexer) = Default::default();
         Self {
-            lark,
-            files,
-            is_basic: false,
+            lark: LarkOptions::default(),
+            files: Files::default(),
+            is_contextual: true,
             has_placeholders: true,
             indentation: None,
-            has_starts,
-            language,
-            lexer,
+            has_starts: false,
+            language: None,
+            lexer: None,
         }
     }
 }
 
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("starts", &self.has_starts.then_some(&self.lark.starts))
+            .field("language", &self.language)
+            .field("import_paths", &self.files.search_paths)
+            .field("keep_all_tokens", &self.lark.keeps_all_tokens)
+            .field("placeholders", &self.has_placeholders)
+            .field("contextual", &self.is_contextual)
+            .field("indentation", &self.indentation)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Builder {
-    /// The rules that a parse may start from, in place of the grammar's own. The first is the default.
+    /// Sets the rules that a parse may start from, in place of the grammar's own. The first is the default.
     pub fn starts(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.lark.starts = rules.into_iter().map(Into::into).collect();
         self.has_starts = true;
         self
     }
 
-    /// The grammar's language, in place of the one that its file's ending stands for.
+    /// Sets the grammar's language, in place of the one that its file's extension stands for.
     pub fn language(mut self, language: Language) -> Self {
         self.language = Some(language);
         self
@@ -69,25 +90,26 @@ impl Builder {
         self
     }
 
-    /// Whether trees keep punctuation too.
+    /// Sets whether trees keep punctuation too. By default they do not.
     pub fn keep_all_tokens(mut self, yes: bool) -> Self {
         self.lark.keeps_all_tokens = yes;
         self
     }
 
-    /// Whether a missing `[optional part]` leaves placeholders, as it does by default.
+    /// Sets whether a missing `[optional part]` leaves placeholders, as it does by default.
     pub fn placeholders(mut self, yes: bool) -> Self {
         self.has_placeholders = yes;
         self
     }
 
-    /// Whether only the terminals that the parser can take next are tried, as by default.
+    /// Sets whether the lexer tries only the terminals that the parser can accept next, as it does
+    /// by default.
     pub fn contextual(mut self, yes: bool) -> Self {
-        self.is_basic = !yes;
+        self.is_contextual = yes;
         self
     }
 
-    /// What patterns mean.
+    /// Sets whether patterns mean what they do in Python's `re`, or in its `regex` module.
     pub fn syntax(mut self, syntax: Syntax) -> Self {
         self.lark.syntax = syntax;
         self
@@ -100,18 +122,18 @@ impl Builder {
         self
     }
 
-    /// The parser of a grammar, by default in Lark's language.
+    /// Builds the parser of a grammar, which by default is in Lark's language.
     pub fn build(&self, grammar: &str) -> Result<Parser> {
         let source = Source { name: String::new(), text: grammar.into() };
         self.build_grammar(self.read(source, &mut self.files.clone())?)
     }
 
-    /// The parser of a grammar's file.
+    /// Builds the parser of a grammar's file.
     pub fn build_file(&self, path: impl AsRef<Path>) -> Result<Parser> {
         self.build_grammar(self.read_file(path.as_ref())?)
     }
 
-    /// Reads a grammar's file.
+    /// Reads a grammar's file, without building a parser.
     pub fn read_file(&self, path: &Path) -> Result<Grammar> {
         let language = self.language.unwrap_or_else(|| Language::of_file(path));
         self.read(Source::read(path, language)?, &mut self.files.clone())
@@ -125,66 +147,27 @@ impl Builder {
             Language::Yecc => Grammar::from_yecc(source, starts),
             _ => return Grammar::from_lark(source, &self.lark, importer),
         }?;
-        // The count is that of the grammar's own start rule.
-        grammar.conventions.expected_conflicts.take_if(|_| self.has_starts);
-        let is_garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
-        let mut terminals = grammar.terminals.iter();
-        match terminals
-            .find(|own| is_garbled(&own.name) || own.fixed_text().is_some_and(is_garbled))
-        {
-            Some(own) => Err(grammar.error(own.written, "this token is not UTF-8")),
-            None => Ok(grammar),
+        if self.has_starts {
+            // `%expect` counts the conflicts from the grammar's own start rule.
+            grammar.conventions.expected_conflicts = None;
         }
-    }
-
-    /// The parser of any grammar. Its conflicts must be such as its language allows.
-    pub fn build_grammar(&self, grammar: Grammar) -> Result<Parser> {
-        memory::catch_out_of_memory(|| self.compile(grammar))?
-    }
-
-    fn compile(&self, mut grammar: Grammar) -> Result<Parser> {
-        let (undefined, lexer) = (grammar.undefined(), self.lexer.clone());
-        let tables = Tables::for_parser(&grammar)?;
-        let is_spelt = lexer.is_none() && grammar.conventions.language == Language::Lark;
-        if self.indentation.is_some() && !is_spelt {
-            return Err(grammar_error("indentation needs a Lark grammar with its own terminals"));
-        }
-        let indenter =
-            self.indentation.as_ref().map(|names| Indenter::new(&grammar, names)).transpose();
-        let unused =
-            |name| grammar_error(format!("indentation needs a terminal {name} that a rule uses"));
-        let indenter = indenter.map_err(unused)?;
-        let scanner = is_spelt.then(|| self.scanner(&grammar, &tables)).transpose()?;
-        let program = Program::new(&grammar, &tables, true);
-        let shapes = Shapes::new(&grammar, &program, self.has_placeholders)?;
-        let vocabulary = OnceLock::new();
-        Ok(Parser {
-            grammar,
-            tables,
-            scanner,
-            lexer,
-            vocabulary,
-            undefined,
-            indenter,
-            program,
-            shapes,
-        })
-    }
-
-    /// Compiles a grammar's terminals.
-    pub fn scanner(&self, grammar: &Grammar, tables: &Tables) -> Result<Scanner> {
-        let always_accept = self
-            .lark
-            .always_accept
-            .iter()
-            .filter_map(|name| grammar.terminal_named(name))
-            .collect();
-        let options = ScanOptions {
-            syntax: self.lark.syntax,
-            is_basic: self.is_basic,
-            always_accept,
-            ..ScanOptions::default()
+        // These files may be in any encoding, and what is not UTF-8 was replaced as they were read.
+        let is_garbled = |terminal: &&Terminal| {
+            let mut texts = [Some(&*terminal.name), terminal.fixed_text()].into_iter().flatten();
+            texts.any(|text| text.contains(char::REPLACEMENT_CHARACTER))
         };
-        Scanner::new(grammar, tables, &options, |_, _| false)
+        if let Some(terminal) = grammar.terminals.iter().find(is_garbled) {
+            return Err(grammar.error(terminal.written, "this token is not UTF-8"));
+        }
+        Ok(grammar)
+    }
+
+    /// Builds the parser of any grammar. It may have only the conflicts that its language allows.
+    pub fn build_grammar(&self, mut grammar: Grammar) -> Result<Parser> {
+        memory::catch_out_of_memory(|| {
+            grammar.undefined();
+            let tables = Tables::for_parser(&grammar)?;
+            self.compile(Arc::new(grammar), Arc::new(tables), None)
+        })?
     }
 }

@@ -1,115 +1,114 @@
-//! Why a text does not parse, in words.
+//! Puts syntax errors into words.
 
 use super::Parser;
-use crate::TerminalId;
-use crate::{Grammar, Mistake, Stop, Symbol, Token};
-use lexloom_core::cancel;
-use lexloom_core::{Error, ErrorKind, Place, Text};
+use crate::tokens::Stop;
+use crate::{Grammar, ParseError, Symbol, TerminalId, Token};
+use lexloom_core::{Error, ErrorKind, Place, Text, cancel};
 
-/// The most expected tokens that a message lists.
-const MOST_LISTED: usize = 30;
-
-/// A failed parse.
-#[derive(Debug)]
-pub struct Failure {
-    /// The cause and the place.
-    pub error: Error,
-    /// The terminals that could have come there.
-    pub expected: Vec<TerminalId>,
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self { error, expected: Vec::new() }
-    }
-}
-
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
-        failure.error
-    }
-}
+/// The most expected terminals that a message lists.
+const MAX_LISTED: usize = 30;
+/// The most characters of an unknown token that a message quotes.
+const MAX_QUOTED: usize = 40;
+/// An error's excerpt never starts more than this many code units before the error.
+const EXCERPT_REACH: usize = 256;
 
 impl Parser {
+    /// The error for a parse with the grammar's own terminals that cannot go on.
     #[cold]
-    pub(super) fn failure(&self, stop: Stop, text: Text, expected: Vec<TerminalId>) -> Failure {
-        let syntax = |message: String, Token { start, end, .. }| {
-            Error::new(ErrorKind::Syntax, message).at(text, Place::START, start..end)
-        };
-        let unexpected = |token: Token| syntax(self.unexpected(token, text), token);
-        let error = match stop {
-            Stop::Failed(error) => return error.into(),
+    pub(super) fn explain_stop(&self, stop: Stop, text: Text, expected: Vec<TerminalId>) -> Error {
+        let (message, details) = match stop {
+            Stop::Failed(error) => return error,
             Stop::Dedent { token, .. } => {
-                return syntax("no outer line is indented this far".into(), token).into();
+                let span = token.start..token.end;
+                let details = ParseError { found: None, span, expected: Vec::new() };
+                ("no outer line is indented this far".into(), details)
             }
-            Stop::Unexpected(token) | Stop::NoLineBreak(token) | Stop::NothingOpen(token) => {
-                unexpected(token)
+            Stop::Unexpected(token) | Stop::NoLineBreak(token) | Stop::UnmatchedBracket(token) => {
+                let details = ParseError::at_token(token, expected);
+                (self.unexpected(&details, text), details)
             }
-            Stop::NoMatch(start) => self.token_anywhere(text, start).map_or_else(
-                || {
+            // The lexer tried only the expected terminals. Naming another one that matches is more
+            // helpful than naming a character.
+            Stop::NoMatch(start) => match self.any_token_at(text, start) {
+                Some(token) => {
+                    let details = ParseError::at_token(token, expected);
+                    (self.unexpected(&details, text), details)
+                }
+                None => {
                     let (c, width) = text.char_at(start);
                     let c = char::from_u32(c).unwrap_or(char::REPLACEMENT_CHARACTER);
-                    syntax(
-                        format!("unexpected character {c:?}"),
-                        Token { terminal: Grammar::END, start, end: start + width },
-                    )
-                },
-                unexpected,
-            ),
+                    let details = ParseError { found: None, span: start..start + width, expected };
+                    (format!("unexpected character {c:?}"), details)
+                }
+            },
         };
-        Failure { error: error.with_help(self.listed(&expected)), expected }
+        self.syntax_error(message, details, text, Place::START)
     }
 
-    fn unexpected(&self, Token { terminal, start, end }: Token, text: Text) -> String {
-        const LONGEST: usize = 40;
-        match terminal {
-            Grammar::END => "the input ends too early".into(),
-            _ if terminal == self.undefined => {
-                let chars = text.slice(start..end).chars().take(LONGEST).filter_map(char::from_u32);
-                format!(
-                    "unexpected {:?}, which is no token of the grammar",
-                    String::from_iter(chars)
-                )
-            }
-            _ => format!("unexpected {}", self.grammar.shown(Symbol::Terminal(terminal))),
-        }
-    }
-
-    /// Puts the mistakes of one parse of `text` into words.
-    pub fn explain(&self, text: Text, mistakes: &[Mistake]) -> impl Iterator<Item = Failure> {
-        // More than an error shows of its line.
-        const CONTEXT: usize = 256;
-        // Lines are counted on from one mistake to the next, or many would take quadratic time.
+    /// Puts the `errors` of one parse of `text` into words.
+    pub(crate) fn explain_all(
+        &self,
+        text: Text,
+        errors: &[ParseError],
+    ) -> impl Iterator<Item = Error> {
+        // Lines are counted on from one error to the next, or many errors would take quadratic time.
         let mut origin = Place::START;
-        mistakes.iter().map(move |Mistake { token, expected }| {
-            let from = text.floor_boundary(token.start.saturating_sub(CONTEXT));
-            origin = if from < origin.offset { Place::START } else { origin };
+        errors.iter().map(move |details| {
+            let from = text.floor_boundary(details.span.start.saturating_sub(EXCERPT_REACH));
+            if from < origin.offset {
+                origin = Place::START;
+            }
             origin = origin.after(text.slice(origin.offset..from));
-            let error = Error::new(ErrorKind::Syntax, self.unexpected(*token, text));
-            let error = error.at(
-                text.slice(from..text.len()),
-                origin,
-                token.start - from..token.end - from,
-            );
-            Failure { error: error.with_help(self.listed(expected)), expected: expected.clone() }
+            self.syntax_error(self.unexpected(details, text), details.clone(), text, origin)
         })
     }
 
-    /// The token that starts at `at` if every terminal is allowed.
-    fn token_anywhere(&self, text: Text, at: usize) -> Option<Token> {
-        let scanner = self.scanner.as_ref()?;
-        let mut reading = scanner.begin(at);
-        reading.take_few();
-        let token = cancel::ignore(|| scanner.next(&mut reading, text, scanner.anywhere()));
-        scanner.end(reading);
-        token.ok().filter(|token| token.start == at)
+    /// `origin` is a place in `text` before the error, from which lines are counted.
+    fn syntax_error(
+        &self,
+        message: String,
+        details: ParseError,
+        text: Text,
+        origin: Place,
+    ) -> Error {
+        let from = origin.offset;
+        let span = details.span.start - from..details.span.end - from;
+        Error::new(ErrorKind::Syntax, message)
+            .at(text.slice(from..text.len()), origin, span)
+            .with_help(self.list_expected(&details.expected))
+            .with_source(details)
     }
 
-    fn listed(&self, expected: &[TerminalId]) -> String {
+    /// The message for a token that the parser rejects.
+    fn unexpected(&self, details: &ParseError, text: Text) -> String {
+        match details.found {
+            Some(Grammar::END) => "the input ends too early".into(),
+            Some(terminal) => {
+                format!("unexpected {}", self.grammar.shown(Symbol::Terminal(terminal)))
+            }
+            None => {
+                let chars = text.slice(details.span()).chars().take(MAX_QUOTED);
+                let quoted: String = chars.filter_map(char::from_u32).collect();
+                format!("unexpected {quoted:?}, which is no token of the grammar")
+            }
+        }
+    }
+
+    /// The token that starts at `start` if every terminal is allowed.
+    fn any_token_at(&self, text: Text, start: usize) -> Option<Token> {
+        let matcher = self.contextual_lexer.as_ref()?.matcher();
+        let mut state = matcher.begin(start);
+        state.disable_speculation();
+        let token = cancel::ignore(|| matcher.next(&mut state, text, matcher.all_terminals()));
+        matcher.end(state);
+        token.ok().filter(|token| token.start == start)
+    }
+
+    fn list_expected(&self, expected: &[TerminalId]) -> String {
         let shown = expected.iter().map(|&terminal| self.grammar.shown(Symbol::Terminal(terminal)));
-        let mut shown: Vec<_> = shown.take(MOST_LISTED).collect();
-        if expected.len() > MOST_LISTED {
-            shown.push(format!("one of {} more", expected.len() - MOST_LISTED));
+        let mut shown: Vec<_> = shown.take(MAX_LISTED).collect();
+        if expected.len() > MAX_LISTED {
+            shown.push(format!("one of {} more", expected.len() - MAX_LISTED));
         }
         match shown.split_last() {
             None => String::new(),

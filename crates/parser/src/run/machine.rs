@@ -1,49 +1,65 @@
 //! The shift-reduce loop.
 
-use super::program::cell;
+use super::cell::{PackedAction, Reduction};
 use super::shortcuts::Landing;
-use super::{Events, Program};
-use crate::{Grammar, Stop, Token, TokenSource};
-use crate::{ProductionId, StateId, TerminalId};
+use super::{Listener, Program};
+use crate::tokens::{Stop, TokenSource};
+use crate::{Grammar, StateId, TerminalId, Token};
 use lexloom_core::memory;
-use lexloom_grammar::grammar_error;
+use lexloom_grammar::unstable::grammar_error;
 
-/// Reductions between two pauses.
-const PERIOD: u32 = 1 << 16;
+/// The number of reductions on one token after which the machine checks that it is making progress.
+const PAUSE_PERIOD: u32 = 1 << 16;
 
 /// One symbol on the stack.
 #[derive(Clone, Copy)]
 pub struct Frame<M> {
+    /// The row of the state after the symbol.
     row: u32,
-    /// What [`Events::mark`] gave where the symbol starts.
+    /// What [`Listener::mark`] returned where the symbol starts.
     pub mark: M,
 }
 
 /// What became of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fed {
-    /// It was taken.
+    /// The machine shifted it.
     Shifted,
     /// It was the end of the input, and the parse is complete.
     Accepted,
 }
 
-/// A parse under way.
+/// A variant of [`Machine::step`]. The main loops pass constants, and so get specialized copies.
+#[derive(Clone, Copy)]
+struct StepMode {
+    is_paged: bool,
+    /// Whether a state that has no action for the token makes its default reduction.
+    uses_fallbacks: bool,
+}
+
+impl StepMode {
+    const DENSE: Self = Self { is_paged: false, uses_fallbacks: false };
+    const PAGED: Self = Self { is_paged: true, uses_fallbacks: false };
+}
+
+/// The stack of an LR parse that is under way.
 pub struct Machine<'a, M> {
-    program: &'a Program,
+    pub(super) program: &'a Program,
     stack: Vec<Frame<M>>,
     /// The row of the state on top.
     row: u32,
 }
 
 impl<'a, M: Copy + Default> Machine<'a, M> {
-    /// A machine whose stack holds `states`, unless they are no states of the program. A parse from
-    /// the `n`th start rule begins with the state `n` alone.
-    pub fn new(program: &'a Program, states: &[StateId]) -> Option<Self> {
+    /// A machine whose stack holds `states`. Returns `None` if there are none, or if one is out of
+    /// range. A parse from the `n`th start rule begins with the state `n` alone.
+    pub(crate) fn new(program: &'a Program, states: &[StateId]) -> Option<Self> {
         let mut stack = Vec::with_capacity(states.len() + 31);
         for &state in states {
-            let row = (state.index() < program.fallbacks.len()).then(|| state.0 * program.width)?;
-            stack.push(Frame { row, mark: M::default() });
+            if state.index() >= program.fallbacks.len() {
+                return None;
+            }
+            stack.push(Frame { row: state.0 * program.width, mark: M::default() });
         }
         Some(Self { program, row: stack.last()?.row, stack })
     }
@@ -51,7 +67,7 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
     /// The state on top.
     #[inline(always)]
     pub fn state(&self) -> StateId {
-        StateId(self.program.cell(self.program.is_paged(), self.row))
+        self.program.state(self.program.is_paged(), self.row)
     }
 
     /// All states, from the bottom up.
@@ -61,99 +77,112 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
 
     /// Takes tokens until the parse is complete.
     #[inline(always)]
-    pub fn run<E: Events<Mark = M>>(
+    pub fn run<L: Listener<Mark = M>>(
         &mut self,
-        mut tokens: impl TokenSource<Error = E::Error>,
-        events: &mut E,
-    ) -> Result<(), E::Error> {
+        mut tokens: impl TokenSource<StateId, Error = L::Error>,
+        listener: &mut L,
+    ) -> Result<(), L::Error> {
         if self.program.is_paged() {
-            while self.feed_paged(tokens.next(self.state())?, events)? == Fed::Shifted {}
-        } else {
             loop {
-                let token = tokens.next(StateId(self.program.cell(false, self.row)))?;
-                if self.step(false, false, token, events)? == Fed::Accepted {
-                    break;
+                let token = tokens.next(self.state())?;
+                if self.feed_paged(token, listener)? == Fed::Accepted {
+                    return Ok(());
                 }
             }
         }
-        Ok(())
-    }
-
-    /// Makes all reductions that `token` calls for, and then takes it.
-    #[inline(always)]
-    pub fn feed<E: Events<Mark = M>>(
-        &mut self,
-        token: Token,
-        events: &mut E,
-    ) -> Result<Fed, E::Error> {
-        match self.program.is_paged() {
-            true => self.feed_paged(token, events),
-            false => self.step(false, false, token, events),
+        loop {
+            let token = tokens.next(self.program.state(false, self.row))?;
+            if self.step(StepMode::DENSE, token, listener)? == Fed::Accepted {
+                return Ok(());
+            }
         }
     }
 
-    #[inline(never)]
-    fn feed_paged<E: Events<Mark = M>>(
+    /// Makes all reductions that `token` calls for, and then shifts it.
+    #[inline(always)]
+    pub fn feed<L: Listener<Mark = M>>(
         &mut self,
         token: Token,
-        events: &mut E,
-    ) -> Result<Fed, E::Error> {
-        self.step(true, false, token, events)
+        listener: &mut L,
+    ) -> Result<Fed, L::Error> {
+        if self.program.is_paged() {
+            self.feed_paged(token, listener)
+        } else {
+            self.step(StepMode::DENSE, token, listener)
+        }
     }
 
-    /// Makes the default reductions that come before an error at `token`.
-    #[cold]
-    pub(super) fn fall_back<E: Events<Mark = M, Error = Stop>>(
+    /// Paged tables are rare, so their loop stays out of the callers.
+    #[inline(never)]
+    fn feed_paged<L: Listener<Mark = M>>(
         &mut self,
         token: Token,
-        events: &mut E,
+        listener: &mut L,
+    ) -> Result<Fed, L::Error> {
+        self.step(StepMode::PAGED, token, listener)
+    }
+
+    /// Makes the default reductions that Bison would make before it notices the error at `token`.
+    #[cold]
+    pub(super) fn reduce_by_default<L: Listener<Mark = M, Error = Stop>>(
+        &mut self,
+        token: Token,
+        listener: &mut L,
     ) -> Result<(), Stop> {
-        match self.step(self.program.is_paged(), true, token, events) {
+        let mode = StepMode { is_paged: self.program.is_paged(), uses_fallbacks: true };
+        match self.step(mode, token, listener) {
             Ok(_) | Err(Stop::Unexpected(_)) => Ok(()),
             Err(stop) => Err(stop),
         }
     }
 
-    /// Drops symbols until `error` can be shifted, and shifts it. If it never can, nothing is dropped.
+    /// Pops symbols until the token `error` can be shifted, and shifts it. If no state on the stack
+    /// can shift it, this pops nothing and returns false.
     #[cold]
-    pub(super) fn shift_error<E: Events<Mark = M>>(
+    pub(super) fn shift_error<L: Listener<Mark = M>>(
         &mut self,
         mut error: Token,
-        events: &mut E,
-    ) -> Result<bool, E::Error> {
-        let action = |frame: &Frame<M>| {
-            self.program.cell(self.program.is_paged(), frame.row + 1 + error.terminal.0)
+        listener: &mut L,
+    ) -> Result<bool, L::Error> {
+        let program = self.program;
+        let can_shift = |frame: &Frame<M>| {
+            program.action(program.is_paged(), frame.row, error.terminal).is_shift()
         };
-        let Some(at) = self.stack.iter().rposition(|frame| action(frame) & 3 == cell::SHIFT) else {
-            return Ok(false);
-        };
-        self.stack.drain(at + 1..).rev().for_each(|frame| events.discard(frame.mark, &mut error));
-        self.row = self.stack[at].row;
-        self.feed(Token { end: error.end.max(error.start), ..error }, events).map(|_| true)
+        let Some(top) = self.stack.iter().rposition(can_shift) else { return Ok(false) };
+        for frame in self.stack.drain(top + 1..).rev() {
+            listener.discard(frame.mark, &mut error);
+        }
+        self.row = self.stack[top].row;
+        error.end = error.end.max(error.start);
+        self.feed(error, listener)?;
+        Ok(true)
     }
 
     #[inline(always)]
-    fn step<E: Events<Mark = M>>(
+    fn step<L: Listener<Mark = M>>(
         &mut self,
-        is_paged: bool,
-        falls_back: bool,
+        StepMode { is_paged, uses_fallbacks }: StepMode,
         token: Token,
-        events: &mut E,
-    ) -> Result<Fed, E::Error> {
-        let (program @ Program { reductions, landings, .. }, stack) =
-            (self.program, &mut self.stack);
-        let (mut row, mut fuel, mut last_depth) = (self.row, PERIOD, usize::MAX);
-        let action_in = |row: u32| match program.cell(is_paged, row + 1 + token.terminal.0) {
-            cell::ERROR if falls_back => program.fallbacks[(row / program.width) as usize],
+        listener: &mut L,
+    ) -> Result<Fed, L::Error> {
+        let program @ Program { reductions, landings, .. } = self.program;
+        let stack = &mut self.stack;
+        let action_in = |row: u32| match program.action(is_paged, row, token.terminal) {
+            PackedAction::ERROR if uses_fallbacks => {
+                program.fallbacks[(row / program.width) as usize]
+            }
             action => action,
         };
+        let mut row = self.row;
         let mut action = action_in(row);
-        while action & cell::REDUCE != 0 {
-            let production = ProductionId(action >> 2);
-            let (len, column) = reductions[production];
+        let mut until_pause = PAUSE_PERIOD;
+        let mut depth_at_pause = usize::MAX;
+        while action.is_reduce() {
+            let production = action.production();
+            let Reduction { len, goto_column } = reductions[production];
             let base = stack.len() - len as usize;
-            let goto = stack[base - 1].row + column;
-            if E::SKIPS_UNITS && !is_paged && !falls_back {
+            let goto = stack[base - 1].row + goto_column;
+            if L::SKIPS_UNITS && !is_paged && !uses_fallbacks {
                 let list = program.cell(false, goto) as usize;
                 Landing { row, action } = landings[list + 1 + token.terminal.index()];
             } else {
@@ -161,67 +190,77 @@ impl<'a, M: Copy + Default> Machine<'a, M> {
                 action = action_in(row);
             }
             if len == 0 {
-                let mark = events.mark(token);
-                events.reduce(production, mark, &[])?;
+                let mark = listener.mark(token);
+                listener.reduce(production, mark, &[])?;
                 memory::push(stack, Frame { row, mark });
             } else {
-                events.reduce(production, stack[base].mark, &stack[base..])?;
+                // The new symbol starts where its first part did, so that frame keeps its mark.
+                listener.reduce(production, stack[base].mark, &stack[base..])?;
                 stack[base].row = row;
                 stack.truncate(base + 1);
             }
-            fuel -= 1;
-            if fuel == 0 {
-                // Only a long list that ends here makes so many reductions, and that shrinks the stack.
-                if stack.len() >= last_depth {
-                    return Err(endless().into());
+            until_pause -= 1;
+            if until_pause == 0 {
+                // The end of a long right-recursive list makes this many reductions, but it also
+                // shrinks the stack. Anything else is a cycle in the grammar.
+                if stack.len() >= depth_at_pause {
+                    return Err(endless_loop().into());
                 }
-                (fuel, last_depth) = (PERIOD, stack.len());
-                events.pause()?;
+                until_pause = PAUSE_PERIOD;
+                depth_at_pause = stack.len();
+                listener.pause()?;
             }
         }
-        if action & cell::SHIFT == 0 {
+        if !action.is_shift() {
             self.row = row;
-            return if action == cell::ACCEPT {
-                Ok(Fed::Accepted)
-            } else {
-                Err(Stop::Unexpected(token).into())
-            };
+            if action == PackedAction::ACCEPT {
+                return Ok(Fed::Accepted);
+            }
+            return Err(Stop::Unexpected(token).into());
         }
-        self.row = action >> 3;
-        memory::push(stack, Frame { row: action >> 3, mark: events.mark(token) });
-        events.shift(token, action & 4 != 0).map(|()| Fed::Shifted)
+        self.row = action.next_row();
+        memory::push(stack, Frame { row: action.next_row(), mark: listener.mark(token) });
+        listener.shift(token, action.may_keep_token())?;
+        Ok(Fed::Shifted)
     }
 
-    /// The terminals that could be taken next.
+    /// The terminals that the machine would accept next, with the end of the input last.
     pub fn expected(&self) -> Vec<TerminalId> {
-        let program @ Program { reductions, terminals, error, .. } = self.program;
+        let terminals =
+            TerminalId::first(self.program.terminal_count).skip(1).chain([Grammar::END]);
+        terminals
+            .filter(|&terminal| Some(terminal) != self.program.error && self.would_accept(terminal))
+            .collect()
+    }
+
+    /// Simulates the reductions on `terminal`, because in an LALR(1) table they may end in an error.
+    fn would_accept(&self, terminal: TerminalId) -> bool {
+        let program = self.program;
         let is_paged = program.is_paged();
-        let is_taken = |&terminal: &TerminalId| {
-            // The stack is left as it is: what would be pushed is kept apart.
-            let (mut kept, mut pushed) = (&self.stack[..], Vec::new());
-            let top = |kept: &[Frame<M>], pushed: &[u32]| {
-                pushed.last().copied().unwrap_or(kept[kept.len() - 1].row)
-            };
-            for _ in 0..self.stack.len() * 64 + PERIOD as usize {
-                let action = program.cell(is_paged, top(kept, &pushed) + 1 + terminal.0);
-                if action & cell::REDUCE == 0 {
-                    return action != cell::ERROR
-                        && action != cell::FORBIDDEN
-                        && Some(terminal) != *error;
-                }
-                let (len, column) = reductions[(action >> 2) as usize];
-                kept = &kept[..kept.len() - (len as usize).saturating_sub(pushed.len())];
-                pushed.truncate(pushed.len().saturating_sub(len as usize));
-                pushed.push(program.goto(is_paged, top(kept, &pushed) + column));
-            }
-            false
+        // The simulated stack is a prefix of the real one, followed by the rows in `pushed`.
+        let mut kept = &self.stack[..];
+        let mut pushed = Vec::new();
+        let top = |kept: &[Frame<M>], pushed: &[u32]| {
+            pushed.last().copied().unwrap_or(kept[kept.len() - 1].row)
         };
-        (1..*terminals).map(TerminalId).chain([Grammar::END]).filter(is_taken).collect()
+        // The bound ends the simulation if the grammar has a cycle.
+        for _ in 0..self.stack.len() * 64 + PAUSE_PERIOD as usize {
+            let action = program.action(is_paged, top(kept, &pushed), terminal);
+            if !action.is_reduce() {
+                return action.is_shift() || action == PackedAction::ACCEPT;
+            }
+            let Reduction { len, goto_column } = program.reductions[action.production()];
+            let popped_from_pushed = pushed.len().min(len as usize);
+            pushed.truncate(pushed.len() - popped_from_pushed);
+            kept = &kept[..kept.len() - (len as usize - popped_from_pushed)];
+            pushed.push(program.goto(is_paged, top(kept, &pushed) + goto_column));
+        }
+        false
     }
 }
 
 #[cold]
-pub(super) fn endless() -> Stop {
+pub(super) fn endless_loop() -> Stop {
     let error = grammar_error("the parser reduces without end");
     Stop::Failed(
         error.with_help("a rule derives itself, or over 65,000 empty rules follow each other"),

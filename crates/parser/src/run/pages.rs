@@ -1,45 +1,62 @@
-//! The cells of a large program, in short pages of which equal ones are kept once.
+//! Compresses a large table by cutting it into short pages and storing equal pages once.
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 use lexloom_core::memory;
 use std::hash::BuildHasher;
 
-pub const PAGE: usize = 16;
+/// The number of cells in a page.
+pub const PAGE_LEN: usize = 16;
 
 pub struct Pages {
-    /// The distinct pages.
+    /// The cells of the distinct pages.
     pub cells: Vec<u32>,
-    /// For each page of the whole table, where it lies among them.
-    pub places: Vec<u32>,
+    /// For each page of the whole table, its offset in `cells`.
+    pub offsets: Vec<u32>,
+    /// The offsets of the distinct pages, hashed by their cells.
     known: HashTable<u32>,
     hasher: DefaultHashBuilder,
 }
 
 impl Pages {
-    /// Room for a table of `len` cells. Growing would leave holes in the heap, and room that is never
-    /// touched costs nothing.
+    /// Reserves room for a table of `len` cells. Growing step by step would leave holes in the heap,
+    /// whereas memory that is never touched costs nothing.
     pub fn new(len: usize) -> Self {
-        let (cells, places) = (memory::with_capacity(len / 4), memory::with_capacity(len / PAGE));
-        Self { cells, places, known: HashTable::new(), hasher: DefaultHashBuilder::default() }
-    }
-
-    pub fn add(&mut self, row: &[u32]) {
-        let Self { cells, places, known, hasher } = self;
-        let (pages, mut last) = (row.as_chunks::<PAGE>().0, None);
-        for page in pages {
-            let at = |cells: &[u32], place: u32| {
-                *cells[place as usize..].first_chunk::<PAGE>().expect("pages are whole")
-            };
-            let place = last.filter(|&last| at(cells, last) == *page).unwrap_or_else(|| {
-                let hash = hasher.hash_one(page);
-                known.find(hash, |&place| at(cells, place) == *page).copied().unwrap_or_else(|| {
-                    let place = cells.len() as u32;
-                    cells.extend_from_slice(page);
-                    known.insert_unique(hash, place, |&place| hasher.hash_one(at(cells, place)));
-                    place
-                })
-            });
-            places.push(*last.insert(place));
+        Self {
+            cells: memory::with_capacity(len / 4),
+            offsets: memory::with_capacity(len / PAGE_LEN),
+            known: HashTable::new(),
+            hasher: DefaultHashBuilder::default(),
         }
     }
+
+    /// Appends a row, whose length is a multiple of [`PAGE_LEN`].
+    pub fn add(&mut self, row: &[u32]) {
+        let mut previous = None;
+        for page in row.as_chunks::<PAGE_LEN>().0 {
+            // Most pages equal the one before, and comparing is cheaper than hashing.
+            let offset = match previous {
+                Some(offset) if page_at(&self.cells, offset) == page => offset,
+                _ => self.intern(page),
+            };
+            self.offsets.push(offset);
+            previous = Some(offset);
+        }
+    }
+
+    fn intern(&mut self, page: &[u32; PAGE_LEN]) -> u32 {
+        let Self { cells, known, hasher, .. } = self;
+        let hash = hasher.hash_one(page);
+        if let Some(&offset) = known.find(hash, |&offset| page_at(cells, offset) == page) {
+            return offset;
+        }
+        let offset = cells.len() as u32;
+        cells.extend_from_slice(page);
+        known.insert_unique(hash, offset, |&offset| hasher.hash_one(page_at(cells, offset)));
+        offset
+    }
+}
+
+#[inline]
+fn page_at(cells: &[u32], offset: u32) -> &[u32; PAGE_LEN] {
+    cells[offset as usize..].first_chunk().expect("pages are whole")
 }

@@ -1,158 +1,172 @@
-//! The tables in the form that is quickest to run: one row of cells for each state.
+//! Converts the sparse [`Tables`] into the form that is fastest to run: a row of cells for each state.
 
-use super::pages::{PAGE, Pages};
-use super::shortcuts::{Landing, shortcuts};
-use crate::{Action, Fallback, Grammar, Production, Symbol, Tables};
-use crate::{StateId, TerminalId};
+use super::cell::{PackedAction, Reduction, action_column};
+use super::pages::{PAGE_LEN, Pages};
+use super::shortcuts::{Landing, add_shortcuts};
+use crate::{Action, Fallback, Grammar, RuleId, StateId, Tables, TerminalId};
 use lexloom_core::memory;
 
-/// A program with more cells than this is kept in pages, and takes no shortcuts.
-const MOST_DENSE: usize = 1 << 20;
+/// A table with more cells than this is stored in pages, and has no shortcuts.
+const MAX_DENSE_CELLS: usize = 1 << 20;
 
-/// A cell's two lowest bits say what it does. A goto's cell is the offset of its landings, or in pages its row.
-pub(super) mod cell {
-    pub const ERROR: u32 = 0;
-    pub const ACCEPT: u32 = 4;
-    /// An error at which no default reduction is made.
-    pub const FORBIDDEN: u32 = 8;
-    /// `row << 3 | may stay << 2`.
-    pub const SHIFT: u32 = 1;
-    /// `production << 2`.
-    pub const REDUCE: u32 = 2;
-    /// The same, for a reduction of one symbol that leaves a tree as it is.
-    pub const UNIT: u32 = 3;
+/// Facts about the listener's values that are packed into the actions, where they cost no lookup.
+pub struct Hints {
+    /// For each production, whether it passes the value of its only symbol on unchanged.
+    pub is_unit: Vec<bool>,
+    /// For each state, whether the listener may need the token whose shift leads there.
+    pub may_keep_token: Vec<bool>,
 }
 
-/// What a [`Machine`](super::Machine) runs.
+/// The table that a [`Machine`](super::Machine) runs.
 pub struct Program {
-    /// Each row holds the state's number, its actions by terminal, and its gotos by rule.
-    pub(super) cells: Vec<u32>,
-    /// Where each page of the rows lies among the cells. Empty if the rows lie there whole.
-    pub(super) pages: Vec<u32>,
+    /// The rows, or their distinct pages. In a dense table a goto's cell is an offset into
+    /// `landings`, and in a paged one it is the next row.
+    cells: Vec<u32>,
+    /// For each page of the rows, its offset in `cells`. It is empty if the table is dense.
+    page_offsets: Vec<u32>,
+    /// The number of cells in a row.
     pub(super) width: u32,
-    /// For each state, its action in place of [`cell::ERROR`] once an error has been noted.
-    pub(super) fallbacks: Vec<u32>,
+    /// For each state, the default reduction that it makes once an error has been reported.
+    pub(super) fallbacks: Vec<PackedAction>,
     pub(super) landings: Vec<Landing>,
-    /// For each production, its length and the column of its rule.
-    pub(super) reductions: Vec<(u32, u32)>,
-    /// For each production, whether a token that it drops may have been shifted as one that stays.
-    pub(crate) drops_late: Vec<bool>,
-    pub(super) terminals: u32,
+    pub(super) reductions: Vec<Reduction>,
+    pub(super) terminal_count: usize,
+    /// yacc's `error` terminal, if the grammar recovers from errors.
     pub(super) error: Option<TerminalId>,
 }
 
 impl Program {
-    /// `tables` must be those of `grammar`. For [`Events::SKIPS_UNITS`](super::Events::SKIPS_UNITS),
-    /// a unit is a `?rule` of one child; and with `inlined_units`, a `_rule` of one symbol too.
-    pub fn new(grammar: &Grammar, tables: &Tables, inlined_units: bool) -> Self {
-        let terminals = grammar.terminals.len() as u32;
-        let width = 1 + terminals + grammar.rules.len() as u32;
-        let is_paged = tables.states() as usize * width as usize > MOST_DENSE;
-        let width = if is_paged { width.next_multiple_of(PAGE as u32) } else { width };
-        let reduction = |production: &Production| {
-            (production.parts.len() as u32, 1 + terminals + production.rule.0)
-        };
-        let reductions: Vec<_> = grammar.productions.iter().map(reduction).collect();
-
-        let mut drops_late = vec![false; grammar.productions.len()];
-        let may_stay = tables.state_ids().map(|state| {
-            let is_dropped = |item: &crate::Item| {
-                grammar.productions[item.production].parts[item.dot as usize - 1].is_dropped
-            };
-            let may_stay = !tables.kernel(state).all(|item| is_dropped(&item));
-            let late = tables.kernel(state).filter(|item| may_stay && is_dropped(item));
-            late.for_each(|item| drops_late[item.production] = true);
-            may_stay
+    /// `tables` must be those of `grammar`.
+    pub fn new(grammar: &Grammar, tables: &Tables, hints: &Hints) -> Self {
+        let terminal_count = grammar.terminals.len();
+        let state_count = tables.states() as usize;
+        let mut width = 1 + terminal_count + grammar.rules.len();
+        let is_paged = state_count * width > MAX_DENSE_CELLS;
+        if is_paged {
+            width = width.next_multiple_of(PAGE_LEN);
+        }
+        let writer = RowWriter { grammar, tables, hints, width: width as u32 };
+        let reductions = grammar.productions.iter().map(|production| Reduction {
+            len: production.parts.len() as u32,
+            goto_column: writer.goto_column(production.rule),
         });
-        let may_stay: Vec<bool> = may_stay.collect();
-        let reduces =
-            grammar.production_ids().zip(&grammar.productions).map(|(index, production)| {
-                index.0 << 2
-                    | if is_unit(grammar, production, inlined_units) {
-                        cell::UNIT
-                    } else {
-                        cell::REDUCE
-                    }
-            });
-        let reduces: Vec<u32> = reduces.collect();
-
-        let mut fallbacks = vec![cell::ERROR; tables.states() as usize];
-        let mut fill = |state: StateId, row: &mut [u32]| {
-            row[0] = state.0;
-            match tables.fallback(grammar, state) {
-                Fallback::Never => {}
-                Fallback::Always(only) => row[1..=terminals as usize].fill(reduces[only]),
-                Fallback::OnError(most) => {
-                    fallbacks[state] = reduces[most];
-                    tables.forbidden(state).for_each(|at| row[1 + at.index()] = cell::FORBIDDEN);
-                }
-            }
-            tables.actions(state).for_each(|(terminal, action)| {
-                row[1 + terminal.index()] = match action {
-                    Action::Shift(next) => {
-                        (next.0 * width) << 3 | u32::from(may_stay[next]) << 2 | cell::SHIFT
-                    }
-                    Action::Reduce(production) => reduces[production],
-                };
-            });
-            for &(rule, next) in tables.gotos(state) {
-                row[(1 + terminals + rule.0) as usize] = next.0 * width;
-            }
-            if tables.accepting().contains(&state) {
-                row[1 + Grammar::END.index()] = cell::ACCEPT;
-            }
+        let mut program = Self {
+            cells: Vec::new(),
+            page_offsets: Vec::new(),
+            width: width as u32,
+            fallbacks: Vec::with_capacity(state_count),
+            landings: Vec::new(),
+            reductions: reductions.collect(),
+            terminal_count,
+            error: grammar.conventions.error,
         };
-        let (cells, pages, landings) = if is_paged {
-            let (mut pages, mut row) =
-                (Pages::new((tables.states() * width) as usize), vec![cell::ERROR; width as usize]);
+        if is_paged {
+            let mut pages = Pages::new(state_count * width);
+            let mut row = vec![PackedAction::ERROR.0; width];
             for state in tables.state_ids() {
-                fill(state, &mut row);
+                program.fallbacks.push(writer.write(state, &mut row));
                 pages.add(&row);
-                row.fill(cell::ERROR);
+                row.fill(PackedAction::ERROR.0);
             }
             pages.cells.shrink_to_fit();
-            (pages.cells, pages.places, Vec::new())
+            program.cells = pages.cells;
+            program.page_offsets = pages.offsets;
         } else {
-            let mut cells = memory::filled(cell::ERROR, (tables.states() * width) as usize);
-            tables
-                .state_ids()
-                .zip(cells.chunks_mut(width as usize))
-                .for_each(|(state, row)| fill(state, row));
-            let landings =
-                shortcuts(&mut cells, width as usize, terminals as usize, tables, &reductions);
-            (cells, Vec::new(), landings)
-        };
-        let error = grammar.conventions.error;
-        Self { cells, pages, width, fallbacks, landings, reductions, drops_late, terminals, error }
+            let mut cells = memory::filled(PackedAction::ERROR.0, state_count * width);
+            for (state, row) in tables.state_ids().zip(cells.chunks_mut(width)) {
+                program.fallbacks.push(writer.write(state, row));
+            }
+            program.landings =
+                add_shortcuts(&mut cells, width, terminal_count, tables, &program.reductions);
+            program.cells = cells;
+        }
+        program
     }
 
     #[inline(always)]
     pub(super) fn is_paged(&self) -> bool {
-        !self.pages.is_empty()
+        !self.page_offsets.is_empty()
     }
 
-    /// A cell of the rows. The caller says whether they are paged, so that a loop need not ask.
+    /// The cell at an offset into the rows. The caller passes [`Self::is_paged`] as a constant
+    /// where it can, so that the main loop does not test it.
     #[inline(always)]
-    pub(super) fn cell(&self, is_paged: bool, at: u32) -> u32 {
-        let at = at as usize;
-        self.cells[if is_paged { self.pages[at / PAGE] as usize + at % PAGE } else { at }]
+    pub(super) fn cell(&self, is_paged: bool, offset: u32) -> u32 {
+        let mut offset = offset as usize;
+        if is_paged {
+            offset = self.page_offsets[offset / PAGE_LEN] as usize + offset % PAGE_LEN;
+        }
+        self.cells[offset]
     }
 
-    /// The row that a goto leads to.
     #[inline(always)]
-    pub(super) fn goto(&self, is_paged: bool, at: u32) -> u32 {
-        let goto = self.cell(is_paged, at);
+    pub(super) fn state(&self, is_paged: bool, row: u32) -> StateId {
+        StateId(self.cell(is_paged, row))
+    }
+
+    #[inline(always)]
+    pub(super) fn action(&self, is_paged: bool, row: u32, terminal: TerminalId) -> PackedAction {
+        PackedAction(self.cell(is_paged, row + action_column(terminal)))
+    }
+
+    /// The row that the goto at `offset` leads to, without any shortcut.
+    #[inline(always)]
+    pub(super) fn goto(&self, is_paged: bool, offset: u32) -> u32 {
+        let goto = self.cell(is_paged, offset);
         if is_paged { goto } else { self.landings[goto as usize].row }
     }
 }
 
-fn is_unit(grammar: &Grammar, production: &Production, inlined_units: bool) -> bool {
-    let (rule, [part]) = (&grammar.rules[production.rule], &production.parts[..]) else {
-        return false;
-    };
-    let is_inlined = matches!(part.symbol, Symbol::Rule(inner) if grammar.rules[inner].is_inlined);
-    let collapses = rule.collapses && production.alias.is_none() && !is_inlined;
-    (if rule.is_inlined { inlined_units } else { collapses })
-        && !part.is_dropped
-        && !production.has_holes()
+struct RowWriter<'a> {
+    grammar: &'a Grammar,
+    tables: &'a Tables,
+    hints: &'a Hints,
+    width: u32,
+}
+
+impl RowWriter<'_> {
+    fn goto_column(&self, rule: RuleId) -> u32 {
+        1 + self.grammar.terminals.len() as u32 + rule.0
+    }
+
+    #[inline]
+    fn pack(&self, action: Action) -> PackedAction {
+        match action {
+            Action::Shift(next) => {
+                PackedAction::shift(next.0 * self.width, self.hints.may_keep_token[next])
+            }
+            Action::Reduce(production) => {
+                PackedAction::reduce(production, self.hints.is_unit[production])
+            }
+        }
+    }
+
+    /// Writes the row of `state` over cells that are all errors, and returns the state's fallback.
+    fn write(&self, state: StateId, row: &mut [u32]) -> PackedAction {
+        let Self { grammar, tables, .. } = *self;
+        row[0] = state.0;
+        let actions = &mut row[1..=grammar.terminals.len()];
+        let mut fallback = PackedAction::ERROR;
+        match tables.fallback(grammar, state) {
+            Fallback::Never => {}
+            Fallback::Always(production) => actions.fill(self.pack(Action::Reduce(production)).0),
+            Fallback::OnError(production) => {
+                fallback = self.pack(Action::Reduce(production));
+                for terminal in tables.forbidden(state) {
+                    actions[terminal] = PackedAction::FORBIDDEN.0;
+                }
+            }
+        }
+        // The iterator is a chain of nested ones, which `for_each` runs faster than a loop does.
+        tables
+            .actions(state)
+            .for_each(|(terminal, action)| actions[terminal] = self.pack(action).0);
+        if tables.accepting().contains(&state) {
+            actions[Grammar::END] = PackedAction::ACCEPT.0;
+        }
+        for &(rule, next) in tables.gotos(state) {
+            row[self.goto_column(rule) as usize] = next.0 * self.width;
+        }
+        fallback
+    }
 }

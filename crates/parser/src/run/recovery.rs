@@ -1,69 +1,74 @@
-//! yacc's way of going on after an error.
+//! yacc's error recovery.
 
-use super::machine::endless;
-use super::{Events, Fed, Machine};
-use crate::TerminalId;
-use crate::{Grammar, Stop, Token, TokenSource};
+use super::machine::endless_loop;
+use super::{Fed, Listener, Machine};
+use crate::tokens::{Stop, TokenSource};
+use crate::{Grammar, ParseError, StateId, Token};
 use lexloom_core::memory;
 
-/// The tokens that must be shifted after an error before another is reported.
-const QUIET: u32 = 3;
-/// A grammar that names the end of the input can shift it for ever.
-const MOST_ENDS: u32 = 1 << 16;
-
-/// A syntax error that a parse has met.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mistake {
-    /// The token that could not be taken.
-    pub token: Token,
-    /// The terminals that could have come there.
-    pub expected: Vec<TerminalId>,
-}
+/// After an error, this many tokens must be shifted before another error is reported.
+const QUIET_TOKENS: u32 = 3;
+/// A grammar that names the end of the input could shift it for ever.
+const MAX_END_SHIFTS: u32 = 1 << 16;
+/// Listing the expected terminals may walk the whole stack, which at every error would take
+/// quadratic time. So after this many errors it is done only up to the depth below.
+const FULLY_LISTED_ERRORS: usize = 100;
+const MAX_LISTED_DEPTH: usize = 1000;
 
 impl<M: Copy + Default> Machine<'_, M> {
-    /// Like [`Self::run`], but at an error it drops symbols until the terminal `error` can be
-    /// shifted, and then tokens until one can follow. Errors that yacc reports go to `mistakes`.
+    /// Like [`Self::run`], but recovers from errors as yacc does. It pops symbols until the `error`
+    /// terminal can be shifted, and then skips tokens until one can follow that. The errors that
+    /// yacc would report are added to `errors`.
     #[inline]
-    pub fn run_recovering<E: Events<Mark = M, Error = Stop>>(
+    pub(crate) fn run_recovering<L: Listener<Mark = M, Error = Stop>>(
         &mut self,
-        mut tokens: impl TokenSource<Error = Stop>,
-        events: &mut E,
-        error: Option<TerminalId>,
-        mistakes: &mut Vec<Mistake>,
+        mut tokens: impl TokenSource<StateId, Error = Stop>,
+        listener: &mut L,
+        errors: &mut Vec<ParseError>,
     ) -> Result<(), Stop> {
-        let (mut token, mut last_end) = (tokens.next(self.state())?, 0);
-        let (mut quiet, mut ends) = (0u32, 0);
+        let mut token = tokens.next(self.state())?;
+        // The end of the last token that was shifted or skipped.
+        let mut last_end = 0;
+        let mut quiet_tokens_left = 0u32;
+        let mut end_shifts = 0;
         loop {
-            match self.feed(token, events) {
+            match self.feed(token, listener) {
                 Ok(Fed::Accepted) => return Ok(()),
                 Ok(Fed::Shifted) => {
-                    ends += u32::from(token.terminal == Grammar::END);
-                    if ends > MOST_ENDS {
-                        return Err(endless());
+                    end_shifts += u32::from(token.terminal == Grammar::END);
+                    if end_shifts > MAX_END_SHIFTS {
+                        return Err(endless_loop());
                     }
-                    (quiet, last_end) = (quiet.saturating_sub(1), token.end);
+                    quiet_tokens_left = quiet_tokens_left.saturating_sub(1);
+                    last_end = token.end;
                     token = tokens.next(self.state())?;
                     continue;
                 }
                 Err(Stop::Unexpected(_)) => {}
                 Err(stop) => return Err(stop),
             }
-            if quiet == 0 {
-                // Looking through a deep stack at every error would take quadratic time.
-                let is_listed = mistakes.len() < 100 || self.states().len() <= 1000;
+            if quiet_tokens_left == 0 {
+                let is_listed =
+                    errors.len() < FULLY_LISTED_ERRORS || self.states().len() <= MAX_LISTED_DEPTH;
                 let expected = if is_listed { self.expected() } else { Vec::new() };
-                memory::push(mistakes, Mistake { token, expected });
+                memory::push(errors, ParseError::at_token(token, expected));
             }
-            self.fall_back(token, events)?;
-            let is_dropped = std::mem::replace(&mut quiet, QUIET) == QUIET;
-            last_end = if is_dropped { token.end } else { last_end };
-            let stand_in =
-                error.map(|terminal| Token { terminal, start: token.start, end: last_end });
-            match stand_in.filter(|_| !is_dropped || token.terminal != Grammar::END) {
-                Some(stand_in) if self.shift_error(stand_in, events)? => {}
-                _ => return Err(Stop::Unexpected(token)),
+            self.reduce_by_default(token, listener)?;
+
+            // If nothing was shifted since the last error, this token cannot follow `error`.
+            let skips_token = quiet_tokens_left == QUIET_TOKENS;
+            quiet_tokens_left = QUIET_TOKENS;
+            if skips_token {
+                if token.terminal == Grammar::END {
+                    return Err(Stop::Unexpected(token));
+                }
+                last_end = token.end;
             }
-            if is_dropped {
+            let Some(terminal) = self.program.error else { return Err(Stop::Unexpected(token)) };
+            if !self.shift_error(Token { terminal, start: token.start, end: last_end }, listener)? {
+                return Err(Stop::Unexpected(token));
+            }
+            if skips_token {
                 token = tokens.next(self.state())?;
             }
         }

@@ -1,26 +1,39 @@
-//! Indentation as tokens, as in Python.
+//! Turns changes of indentation into tokens, as Python does.
 
 use super::{Stop, Token, TokenSource};
 use crate::Grammar;
-use crate::{StateId, TerminalId};
+use crate::TerminalId;
 use lexloom_core::text::Units;
 use lexloom_core::{Text, with_units};
 
 /// The terminals that indentation is read from and turned into. The default is that of Lark's
 /// grammar for Python.
-#[derive(Clone, Debug)]
+///
+/// ```
+/// use lexloom_parser::{Indentation, Parser};
+///
+/// let parser = Parser::builder().indentation(Indentation::default()).build(r"
+///     start: NAME _NEWLINE (_INDENT start+ _DEDENT)?
+///     NAME: /\w+/
+///     _NEWLINE: /\n */
+///     %declare _INDENT _DEDENT
+/// ")?;
+/// assert_eq!(parser.parse("a\n  b\n")?.root().to_string(), r#"(start "a" (start "b"))"#);
+/// # Ok::<(), lexloom_parser::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Indentation {
-    /// Matches line breaks, and the indentation after the last of them.
+    /// The terminal that matches line breaks, and the indentation after the last of them.
     pub newline: String,
-    /// Stands where a line is indented further.
+    /// The terminal that is inserted where a line is indented further than the last.
     pub indent: String,
-    /// Stands for each level that a line leaves.
+    /// The terminal that is inserted for each level of indentation that a line leaves.
     pub dedent: String,
-    /// Between these and the next ones, line breaks are dropped.
+    /// The opening brackets. Inside brackets, newline tokens are dropped.
     pub opening: Vec<String>,
     /// The closing brackets.
     pub closing: Vec<String>,
-    /// The spaces that a tab counts as.
+    /// The number of spaces that a tab counts as.
     pub tab_width: usize,
 }
 
@@ -37,6 +50,7 @@ impl Default for Indentation {
     }
 }
 
+/// What a terminal means to the indenter.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Plain,
@@ -46,7 +60,7 @@ enum Role {
     End,
 }
 
-/// An [`Indentation`] for one grammar.
+/// An [`Indentation`] whose names are resolved in one grammar.
 pub struct Indenter {
     roles: Vec<Role>,
     indent: TerminalId,
@@ -60,8 +74,12 @@ impl Indenter {
     pub fn new<'a>(grammar: &Grammar, names: &'a Indentation) -> Result<Self, &'a str> {
         let find = |name: &'a String| grammar.terminal_named(name).ok_or(name.as_str());
         let mut roles = vec![Role::Plain; grammar.terminals.len()];
-        for (names, role) in [(&names.closing, Role::Closing), (&names.opening, Role::Opening)] {
-            names.iter().flat_map(find).for_each(|terminal| roles[terminal] = role);
+        // A grammar need not have every kind of bracket.
+        for terminal in names.closing.iter().flat_map(find) {
+            roles[terminal] = Role::Closing;
+        }
+        for terminal in names.opening.iter().flat_map(find) {
+            roles[terminal] = Role::Opening;
         }
         roles[find(&names.newline)?] = Role::Newline;
         roles[Grammar::END] = Role::End;
@@ -69,60 +87,70 @@ impl Indenter {
         Ok(Self { roles, indent, dedent, tab_width: names.tab_width, needs_line_break: false })
     }
 
-    /// Makes an error, as it is in Lark, of a newline token without a line break, such as a comment
-    /// that ends the text.
-    pub fn needing_line_breaks(self) -> Self {
+    /// Rejects a newline token without a line break, such as a comment that ends the text. Lark
+    /// fails on such a token.
+    pub(crate) fn needing_line_breaks(self) -> Self {
         Self { needs_line_break: true, ..self }
     }
 
-    /// The tokens of `source`, which reads `text`, with those of indentation among them.
+    /// Adds the tokens of indentation to those that `source` finds in `text`.
     pub fn over<'a, S>(&'a self, text: Text<'a>, source: S) -> Indented<'a, S> {
-        Indented { source, indenter: self, text, levels: Vec::new(), brackets: 0, owed: None }
+        Indented { source, indenter: self, text, levels: Vec::new(), brackets: 0, pending: None }
     }
 }
 
-/// What must be done before the source is asked again.
+/// Work that is left over from the last token, and comes before the source is asked again. It is
+/// deferred so that the parser sees that token first, and can report an error of its own at it.
 #[derive(Clone, Copy)]
-enum Debt {
-    /// Look at the indentation of this newline.
+enum Pending {
+    /// Measure the indentation at the end of this newline token.
     Measure(Token),
-    /// Leave the levels beyond this width; the token is the indentation.
-    Leave(Token, usize),
-    Refuse(Token),
+    /// Go on leaving levels until the one of this width is reached.
+    Dedent { indentation: Token, width: usize },
+    /// Report this closing bracket, which has no opening one.
+    UnmatchedBracket(Token),
 }
 
-/// See [`Indenter::over`]. A token of indentation spans the indentation that gives rise to it.
+/// See [`Indenter::over`]. An inserted token spans the indentation that gives rise to it.
 pub struct Indented<'a, S> {
-    /// The source, which is never ahead of the last token that it gave.
+    /// The source. It is never read ahead, so its position is that of the last token.
     pub source: S,
     indenter: &'a Indenter,
     text: Text<'a>,
+    /// The widths of the open blocks, from the outside in.
     levels: Vec<usize>,
+    /// The number of open brackets.
     brackets: usize,
-    owed: Option<Debt>,
+    pending: Option<Pending>,
 }
 
-impl<S: TokenSource> TokenSource for Indented<'_, S> {
+impl<Context: Copy, S: TokenSource<Context>> TokenSource<Context> for Indented<'_, S> {
     type Error = S::Error;
 
     #[inline(always)]
-    fn next(&mut self, state: StateId) -> Result<Token, S::Error> {
-        if self.owed.is_some()
-            && let Some(token) = self.pay()?
+    fn next(&mut self, context: Context) -> Result<Token, S::Error> {
+        if self.pending.is_some()
+            && let Some(token) = self.run_pending()?
         {
             return Ok(token);
         }
         loop {
-            let token = self.source.next(state)?;
+            let token = self.source.next(context)?;
             match self.indenter.roles[token.terminal] {
                 Role::Plain => {}
                 Role::Newline if self.brackets > 0 => continue,
-                Role::Newline => self.owed = Some(Debt::Measure(token)),
+                Role::Newline => self.pending = Some(Pending::Measure(token)),
                 Role::Opening => self.brackets += 1,
-                Role::Closing if self.brackets == 0 => self.owed = Some(Debt::Refuse(token)),
+                Role::Closing if self.brackets == 0 => {
+                    self.pending = Some(Pending::UnmatchedBracket(token));
+                }
                 Role::Closing => self.brackets -= 1,
-                Role::End if self.levels.pop().is_none() => {}
-                Role::End => return Ok(Token { terminal: self.indenter.dedent, ..token }),
+                // The source repeats the end of the input, so each call can close one block.
+                Role::End => {
+                    if self.levels.pop().is_some() {
+                        return Ok(Token { terminal: self.indenter.dedent, ..token });
+                    }
+                }
             }
             return Ok(token);
         }
@@ -130,16 +158,17 @@ impl<S: TokenSource> TokenSource for Indented<'_, S> {
 }
 
 impl<S> Indented<'_, S> {
-    fn pay(&mut self) -> Result<Option<Token>, Stop> {
+    /// Does the pending work, and returns the token that it inserts, if any.
+    fn run_pending(&mut self) -> Result<Option<Token>, Stop> {
         let level = self.levels.last().copied().unwrap_or(0);
-        let (token, width) = match self.owed.take() {
+        let (indentation, width) = match self.pending.take() {
             None => return Ok(None),
-            Some(Debt::Refuse(token)) => return Err(Stop::NothingOpen(token)),
-            Some(Debt::Leave(token, found)) if found > level => {
-                return Err(Stop::Dedent { token, found, expected: level });
+            Some(Pending::UnmatchedBracket(token)) => return Err(Stop::UnmatchedBracket(token)),
+            Some(Pending::Dedent { indentation, width }) if width > level => {
+                return Err(Stop::Dedent { token: indentation, found: width, expected: level });
             }
-            Some(Debt::Leave(token, width)) => (token, width),
-            Some(Debt::Measure(newline)) => match self.measure(newline) {
+            Some(Pending::Dedent { indentation, width }) => (indentation, width),
+            Some(Pending::Measure(newline)) => match self.measure(newline) {
                 Some(measured) => measured,
                 None if self.indenter.needs_line_break => return Err(Stop::NoLineBreak(newline)),
                 None => return Ok(None),
@@ -147,15 +176,17 @@ impl<S> Indented<'_, S> {
         };
         if width > level {
             self.levels.push(width);
-            return Ok(Some(Token { terminal: self.indenter.indent, ..token }));
+            Ok(Some(Token { terminal: self.indenter.indent, ..indentation }))
         } else if width < level {
             self.levels.pop();
-            self.owed = Some(Debt::Leave(token, width));
+            self.pending = Some(Pending::Dedent { indentation, width });
+            Ok(Some(Token { terminal: self.indenter.dedent, ..indentation }))
+        } else {
+            Ok(None)
         }
-        Ok((width < level).then_some(Token { terminal: self.indenter.dedent, ..token }))
     }
 
-    /// What follows the last line break of a token, and its width.
+    /// The part of `token` after its last line break, and the width of that part.
     fn measure(&self, token: Token) -> Option<(Token, usize)> {
         let mut width = 0usize;
         with_units!(self.text, units => for at in (token.start..token.end).rev() {

@@ -1,61 +1,86 @@
-//! Strings that a pattern also matches, as `"if"` is matched by a name.
+//! Keywords: fixed strings that a regex terminal also matches, as a name matches `"if"`.
 //!
-//! Where both are allowed, the pattern decides how long the token is, and the token is the keyword's
-//! if it spells it. So `iffy` stays a name.
+//! Where both are allowed, the regex decides how long the token is, and the token becomes the
+//! keyword if its whole text is that string. So `iffy` stays a name.
 
-use super::matcher::{Compiled, compile};
+use super::patterns::{TerminalPattern, compile, pattern_of};
 use crate::Grammar;
 use lexloom_core::Result;
-use lexloom_grammar::grammar_error;
+use lexloom_grammar::unstable::grammar_error;
 use lexloom_scan::{Effect, Matcher};
 
-const MOST_PAIRS: usize = 100_000;
+/// The most pairs of a regex and a string that are tested.
+const MAX_CANDIDATES: usize = 100_000;
 
+/// A keyword of some regex terminal.
 #[derive(Clone, Copy)]
 pub struct Keyword {
-    /// An index among the compiled terminals.
-    pub string: usize,
-    /// Whether the pattern is sure to find it, so that it need not be tried itself.
+    /// The string's index among the ranked patterns.
+    pub rank: usize,
+    /// Whether the regex matches wherever the string does, so that the string need not be tried
+    /// itself. It may not if the string has a flag, such as `i`, that the regex lacks.
     pub is_covered: bool,
 }
 
-/// The keywords of each terminal.
-pub fn keywords(grammar: &Grammar, terminals: &[Compiled]) -> Result<Vec<Vec<Keyword>>> {
+/// A string that may be a keyword of a regex.
+struct Candidate {
+    /// The mode of the test automaton that holds the regex alone.
+    mode: u32,
+    regex_rank: usize,
+    string_rank: usize,
+}
+
+/// For each of the ranked `terminals`, its keywords.
+pub fn find_keywords(
+    grammar: &Grammar,
+    terminals: &[TerminalPattern],
+) -> Result<Vec<Vec<Keyword>>> {
+    // Comparing first characters rules out most pairs, and often spares building an automaton.
     let mut candidates = Vec::new();
-    let (mut patterns, mut modes) = (Vec::new(), Vec::new());
-    for (owner, regex) in terminals.iter().enumerate().filter(|(_, own)| own.spelling.is_regex) {
-        let (may_start_with, before) = (regex.pattern.may_start_with(), candidates.len());
-        let is_candidate = |(_, string): &(usize, &Compiled)| {
-            !string.spelling.is_regex
+    let mut patterns = Vec::new();
+    for (regex_rank, regex) in terminals.iter().enumerate() {
+        if !regex.spelling.is_regex {
+            continue;
+        }
+        let may_start_with = regex.pattern.may_start_with();
+        let mode = patterns.len() as u32;
+        let earlier_candidates = candidates.len();
+        for (string_rank, string) in terminals.iter().enumerate() {
+            if !string.spelling.is_regex
                 && string.priority == regex.priority
                 && string.spelling.text.starts_with(&may_start_with)
-        };
-        let strings = terminals.iter().enumerate().filter(is_candidate);
-        candidates.extend(strings.map(|(string, _)| (modes.len() as u32, owner, string)));
-        if candidates.len() > MOST_PAIRS {
-            let message = format!("over {MOST_PAIRS} pairs of a pattern and a string start alike");
-            return Err(grammar_error(message));
-        } else if candidates.len() > before {
-            modes.push(vec![patterns.len()]);
-            patterns.push(regex.pattern.clone().tagged(patterns.len() as u32));
+            {
+                candidates.push(Candidate { mode, regex_rank, string_rank });
+            }
+        }
+        if candidates.len() > MAX_CANDIDATES {
+            return Err(grammar_error(format!(
+                "over {MAX_CANDIDATES} pairs of a pattern and a string start alike"
+            )));
+        }
+        if candidates.len() > earlier_candidates {
+            patterns.push(regex.pattern.clone().with_tag(mode));
         }
     }
+
     let mut keywords = vec![Vec::new(); terminals.len()];
     if candidates.is_empty() {
         return Ok(keywords);
     }
+    let modes = (0..patterns.len()).map(|index| vec![index]).collect();
     let effects = vec![Effect::default(); patterns.len()];
-    let (automaton, mut matcher) = (compile(patterns, modes, effects)?, Matcher::default());
-    for (mode, owner, string) in candidates {
-        let (regex, keyword) = (&terminals[owner], terminals[string].spelling);
+    let automaton = compile(patterns, modes, effects)?;
+    let mut matcher = Matcher::default();
+    for Candidate { mode, regex_rank, string_rank } in candidates {
+        let regex = &terminals[regex_rank];
+        let string = terminals[string_rank].spelling;
         matcher.reset();
-        let found = matcher.find(&automaton, keyword.text.as_str().into(), (mode, 0));
-        let found = found.map_err(|fault| {
-            super::matching::failure(&grammar.terminals[regex.terminal].name, fault)
-        })?;
-        if found.is_some_and(|(_, end)| end == keyword.text.len()) {
-            let is_covered = keyword.flags.chars().all(|flag| regex.spelling.flags.contains(flag));
-            keywords[owner].push(Keyword { string, is_covered });
+        let found = matcher.match_at(&automaton, string.text.as_str().into(), mode, 0).map_err(
+            |fault| fault.into_error(|_| pattern_of(&grammar.terminals[regex.terminal].name)),
+        )?;
+        if found.is_some_and(|(_, end)| end == string.text.len()) {
+            let is_covered = string.flags.chars().all(|flag| regex.spelling.flags.contains(flag));
+            keywords[regex_rank].push(Keyword { rank: string_rank, is_covered });
         }
     }
     Ok(keywords)

@@ -1,270 +1,254 @@
-//! One automaton for all terminals, with a mode for each set of them that some state allows.
+//! Compiles a grammar's terminals into one automaton, with a mode for each set of terminals that a
+//! parser will ask for.
+//!
+//! The parser chooses the sets. An LR parser gives one for each state. A parser that wants every
+//! terminal that matches at a position, and not just the best, gives one for each terminal.
 
-use super::Reading;
-use super::keywords::{Keyword, keywords};
-use crate::lalr::bits;
-use crate::{Grammar, Spelling, Syntax, Tables};
-use crate::{StateId, TerminalId};
+use super::keywords::{Keyword, find_keywords};
+use super::patterns::{TerminalPattern, compile, ranked_patterns};
+use super::{MatchState, TerminalSet};
+use crate::{Grammar, Syntax, TerminalId};
 use hashbrown::HashMap;
 use indexmap::IndexSet;
-use lexloom_core::{Error, Result};
-use lexloom_grammar::grammar_error;
-use lexloom_scan::{Automaton, Effect, Flags, Pattern, Policy, Rules, Unmatched};
-use std::cmp::Reverse;
-use std::sync::Mutex;
+use lexloom_core::Result;
+use lexloom_core::pool::Pool;
+use lexloom_scan::{Automaton, Effect, Flags, Pattern};
+
+lexloom_grammar::define_id! {
+    /// One of the sets of terminals that a [`TerminalMatcher`] was built for. It is also the number
+    /// of the automaton's mode for that set.
+    SetId
+}
 
 /// How terminals are matched.
-#[derive(Clone, Default)]
-pub struct ScanOptions {
+#[derive(Clone, Copy, Default)]
+pub struct MatchOptions<'a> {
     /// What patterns mean.
     pub syntax: Syntax,
     /// The flags that all patterns start with.
     pub flags: Flags,
-    /// Whether every terminal is tried everywhere, and not only those that the state can take.
-    pub is_basic: bool,
-    /// Terminals that are tried everywhere.
-    pub always_accept: Vec<TerminalId>,
-}
-
-pub(super) struct Compiled<'a> {
-    pub terminal: TerminalId,
-    pub priority: i64,
-    pub spelling: &'a Spelling,
-    pub pattern: Pattern,
+    /// Chooses ignored terminals whose tokens the matcher returns instead of skipping them. It is
+    /// also told whether the terminal can match a line break.
+    pub reports_ignored: Option<&'a dyn Fn(TerminalId, bool) -> bool>,
 }
 
 /// What a tag of the automaton stands for.
 #[derive(Clone, Copy)]
-pub(super) struct Meaning {
+pub(super) struct TagInfo {
     /// The terminal whose pattern matched.
     pub matched: TerminalId,
-    /// That terminal, or the keyword that the match spells.
+    /// The token's terminal: either `matched`, or one of its keywords.
     pub terminal: TerminalId,
     pub is_skipped: bool,
-    /// Whether the keywords must be tried on the match afterwards.
-    pub is_checked: bool,
+    /// Whether the token must still be compared with the keywords of `matched`.
+    pub needs_keyword_check: bool,
 }
 
-/// Matches keywords against whole tokens. It has a mode for each mode and tag that is checked.
-type Checker = (Automaton, HashMap<(u32, u32), u32>);
+/// Compares whole tokens with the keywords that the main automaton cannot tell apart by itself.
+pub(super) struct KeywordChecker {
+    /// Its tags are terminals.
+    pub automaton: Automaton,
+    /// For a set and a tag of the main automaton, the mode that holds the keywords to try.
+    pub modes: HashMap<(SetId, u32), u32>,
+}
 
-/// Finds a grammar's terminals. Any number of threads may read with one at a time.
-pub struct Scanner {
+/// Finds the next token among a given set of terminals. Any number of threads may share one.
+pub struct TerminalMatcher {
     pub(super) automaton: Automaton,
-    pub(super) meanings: Vec<Meaning>,
-    /// The mode of each state, and last that of [`Self::anywhere`].
-    pub(super) modes: Vec<u32>,
-    /// For each mode and tag, whether the tag is one of the mode's.
-    pub(super) tags: Vec<bool>,
-    /// Whether the automaton's last mode, which has all tags, is fit to guess tokens in bulk.
-    pub(super) bulk_mode: Option<u32>,
-    pub(super) checker: Option<Checker>,
+    pub(super) tags: Vec<TagInfo>,
+    /// Whether a set allows a tag, in a row for each set.
+    is_allowed: Vec<bool>,
+    all_terminals: SetId,
+    /// The mode that has every tag. There is none if a pattern backtracks, because trying such a
+    /// pattern where the parser does not allow it could take long or fail.
+    pub(super) speculation_mode: Option<u32>,
+    pub(super) keyword_checker: Option<KeywordChecker>,
+    /// The name of each terminal, for errors.
     pub(super) names: Vec<String>,
-    takes_line_breaks: Vec<bool>,
-    #[allow(clippy::vec_box, reason = "taking one out must not copy it")]
-    pub(super) idle: Mutex<Vec<Box<Reading>>>,
+    can_match_line_break: Vec<bool>,
+    pub(super) pool: Pool<MatchState>,
 }
 
-impl Scanner {
-    /// Compiles the terminals. `is_reported` is asked about each that is ignored, and told whether
-    /// it can hold a line break; if it says yes, [`Self::next`] yields its tokens too.
+impl TerminalMatcher {
+    /// Compiles the terminals of `grammar`, and returns the id of each of `sets` with the matcher.
+    /// Ignored terminals are added to every set, and equal sets get the same id.
     pub fn new(
         grammar: &Grammar,
-        tables: &Tables,
-        options: &ScanOptions,
-        is_reported: impl Fn(TerminalId, bool) -> bool,
-    ) -> Result<Self> {
-        let terminals = in_order(grammar, options)?;
-        let keywords = keywords(grammar, &terminals)?;
-        let mut takes_line_breaks = vec![false; grammar.terminals.len()];
-        terminals
-            .iter()
-            .for_each(|own| takes_line_breaks[own.terminal] = own.pattern.may_take('\n'));
-        let is_skipped = |terminal: TerminalId| {
-            grammar.terminals[terminal].is_ignored
-                && !is_reported(terminal, takes_line_breaks[terminal])
-        };
-        let (patterns, meanings) = tagged(&terminals, &keywords, is_skipped);
-        let (contexts, modes) = contexts(grammar, tables, options);
-
-        let mut tags = vec![false; contexts.len() * meanings.len()];
-        let mut members = Vec::new();
-        for (mode, context) in contexts.iter().enumerate() {
-            let mut tried = context.clone();
-            for (own, keywords) in terminals.iter().zip(&keywords) {
-                let covered = keywords
-                    .iter()
-                    .filter(|keyword| keyword.is_covered && bits::contains(context, own.terminal));
-                covered.for_each(|keyword| {
-                    bits::remove(&mut tried, terminals[keyword.string].terminal)
-                });
-            }
-            let is_tried = |&tag: &usize| {
-                bits::contains(&tried, meanings[tag].matched)
-                    && bits::contains(context, meanings[tag].terminal)
-            };
-            let own: Vec<usize> = (0..meanings.len()).filter(is_tried).collect();
-            own.iter().for_each(|&tag| tags[mode * meanings.len() + tag] = true);
-            members.push(own);
+        sets: impl IntoIterator<Item = TerminalSet>,
+        options: &MatchOptions,
+    ) -> Result<(Self, Vec<SetId>)> {
+        let terminals = ranked_patterns(grammar, options.syntax, options.flags)?;
+        let keywords = find_keywords(grammar, &terminals)?;
+        let mut can_match_line_break = vec![false; grammar.terminals.len()];
+        for entry in &terminals {
+            can_match_line_break[entry.terminal] = entry.pattern.may_contain('\n');
         }
-        let bulk_mode = members.len() as u32;
-        members.push((0..patterns.len()).collect());
-        let effect = |meaning: &Meaning| Effect { skip: meaning.is_skipped, ..Effect::default() };
-        let automaton = compile(patterns, members, meanings.iter().map(effect).collect())?;
-        Ok(Self {
-            checker: checker(&terminals, &keywords, &meanings, &contexts)?,
-            bulk_mode: Some(bulk_mode).filter(|_| !automaton.backtracks()),
+        let is_skipped = |terminal: TerminalId| {
+            let reports = options.reports_ignored.unwrap_or(&|_, _| false);
+            grammar.terminals[terminal].is_ignored
+                && !reports(terminal, can_match_line_break[terminal])
+        };
+        let (patterns, tags) = tag_patterns(&terminals, &keywords, is_skipped);
+
+        let (mut sets, ids) = distinct_sets(grammar, sets);
+        let (all_terminals, _) =
+            sets.insert_full(TerminalSet::new(grammar, grammar.terminal_ids()));
+        let mut is_allowed = vec![false; sets.len() * tags.len()];
+        let mut modes = Vec::new();
+        for (row, set) in sets.iter().enumerate() {
+            let allowed = allowed_tags(set, &terminals, &keywords, &tags);
+            for &tag in &allowed {
+                is_allowed[row * tags.len() + tag] = true;
+            }
+            modes.push(allowed);
+        }
+        let mode_of_all_tags = modes.len() as u32;
+        modes.push((0..patterns.len()).collect());
+
+        let effects = tags.iter().map(|tag| Effect { skip: tag.is_skipped, ..Effect::default() });
+        let automaton = compile(patterns, modes, effects.collect())?;
+        let matcher = Self {
+            keyword_checker: KeywordChecker::new(&terminals, &keywords, &tags, &sets)?,
+            speculation_mode: (!automaton.backtracks()).then_some(mode_of_all_tags),
             automaton,
-            names: grammar.terminals.iter().map(|terminal| terminal.name.clone()).collect(),
-            idle: Mutex::default(),
-            meanings,
-            modes,
             tags,
-            takes_line_breaks,
+            is_allowed,
+            all_terminals: SetId::from_index(all_terminals),
+            names: grammar.terminals.iter().map(|terminal| terminal.name.clone()).collect(),
+            can_match_line_break,
+            pool: Pool::default(),
+        };
+        Ok((matcher, ids))
+    }
+
+    /// The set of all terminals, which every matcher has.
+    pub fn all_terminals(&self) -> SetId {
+        self.all_terminals
+    }
+
+    /// The terminals whose patterns are tried for `set`. A keyword that a regex covers is not among them.
+    pub fn tried(&self, set: SetId) -> impl Iterator<Item = TerminalId> {
+        self.tags.iter().enumerate().filter_map(move |(tag, info)| {
+            (self.allows(set, tag) && info.matched == info.terminal).then_some(info.matched)
         })
     }
 
-    /// Stands for a state that allows every terminal.
-    pub fn anywhere(&self) -> StateId {
-        StateId::from_index(self.modes.len() - 1)
+    /// False if no token of `terminal` can hold a `\n`.
+    pub fn can_match_line_break(&self, terminal: TerminalId) -> bool {
+        self.can_match_line_break[terminal]
     }
 
-    /// The terminals whose own patterns are tried in a state.
-    pub fn tried(&self, state: StateId) -> impl Iterator<Item = TerminalId> {
-        let tags = &self.tags[self.modes[state] as usize * self.meanings.len()..];
-        let meanings = self.meanings.iter().zip(tags).filter(|pair| *pair.1).map(|pair| pair.0);
-        meanings
-            .filter(|meaning| meaning.matched == meaning.terminal)
-            .map(|meaning| meaning.matched)
-    }
-
-    /// False if no token of this terminal holds a `\n`.
-    pub fn takes_line_breaks(&self, terminal: TerminalId) -> bool {
-        self.takes_line_breaks[terminal]
+    #[inline(always)]
+    pub(super) fn allows(&self, set: SetId, tag: usize) -> bool {
+        self.is_allowed[set.index() * self.tags.len() + tag]
     }
 }
 
-pub(super) fn compile(
-    patterns: Vec<Pattern>,
-    modes: Vec<Vec<usize>>,
-    effects: Vec<Effect>,
-) -> Result<Automaton> {
-    let rules =
-        Rules { patterns, modes, effects, policy: Policy::First, unmatched: Unmatched::Token };
-    Automaton::new(rules).map_err(|error| grammar_error(error.to_string()))
-}
-
-/// The terminals that have patterns, in the order in which they are tried.
-fn in_order<'a>(
-    grammar: &'a Grammar,
-    ScanOptions { syntax, flags, .. }: &ScanOptions,
-) -> Result<Vec<Compiled<'a>>> {
-    let mut terminals = Vec::new();
-    for (terminal, own) in grammar.terminal_ids().zip(&grammar.terminals) {
-        let Some(spelling) = &own.spelling else { continue };
-        let pattern = Pattern::parse_terminal(
-            &spelling.to_regex(),
-            *flags,
-            syntax.regex.unwrap_or(syntax.re),
-            0,
-        );
-        let name = if own.name.starts_with("__") { "this terminal" } else { &own.name };
-        let refuse = |why: String| -> Error {
-            grammar.error(own.written, format!("cannot use {name}: {why}"))
-        };
-        let pattern = pattern.map_err(|error| refuse(error.message))?;
-        terminals.push(Compiled { terminal, priority: own.priority, spelling, pattern });
-    }
-    terminals.sort_by_cached_key(|own| {
-        let rank = (own.priority, own.spelling.width(*syntax).1, own.spelling.char_count());
-        (Reverse(rank), &grammar.terminals[own.terminal].name)
-    });
-    Ok(terminals)
-}
-
-/// The pattern of each tag. The keywords of a pattern that is shaped like a name go before it, so
-/// that the automaton tells them apart at no cost.
-fn tagged(
-    terminals: &[Compiled],
+/// Returns the pattern and the meaning of each tag.
+///
+/// Where it can, this gives each keyword of a regex a tag of its own, ranked just before the regex.
+/// The automaton then recognizes keywords at no extra cost. That works for a regex that is shaped
+/// like a name. The tokens of any other regex go through the [`KeywordChecker`].
+fn tag_patterns(
+    terminals: &[TerminalPattern],
     keywords: &[Vec<Keyword>],
     is_skipped: impl Fn(TerminalId) -> bool,
-) -> (Vec<Pattern>, Vec<Meaning>) {
-    let (mut patterns, mut meanings) = (Vec::new(), Vec::new());
-    for (own, keywords) in terminals.iter().zip(keywords) {
-        let spelt = keywords.iter().map(|keyword| {
-            let keyword = &terminals[keyword.string];
-            Some((own.pattern.where_it_spells(&keyword.pattern)?, keyword.terminal))
-        });
-        let spelt: Option<Vec<_>> = spelt.collect();
-        let (matched, is_checked) = (own.terminal, spelt.is_none());
-        for (pattern, terminal) in
-            spelt.into_iter().flatten().chain([(own.pattern.clone(), matched)])
-        {
-            patterns.push(pattern.tagged(meanings.len() as u32));
-            meanings.push(Meaning {
-                matched,
-                terminal,
-                is_skipped: is_skipped(matched),
-                is_checked,
-            });
+) -> (Vec<Pattern>, Vec<TagInfo>) {
+    let mut patterns = Vec::new();
+    let mut tags = Vec::new();
+    for (entry, keywords) in terminals.iter().zip(keywords) {
+        let keyword_patterns: Option<Vec<_>> = keywords
+            .iter()
+            .map(|keyword| {
+                let keyword = &terminals[keyword.rank];
+                Some((entry.pattern.restricted_to_keyword(&keyword.pattern)?, keyword.terminal))
+            })
+            .collect();
+        let needs_keyword_check = keyword_patterns.is_none();
+        let matched = entry.terminal;
+        let is_skipped = is_skipped(matched);
+        let mut variants = keyword_patterns.unwrap_or_default();
+        variants.push((entry.pattern.clone(), matched));
+        for (pattern, terminal) in variants {
+            patterns.push(pattern.with_tag(tags.len() as u32));
+            tags.push(TagInfo { matched, terminal, is_skipped, needs_keyword_check });
         }
     }
-    (patterns, meanings)
+    (patterns, tags)
 }
 
-/// The different sets of terminals, and the index of each state's.
-fn contexts(
+/// Returns the distinct sets, and the id of each set that was given.
+fn distinct_sets(
     grammar: &Grammar,
-    tables: &Tables,
-    options: &ScanOptions,
-) -> (IndexSet<Vec<u64>>, Vec<u32>) {
-    let mut always = vec![0; grammar.terminals.len().div_ceil(64)];
-    let mut all = always.clone();
-    for (terminal, own) in grammar.terminal_ids().zip(&grammar.terminals) {
-        bits::insert(&mut all, terminal);
-        if own.is_ignored
-            || own.spelling.is_none()
-            || options.is_basic
-            || options.always_accept.contains(&terminal)
-        {
-            bits::insert(&mut always, terminal);
-        }
-    }
-    let of_states = tables.state_ids().map(|state| {
-        let mut context = always.clone();
-        tables.add_terminals(state, &mut context);
-        context
+    sets: impl IntoIterator<Item = TerminalSet>,
+) -> (IndexSet<TerminalSet>, Vec<SetId>) {
+    // Terminals without a pattern never match. Adding them too merges sets that differ only in those.
+    let in_every_set = grammar.terminal_ids().filter(|&terminal| {
+        let definition = &grammar.terminals[terminal];
+        definition.is_ignored || definition.spelling.is_none()
     });
-    let mut contexts = IndexSet::new();
-    let modes =
-        of_states.chain([all]).map(|context| contexts.insert_full(context).0 as u32).collect();
-    (contexts, modes)
+    let in_every_set = TerminalSet::new(grammar, in_every_set);
+    let mut distinct = IndexSet::new();
+    let mut ids = Vec::new();
+    for mut set in sets {
+        set.add_all(&in_every_set);
+        ids.push(SetId::from_index(distinct.insert_full(set).0));
+    }
+    (distinct, ids)
 }
 
-fn checker(
-    terminals: &[Compiled],
+/// The tags that the mode for `set` tries.
+fn allowed_tags(
+    set: &TerminalSet,
+    terminals: &[TerminalPattern],
     keywords: &[Vec<Keyword>],
-    meanings: &[Meaning],
-    contexts: &IndexSet<Vec<u64>>,
-) -> Result<Option<Checker>> {
-    let (mut lists, mut modes) = (IndexSet::new(), HashMap::new());
-    for (tag, meaning) in (0..).zip(meanings).filter(|(_, meaning)| meaning.is_checked) {
-        let owner =
-            terminals.iter().position(|own| own.terminal == meaning.matched).expect("it has a tag");
-        for (mode, context) in (0..).zip(contexts) {
-            let strings = keywords[owner].iter().map(|keyword| keyword.string);
-            let allowed: Vec<_> =
-                strings.filter(|&at| bits::contains(context, terminals[at].terminal)).collect();
-            if !allowed.is_empty() {
-                modes.insert((mode, tag), lists.insert_full(allowed).0 as u32);
+    tags: &[TagInfo],
+) -> Vec<usize> {
+    // A keyword is found through the regex that covers it, if the set has that regex.
+    let mut tried = set.clone();
+    for (entry, keywords) in terminals.iter().zip(keywords) {
+        for keyword in keywords {
+            if keyword.is_covered && set.contains(entry.terminal) {
+                tried.remove(terminals[keyword.rank].terminal);
             }
         }
     }
-    if lists.is_empty() {
-        return Ok(None);
+    (0..tags.len())
+        .filter(|&tag| tried.contains(tags[tag].matched) && set.contains(tags[tag].terminal))
+        .collect()
+}
+
+impl KeywordChecker {
+    /// Returns `None` if no token ever needs the check.
+    fn new(
+        terminals: &[TerminalPattern],
+        keywords: &[Vec<Keyword>],
+        tags: &[TagInfo],
+        sets: &IndexSet<TerminalSet>,
+    ) -> Result<Option<Self>> {
+        let mut keyword_lists = IndexSet::new();
+        let mut modes = HashMap::new();
+        for (tag, info) in (0..).zip(tags).filter(|(_, info)| info.needs_keyword_check) {
+            let regex_rank = terminals.iter().position(|entry| entry.terminal == info.matched);
+            let keywords = &keywords[regex_rank.expect("each tag comes from a terminal")];
+            for (id, set) in SetId::first(sets.len()).zip(sets) {
+                let ranks = keywords.iter().map(|keyword| keyword.rank);
+                let allowed: Vec<_> =
+                    ranks.filter(|&rank| set.contains(terminals[rank].terminal)).collect();
+                if !allowed.is_empty() {
+                    modes.insert((id, tag), keyword_lists.insert_full(allowed).0 as u32);
+                }
+            }
+        }
+        if keyword_lists.is_empty() {
+            return Ok(None);
+        }
+        // Only strings are in any mode, and for them the order of the tags does not matter.
+        let patterns = terminals
+            .iter()
+            .map(|entry| entry.pattern.clone().up_to_end().with_tag(entry.terminal.0))
+            .collect();
+        let automaton = compile(patterns, keyword_lists.into_iter().collect(), Vec::new())?;
+        Ok(Some(Self { automaton, modes }))
     }
-    // Only strings are in any mode, and for them the order of tags does not matter.
-    let patterns =
-        terminals.iter().map(|own| own.pattern.clone().up_to_end().tagged(own.terminal.0));
-    Ok(Some((compile(patterns.collect(), lists.into_iter().collect(), Vec::new())?, modes)))
 }

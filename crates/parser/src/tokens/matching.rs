@@ -1,224 +1,206 @@
-//! Reading one text's tokens, each with the terminals that the parser's state allows.
+//! Reads the tokens of one text, each from the set of terminals that the parser asks for.
 //!
-//! The scan kernel guesses a stretch of tokens with all terminals at once. The first pattern that
-//! matches wins, so a guess that the state allows is the very token that its own mode would find.
-//! Any other is matched again in that mode, and the guesses serve again from the next shared boundary.
+//! Matching one token at a time is slow, so the scan kernel speculates: it splits a chunk of the
+//! text into tokens with all terminals at once. The first pattern that matches wins, so a speculated
+//! token that the parser's set allows is the very token that the set's own mode would find. Any
+//! other is matched again in that mode. The reader then resynchronizes: it uses the speculated
+//! tokens again from the next boundary that both ways of splitting share.
 
-use super::{Scanner, Stop, Token, TokenSource};
-use crate::Grammar;
-use crate::{StateId, TerminalId};
-use lexloom_core::cancel;
-use lexloom_core::{Error, ErrorKind, Text};
-use lexloom_scan::{Cursor, Fault, Input, Matcher, Spans};
+use super::patterns::pattern_of;
+use super::{SetId, Stop, TerminalMatcher, Token};
+use crate::{Grammar, TerminalId};
+use lexloom_core::{Place, Text, cancel};
+use lexloom_scan::{Fault, Input, Matcher, ScanError, ScanState, Spans};
 
-/// The most units guessed at a time, and the fewest that are worth it.
-const STRETCH: usize = 1 << 15;
-const LEAST: usize = 40;
+/// The most code units that are speculated on at a time.
+const CHUNK_LEN: usize = 1 << 15;
+/// Speculating on fewer code units than this costs more than it saves.
+const MIN_CHUNK_LEN: usize = 40;
 
-/// Where a [`Scanner`] stands in one text, and its scratch space.
+/// The position of a [`TerminalMatcher`] in one text, and its scratch space.
 #[derive(Default)]
-pub struct Reading {
+pub struct MatchState {
     /// The end of the last token.
-    at: usize,
+    position: usize,
     matched: TerminalId,
-    guesses: Spans,
-    /// The next guess, and how many there are while a token is known to start where that one does.
+    /// The speculated tokens of the current chunk.
+    speculated: Spans,
+    /// The index of the next speculated token, or `usize::MAX` if there is no current chunk.
     next: usize,
-    trusted: usize,
-    /// The tokens of this stretch that were matched one by one.
+    /// The number of speculated tokens while they are in step with `position`, and otherwise zero.
+    /// So one comparison with `next` tells whether a speculated token may be used.
+    usable: usize,
+    /// How many tokens of the current chunk had to be matched again.
     misses: usize,
-    /// Where to guess again, and how much further if this stretch turns out poor too.
-    resume: usize,
-    patience: usize,
+    /// No new chunk starts before this offset.
+    speculate_from: usize,
+    /// How far to go without speculation after a chunk with many misses. It doubles each time.
+    backoff: usize,
     matcher: Matcher,
-    checker: Matcher,
+    keyword_matcher: Matcher,
 }
 
-impl Reading {
-    /// The terminal whose pattern matched the last token, which is not the token's own if that is
-    /// a keyword.
+impl MatchState {
+    /// The terminal whose pattern matched the last token. For a keyword, that is the regex
+    /// through which it was found.
     pub fn matched(&self) -> TerminalId {
         self.matched
     }
 
-    /// Guesses no further stretch, for a caller who wants few tokens.
-    pub fn take_few(&mut self) {
-        self.resume = usize::MAX;
-    }
-}
-
-struct Tokens<'a> {
-    scanner: &'a Scanner,
-    reading: &'a mut Reading,
-    text: Text<'a>,
-}
-
-impl TokenSource for Tokens<'_> {
-    type Error = Stop;
-
-    #[inline(always)]
-    fn next(&mut self, state: StateId) -> Result<Token, Stop> {
-        self.scanner.next(self.reading, self.text, state)
-    }
-}
-
-impl Scanner {
-    /// Starts to read a text at the unit `at`.
-    pub fn begin(&self, at: usize) -> Box<Reading> {
-        // Never wait for the lock: after a `fork`, whoever held it no longer exists.
-        let idle = self.idle.try_lock().ok().and_then(|mut idle| idle.pop());
-        let mut reading = idle.unwrap_or_default();
-        reading.matcher.reset();
-        (reading.at, reading.next, reading.trusted) = (at, usize::MAX, 0);
-        (reading.misses, reading.patience) = (0, STRETCH);
-        reading.resume = if self.bulk_mode.is_some() { 0 } else { usize::MAX };
-        reading
+    /// Turns speculation off, for a caller who wants only a few tokens.
+    pub fn disable_speculation(&mut self) {
+        self.speculate_from = usize::MAX;
     }
 
-    /// Keeps what a reading has learnt for the next.
-    pub fn end(&self, reading: Box<Reading>) {
-        if let Ok(mut idle) = self.idle.try_lock() {
-            idle.push(reading);
-        }
-    }
-
-    /// The tokens of `text` that `reading` has yet to read.
+    /// After a token was matched again, skips the speculated tokens that start before its end. The
+    /// rest are usable if that end is also one of their boundaries.
     #[inline]
-    pub fn tokens<'a>(
-        &'a self,
-        reading: &'a mut Reading,
-        text: Text<'a>,
-    ) -> impl TokenSource<Error = Stop> + use<'a> {
-        Tokens { scanner: self, reading, text }
-    }
-
-    /// The next token of `text` for a parser in `state`.
-    #[inline(always)]
-    pub fn next(&self, reading: &mut Reading, text: Text, state: StateId) -> Result<Token, Stop> {
-        let mode = self.modes[state];
-        match self.guessed(reading, mode) {
-            Some(token) => Ok(token),
-            None => self.matched(reading, text, mode),
-        }
-    }
-
-    #[inline(always)]
-    fn guessed(&self, reading: &mut Reading, mode: u32) -> Option<Token> {
-        let (next, guesses) = (reading.next, &reading.guesses);
-        if next >= reading.trusted {
-            return None;
-        }
-        let tag = guesses.tags()[next];
-        let meaning = self.meanings.get(tag as usize)?;
-        if !self.tags[mode as usize * self.meanings.len() + tag as usize] || meaning.is_checked {
-            return None;
-        }
-        let (start, end) = (guesses.starts()[next], guesses.ends()[next]);
-        (reading.next, reading.at, reading.matched) = (next + 1, end, meaning.matched);
-        Some(Token { terminal: meaning.terminal, start, end })
-    }
-
-    #[inline(never)]
-    fn matched(&self, reading: &mut Reading, text: Text, mode: u32) -> Result<Token, Stop> {
-        if reading.next < reading.trusted {
-            reading.at = reading.guesses.starts()[reading.next];
-        }
-        loop {
-            let start = reading.at;
-            if start >= text.len() {
-                return Ok(Token { terminal: Grammar::END, start, end: start });
-            }
-            if reading.next >= reading.guesses.tags().len() && start >= reading.resume {
-                self.guess(reading, text)?;
-                if let Some(token) = self.guessed(reading, mode) {
-                    return Ok(token);
-                }
-            }
-            let found = reading.matcher.find(&self.automaton, text, (mode, start));
-            let (tag, end) = found
-                .map_err(|fault| self.stop(fault, text, start))?
-                .ok_or(Stop::NoMatch(start))?;
-            reading.at = end;
-            reading.rejoin();
-            let meaning = self.meanings[tag as usize];
-            if !meaning.is_skipped {
-                reading.matched = meaning.matched;
-                let keyword = if meaning.is_checked {
-                    self.keyword(reading, (mode, tag), text.slice(start..end))
-                } else {
-                    None
-                };
-                return Ok(Token { terminal: keyword.unwrap_or(meaning.terminal), start, end });
-            }
-            if let Some(token) = self.guessed(reading, mode) {
-                return Ok(token);
-            }
-        }
-    }
-
-    /// Guesses the next stretch, unless the last was of little use.
-    fn guess(&self, reading: &mut Reading, text: Text) -> Result<(), Stop> {
-        let (at, was_poor) = (reading.at, 3 * reading.misses > reading.guesses.tags().len());
-        (reading.next, reading.trusted, reading.misses) = (usize::MAX, 0, 0);
-        let Some(mode) = self.bulk_mode.filter(|_| !was_poor && text.len() - at >= LEAST) else {
-            reading.resume = at.saturating_add(reading.patience);
-            reading.patience = reading.patience.saturating_mul(2);
-            return Ok(());
-        };
-        cancel::check().map_err(Stop::Failed)?;
-        let end = text.floor_boundary(text.len().min(at + STRETCH));
-        let input = Input { is_complete: end == text.len(), ..text.slice(0..end).into() };
-        let mut cursor = Cursor { position: at, mode, stack: Vec::new() };
-        let scanned = self.automaton.scan(input, &mut cursor, &mut reading.guesses, &mut ());
-        scanned.map_err(|error| self.stop(error.fault, text, error.span.start))?;
-        (reading.next, reading.trusted) = (0, reading.guesses.tags().len());
-        // A stretch that is mostly one unfinished token must not be scanned over and over.
-        let reached = reading.guesses.ends().last().copied().unwrap_or(at);
-        reading.resume = if reached - at < STRETCH / 2 { end } else { 0 };
-        Ok(())
-    }
-
-    fn keyword(
-        &self,
-        reading: &mut Reading,
-        mode_and_tag: (u32, u32),
-        token: Text,
-    ) -> Option<TerminalId> {
-        let (automaton, modes) = self.checker.as_ref()?;
-        reading.checker.reset();
-        let mode = *modes.get(&mode_and_tag)?;
-        let found = cancel::ignore(|| reading.checker.find(automaton, token, (mode, 0)));
-        found.expect("strings need no backtracking").map(|(tag, _)| TerminalId(tag))
-    }
-
-    #[cold]
-    fn stop(&self, fault: Fault, text: Text, at: usize) -> Stop {
-        let Fault::TooMuchBacktracking(tag) = fault else {
-            return Stop::Failed(Error::interrupted());
-        };
-        let error = failure(&self.names[self.meanings[tag as usize].matched], fault);
-        Stop::Failed(error.at(text, lexloom_core::Place::START, at..at))
-    }
-}
-
-impl Reading {
-    /// Drops the guesses that start before the cursor, and trusts the rest if it is on a boundary.
-    #[inline]
-    fn rejoin(&mut self) {
-        let (starts, ends) = (self.guesses.starts(), self.guesses.ends());
+    fn resynchronize(&mut self) {
+        let (starts, ends) = (self.speculated.starts(), self.speculated.ends());
         if self.next < ends.len() {
-            self.next += starts[self.next..].iter().take_while(|&&start| start < self.at).count();
-            let is_after_one = self.next > 0 && ends[self.next - 1] == self.at;
-            let is_on_boundary = is_after_one || starts.get(self.next) == Some(&self.at);
-            self.trusted = if is_on_boundary { ends.len() } else { 0 };
+            let position = self.position;
+            self.next += starts[self.next..].iter().take_while(|&&start| start < position).count();
+            let is_at_an_end = self.next > 0 && ends[self.next - 1] == position;
+            let is_at_boundary = is_at_an_end || starts.get(self.next) == Some(&position);
+            self.usable = if is_at_boundary { ends.len() } else { 0 };
             self.misses += 1;
         }
     }
 }
 
-pub(super) fn failure(terminal: &str, fault: Fault) -> Error {
-    match fault {
-        Fault::Interrupted => Error::interrupted(),
-        _ => Error::new(ErrorKind::Lex, format!("the pattern of {terminal} backtracks too much")),
+impl TerminalMatcher {
+    /// Starts to read a text at the offset `position`.
+    pub fn begin(&self, position: usize) -> Box<MatchState> {
+        let mut state = self.pool.take().unwrap_or_default();
+        state.matcher.reset();
+        state.position = position;
+        state.next = usize::MAX;
+        state.usable = 0;
+        state.misses = 0;
+        state.backoff = CHUNK_LEN;
+        state.speculate_from = if self.speculation_mode.is_some() { 0 } else { usize::MAX };
+        state
+    }
+
+    /// Keeps the scratch space of `state` for a later [`Self::begin`].
+    pub fn end(&self, state: Box<MatchState>) {
+        self.pool.put(state);
+    }
+
+    /// The next token of `text` among the terminals of `set`, after any ignored ones.
+    #[inline(always)]
+    pub fn next(&self, state: &mut MatchState, text: Text, set: SetId) -> Result<Token, Stop> {
+        match self.take_speculated(state, set) {
+            Some(token) => Ok(token),
+            None => self.match_exactly(state, text, set),
+        }
+    }
+
+    /// The next speculated token, if it is certain to be right.
+    #[inline(always)]
+    fn take_speculated(&self, state: &mut MatchState, set: SetId) -> Option<Token> {
+        let (next, speculated) = (state.next, &state.speculated);
+        if next >= state.usable {
+            return None;
+        }
+        let tag = speculated.tags()[next] as usize;
+        // Text that no terminal matches has a tag beyond ours.
+        let info = self.tags.get(tag)?;
+        if !self.allows(set, tag) || info.needs_keyword_check {
+            return None;
+        }
+        let (start, end) = (speculated.starts()[next], speculated.ends()[next]);
+        state.next = next + 1;
+        state.position = end;
+        state.matched = info.matched;
+        Some(Token { terminal: info.terminal, start, end })
+    }
+
+    /// The slow path, which starts a new chunk or matches a single token.
+    #[inline(never)]
+    fn match_exactly(&self, state: &mut MatchState, text: Text, set: SetId) -> Result<Token, Stop> {
+        if state.next < state.usable {
+            // Every set allows the ignored tokens before the rejected one, so they stay skipped.
+            state.position = state.speculated.starts()[state.next];
+        }
+        loop {
+            let start = state.position;
+            if start >= text.len() {
+                return Ok(Token { terminal: Grammar::END, start, end: start });
+            }
+            if state.next >= state.speculated.tags().len() && start >= state.speculate_from {
+                self.speculate(state, text)?;
+                if let Some(token) = self.take_speculated(state, set) {
+                    return Ok(token);
+                }
+            }
+            let found = state.matcher.match_at(&self.automaton, text, set.0, start);
+            let found = found.map_err(|fault| self.stop_for(fault, text, start))?;
+            let Some((tag, end)) = found else { return Err(Stop::NoMatch(start)) };
+            state.position = end;
+            state.resynchronize();
+            let info = self.tags[tag as usize];
+            if !info.is_skipped {
+                state.matched = info.matched;
+                let mut terminal = info.terminal;
+                if info.needs_keyword_check {
+                    let keyword = self.keyword(state, set, tag, text.slice(start..end));
+                    terminal = keyword.unwrap_or(terminal);
+                }
+                return Ok(Token { terminal, start, end });
+            }
+            if let Some(token) = self.take_speculated(state, set) {
+                return Ok(token);
+            }
+        }
+    }
+
+    /// Scans the next chunk, or backs off if over a third of the last one had to be matched again.
+    fn speculate(&self, state: &mut MatchState, text: Text) -> Result<(), Stop> {
+        let start = state.position;
+        let had_many_misses = 3 * state.misses > state.speculated.tags().len();
+        state.next = usize::MAX;
+        state.usable = 0;
+        state.misses = 0;
+        let is_worthwhile = !had_many_misses && text.len() - start >= MIN_CHUNK_LEN;
+        let Some(mode) = self.speculation_mode.filter(|_| is_worthwhile) else {
+            state.speculate_from = start.saturating_add(state.backoff);
+            state.backoff = state.backoff.saturating_mul(2);
+            return Ok(());
+        };
+        cancel::check().map_err(Stop::Failed)?;
+        let end = text.floor_boundary(text.len().min(start + CHUNK_LEN));
+        let input = Input { is_complete: end == text.len(), ..text.slice(0..end).into() };
+        let mut scan_state = ScanState { position: start, mode, stack: Vec::new() };
+        let scanned = self.automaton.scan(input, &mut scan_state, &mut state.speculated, &mut ());
+        scanned.map_err(|error| self.stop_for(error.fault, text, error.span.start))?;
+        state.next = 0;
+        state.usable = state.speculated.tags().len();
+        // A chunk that is mostly one unfinished token must not be scanned over and over.
+        let reached = state.speculated.ends().last().copied().unwrap_or(start);
+        state.speculate_from = if reached - start < CHUNK_LEN / 2 { end } else { 0 };
+        Ok(())
+    }
+
+    /// The keyword in `set` that is the whole of `token`, if there is one.
+    fn keyword(
+        &self,
+        state: &mut MatchState,
+        set: SetId,
+        tag: u32,
+        token: Text,
+    ) -> Option<TerminalId> {
+        let checker = self.keyword_checker.as_ref()?;
+        let mode = *checker.modes.get(&(set, tag))?;
+        let matcher = &mut state.keyword_matcher;
+        matcher.reset();
+        let found = cancel::ignore(|| matcher.match_at(&checker.automaton, token, mode, 0));
+        found.expect("strings need no backtracking").map(|(tag, _)| TerminalId(tag))
+    }
+
+    #[cold]
+    fn stop_for(&self, fault: Fault, text: Text, at: usize) -> Stop {
+        let name_of = |tag: u32| pattern_of(&self.names[self.tags[tag as usize].matched]);
+        Stop::Failed(ScanError { fault, span: at..at }.into_error(text, Place::START, name_of))
     }
 }

@@ -1,60 +1,78 @@
-//! A grammar's terminals → the tokens that a parser takes, by Lark's rules.
+//! Finds the tokens that a parser takes. Nothing here knows a parsing algorithm.
+//!
+//! Tokens come from the grammar's own patterns (`matcher`, `matching`, `keywords`), or else from a
+//! lexer or from the caller (`vocabulary`, `supplied`). The `indenter` adds tokens for indentation.
 
 mod indenter;
 mod keywords;
 mod matcher;
 mod matching;
+mod patterns;
+mod set;
 mod supplied;
+mod vocabulary;
 
 pub use indenter::{Indentation, Indented, Indenter};
-pub use matcher::{ScanOptions, Scanner};
-pub use matching::Reading;
+pub use matcher::{MatchOptions, SetId, TerminalMatcher};
+pub use matching::MatchState;
+pub use set::TerminalSet;
 pub use supplied::Supplied;
-pub(crate) use supplied::{Supply, Vocabulary};
+pub(crate) use vocabulary::Vocabulary;
 
-use crate::{StateId, TerminalId};
+use crate::TerminalId;
 use lexloom_core::Error;
 
-/// A terminal, and where it stands in the text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// An occurrence of a terminal in a text.
+///
+/// ```
+/// use lexloom_parser::{Parser, Token};
+///
+/// let parser = Parser::new("start: NUMBER\n%declare NUMBER")?;
+/// let token = Token { terminal: parser.terminal("NUMBER"), start: 0, end: 2 };
+/// assert_eq!(parser.parse_tokens("42", &[token])?.root().to_string(), r#"(start "42")"#);
+/// # Ok::<(), lexloom_parser::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Token {
-    /// An index into [`Grammar::terminals`](crate::Grammar::terminals).
+    /// Its terminal.
     pub terminal: TerminalId,
-    /// Its first unit.
+    /// The offset at which it starts.
     pub start: usize,
-    /// The unit after its last.
+    /// The offset just after its end.
     pub end: usize,
 }
 
 /// Why a parse cannot go on.
 #[derive(Debug)]
 pub enum Stop {
-    /// None of the terminals that are allowed matches at this place.
+    /// None of the allowed terminals matches at this offset.
     NoMatch(usize),
     /// The parser has no action for this token.
     Unexpected(Token),
-    /// A line is indented this far, which is less than before and more than the next level out.
+    /// A line is indented less than the one before it, but not as any enclosing block is.
     Dedent {
-        /// The indentation.
+        /// The line's indentation.
         token: Token,
-        /// Its width.
+        /// The width of that indentation.
         found: usize,
-        /// The width of the next level out.
+        /// The width of the nearest enclosing block that is indented less.
         expected: usize,
     },
     /// A newline token holds no line break.
     NoLineBreak(Token),
     /// A bracket is closed that was never opened.
-    NothingOpen(Token),
-    /// Anything else.
+    UnmatchedBracket(Token),
+    /// Something other than the syntax is wrong, or the parse was cancelled.
     Failed(Error),
 }
 
-/// Supplies tokens, and at last [`Grammar::END`](crate::Grammar::END) for ever.
-pub trait TokenSource {
+/// Supplies tokens, and after the last one [`Grammar::END`](crate::Grammar::END) for ever.
+///
+/// `Context` is whatever the parser uses to say which terminals it can accept next.
+pub trait TokenSource<Context> {
     /// Why there may be no token.
     type Error: From<Stop>;
 
-    /// The next token for a parser in `state`.
-    fn next(&mut self, state: StateId) -> Result<Token, Self::Error>;
+    /// The next token.
+    fn next(&mut self, context: Context) -> Result<Token, Self::Error>;
 }

@@ -1,51 +1,76 @@
-//! The native tree's storage: one array, in which each node's children lie side by side.
+//! The storage of a tree: one array, in which each node's children lie side by side.
 
-use super::shaper::Values;
+use super::Values;
 use crate::Token;
 use lexloom_core::memory::{self, check_headroom, reserve};
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// Up to this many children are moved by one copy of a fixed size.
-const FEW: usize = 3;
+const FEW_CHILDREN: usize = 3;
 
 /// One node, token or placeholder, in 16 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Cell {
-    /// An index into [`Parser::names`](crate::Parser::names); zero for a placeholder.
+    /// An index into [`Parser::names`](crate::Parser::names), or zero for a placeholder.
     pub kind: u16,
-    /// The number of children. A larger one than fits is the `first` of the cell before them.
+    /// The number of children. If it is `u16::MAX`, the true number is in the `first` field of an
+    /// extra cell just before the children.
     count: u16,
+    /// The index of the first child.
     first: u32,
-    /// The first unit of its text.
+    /// The offset at which its text starts.
     pub start: u32,
-    /// The unit after the last.
+    /// The offset just after its text.
     pub end: u32,
+}
+
+impl Cell {
+    /// Whether it stands for an optional part that is missing.
+    #[inline]
+    pub fn is_placeholder(self) -> bool {
+        self.kind == 0
+    }
 }
 
 /// All cells of a tree. The root is the last.
 #[derive(Clone, Debug, Default)]
 pub struct Nodes(Vec<Cell>);
 
-/// One move of a walk through a tree.
+/// One step of a depth-first walk through a tree.
+///
+/// ```
+/// use lexloom_parser::{Parser, Step};
+///
+/// let parser = Parser::new("start: A\nA: \"a\"")?;
+/// let tree = parser.parse("a")?;
+/// let steps = tree.root().walk().map(|step| match step {
+///     Step::Enter(node) => format!("<{}>", node.name()),
+///     Step::Leave(node) => format!("</{}>", node.name()),
+/// });
+/// assert_eq!(steps.collect::<String>(), "<start><A></A></start>");
+/// # Ok::<(), lexloom_parser::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step<T> {
-    /// It is reached, before its children.
+    /// The walk reaches this node, and its children come next.
     Enter(T),
-    /// It is left, after them.
+    /// The walk has visited all children of this node.
     Leave(T),
 }
 
 impl Nodes {
-    /// Room for the tree of a text of this many units. What is never touched costs nothing.
+    /// Reserves room for the tree of a text of this many code units. The estimate can be generous,
+    /// because memory that is never touched is never mapped.
     pub(crate) fn for_text(units: usize) -> Self {
         let cells = 16 + units.min(1 << 28) / 4;
-        // An estimate that is too large to be had must not fail a parse that would fit.
+        // A parse that would fit in memory must not fail just because the estimate does not.
         let fits = cells < 1 << 16 || check_headroom(cells * size_of::<Cell>()).is_ok();
         Self(memory::with_capacity(if fits { cells } else { 0 }))
     }
 
+    /// Adds the root. Returns `None` if there are more cells than a `u32` can index.
     pub(crate) fn finish(mut self, root: Cell) -> Option<Self> {
         memory::push(&mut self.0, root);
         if self.0.capacity() > 2 * self.0.len() + 64 {
@@ -54,7 +79,7 @@ impl Nodes {
         u32::try_from(self.0.len()).is_ok().then_some(self)
     }
 
-    /// All cells, some of which belong to no node.
+    /// All cells, including the extra ones that hold large counts.
     pub fn cells(&self) -> &[Cell] {
         &self.0
     }
@@ -72,9 +97,11 @@ impl Nodes {
         first as usize..first as usize + count as usize
     }
 
-    /// Goes through a cell and all below it, in the order of the text.
+    /// Walks through a cell and all below it, in the order of the text.
     pub fn walk(&self, index: usize) -> impl Iterator<Item = Step<usize>> {
-        let (mut open, mut unvisited) = (Vec::new(), index..index + 1);
+        // The siblings that are left at the current level, and at each level above it.
+        let mut unvisited = index..index + 1;
+        let mut open = Vec::new();
         std::iter::from_fn(move || match unvisited.next() {
             Some(index) => {
                 memory::push(&mut open, std::mem::replace(&mut unvisited, self.children(index)));
@@ -99,9 +126,10 @@ impl Values for Nodes {
     fn token(
         &mut self,
         Token { terminal, start, end }: Token,
-        may_stay: bool,
+        may_be_kept: bool,
         stack: &mut Vec<Cell>,
     ) {
+        // Pushing always, and then perhaps taking the cell back, avoids an unpredictable branch.
         let len = stack.len();
         memory::push(
             stack,
@@ -113,15 +141,15 @@ impl Values for Nodes {
                 end: end as u32,
             },
         );
-        stack.truncate(len + usize::from(may_stay));
+        stack.truncate(len + usize::from(may_be_kept));
     }
 
     #[inline(always)]
     fn node(
         &mut self,
-        is_wanted: bool,
+        is_node: bool,
         kind: u16,
-        (start, end): (u32, u32),
+        Range { start, end }: Range<u32>,
         stack: &mut Vec<Cell>,
         first: usize,
     ) {
@@ -133,36 +161,39 @@ impl Values for Nodes {
             start,
             end: end.max(start),
         };
-        // Whether a node is wanted, and of how many children, is too hard to predict to branch on.
-        let moved = select_unpredictable(is_wanted, count, 0);
-        if moved > FEW
-            || cells.capacity() - cells.len() < FEW
-            || stack.capacity() - stack.len() < FEW
+        // Whether there is a node, and how many children it has, is too hard to predict to branch
+        // on. So the code below always copies `FEW_CHILDREN` cells and writes the node, and only the lengths
+        // of the two vectors depend on the answer.
+        let moved = select_unpredictable(is_node, count, 0);
+        if moved > FEW_CHILDREN
+            || cells.capacity() - cells.len() < FEW_CHILDREN
+            || stack.capacity() - stack.len() < FEW_CHILDREN
         {
-            return self.any_node(is_wanted.then_some(node), stack, first);
+            return self.node_slow_path(is_node.then_some(node), stack, first);
         }
         let place = stack.len() - moved;
-        // SAFETY: both vectors have room for `FEW` more cells, and `first` and `place` are at most the
+        // SAFETY: both vectors have room for `FEW_CHILDREN` more cells, and `first` and `place` are at most the
         // stack's length. So the copy stays inside both, and may carry uninitialized bytes. Its first
         // `moved` cells are the children, and the stack grows over `place` only once that is written.
         unsafe {
             std::ptr::copy_nonoverlapping(
                 stack.as_ptr().add(first),
                 cells.as_mut_ptr().add(cells.len()),
-                FEW,
+                FEW_CHILDREN,
             );
             cells.set_len(cells.len() + moved);
             stack.as_mut_ptr().add(place).write(node);
-            stack.set_len(place + usize::from(is_wanted));
+            stack.set_len(place + usize::from(is_node));
         }
     }
 }
 
 impl Nodes {
+    /// The general case of [`Values::node`]. It also reserves the room that the fast path needs.
     #[inline(never)]
-    fn any_node(&mut self, node: Option<Cell>, stack: &mut Vec<Cell>, first: usize) {
+    fn node_slow_path(&mut self, node: Option<Cell>, stack: &mut Vec<Cell>, first: usize) {
         let children = if node.is_some() { &stack[first..] } else { &[] };
-        reserve(&mut self.0, children.len() + 1 + FEW);
+        reserve(&mut self.0, children.len() + 1 + FEW_CHILDREN);
         if let Some(node) = node {
             let count = u16::try_from(children.len()).unwrap_or(u16::MAX);
             if count == u16::MAX {
@@ -173,6 +204,6 @@ impl Nodes {
             stack.truncate(first);
             memory::push(stack, node);
         }
-        reserve(stack, FEW);
+        reserve(stack, FEW_CHILDREN);
     }
 }

@@ -1,14 +1,19 @@
-//! Events → Lark's trees, or whatever a transformer makes of them.
+//! The [`TreeBuilder`] that makes Lark's trees, or whatever a transformer makes in their place.
+//!
+//! It keeps one value for each symbol on the parser's stack, as Lark does. Python code can see and
+//! change that stack after an error, and positions are taken even from the tokens that trees drop.
 
-use super::positions::{Edges, edge_of, new_meta, widen};
-use super::tokens::{Located, Subject};
-use super::{Halt, Label};
+use super::engine::Label;
+use super::failure::Failure;
+use super::objects::Edge;
+use super::positions::{Edges, Offer, Side, new_meta, offer_of, widen};
+use super::tokens::{Input, RawToken, edge_at};
 use crate::convert::lists::{plain_list, tuple};
 use crate::runtime::collector::Untracked;
 use crate::runtime::once::intern;
-use lexloom::parser::ProductionId;
-use lexloom::parser::{Events, Frame, Grammar, Production, Symbol, Token};
+use lexloom::parser::{ProductionId, Token};
 use lexloom::unstable::core::memory;
+use lexloom::unstable::parser::{ChildRole, Frame, Internals, Listener, Outcome, TreeBuilder};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::cell::RefCell;
@@ -16,80 +21,46 @@ use std::collections::VecDeque;
 
 type Object<'py> = Bound<'py, PyAny>;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Use {
-    Drop,
-    Keep,
-    /// Its children take its place.
-    Splice,
-}
-
-/// How one production makes its value.
-pub struct Plan {
-    label: usize,
-    /// For each part, the placeholders before it and what becomes of it.
-    parts: Box<[(u32, Use)]>,
-    holes_after: u32,
-    splices: bool,
-    collapses: bool,
-    is_inlined: bool,
-}
-
-impl Plan {
-    pub fn new(
-        grammar: &Grammar,
-        production: &Production,
-        label: usize,
-        has_placeholders: bool,
-    ) -> Self {
-        let holes = |holes: u32| if has_placeholders { holes } else { 0 };
-        let parts = production.parts.iter().map(|part| match part.symbol {
-            Symbol::Rule(rule) if grammar.rules[rule].is_inlined => {
-                (holes(part.holes_before), Use::Splice)
-            }
-            _ => (holes(part.holes_before), if part.is_dropped { Use::Drop } else { Use::Keep }),
-        });
-        let (parts, rule): (Box<[_]>, _) = (parts.collect(), &grammar.rules[production.rule]);
-        Self {
-            label,
-            holes_after: holes(production.holes_after),
-            splices: parts.iter().any(|part| part.1 == Use::Splice),
-            collapses: rule.collapses && production.alias.is_none(),
-            is_inlined: rule.is_inlined,
-            parts,
-        }
-    }
-}
-
 /// The value of one symbol on the stack.
 pub enum Slot<'py> {
-    /// A token that no one has needed yet.
-    Raw(Located),
+    /// A token whose object has not been needed yet.
+    Raw(RawToken),
     Object(Object<'py>),
-    /// A tree of our own making, and its container.
+    /// A tree that we made, with its edges, which saves reading them back from its `Meta`.
     Tree(Object<'py>, Box<Edges<'py>>),
-    /// A node that is yet to be spliced into its parent.
+    /// The value of a `_rule`. It needs no `Tree`, since its parent will take its children.
     Inlined(Box<Inlined<'py>>),
 }
 
 pub struct Inlined<'py> {
-    label: usize,
+    production: ProductionId,
     children: VecDeque<Object<'py>>,
     edges: Edges<'py>,
 }
 
+/// A production whose symbols' values are at the top of the stack.
+#[derive(Clone, Copy)]
+pub struct Symbols {
+    production: ProductionId,
+    /// The index of the first value.
+    base: usize,
+}
+
 pub struct Builder<'a, 'py> {
-    subject: Subject<'a, 'py>,
+    input: Input<'a, 'py>,
     pub stack: Vec<Slot<'py>>,
     /// The token that is being fed.
-    pub next: Slot<'py>,
-    /// The children of the node that is being made.
+    pub lookahead: Slot<'py>,
+    /// The children that have been gathered for the current production.
     children: VecDeque<Object<'py>>,
-    /// The parts of a large tree, which the collector gets when the parse ends.
+    /// The list that those children are appended to. If the first symbol is a `_rule` whose value
+    /// Python code made, Lark extends that value's list in place, and a transformer can tell.
+    extended_list: Option<Bound<'py, PyList>>,
+    /// The parts of a large tree, which are hidden from the garbage collector until the parse ends.
     untracked: Option<RefCell<Untracked<'py>>>,
 }
 
-/// Makes room for `more` children, or runs out of memory safely.
+/// Makes room for `more` children, and unwinds instead of aborting if there is no memory.
 #[inline(always)]
 fn reserve(children: &mut VecDeque<Object>, more: usize) {
     if children.capacity() - children.len() < more && children.try_reserve(more).is_err() {
@@ -98,16 +69,22 @@ fn reserve(children: &mut VecDeque<Object>, more: usize) {
 }
 
 impl<'a, 'py> Builder<'a, 'py> {
-    pub fn new(subject: Subject<'a, 'py>, values: Vec<Object<'py>>) -> Self {
+    pub fn new(input: Input<'a, 'py>, values: Vec<Object<'py>>) -> Self {
         let mut stack = Vec::with_capacity(values.len() + 16);
         stack.extend(values.into_iter().map(Slot::Object));
-        let next = Slot::Raw(Located::default());
-        Self { subject, stack, next, children: VecDeque::new(), untracked: None }
+        Self {
+            input,
+            stack,
+            lookahead: Slot::Raw(RawToken::default()),
+            children: VecDeque::new(),
+            extended_list: None,
+            untracked: None,
+        }
     }
 
-    /// From now on, keeps the parts of the tree out of the collector's passes. They stay alive
-    /// until the parse ends, so this is not for a transformer, which may drop them.
-    pub fn untrack_parts(&mut self) {
+    /// Hides all further parts of the tree from the garbage collector. That keeps them alive until
+    /// the parse ends, so it does not suit a transformer, which may drop them.
+    pub fn start_untracking(&mut self) {
         self.untracked.get_or_insert_default();
     }
 
@@ -118,196 +95,190 @@ impl<'a, 'py> Builder<'a, 'py> {
         }
     }
 
-    /// The value as Lark would have it.
+    #[inline(always)]
+    fn label(&self, production: ProductionId) -> &'a Label {
+        let engine = self.input.engine;
+        &engine.labels[engine.label_indices[production]]
+    }
+
+    /// The value that Lark would have on its stack in place of `slot`.
     #[inline]
     pub fn object(&self, slot: &Slot<'py>) -> PyResult<Object<'py>> {
         match slot {
-            Slot::Raw(token) => self.subject.token(token),
+            Slot::Raw(token) => self.input.token_object(token),
             Slot::Object(object) | Slot::Tree(object, _) => Ok(object.clone()),
             Slot::Inlined(node) => {
-                let children = plain_list(self.subject.py, node.children.iter().map(Ok))?;
-                self.tree(&self.subject.engine.labels[node.label], &children, &node.edges)
+                let children = plain_list(self.input.py, node.children.iter().map(Ok))?;
+                self.new_tree(self.label(node.production), &children, &node.edges)
             }
         }
     }
 
     #[inline]
-    fn tree(
+    fn new_tree(
         &self,
         label: &Label,
         children: &Object<'py>,
         edges: &Edges<'py>,
     ) -> PyResult<Object<'py>> {
-        let Subject { py, engine, .. } = self.subject;
+        let Input { py, engine, .. } = self.input;
+        let data = label.data.bind(py);
         self.untrack(children);
         if let [Some(start), Some(end)] = edges {
-            let (tree, meta) =
-                engine.classes.placed_tree(label.data.bind(py), children, [start, end])?;
+            let (tree, meta) = engine.classes.positioned_tree(data, children, start, end)?;
             self.untrack(&meta);
             return Ok(tree);
         }
-        let tree = engine.classes.tree(label.data.bind(py), children)?;
+        let tree = engine.classes.tree(data, children)?;
         if engine.has_positions {
             tree.setattr(intern!(py, "_meta"), new_meta(py, &engine.classes, edges)?)?;
         }
         Ok(tree)
     }
 
-    /// The value of the symbols from `base` on.
     #[inline(always)]
-    fn value(&mut self, plan: &Plan, base: usize) -> PyResult<Slot<'py>> {
-        let Subject { py, engine, .. } = self.subject;
-        let label = &engine.labels[plan.label];
-        let given = if plan.splices {
-            self.gather_spliced(plan, base)?
-        } else {
-            self.gather(plan, base, 0).map(|()| None)?
-        };
-        if plan.collapses && given.as_ref().map_or(self.children.len(), |list| list.len()) == 1 {
-            let child = given.map_or_else(
-                || Ok(self.children.pop_back().expect("there is one")),
-                |list| list.get_item(0),
-            )?;
-            return self.placed(child, base);
-        }
-        if plan.is_inlined && label.handler.is_none() && given.is_none() {
-            let (children, edges) = (std::mem::take(&mut self.children), self.edges(base)?);
-            // A list that grows keeps its box.
-            if let Some(Slot::Inlined(node)) = self.stack.get_mut(base) {
-                **node = Inlined { label: plan.label, children, edges };
-                return Ok(std::mem::replace(&mut self.stack[base], Slot::Raw(Located::default())));
-            }
-            return Ok(Slot::Inlined(Box::new(Inlined { label: plan.label, children, edges })));
-        }
-        let mut list =
-            || given.clone().map_or_else(|| plain_list(py, self.children.drain(..).map(Ok)), Ok);
-        let value = match label.handler.as_ref().map(|handler| handler.bind(py)) {
-            None if engine.has_positions => {
-                let (children, edges) = (list()?, self.edges(base)?);
-                return Ok(Slot::Tree(self.tree(label, &children, &edges)?, Box::new(edges)));
-            }
-            None => {
-                let children = list()?;
-                self.untrack(&children);
-                return engine.classes.tree(label.data.bind(py), &children).map(Slot::Object);
-            }
-            Some(handler) if !label.spreads => handler.call1((list()?,))?,
-            Some(handler) => handler.call1(match &given {
-                Some(list) => list.as_sequence().to_tuple()?,
-                None => tuple(py, self.children.drain(..))?,
-            })?,
-        };
-        self.placed(value, base)
-    }
-
-    /// Appends the children that the parts from `from` on give.
-    #[inline(always)]
-    fn gather(&mut self, plan: &Plan, base: usize, from: usize) -> PyResult<()> {
-        for (at, &(holes, how)) in plan.parts.iter().enumerate().skip(from) {
-            self.add_holes(holes);
-            match (how, &mut self.stack[base + at]) {
-                (Use::Drop, _) => {}
-                (Use::Keep, _) => {
-                    let child = self.object(&self.stack[base + at])?;
-                    self.untrack(&child);
-                    self.add_child(child);
-                }
-                (Use::Splice, Slot::Inlined(node))
-                    if node.children.len() <= self.children.len() =>
-                {
-                    reserve(&mut self.children, node.children.len());
-                    self.children.append(&mut node.children);
-                }
-                // The shorter list moves, so a list that grows at either end takes linear time.
-                (Use::Splice, Slot::Inlined(node)) => {
-                    std::mem::swap(&mut self.children, &mut node.children);
-                    reserve(&mut self.children, node.children.len());
-                    node.children.drain(..).rev().for_each(|child| self.children.push_front(child));
-                }
-                (Use::Splice, _) => {
-                    for child in self.children_of(base + at)?.try_iter()? {
-                        self.add_child(child?);
-                    }
-                }
-            }
-        }
-        self.add_holes(plan.holes_after);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn add_child(&mut self, child: Object<'py>) {
+    fn push_child(&mut self, child: Object<'py>) {
         reserve(&mut self.children, 1);
         self.children.push_back(child);
     }
 
+    /// Adds the children of the value at `index` on the stack.
     #[inline(always)]
-    fn add_holes(&mut self, holes: u32) {
-        for _ in 0..holes {
-            self.add_child(self.subject.py.None().into_bound(self.subject.py));
+    fn splice(&mut self, index: usize, is_first_symbol: bool) -> PyResult<()> {
+        let Slot::Inlined(node) = &mut self.stack[index] else {
+            return self.splice_object(index, is_first_symbol);
+        };
+        // Only the shorter list is moved, so a list that grows at either end takes linear time.
+        if node.children.len() <= self.children.len() {
+            reserve(&mut self.children, node.children.len());
+            self.children.append(&mut node.children);
+        } else {
+            std::mem::swap(&mut self.children, &mut node.children);
+            reserve(&mut self.children, node.children.len());
+            while let Some(earlier) = node.children.pop_back() {
+                self.children.push_front(earlier);
+            }
         }
+        Ok(())
     }
 
-    fn children_of(&self, slot: usize) -> PyResult<Object<'py>> {
-        self.object(&self.stack[slot])?.getattr(intern!(self.subject.py, "children"))
-    }
-
-    /// As in Lark, the list of a first child that users' code made is extended in place, and given.
-    fn gather_spliced(&mut self, plan: &Plan, base: usize) -> PyResult<Option<Bound<'py, PyList>>> {
-        if plan.parts[0] == (0, Use::Splice)
-            && !matches!(self.stack[base], Slot::Inlined(_))
-            && let Ok(list) = self.children_of(base)?.cast_into::<PyList>()
+    fn splice_object(&mut self, index: usize, is_first_symbol: bool) -> PyResult<()> {
+        let object = self.object(&self.stack[index])?;
+        let children = object.getattr(intern!(self.input.py, "children"))?;
+        let has_placeholders_before = !self.children.is_empty();
+        if is_first_symbol
+            && !has_placeholders_before
+            && let Ok(list) = children.cast::<PyList>()
         {
-            self.gather(plan, base, 1)?;
-            self.children.drain(..).try_for_each(|child| list.append(child))?;
-            return Ok(Some(list));
+            self.extended_list = Some(list.clone());
+            return Ok(());
         }
-        self.gather(plan, base, 0).map(|()| None)
+        for child in children.try_iter()? {
+            self.push_child(child?);
+        }
+        Ok(())
     }
 
-    /// Gives the positions of the symbols from `base` on to a value that is not new, if it is a tree.
+    /// Takes the gathered children as a list.
+    #[inline(always)]
+    fn take_list(&mut self) -> PyResult<Bound<'py, PyList>> {
+        match self.extended_list.take() {
+            Some(list) => Ok(list),
+            None => plain_list(self.input.py, self.children.drain(..).map(Ok)),
+        }
+    }
+
+    #[inline(always)]
+    fn collapse(&mut self, base: usize) -> PyResult<Slot<'py>> {
+        let child = match self.extended_list.take() {
+            Some(list) => list.get_item(0)?,
+            None => self.children.pop_back().expect("there is one child"),
+        };
+        self.with_positions(child, base)
+    }
+
+    #[inline(always)]
+    fn inline(&mut self, Symbols { production, base }: Symbols) -> PyResult<Slot<'py>> {
+        let children = std::mem::take(&mut self.children);
+        let inlined = Inlined { production, children, edges: self.edges(base)? };
+        // A left-recursive list comes here once for each item, and reuses its box.
+        if let Some(Slot::Inlined(node)) = self.stack.get_mut(base) {
+            **node = inlined;
+            return Ok(std::mem::replace(&mut self.stack[base], Slot::Raw(RawToken::default())));
+        }
+        Ok(Slot::Inlined(Box::new(inlined)))
+    }
+
+    #[inline(always)]
+    fn node(&mut self, label: &Label, base: usize) -> PyResult<Slot<'py>> {
+        let Input { py, engine, .. } = self.input;
+        let Some(handler) = &label.handler else {
+            let children = self.take_list()?;
+            if engine.has_positions {
+                let edges = self.edges(base)?;
+                return Ok(Slot::Tree(self.new_tree(label, &children, &edges)?, Box::new(edges)));
+            }
+            self.untrack(&children);
+            return engine.classes.tree(label.data.bind(py), &children).map(Slot::Object);
+        };
+        let handler = handler.bind(py);
+        let value = if !label.spreads_children {
+            handler.call1((self.take_list()?,))?
+        } else if let Some(list) = self.extended_list.take() {
+            handler.call1(list.as_sequence().to_tuple()?)?
+        } else {
+            handler.call1(tuple(py, self.children.drain(..))?)?
+        };
+        self.with_positions(value, base)
+    }
+
+    /// If `value` is a tree, widens it over the symbols from `base` on.
     #[inline]
-    fn placed(&self, value: Object<'py>, base: usize) -> PyResult<Slot<'py>> {
-        let Subject { py, engine, .. } = self.subject;
+    fn with_positions(&self, value: Object<'py>, base: usize) -> PyResult<Slot<'py>> {
+        let Input { py, engine, .. } = self.input;
         if engine.has_positions && value.is_instance(engine.classes.tree.bind(py))? {
             widen(&value, &self.edges(base)?)?;
         }
         Ok(Slot::Object(value))
     }
 
+    /// The start and the end of the symbols from `base` on.
     #[inline]
     fn edges(&self, base: usize) -> PyResult<Edges<'py>> {
-        match self.subject.engine.has_positions {
-            true => Ok([
-                self.edge(0, self.stack[base..].iter())?,
-                self.edge(1, self.stack[base..].iter().rev())?,
-            ]),
-            false => Ok([None, None]),
+        if !self.input.engine.has_positions {
+            return Ok([None, None]);
         }
+        let slots = self.stack[base..].iter();
+        Ok([self.edge(Side::Start, slots.clone())?, self.edge(Side::End, slots.rev())?])
     }
 
+    /// The edge of the first of `slots` that has a position.
     fn edge<'s>(
         &self,
-        side: usize,
+        side: Side,
         slots: impl Iterator<Item = &'s Slot<'py>>,
-    ) -> PyResult<Option<super::positions::Edge<'py>>>
+    ) -> PyResult<Option<Edge<'py>>>
     where
         'py: 's,
     {
-        let Subject { py, engine, .. } = self.subject;
+        let Input { py, engine, .. } = self.input;
         for slot in slots {
             if let Some(filter) = &engine.position_filter
                 && !filter.bind(py).call1((self.object(slot)?,))?.is_truthy()?
             {
                 continue;
             }
-            let offered = match slot {
-                Slot::Raw(token) => Some(Some(token.edges[side].edge(py)?)),
-                Slot::Object(object) => edge_of(&engine.classes, object, side)?,
-                Slot::Tree(_, edges) => edges[side].clone().map(Some),
-                Slot::Inlined(node) => node.edges[side].clone().map(Some),
+            let edge = match slot {
+                Slot::Raw(token) => Some(edge_at(py, token.points[side as usize])?),
+                Slot::Tree(_, edges) => edges[side as usize].clone(),
+                Slot::Inlined(node) => node.edges[side as usize].clone(),
+                Slot::Object(object) => match offer_of(&engine.classes, object, side)? {
+                    Offer::Edge(edge) => Some(edge),
+                    Offer::Skip => None,
+                    Offer::NoPosition => return Ok(None),
+                },
             };
-            if let Some(edge) = offered {
+            if edge.is_some() {
                 return Ok(edge);
             }
         }
@@ -315,21 +286,72 @@ impl<'a, 'py> Builder<'a, 'py> {
     }
 }
 
-impl Events for Builder<'_, '_> {
+impl<'py> TreeBuilder<Symbols> for Builder<'_, 'py> {
+    type Output = Slot<'py>;
+    type Error = PyErr;
+    const GATHERS_IN_PLACE: bool = false;
+
+    #[inline(always)]
+    fn add_placeholders(&mut self, _: Symbols, _: usize, count: u32) {
+        let py = self.input.py;
+        for _ in 0..count {
+            self.push_child(py.None().into_bound(py));
+        }
+    }
+
+    #[inline(always)]
+    fn add_child(&mut self, symbols: Symbols, index: usize, role: ChildRole) -> PyResult<()> {
+        match role {
+            ChildRole::Drop => {}
+            ChildRole::Keep => {
+                let child = self.object(&self.stack[symbols.base + index])?;
+                self.untrack(&child);
+                self.push_child(child);
+            }
+            ChildRole::Splice => self.splice(symbols.base + index, index == 0)?,
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn has_one_child(&mut self, _: Symbols, _: bool) -> PyResult<bool> {
+        let Some(list) = &self.extended_list else { return Ok(self.children.len() == 1) };
+        for child in self.children.drain(..) {
+            list.append(child)?;
+        }
+        Ok(list.len() == 1)
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, symbols: Symbols, outcome: Outcome, _: u16) -> PyResult<Slot<'py>> {
+        if outcome == Outcome::Collapse {
+            return self.collapse(symbols.base);
+        }
+        // Python code that can see the value of a `_rule` needs a real node for it.
+        let label = self.label(symbols.production);
+        if outcome == Outcome::Inline && label.handler.is_none() && self.extended_list.is_none() {
+            return self.inline(symbols);
+        }
+        self.node(label, symbols.base)
+    }
+}
+
+impl Listener for Builder<'_, '_> {
     type Mark = ();
-    type Error = Halt;
+    type Error = Failure;
     const SKIPS_UNITS: bool = true;
 
     fn mark(&self, _: Token) {}
 
     #[inline(always)]
-    fn shift(&mut self, token: Token, _: bool) -> Result<(), Halt> {
-        let slot = match (&self.subject.engine.terminals[token.terminal].on_shift, &self.next) {
-            (Some(callback), next) => {
-                Slot::Object(callback.bind(self.subject.py).call1((self.object(next)?,))?)
+    fn shift(&mut self, token: Token, _: bool) -> Result<(), Failure> {
+        let Input { py, engine, .. } = self.input;
+        let slot = match (&engine.terminals[token.terminal].on_shift, &self.lookahead) {
+            (Some(callback), value) => {
+                Slot::Object(callback.bind(py).call1((self.object(value)?,))?)
             }
             (None, Slot::Raw(token)) => Slot::Raw(*token),
-            (None, next) => Slot::Object(self.object(next)?),
+            (None, value) => Slot::Object(self.object(value)?),
         };
         memory::push(&mut self.stack, slot);
         Ok(())
@@ -340,16 +362,18 @@ impl Events for Builder<'_, '_> {
         &mut self,
         production: ProductionId,
         (): (),
-        parts: &[Frame<()>],
-    ) -> Result<(), Halt> {
-        let base = self.stack.len() - parts.len();
-        let value = self.value(&self.subject.engine.plans[production], base);
+        frames: &[Frame<()>],
+    ) -> Result<(), Failure> {
+        let base = self.stack.len() - frames.len();
+        let shaper = Internals(&self.input.engine.parser).shaper();
+        let value = shaper.shape(production, Symbols { production, base }, self);
+        // Lark pops the children before it calls a callback, so they are gone even if that raises.
         self.stack.truncate(base);
         memory::push(&mut self.stack, value?);
         Ok(())
     }
 
-    fn pause(&mut self) -> Result<(), Halt> {
-        Ok(self.subject.py.check_signals()?)
+    fn pause(&mut self) -> Result<(), Failure> {
+        Ok(self.input.py.check_signals()?)
     }
 }

@@ -1,146 +1,173 @@
-//! Feeds tokens to the parser, and hands its stacks to Python where it stops.
+//! Feeds tokens to the parser, and hands its stacks to Python wherever it stops.
 
-use super::Halt;
 use super::builder::{Builder, Slot};
-use super::tokens::{Direct, LarkTokens, Lexing, Located, Subject};
+use super::failure::Failure;
+use super::stream::LarkTokens;
+use super::tokens::{Input, Lexing, RawToken};
 use crate::convert::errors::{raised, value_error};
 use crate::convert::ids::int;
 use crate::convert::lists::plain_list;
-use crate::runtime::calls::{allocating, attached};
-use lexloom::parser::StateId;
-use lexloom::parser::{Fed, Grammar, Indented, Machine, Stop, Token, TokenSource};
+use crate::runtime::calls::attached;
+use crate::runtime::memory::allocating;
+use lexloom::parser::{Grammar, StateId, Token};
 use lexloom::unstable::core::memory::{self, check_headroom};
+use lexloom::unstable::parser::{Fed, Indented, Internals, Machine, Stop, TokenSource};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
 
-/// Tokens between two chances for signal handlers and other threads.
-const PERIOD: usize = 1 << 15;
-/// A text of fewer tokens does not gain by keeping its tree from the collector.
-const FIRST_PERIOD: usize = 256;
+/// The number of tokens after which signal handlers and other threads get a turn.
+const TOKENS_PER_TURN: usize = 1 << 15;
+/// A text with fewer tokens gains nothing from hiding its tree from the garbage collector.
+const TOKENS_BEFORE_UNTRACKING: usize = 256;
 
-/// Lark's stacks of states and values; whether the parse is complete; and if not, the token that
-/// was refused or the error that was raised. With neither, no terminal matches.
-pub type Outcome<'py> =
-    (Bound<'py, PyList>, Bound<'py, PyList>, bool, Option<Bound<'py, PyAny>>, Option<Py<PyAny>>);
-
-/// A source that can tell more of the token that it last gave.
-trait Supply<'py>: TokenSource<Error = Halt> {
-    fn slot(&self, token: Token) -> Slot<'py>;
+/// A parser that has stopped, in the terms of Lark's `ParserState`. If the parse is incomplete and
+/// there is neither a token nor an error, then no terminal matches the text.
+#[derive(IntoPyObject)]
+pub struct Stopped<'py> {
+    states: Bound<'py, PyList>,
+    values: Bound<'py, PyList>,
+    is_complete: bool,
+    /// The token that the parser rejected.
+    token: Option<Bound<'py, PyAny>>,
+    /// The exception that ended the parse.
+    error: Option<Py<PyAny>>,
 }
 
-impl<'py> Supply<'py> for Direct<'_, 'py> {
+/// A source of tokens that can also give the value of the token that it returned last.
+trait ValueSource<'py>: TokenSource<StateId, Error = Failure> {
+    fn value_of(&self, token: Token) -> Slot<'py>;
+}
+
+/// Tokens straight from the native lexer.
+struct NativeTokens<'a, 'py> {
+    input: Input<'a, 'py>,
+    lexing: &'a mut Lexing,
+}
+
+impl TokenSource<StateId> for NativeTokens<'_, '_> {
+    type Error = Failure;
+
     #[inline(always)]
-    fn slot(&self, _: Token) -> Slot<'py> {
-        match &self.lexing.object {
-            Some(object) => Slot::Object(object.bind(self.subject.py).clone()),
+    fn next(&mut self, state: StateId) -> Result<Token, Failure> {
+        let set = self.input.lexer.set_of(state);
+        let (mut token, is_replaced) = self.input.next(self.lexing, set)?;
+        if is_replaced && let Some(object) = &self.lexing.last_object {
+            token.terminal = self.input.engine.terminal_of(object.bind(self.input.py))?;
+        }
+        Ok(token)
+    }
+}
+
+impl<'py> ValueSource<'py> for NativeTokens<'_, 'py> {
+    #[inline(always)]
+    fn value_of(&self, _: Token) -> Slot<'py> {
+        match &self.lexing.last_object {
+            Some(object) => Slot::Object(object.bind(self.input.py).clone()),
             None => Slot::Raw(self.lexing.last),
         }
     }
 }
 
-impl<'py> Supply<'py> for Indented<'_, Direct<'_, 'py>> {
+/// The native indenter is not used together with lexer callbacks, so its tokens have no objects.
+impl<'py> ValueSource<'py> for Indented<'_, NativeTokens<'_, 'py>> {
     #[inline(always)]
-    fn slot(&self, Token { terminal, start, end }: Token) -> Slot<'py> {
-        Slot::Raw(Located {
-            terminal,
-            value: (start as u32, end as u32),
-            ..self.source.lexing.last
-        })
+    fn value_of(&self, Token { terminal, start, end }: Token) -> Slot<'py> {
+        let points = self.source.lexing.last.points;
+        Slot::Raw(RawToken { terminal, value: (start as u32, end as u32), points })
     }
 }
 
-/// Tokens that have been through Python code, which takes them from `lexer`.
-struct Processed<'a, 'py> {
+/// Tokens from a post-lexer in Python, which reads them from `lexer`.
+struct PostlexedTokens<'a, 'py> {
+    input: Input<'a, 'py>,
     lexer: &'a Bound<'py, LarkTokens>,
-    subject: Subject<'a, 'py>,
     tokens: Bound<'py, PyIterator>,
     last: Bound<'py, PyAny>,
 }
 
-impl TokenSource for Processed<'_, '_> {
-    type Error = Halt;
+impl TokenSource<StateId> for PostlexedTokens<'_, '_> {
+    type Error = Failure;
 
     #[inline]
-    fn next(&mut self, state: StateId) -> Result<Token, Halt> {
+    fn next(&mut self, state: StateId) -> Result<Token, Failure> {
         self.lexer.try_borrow_mut().map_err(PyErr::from)?.state = Some(state.0);
-        let Some(token) = self.tokens.next() else { return Ok(Token::default()) };
-        self.last = token?;
-        Ok(Token { terminal: self.subject.engine.terminal_of(&self.last)?, ..Token::default() })
+        let mut terminal = Grammar::END;
+        if let Some(token) = self.tokens.next() {
+            self.last = token?;
+            terminal = self.input.engine.terminal_of(&self.last)?;
+        }
+        // The token's object has its position, so the offsets here are never read.
+        Ok(Token { terminal, start: 0, end: 0 })
     }
 }
 
-impl<'py> Supply<'py> for Processed<'_, 'py> {
+impl<'py> ValueSource<'py> for PostlexedTokens<'_, 'py> {
     #[inline]
-    fn slot(&self, _: Token) -> Slot<'py> {
+    fn value_of(&self, _: Token) -> Slot<'py> {
         Slot::Object(self.last.clone())
     }
 }
 
-pub struct Drive<'a, 'py> {
-    subject: Subject<'a, 'py>,
+/// One parse, or one stretch of a parse that Python resumes.
+pub struct Driver<'a, 'py> {
+    input: Input<'a, 'py>,
     machine: Machine<'a, ()>,
     builder: Builder<'a, 'py>,
-    /// The token that the end of the input borrows its place from, if no other is fed.
-    last_token: Option<Bound<'py, PyAny>>,
-    has_fed: bool,
+    /// The last token before this stretch. If no other is fed, the end of the input takes its position.
+    earlier_token: Option<Bound<'py, PyAny>>,
+    has_fed_token: bool,
 }
 
-impl<'a, 'py> Drive<'a, 'py> {
+impl<'a, 'py> Driver<'a, 'py> {
     pub fn new(
-        subject: Subject<'a, 'py>,
+        input: Input<'a, 'py>,
         states: &[StateId],
         values: Vec<Bound<'py, PyAny>>,
-        last_token: Option<Bound<'py, PyAny>>,
+        earlier_token: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Self> {
-        let machine = Machine::new(&subject.engine.program, states)
-            .filter(|_| states.len() == values.len() + 1);
-        let machine =
-            machine.ok_or_else(|| value_error("the parser's stacks do not fit its tables"))?;
-        Ok(Self {
-            subject,
-            machine,
-            builder: Builder::new(subject, values),
-            last_token,
-            has_fed: false,
-        })
+        let machine = match Internals(&input.engine.parser).machine(states) {
+            Some(machine) if states.len() == values.len() + 1 => machine,
+            _ => return Err(value_error("the parser's stacks do not fit its tables")),
+        };
+        let builder = Builder::new(input, values);
+        Ok(Self { input, machine, builder, earlier_token, has_fed_token: false })
     }
 
-    pub fn read(&mut self, lexing: &mut Lexing) -> Result<(), Halt> {
-        let direct = Direct { subject: self.subject, lexing };
-        match &self.subject.engine.indenter {
-            Some(indenter) => self.run(indenter.over(self.subject.text, direct)),
-            None => self.run(direct),
+    /// Parses the tokens of the native lexer, and of the native indenter if there is one.
+    pub fn run_native(&mut self, lexing: &mut Lexing) -> Result<(), Failure> {
+        let tokens = NativeTokens { input: self.input, lexing };
+        match Internals(&self.input.engine.parser).indenter() {
+            Some(indenter) => self.run(indenter.over(self.input.text, tokens)),
+            None => self.run(tokens),
         }
     }
 
-    pub fn take(
+    /// Parses the `tokens` that a post-lexer makes of those of `lexer`.
+    pub fn run_postlexed(
         &mut self,
         tokens: Bound<'py, PyIterator>,
         lexer: &Bound<'py, LarkTokens>,
-    ) -> Result<(), Halt> {
-        self.run(Processed {
-            lexer,
-            subject: self.subject,
-            last: tokens.clone().into_any(),
-            tokens,
-        })
+    ) -> Result<(), Failure> {
+        let last = self.input.py.None().into_bound(self.input.py);
+        self.run(PostlexedTokens { input: self.input, lexer, tokens, last })
     }
 
-    fn run(&mut self, tokens: impl Supply<'py>) -> Result<(), Halt> {
+    fn run(&mut self, tokens: impl ValueSource<'py>) -> Result<(), Failure> {
         attached(|| self.feed_all(tokens))?
     }
 
-    fn feed_all(&mut self, mut tokens: impl Supply<'py>) -> Result<(), Halt> {
-        let Subject { py, engine, .. } = self.subject;
-        let mut period = FIRST_PERIOD;
+    fn feed_all(&mut self, mut tokens: impl ValueSource<'py>) -> Result<(), Failure> {
+        let Input { py, engine, .. } = self.input;
+        let mut batch_len = TOKENS_BEFORE_UNTRACKING;
         loop {
-            for _ in 0..period {
+            for _ in 0..batch_len {
                 let token = tokens.next(self.machine.state())?;
                 if token.terminal != Grammar::END {
-                    (self.builder.next, self.has_fed) = (tokens.slot(token), true);
-                } else if engine.tables.accepting().contains(&self.machine.state()) {
-                    // Only a resumed parse stands here, and Lark accepts only after a reduction.
+                    self.builder.lookahead = tokens.value_of(token);
+                    self.has_fed_token = true;
+                } else if engine.parser.tables().accepting().contains(&self.machine.state()) {
+                    // Lark accepts only right after a reduction, and not if it resumes in this state.
                     return Err(Stop::Unexpected(token).into());
                 }
                 if self.machine.feed(token, &mut self.builder)? == Fed::Accepted {
@@ -148,63 +175,69 @@ impl<'a, 'py> Drive<'a, 'py> {
                 }
             }
             if engine.keeps_all_values {
-                self.builder.untrack_parts();
+                self.builder.start_untracking();
             }
-            if std::mem::replace(&mut period, PERIOD) == PERIOD {
+            if batch_len == TOKENS_PER_TURN {
                 check_headroom(0).map_err(raised)?;
                 py.check_signals()?;
                 py.detach(|| ());
             }
+            batch_len = TOKENS_PER_TURN;
         }
     }
 
-    pub fn result(&self) -> PyResult<Bound<'py, PyAny>> {
+    /// The value of a complete parse.
+    pub fn root(&self) -> PyResult<Bound<'py, PyAny>> {
         let value = self.builder.stack.last().expect("the start rule has a value");
         allocating(|| self.builder.object(value))
     }
 
-    pub fn outcome(self, halt: Option<Halt>) -> PyResult<Outcome<'py>> {
-        let (py, is_complete) = (self.subject.py, halt.is_none());
-        let (token, error) = match halt {
-            None | Some(Halt::Stop(Stop::NoMatch(_))) => (None, None),
-            Some(Halt::Unknown(token)) => (Some(token.into_bound(py)), None),
-            Some(Halt::Stop(Stop::Unexpected(Token { terminal: Grammar::END, .. }))) => {
-                (Some(self.end_token()?), None)
+    /// Converts the stacks for Python. Without a `failure`, the parse is complete.
+    pub fn stop(self, failure: Option<Failure>) -> PyResult<Stopped<'py>> {
+        let py = self.input.py;
+        let is_complete = failure.is_none();
+        let (mut token, mut error) = (None, None);
+        match failure {
+            None | Some(Failure::Stop(Stop::NoMatch(_))) => {}
+            Some(Failure::UnknownToken(unknown)) => token = Some(unknown.into_bound(py)),
+            Some(Failure::Stop(Stop::Unexpected(Token { terminal: Grammar::END, .. }))) => {
+                token = Some(self.end_token()?);
             }
-            Some(Halt::Stop(Stop::Unexpected(_))) => {
-                (Some(self.builder.object(&self.builder.next)?), None)
+            Some(Failure::Stop(Stop::Unexpected(_))) => {
+                token = Some(self.builder.object(&self.builder.lookahead)?);
             }
             Some(other) => {
-                let error = other.raised(py);
-                // Making objects of the stacks would only need more memory.
-                if error.is_instance_of::<PyMemoryError>(py) {
-                    return Err(error);
+                let exception = other.into_exception();
+                // Converting the stacks would only need more memory.
+                if exception.is_instance_of::<PyMemoryError>(py) {
+                    return Err(exception);
                 }
-                (None, Some(error.into_value(py).into_any()))
+                error = Some(exception.into_value(py).into_any());
             }
-        };
+        }
         let values = self.builder.stack.iter().map(|slot| self.builder.object(slot));
+        // A callback that raised has used up values whose states are still on the machine's stack.
         let states = self.machine.states().take(values.len() + 1);
         let states = plain_list(py, states.map(|state| int(py, state.0)))?;
         let values = allocating(|| memory::try_collect(values))?;
-        Ok((states, plain_list(py, values.into_iter().map(Ok))?, is_complete, token, error))
+        let values = plain_list(py, values.into_iter().map(Ok))?;
+        Ok(Stopped { states, values, is_complete, token, error })
     }
 
+    /// Lark's `$END` token, which has the position of the last token.
     fn end_token(&self) -> PyResult<Bound<'py, PyAny>> {
-        let class = self.subject.engine.classes.token.bind(self.subject.py);
-        let last = if self.has_fed {
-            Some(self.builder.object(&self.builder.next)?)
+        let class = self.input.engine.classes.token.bind(self.input.py);
+        let last = if self.has_fed_token {
+            Some(self.builder.object(&self.builder.lookahead)?)
         } else {
-            self.last_token.clone()
+            self.earlier_token.clone()
         };
-        // Lark tests the token for truth, and so takes an empty one for none.
-        match last
-            .map(|last| last.is_truthy().map(|is_true| is_true.then_some(last)))
-            .transpose()?
-            .flatten()
+        // Lark tests the last token for truth, so it treats an empty one as missing.
+        if let Some(last) = last
+            && last.is_truthy()?
         {
-            Some(last) => class.call_method1("new_borrow_pos", ("$END", "", last)),
-            None => class.call1(("$END", "", 0, 1, 1)),
+            return class.call_method1("new_borrow_pos", ("$END", "", last));
         }
+        class.call1(("$END", "", 0, 1, 1))
     }
 }

@@ -1,28 +1,112 @@
-//! A grammar, to and from the plain values that `lexloom.lark` makes Lark's objects of.
+//! A grammar, and its conversion to and from plain dictionaries.
+//!
+//! `lexloom.lark._parts` converts between those dictionaries and Lark's own terminals and rules.
 
-use crate::convert::errors::{raised, unless_pending, value_error};
+use crate::convert::errors::{from_exception, raised, value_error};
 use crate::runtime::calls::attached;
 use crate::runtime::interpreter::syntax;
 use indexmap::IndexSet;
-use lexloom::Error;
-use lexloom::parser::StateId;
 use lexloom::parser::{
-    Action, Explainer, Grammar, Import, LarkOptions, Part, Production, Rule, Source, Spelling,
-    Symbol, Tables, Terminal,
+    Action, Explainer, Grammar, Import, LarkOptions, Part, Production, Rule, RuleId, Source,
+    Spelling, StateId, Symbol, Tables, Terminal,
 };
 use pyo3::prelude::*;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// A name, whether it is a pattern, its text, its flags, its literal, and its priority.
-type TerminalFields = (String, bool, String, String, Option<String>, i64);
-/// A name, whether it is a terminal, whether it is dropped, and the placeholders before it.
-type PartFields = (String, bool, bool, u32);
-/// A name, whether the text spells it, its template, whether it collapses and keeps its tokens.
-type RuleFields = (String, bool, Option<String>, bool, bool);
-/// The rule, the parts, the placeholders after them, the alias and the priority.
-type ProductionFields = (RuleFields, Vec<PartFields>, u32, Option<String>, Option<i64>);
+/// The fields of a [`Terminal`] that has a pattern, and of its [`Spelling`].
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+struct TerminalFields {
+    name: String,
+    is_regex: bool,
+    text: String,
+    flags: String,
+    literal: Option<String>,
+    priority: i64,
+}
 
+/// The fields of a [`Part`].
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+struct PartFields {
+    name: String,
+    is_terminal: bool,
+    is_dropped: bool,
+    holes_before: u32,
+}
+
+/// The fields of a [`Production`] and of its [`Rule`], which Lark keeps in one object.
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+struct ProductionFields {
+    name: String,
+    is_named_in_text: bool,
+    template: Option<String>,
+    collapses: bool,
+    keeps_tokens: bool,
+    parts: Vec<PartFields>,
+    holes_after: u32,
+    alias: Option<String>,
+    priority: Option<i64>,
+}
+
+impl From<TerminalFields> for Terminal {
+    fn from(fields: TerminalFields) -> Self {
+        let TerminalFields { name, is_regex, text, flags, literal, priority } = fields;
+        let spelling = Some(Spelling { text, is_regex, flags, literal });
+        Self { name, spelling, priority, ..Self::default() }
+    }
+}
+
+/// Puts a grammar together from symbols that are known by name.
+struct Assembler {
+    grammar: Grammar,
+    terminals: HashMap<String, Symbol>,
+    rules: HashMap<String, RuleId>,
+}
+
+impl Assembler {
+    /// The terminal with this name. A new one has no pattern, as if it came from `%declare`.
+    fn terminal(&mut self, name: String) -> Symbol {
+        *self.terminals.entry(name).or_insert_with_key(|name| {
+            self.grammar.add_terminal(Terminal { name: name.clone(), ..Terminal::default() })
+        })
+    }
+
+    fn rule(&mut self, name: String) -> RuleId {
+        *self.rules.entry(name).or_insert_with_key(|name| self.grammar.add_rule(name))
+    }
+
+    fn add_production(&mut self, fields: ProductionFields) {
+        let rule = self.rule(fields.name.clone());
+        self.grammar.rules[rule] = Rule {
+            is_inlined: fields.name.starts_with('_'),
+            name: fields.name,
+            collapses: fields.collapses,
+            keeps_tokens: fields.keeps_tokens,
+            template: fields.template,
+            is_named_in_text: fields.is_named_in_text,
+            ..Rule::default()
+        };
+        let mut parts = Vec::new();
+        for PartFields { name, is_terminal, is_dropped, holes_before } in fields.parts {
+            let symbol =
+                if is_terminal { self.terminal(name) } else { Symbol::Rule(self.rule(name)) };
+            parts.push(Part { symbol, is_dropped, holes_before });
+        }
+        self.grammar.productions.push(Production {
+            rule,
+            parts,
+            holes_after: fields.holes_after,
+            alias: fields.alias,
+            priority: fields.priority,
+            ..Production::default()
+        });
+    }
+}
+
+/// A grammar that Python may still edit, and after `build` its tables.
 #[pyclass(module = "lexloom._native")]
 pub struct LarkGrammar {
     pub(super) grammar: Arc<Grammar>,
@@ -30,7 +114,9 @@ pub struct LarkGrammar {
 }
 
 impl From<Grammar> for LarkGrammar {
-    fn from(grammar: Grammar) -> Self {
+    fn from(mut grammar: Grammar) -> Self {
+        // Every parser has this terminal, and it must be there before the tables are built.
+        grammar.undefined();
         Self { grammar: Arc::new(grammar), tables: None }
     }
 }
@@ -40,32 +126,27 @@ impl LarkGrammar {
         self.tables.as_ref().ok_or_else(|| value_error("the tables are not built yet"))
     }
 
-    /// The different labels, each with whether the text spells it; and the index of each production's.
-    pub(super) fn labelled(&self) -> (IndexSet<(&str, bool)>, Vec<usize>) {
-        let (grammar, mut labels) = (&*self.grammar, IndexSet::new());
-        let indices =
-            grammar.production_ids().zip(&grammar.productions).map(|(index, production)| {
-                let is_spelt =
-                    production.alias.is_none() && grammar.rules[production.rule].is_named_in_text;
-                labels.insert_full((grammar.label(index), is_spelt)).0
-            });
-        let indices = indices.collect();
+    /// The distinct names of nodes, and for each production the index of its name. With each name
+    /// comes whether it is a rule's name as written, because Lark keeps such a name as a `Token`.
+    pub(super) fn distinct_labels(&self) -> (IndexSet<(&str, bool)>, Vec<usize>) {
+        let grammar = &*self.grammar;
+        let mut labels = IndexSet::new();
+        let mut indices = Vec::with_capacity(grammar.productions.len());
+        for (id, production) in grammar.production_ids().zip(&grammar.productions) {
+            let is_token =
+                production.alias.is_none() && grammar.rules[production.rule].is_named_in_text;
+            indices.push(labels.insert_full((grammar.label(id), is_token)).0);
+        }
         (labels, indices)
-    }
-}
-
-fn terminal((name, is_regex, text, flags, literal, priority): TerminalFields) -> Terminal {
-    Terminal {
-        name,
-        spelling: Some(Spelling { text, is_regex, flags, literal }),
-        priority,
-        ..Terminal::default()
     }
 }
 
 #[pymethods]
 impl LarkGrammar {
-    /// `load` takes the index of the importing source, whether the import is relative, and a path.
+    /// Reads a grammar from the name and the text in `source`.
+    ///
+    /// `load` finds an import. It takes the index of the importing source, whether the import is
+    /// relative, and its path, and returns a name and a text.
     #[new]
     fn new(
         source: (String, String),
@@ -77,17 +158,16 @@ impl LarkGrammar {
         let options =
             LarkOptions { starts, keeps_all_tokens, always_accept, syntax: syntax(false) };
         let mut importer = |Import { from, is_relative, path, .. }: Import| {
-            let found =
-                load.call1((from, is_relative, path.as_os_str())).and_then(|found| found.extract());
-            let found =
-                found.map_err(|error| error.restore(load.py())).map_err(|()| Error::interrupted());
-            found.map(|(name, text)| Source { name, text })
+            let found = load.call1((from, is_relative, path.as_os_str()));
+            let (name, text) = found.and_then(|found| found.extract()).map_err(from_exception)?;
+            Ok(Source { name, text })
         };
-        let grammar =
-            Grammar::from_lark(Source { name: source.0, text: source.1 }, &options, &mut importer);
-        unless_pending(load.py(), grammar).map(Self::from)
+        let (name, text) = source;
+        let grammar = Grammar::from_lark(Source { name, text }, &options, &mut importer);
+        Ok(grammar.map_err(raised)?.into())
     }
 
+    /// Makes a grammar from terminals and rules that Lark has compiled already.
     #[staticmethod]
     fn from_parts(
         terminals: Vec<TerminalFields>,
@@ -95,147 +175,120 @@ impl LarkGrammar {
         ignored: Vec<String>,
         starts: Vec<String>,
     ) -> Self {
-        let mut grammar = Grammar { has_larks_lookaheads: true, ..Grammar::default() };
-        let mut symbols = HashMap::new();
-        for own in terminals.into_iter().map(terminal) {
-            let own = Terminal { is_ignored: ignored.contains(&own.name), ..own };
-            symbols.insert((own.name.clone(), true), grammar.add_terminal(own));
+        let grammar = Grammar { has_larks_lookaheads: true, ..Grammar::default() };
+        let mut assembler = Assembler { grammar, terminals: HashMap::new(), rules: HashMap::new() };
+        for fields in terminals {
+            let name = fields.name.clone();
+            let terminal = Terminal { is_ignored: ignored.contains(&name), ..fields.into() };
+            assembler.terminals.insert(name, assembler.grammar.add_terminal(terminal));
         }
-        let mut symbol = |grammar: &mut Grammar, name: String, is_terminal: bool| {
-            *symbols.entry((name.clone(), is_terminal)).or_insert_with(|| match is_terminal {
-                true => grammar.add_terminal(Terminal { name, ..Terminal::default() }),
-                false => Symbol::Rule(grammar.add_rule(name)),
-            })
-        };
-        let index = |symbol| match symbol {
-            Symbol::Rule(rule) => rule,
-            Symbol::Terminal(_) => unreachable!("a rule was asked for"),
-        };
-        for (own, parts, holes_after, alias, priority) in productions {
-            let (name, is_named_in_text, template, collapses, keeps_tokens) = own;
-            let (rule, is_inlined) =
-                (index(symbol(&mut grammar, name.clone(), false)), name.starts_with('_'));
-            grammar.rules[rule] = Rule {
-                name,
-                is_inlined,
-                collapses,
-                keeps_tokens,
-                template,
-                is_named_in_text,
-                ..Rule::default()
-            };
-            let part = |(name, is_terminal, is_dropped, holes_before)| Part {
-                symbol: symbol(&mut grammar, name, is_terminal),
-                is_dropped,
-                holes_before,
-            };
-            let parts = parts.into_iter().map(part).collect();
-            grammar.productions.push(Production {
-                rule,
-                parts,
-                holes_after,
-                alias,
-                priority,
-                ..Production::default()
-            });
+        for fields in productions {
+            assembler.add_production(fields);
         }
-        let starts: IndexSet<_> =
-            starts.into_iter().map(|name| index(symbol(&mut grammar, name, false))).collect();
-        Grammar { starts: starts.into_iter().collect(), ..grammar }.into()
+        let starts: IndexSet<_> = starts.into_iter().map(|name| assembler.rule(name)).collect();
+        assembler.grammar.starts = starts.into_iter().collect();
+        assembler.grammar.into()
     }
 
     /// The terminals that have patterns.
     fn terminals(&self) -> Vec<TerminalFields> {
-        let fields = |Terminal { name, spelling, priority, .. }| {
-            let Spelling { text, is_regex, flags, literal } = spelling?;
-            Some((name, is_regex, text, flags, literal, priority))
+        let fields = |terminal: &Terminal| {
+            let Spelling { text, is_regex, flags, literal } = terminal.spelling.clone()?;
+            let (name, priority) = (terminal.name.clone(), terminal.priority);
+            Some(TerminalFields { name, is_regex, text, flags, literal, priority })
         };
-        self.grammar.terminals.iter().cloned().filter_map(fields).collect()
+        self.grammar.terminals.iter().filter_map(fields).collect()
     }
 
-    /// Replaces the patterns and priorities of those terminals.
+    /// Replaces the patterns and priorities of the terminals that `terminals` returns.
     fn edit_terminals(&mut self, edited: Vec<TerminalFields>) {
-        let own = Arc::make_mut(&mut self.grammar)
-            .terminals
-            .iter_mut()
-            .filter(|own| own.spelling.is_some());
-        for (own, Terminal { spelling, priority, .. }) in own.zip(edited.into_iter().map(terminal))
-        {
-            (own.spelling, own.priority) = (spelling, priority);
+        let terminals = Arc::make_mut(&mut self.grammar).terminals.iter_mut();
+        let with_patterns = terminals.filter(|terminal| terminal.spelling.is_some());
+        for (terminal, edited) in with_patterns.zip(edited.into_iter().map(Terminal::from)) {
+            terminal.spelling = edited.spelling;
+            terminal.priority = edited.priority;
         }
     }
 
-    /// Each terminal's name, its whole pattern if it has one, and whether it is ignored.
+    /// For every terminal: its name, its whole pattern if it has one, and whether it is ignored.
     fn regexes(&self) -> Vec<(&str, Option<String>, bool)> {
         let terminals = self.grammar.terminals.iter();
         terminals
-            .map(|own| (&*own.name, own.spelling.as_ref().map(Spelling::to_regex), own.is_ignored))
+            .map(|terminal| {
+                let regex = terminal.spelling.as_ref().map(Spelling::to_regex);
+                (&*terminal.name, regex, terminal.is_ignored)
+            })
             .collect()
     }
 
     fn productions(&self) -> Vec<ProductionFields> {
-        let fields = |Production { rule, parts, holes_after, alias, priority, .. }| {
-            let Rule { name, is_named_in_text, template, collapses, keeps_tokens, .. } =
-                self.grammar.rules[rule].clone();
-            let part = |Part { symbol, is_dropped, holes_before }| {
-                (
-                    self.grammar.name(symbol).into(),
-                    matches!(symbol, Symbol::Terminal(_)),
-                    is_dropped,
-                    holes_before,
-                )
-            };
-            let parts = Vec::into_iter(parts).map(part).collect();
-            (
-                (name, is_named_in_text, template, collapses, keeps_tokens),
-                parts,
-                holes_after,
-                alias,
-                priority,
-            )
+        let part_fields = |part: &Part| PartFields {
+            name: self.grammar.name(part.symbol).into(),
+            is_terminal: matches!(part.symbol, Symbol::Terminal(_)),
+            is_dropped: part.is_dropped,
+            holes_before: part.holes_before,
         };
-        self.grammar.productions.iter().cloned().map(fields).collect()
+        let fields = |production: &Production| {
+            let rule = &self.grammar.rules[production.rule];
+            ProductionFields {
+                name: rule.name.clone(),
+                is_named_in_text: rule.is_named_in_text,
+                template: rule.template.clone(),
+                collapses: rule.collapses,
+                keeps_tokens: rule.keeps_tokens,
+                parts: production.parts.iter().map(part_fields).collect(),
+                holes_after: production.holes_after,
+                alias: production.alias.clone(),
+                priority: production.priority,
+            }
+        };
+        self.grammar.productions.iter().map(fields).collect()
     }
 
+    /// The names of nodes, each with whether Lark keeps it as a `Token`.
     fn labels(&self) -> Vec<(&str, bool)> {
-        self.labelled().0.into_iter().collect()
+        self.distinct_labels().0.into_iter().collect()
     }
 
+    /// Applies Lark's option `priority`, which is `"invert"` if `inverts` and otherwise `None`.
     fn change_priorities(&mut self, inverts: bool) {
         let grammar = Arc::make_mut(&mut self.grammar);
         if inverts { grammar.invert_priorities() } else { grammar.clear_priorities() }
     }
 
-    /// Builds the tables. Gives the number of states, and the accepting state of each start rule.
-    fn build(&mut self, py: Python, is_strict: bool) -> PyResult<(u32, Vec<u32>)> {
-        let tables = unless_pending(py, attached(|| Tables::new(&self.grammar))?)?;
+    /// Builds the tables. Returns the number of states, and the accepting state of each start rule.
+    fn build(&mut self, is_strict: bool) -> PyResult<(u32, Vec<u32>)> {
+        let tables = attached(|| Tables::new(&self.grammar))?.map_err(raised)?;
         tables.refuse_conflicts(&self.grammar, is_strict).map_err(raised)?;
         let tables = self.tables.insert(Arc::new(tables));
         Ok((tables.states(), tables.accepting().iter().map(|state| state.0).collect()))
     }
 
+    /// For each conflict, the name of its terminal and an explanation.
     fn conflicts(&self) -> PyResult<Vec<(&str, String)>> {
-        let (tables, terminals) = (self.tables()?, &self.grammar.terminals);
+        let tables = self.tables()?;
         let explainer = Explainer::new(&self.grammar, tables);
-        Ok(tables
-            .conflicts()
-            .iter()
-            .map(|one| (&*terminals[one.terminal].name, explainer.explain(one)))
-            .collect())
+        let conflicts = tables.conflicts().iter().map(|conflict| {
+            (&*self.grammar.terminals[conflict.terminal].name, explainer.explain(conflict))
+        });
+        Ok(conflicts.collect())
     }
 
-    /// For each symbol that a state takes: whether it reduces, and the production or the next state.
+    /// For each symbol that `state` accepts: its name, whether the action is a reduction, and then
+    /// the production or the next state.
     fn actions(&self, state: u32) -> PyResult<Vec<(&str, bool, u32)>> {
-        let state = StateId(state);
-        let (tables, name) = (self.tables()?, |symbol| self.grammar.name(symbol));
-        let gotos = tables
-            .gotos(state)
-            .iter()
-            .map(|&(rule, next)| (name(Symbol::Rule(rule)), false, next.0));
-        let actions = tables.actions(state).map(|(terminal, action)| match action {
-            Action::Shift(next) => (name(Symbol::Terminal(terminal)), false, next.0),
-            Action::Reduce(production) => (name(Symbol::Terminal(terminal)), true, production.0),
-        });
-        Ok(gotos.chain(actions).collect())
+        let (tables, state) = (self.tables()?, StateId(state));
+        let mut actions = Vec::new();
+        for &(rule, next) in tables.gotos(state) {
+            actions.push((&*self.grammar.rules[rule].name, false, next.0));
+        }
+        for (terminal, action) in tables.actions(state) {
+            let name = &*self.grammar.terminals[terminal].name;
+            actions.push(match action {
+                Action::Shift(next) => (name, false, next.0),
+                Action::Reduce(production) => (name, true, production.0),
+            });
+        }
+        Ok(actions)
     }
 }

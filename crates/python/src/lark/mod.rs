@@ -1,137 +1,35 @@
-//! The native half of `lexloom.lark`: the parser's events as Lark's own objects.
+//! The native half of `lexloom.lark`, which runs Lexloom's parser and produces Lark's own objects.
+//!
+//! The `engine` holds a parser and the Python callbacks of one `Lark`. For each parse, the `drive`r
+//! feeds it `tokens`, and the `builder` turns what the parser's shaper decides into Lark's `objects`.
+//! Syntax errors are left to Python, which gets the parser's stacks and raises what Lark would.
 
 mod builder;
 mod drive;
+mod engine;
+mod failure;
 mod grammar;
+mod lines;
 mod objects;
 mod positions;
+mod stream;
 mod tokens;
 
+pub use engine::LarkEngine;
 pub use grammar::LarkGrammar;
-pub use tokens::LarkTokens;
+pub use stream::LarkTokens;
 
-use crate::convert::errors::{raised, unless_pending};
-use crate::convert::strings::Held;
-use crate::parser::IndentationFields;
-use crate::runtime::calls::{allocating, attached};
-use crate::runtime::interpreter::{flags, syntax};
-use builder::Plan;
-use drive::{Drive, Outcome};
-use lexloom::parser::{Grammar, Indenter, Program, ScanOptions, Scanner, Stop, Tables};
-use lexloom::parser::{StateId, TerminalId};
-use objects::Classes;
-use pyo3::exceptions::{PyAssertionError, PyIndexError};
+use crate::convert::strings::PyText;
+use drive::{Driver, Stopped};
+use engine::{Label, Settings, TerminalConfig};
+use lexloom::parser::StateId;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyIterator, PyString};
+use pyo3::types::{PyIterator, PyString};
 use pyo3::{PyTraverseError, PyVisit};
-use std::sync::Arc;
-use tokens::{LexError, Lexing, Place, Subject};
+use tokens::{Input, LexerPosition, Lexing};
 
-pyo3::import_exception!(lark.exceptions, GrammarError);
-pyo3::import_exception!(lark.indenter, DedentError);
-
-/// Why a parse cannot go on.
-pub enum Halt {
-    Stop(Stop),
-    /// A token whose type is no terminal.
-    Unknown(Py<PyAny>),
-    Raised(PyErr),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        Self::Stop(stop)
-    }
-}
-
-impl From<PyErr> for Halt {
-    fn from(error: PyErr) -> Self {
-        Self::Raised(error)
-    }
-}
-
-impl Halt {
-    /// The exception of the same class as Lark's, for all but syntax errors.
-    fn raised(self, py: Python) -> PyErr {
-        PyErr::take(py).unwrap_or_else(|| match self {
-            Self::Raised(error) => error,
-            Self::Stop(Stop::Dedent { found, expected, .. }) => DedentError::new_err(format!(
-                "Unexpected dedent to column {found}. Expected dedent to {expected}"
-            )),
-            Self::Stop(Stop::NoLineBreak(token)) => PyIndexError::new_err(format!(
-                "the newline token at {} holds no line break",
-                token.start
-            )),
-            Self::Stop(Stop::NothingOpen(token)) => {
-                PyAssertionError::new_err(format!("the bracket at {} closes nothing", token.start))
-            }
-            Self::Stop(Stop::Failed(error)) => match error.kind() {
-                lexloom::ErrorKind::Lex => LexError::new_err(error.to_string()),
-                lexloom::ErrorKind::Rule => GrammarError::new_err(error.to_string()),
-                _ => raised(error),
-            },
-            Self::Unknown(_) | Self::Stop(_) => unreachable!("Python raises syntax errors"),
-        })
-    }
-}
-
-/// What becomes of one terminal's tokens.
-#[derive(FromPyObject)]
-struct TerminalUse {
-    name: Py<PyString>,
-    is_ignored: bool,
-    /// Whether Lark looks for line breaks in it.
-    counts_lines: bool,
-    on_lex: Option<Py<PyAny>>,
-    on_shift: Option<Py<PyAny>>,
-}
-
-/// What becomes of the nodes of one name.
-#[derive(FromPyObject)]
-struct Label {
-    data: Py<PyAny>,
-    /// Makes the value, if that is not a plain `Tree`.
-    handler: Option<Py<PyAny>>,
-    /// Whether it takes the children one by one.
-    spreads: bool,
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Settings {
-    flags: String,
-    is_regex_module: bool,
-    is_basic: bool,
-    uses_bytes: bool,
-    always_accept: Vec<String>,
-    indentation: Option<IndentationFields>,
-    has_postlex: bool,
-    has_placeholders: bool,
-    has_positions: bool,
-    position_filter: Option<Py<PyAny>>,
-}
-
-#[pyclass(module = "lexloom._native", frozen)]
-pub struct LarkEngine {
-    tables: Arc<Tables>,
-    scanner: Scanner,
-    indenter: Option<Indenter>,
-    program: Program,
-    plans: Vec<Plan>,
-    terminals: Vec<TerminalUse>,
-    /// The index of each terminal by its name.
-    indices: Py<PyDict>,
-    labels: Vec<Label>,
-    classes: Classes,
-    uses_bytes: bool,
-    has_positions: bool,
-    position_filter: Option<Py<PyAny>>,
-    /// Whether no transformer runs, which could leave garbage behind.
-    keeps_all_values: bool,
-    /// Whether tokens must go through a `postlex` in Python.
-    #[pyo3(get)]
-    needs_postlex: bool,
-}
+/// The value of a complete parse, or else where the parser and the lexer stopped.
+type Parsed<'py> = (Option<Bound<'py, PyAny>>, Option<(Stopped<'py>, LexerPosition)>);
 
 #[pymethods]
 impl LarkEngine {
@@ -139,86 +37,32 @@ impl LarkEngine {
     fn new(
         py: Python,
         source: &LarkGrammar,
-        mut terminals: Vec<TerminalUse>,
+        terminals: Vec<TerminalConfig>,
         labels: Vec<Label>,
         settings: Settings,
     ) -> PyResult<Self> {
-        let (grammar, tables) = (&*source.grammar, Arc::clone(source.tables()?));
-        let options = ScanOptions {
-            syntax: syntax(settings.is_regex_module),
-            flags: flags(&settings.flags),
-            is_basic: settings.is_basic,
-            always_accept: settings
-                .always_accept
-                .iter()
-                .filter_map(|name| grammar.terminal_named(name))
-                .collect(),
-        };
-        let is_reported = |terminal: TerminalId, takes_line_breaks: bool| {
-            let own = &terminals[terminal];
-            !own.is_ignored || own.on_lex.is_some() || (takes_line_breaks && !own.counts_lines)
-        };
-        let scanner = unless_pending(
-            py,
-            attached(|| Scanner::new(grammar, &tables, &options, is_reported))?,
-        )?;
-        let indices = PyDict::new(py);
-        for (index, own) in
-            grammar.terminal_ids().zip(&mut terminals).filter(|(index, _)| *index != Grammar::END)
-        {
-            own.counts_lines &= scanner.takes_line_breaks(index);
-            indices.set_item(&own.name, index.0)?;
-        }
-        let indenter =
-            settings.indentation.and_then(|names| Indenter::new(grammar, &names.into()).ok());
-        let indenter = indenter.map(Indenter::needing_line_breaks);
-        let plans = grammar.productions.iter().zip(source.labelled().1);
-        let needs_postlex = settings.has_postlex && indenter.is_none();
-        let has_callbacks = terminals.iter().any(|own| own.on_shift.is_some());
-        Ok(Self {
-            plans: plans
-                .map(|(own, label)| Plan::new(grammar, own, label, settings.has_placeholders))
-                .collect(),
-            program: allocating(|| Ok(Program::new(grammar, &tables, false)))?,
-            keeps_all_values: !has_callbacks && labels.iter().all(|label| label.handler.is_none()),
-            indices: indices.unbind(),
-            classes: Classes::new(py)?,
-            uses_bytes: settings.uses_bytes,
-            has_positions: settings.has_positions,
-            position_filter: settings.position_filter,
-            needs_postlex,
-            tables,
-            scanner,
-            indenter,
-            terminals,
-            labels,
-        })
+        Self::build(py, source, terminals, labels, settings)
     }
 
-    /// The value of a whole text, from the state `start`; or else where the parser and the lexer stop.
-    #[expect(clippy::type_complexity, reason = "it is a Python tuple")]
-    fn parse<'py>(
-        &self,
-        text: &Bound<'py, PyAny>,
-        start: u32,
-    ) -> PyResult<(Option<Bound<'py, PyAny>>, Option<(Outcome<'py>, Place)>)> {
-        let source = Held::new(text)?;
-        let subject = Subject::new(text.py(), self, &source, None)?;
-        let (mut drive, mut lexing) = (
-            Drive::new(subject, &[StateId(start)], Vec::new(), None)?,
-            Lexing::new(self, (0, 1, 0, None)),
-        );
-        let result = drive.read(&mut lexing);
-        lexing.end(self);
+    /// Parses a whole text from the state `start`.
+    fn parse<'py>(&self, text: &Bound<'py, PyAny>, start: u32) -> PyResult<Parsed<'py>> {
+        let source = PyText::new(text)?;
+        let input = Input::new(text.py(), self, &source, None)?;
+        let mut driver = Driver::new(input, &[StateId(start)], Vec::new(), None)?;
+        let mut lexing = Lexing::at_start(self);
+        let result = driver.run_native(&mut lexing);
+        lexing.release(self);
         match result {
-            Ok(()) => Ok((Some(drive.result()?), None)),
-            Err(halt) => {
-                Ok((None, Some((drive.outcome(Some(halt))?, subject.place(&mut lexing)?))))
+            Ok(()) => Ok((Some(driver.root()?), None)),
+            Err(failure) => {
+                let stopped = driver.stop(Some(failure))?;
+                Ok((None, Some((stopped, input.position(&mut lexing)?))))
             }
         }
     }
 
-    /// Goes on from Lark's stacks with the tokens of `lexer`, or with those that are `processed` from them.
+    /// Goes on from Lark's stacks of `states` and `values`. The tokens are those of `lexer`, or
+    /// those that a post-lexer has `processed` from them.
     fn resume<'py>(
         &self,
         states: Vec<u32>,
@@ -226,46 +70,36 @@ impl LarkEngine {
         last_token: Option<Bound<'py, PyAny>>,
         lexer: &Bound<'py, LarkTokens>,
         processed: Option<Bound<'py, PyIterator>>,
-    ) -> PyResult<Outcome<'py>> {
-        let (py, own) = (lexer.py(), lexer.try_borrow()?);
-        let (source, end) = (Held::new(own.source.object().bind(py))?, own.end);
-        drop(own);
+    ) -> PyResult<Stopped<'py>> {
+        let py = lexer.py();
+        // A post-lexer calls `lexer` itself, so no borrow of it may last through the parse.
+        let source = PyText::new(lexer.try_borrow()?.source.object().bind(py))?;
+        let end = lexer.try_borrow()?.end;
+        let input = Input::new(py, self, &source, Some(end))?;
         let states: Vec<_> = states.into_iter().map(StateId).collect();
-        let mut drive =
-            Drive::new(Subject::new(py, self, &source, Some(end))?, &states, values, last_token)?;
+        let mut driver = Driver::new(input, &states, values, last_token)?;
         let result = match processed {
-            Some(tokens) => drive.take(tokens, lexer),
-            None => drive.read(&mut lexer.try_borrow_mut()?.lexing),
+            Some(tokens) => driver.run_postlexed(tokens, lexer),
+            None => driver.run_native(&mut lexer.try_borrow_mut()?.lexing),
         };
-        drive.outcome(result.err())
+        driver.stop(result.err())
     }
 
-    /// The names of the terminals that are tried in a state, or anywhere, and not ignored.
+    /// The names of the terminals that are tried in `state`, or anywhere, and are not ignored.
     fn tried(&self, state: Option<u32>) -> Vec<&Py<PyString>> {
-        let tried = self
-            .scanner
-            .tried(state.map_or(self.scanner.anywhere(), StateId))
-            .map(|at| &self.terminals[at]);
-        tried.filter(|own| !own.is_ignored).map(|own| &own.name).collect()
+        let tried = self.lexer().matcher().tried(self.set_of(state.map(StateId)));
+        let configs = tried.map(|terminal| &self.terminals[terminal]);
+        configs.filter(|config| !config.is_ignored).map(|config| &config.name).collect()
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        let callbacks = self.terminals.iter().flat_map(|own| [&own.on_lex, &own.on_shift]);
-        let handlers = self.labels.iter().map(|label| &label.handler);
-        callbacks
-            .chain(handlers)
-            .chain([&self.position_filter])
-            .try_for_each(|object| visit.call(object))
-    }
-}
-
-impl LarkEngine {
-    #[inline]
-    fn terminal_of(&self, token: &Bound<PyAny>) -> Result<TerminalId, Halt> {
-        let py = token.py();
-        match self.indices.bind(py).get_item(self.classes.attribute(token, 0)?)? {
-            Some(index) => Ok(TerminalId(index.extract()?)),
-            None => Err(Halt::Unknown(token.clone().unbind())),
+        for config in &self.terminals {
+            visit.call(&config.on_lex)?;
+            visit.call(&config.on_shift)?;
         }
+        for label in &self.labels {
+            visit.call(&label.handler)?;
+        }
+        visit.call(&self.position_filter)
     }
 }

@@ -1,6 +1,5 @@
 //! Lark's `Token`, `Tree` and `Meta`, made without running their Python constructors.
 
-use super::positions::Edge;
 use crate::convert::errors::value_error;
 use crate::convert::lists::tuple;
 use crate::runtime::once::intern;
@@ -9,16 +8,34 @@ use pyo3::prelude::*;
 use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyString, PyTuple, PyType};
 
+/// A line, a column and an offset. They are objects, since a user's token may hold anything there.
+pub type Edge<'py> = [Bound<'py, PyAny>; 3];
+
+/// The attributes in the `__slots__` of a `Token`.
 const TOKEN_SLOTS: [&str; 8] =
     ["type", "value", "line", "column", "start_pos", "end_line", "end_column", "end_pos"];
 
+/// The index in [`TOKEN_SLOTS`] of each attribute that we read.
+#[derive(Clone, Copy)]
+pub enum TokenSlot {
+    Type = 0,
+    Line = 2,
+    Column = 3,
+    StartPos = 4,
+    EndLine = 5,
+    EndColumn = 6,
+    EndPos = 7,
+}
+
+/// Lark's classes, and what it takes to make their instances quickly.
 pub struct Classes {
     pub token: Py<PyType>,
     pub tree: Py<PyType>,
     meta: Py<PyType>,
+    /// The two functions of `lexloom.lark._stores`.
     fill: Py<PyAny>,
-    fill_placed: Py<PyAny>,
-    /// Where each of [`TOKEN_SLOTS`] lies in a token.
+    fill_positioned: Py<PyAny>,
+    /// The byte offset of each of [`TOKEN_SLOTS`] in a token.
     offsets: [isize; 8],
 }
 
@@ -27,8 +44,8 @@ impl Classes {
         let class = |module: &str, name: &str| {
             PyResult::Ok(py.import(module)?.getattr(name)?.cast_into::<PyType>()?)
         };
-        let (token, member) =
-            (class("lark.lexer", "Token")?, class("types", "MemberDescriptorType")?);
+        let token = class("lark.lexer", "Token")?;
+        let member = class("types", "MemberDescriptorType")?;
         let mut offsets = [0; 8];
         for (offset, name) in offsets.iter_mut().zip(TOKEN_SLOTS) {
             let slot = token.getattr(name)?;
@@ -42,19 +59,22 @@ impl Classes {
             *offset =
                 unsafe { (*(*slot.as_ptr().cast::<ffi::PyMemberDescrObject>()).d_member).offset };
         }
-        let (tree, meta) =
-            (class("lark.tree", "Tree")?.unbind(), class("lark.tree", "Meta")?.unbind());
         let stores = py.import("lexloom.lark._stores")?;
-        let (fill, fill_placed) =
-            (stores.getattr("fill")?.unbind(), stores.getattr("fill_placed")?.unbind());
-        Ok(Self { token: token.unbind(), tree, meta, fill, fill_placed, offsets })
+        Ok(Self {
+            token: token.unbind(),
+            tree: class("lark.tree", "Tree")?.unbind(),
+            meta: class("lark.tree", "Meta")?.unbind(),
+            fill: stores.getattr("fill")?.unbind(),
+            fill_positioned: stores.getattr("fill_positioned")?.unbind(),
+            offsets,
+        })
     }
 
-    /// A token, given the values of [`TOKEN_SLOTS`].
+    /// Makes a token from the values of [`TOKEN_SLOTS`].
     #[inline]
     pub fn token<'py>(&self, slots: [Bound<'py, PyAny>; 8]) -> PyResult<Bound<'py, PyAny>> {
         let py = slots[1].py();
-        let token = instance(
+        let token = new_instance(
             &raw const ffi::PyUnicode_Type,
             self.token.bind(py),
             &tuple(py, [slots[1].clone()])?,
@@ -73,66 +93,74 @@ impl Classes {
         Ok(token)
     }
 
-    /// The attribute of this rank in [`TOKEN_SLOTS`], of a token or of whatever stands for one.
+    /// Reads an attribute of a token, or of any object that Python code has put in a token's place.
     #[inline(always)]
     pub fn attribute<'py>(
         &self,
         token: &Bound<'py, PyAny>,
-        rank: usize,
+        slot: TokenSlot,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let own = token.get_type_ptr().cast() == self.token.as_ptr();
-        // SAFETY: the offset is that of an object slot of this very class, which is null or a
-        // reference. Python sets a slot under the GIL, or else in the object's critical section.
+        let offset = self.offsets[slot as usize];
+        let is_exact_token = token.get_type_ptr().cast() == self.token.as_ptr();
+        // SAFETY: this is called only if the object is of the very class whose slot lies at the
+        // offset. The slot is null or a reference. Python sets a slot under the GIL, or else in the
+        // object's critical section.
         let read = || unsafe {
-            let slot = token.as_ptr().byte_offset(self.offsets[rank]).cast::<*mut ffi::PyObject>();
+            let slot = token.as_ptr().byte_offset(offset).cast::<*mut ffi::PyObject>();
             Bound::from_borrowed_ptr_or_opt(token.py(), slot.read())
         };
-        let value = own.then(|| with_critical_section(token, read));
-        value.flatten().map_or_else(|| token.getattr(TOKEN_SLOTS[rank]), Ok)
+        if is_exact_token && let Some(value) = with_critical_section(token, read) {
+            return Ok(value);
+        }
+        token.getattr(TOKEN_SLOTS[slot as usize])
     }
 
+    /// Makes a tree without positions.
     #[inline]
     pub fn tree<'py>(
         &self,
         data: &Bound<'py, PyAny>,
         children: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let tree = blank(self.tree.bind(data.py()))?;
-        self.fill.bind(data.py()).call1((&tree, data, children)).map(|_| tree)
+        let tree = new_empty(self.tree.bind(data.py()))?;
+        self.fill.bind(data.py()).call1((&tree, data, children))?;
+        Ok(tree)
     }
 
-    /// A tree that has both its edges, and its `Meta`.
+    /// Makes a tree that has a start and an end, and returns it with its `Meta`.
     #[inline]
-    pub fn placed_tree<'py>(
+    pub fn positioned_tree<'py>(
         &self,
         data: &Bound<'py, PyAny>,
         children: &Bound<'py, PyAny>,
-        [[line, column, start], [end_line, end_column, end]]: [&Edge<'py>; 2],
+        [line, column, start]: &Edge<'py>,
+        [end_line, end_column, end]: &Edge<'py>,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
         let py = data.py();
-        let (tree, meta) = (blank(self.tree.bind(py))?, blank(self.meta.bind(py))?);
+        let (tree, meta) = (new_empty(self.tree.bind(py))?, new_empty(self.meta.bind(py))?);
         let parts = (&tree, data, children, &meta, line, column, start, end_line, end_column, end);
-        self.fill_placed.bind(py).call1(parts)?;
+        self.fill_positioned.bind(py).call1(parts)?;
         Ok((tree, meta))
     }
 
+    /// Makes a `Meta` without positions.
     #[inline]
     pub fn meta<'py>(&self, py: Python<'py>, is_empty: bool) -> PyResult<Bound<'py, PyAny>> {
-        let meta = blank(self.meta.bind(py))?;
+        let meta = new_empty(self.meta.bind(py))?;
         meta.setattr(intern!(py, "empty"), is_empty)?;
         Ok(meta)
     }
 }
 
-/// `class.__new__(class)`. That of `object` would leave a base such as `dict` uninitialized.
+/// Calls `class.__new__(class)`. Calling `object.__new__` instead would leave a base such as `dict` uninitialized.
 #[inline]
-fn blank<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
-    instance(class.as_type_ptr(), class, &PyTuple::empty(class.py()))
+fn new_empty<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
+    new_instance(class.as_type_ptr(), class, &PyTuple::empty(class.py()))
 }
 
-/// `base.__new__(class, *arguments)`, where `base` is `class` or the built-in type that it derives from.
+/// Calls `base.__new__(class, *arguments)`, where `base` is `class` or the built-in type that it derives from.
 #[inline]
-fn instance<'py>(
+fn new_instance<'py>(
     base: *const ffi::PyTypeObject,
     class: &Bound<'py, PyType>,
     arguments: &Bound<'py, PyTuple>,

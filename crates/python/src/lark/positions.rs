@@ -1,46 +1,70 @@
-//! Lark's `propagate_positions`: a node reaches from its first child's container to its last's.
+//! Lark's `propagate_positions`.
+//!
+//! A `Meta` holds two spans. The node's own span is set once. Its container span grows when a
+//! `?rule` collapses into the node, to include that rule's punctuation. A new node reaches from the
+//! container of its first child to the container of its last.
 
-use super::objects::Classes;
-use crate::runtime::once::OnceBox;
-use crate::runtime::once::intern;
+use super::objects::{Classes, Edge, TokenSlot};
+use crate::runtime::once::{OnceBox, intern};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-/// A line, a column and an offset. They are objects, since users' tokens may hold anything.
-pub type Edge<'py> = [Bound<'py, PyAny>; 3];
-/// The start and the end.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Start,
+    End,
+}
+
+/// The edge on each [`Side`], where it is known.
 pub type Edges<'py> = [Option<Edge<'py>>; 2];
 
-/// For the start and the end: the names of a node's own edge, and those of its container's.
-fn names(py: Python<'_>) -> &[[[Py<PyString>; 3]; 2]; 2] {
-    static NAMES: OnceBox<[[[Py<PyString>; 3]; 2]; 2]> = OnceBox::new();
+/// What a child says about the position of its parent.
+pub enum Offer<'py> {
+    Edge(Edge<'py>),
+    /// The child has no position, so the next child is asked.
+    Skip,
+    /// The child's `__lark_meta__` returned `None`. Lark then asks no other child.
+    NoPosition,
+}
+
+/// The names of the attributes of a `Meta` for one side, in the order of an [`Edge`].
+struct Names {
+    node: [Py<PyString>; 3],
+    container: [Py<PyString>; 3],
+}
+
+/// The names for each [`Side`].
+fn names(py: Python<'_>) -> &[Names; 2] {
+    static NAMES: OnceBox<[Names; 2]> = OnceBox::new();
     NAMES.get_or_init(|| {
-        Box::new([["line", "column", "start_pos"], ["end_line", "end_column", "end_pos"]].map(
-            |names| {
-                ["", "container_"].map(|prefix| {
-                    names.map(|name| PyString::intern(py, &format!("{prefix}{name}")).unbind())
-                })
-            },
-        ))
+        let interned = |name: &str| PyString::intern(py, name).unbind();
+        let sides = [["line", "column", "start_pos"], ["end_line", "end_column", "end_pos"]];
+        Box::new(sides.map(|names| Names {
+            node: names.map(interned),
+            container: names.map(|name| interned(&format!("container_{name}"))),
+        }))
     })
 }
 
-/// The edge that a child offers on one side. The outer `None` says to ask the next child.
-pub fn edge_of<'py>(
+/// Asks `child`, which may be any object, for its edge on one side.
+pub fn offer_of<'py>(
     classes: &Classes,
     child: &Bound<'py, PyAny>,
-    side: usize,
-) -> PyResult<Option<Option<Edge<'py>>>> {
+    side: Side,
+) -> PyResult<Offer<'py>> {
     let py = child.py();
-    let [own, container] = &names(py)[side];
     if child.is_exact_instance(classes.token.bind(py)) {
-        let get = |at: usize| classes.attribute(child, 2 + 3 * side + at);
-        return Ok(Some(Some([get(0)?, get(1)?, get(2)?])));
+        let [line, column, offset] = match side {
+            Side::Start => [TokenSlot::Line, TokenSlot::Column, TokenSlot::StartPos],
+            Side::End => [TokenSlot::EndLine, TokenSlot::EndColumn, TokenSlot::EndPos],
+        };
+        let get = |slot| classes.attribute(child, slot);
+        return Ok(Offer::Edge([get(line)?, get(column)?, get(offset)?]));
     }
     let holder = if child.is_instance(classes.tree.bind(py))? {
         let meta = child.getattr(intern!(py, "meta"))?;
         if meta.getattr(intern!(py, "empty"))?.is_truthy()? {
-            return Ok(None);
+            return Ok(Offer::Skip);
         }
         meta
     } else if child.is_instance(classes.token.bind(py))? {
@@ -48,47 +72,53 @@ pub fn edge_of<'py>(
     } else if let Some(method) = child.getattr_opt(intern!(py, "__lark_meta__"))? {
         method.call0()?
     } else {
-        return Ok(None);
+        return Ok(Offer::Skip);
     };
     if holder.is_none() {
-        return Ok(Some(None));
+        return Ok(Offer::NoPosition);
     }
-    let get = |at: usize| {
-        holder.getattr_opt(&container[at])?.map_or_else(|| holder.getattr(&own[at]), Ok)
+    let Names { node, container } = &names(py)[side as usize];
+    let get = |index: usize| match holder.getattr_opt(&container[index])? {
+        Some(value) => Ok(value),
+        None => holder.getattr(&node[index]),
     };
-    Ok(Some(Some([get(0)?, get(1)?, get(2)?])))
+    Ok(Offer::Edge([get(0)?, get(1)?, get(2)?]))
 }
 
 #[inline]
-fn set(meta: &Bound<PyAny>, names: &[Py<PyString>; 3], edge: &Edge) -> PyResult<()> {
-    names.iter().zip(edge).try_for_each(|(name, value)| meta.setattr(name, value))
+fn set_edge(meta: &Bound<PyAny>, names: &[Py<PyString>; 3], edge: &Edge) -> PyResult<()> {
+    for (name, value) in names.iter().zip(edge) {
+        meta.setattr(name, value)?;
+    }
+    Ok(())
 }
 
-/// The `Meta` of a new node.
+/// Makes the `Meta` of a new node.
 pub fn new_meta<'py>(
     py: Python<'py>,
     classes: &Classes,
     edges: &Edges<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let meta = classes.meta(py, edges.iter().all(Option::is_none))?;
-    for (names, edge) in names(py).iter().zip(edges) {
-        edge.iter()
-            .try_for_each(|edge| names.iter().try_for_each(|names| set(&meta, names, edge)))?;
+    for (Names { node, container }, edge) in names(py).iter().zip(edges) {
+        let Some(edge) = edge else { continue };
+        set_edge(&meta, node, edge)?;
+        set_edge(&meta, container, edge)?;
     }
     Ok(meta)
 }
 
-/// Gives a node that exists already its container, and its own edges if it has none.
+/// Sets the container span of an existing tree, and also its own span if it has none.
 pub fn widen(tree: &Bound<PyAny>, edges: &Edges) -> PyResult<()> {
     let py = tree.py();
     let meta = tree.getattr(intern!(py, "meta"))?;
-    for ([own, container], edge) in names(py).iter().zip(edges) {
+    for (Names { node, container }, edge) in names(py).iter().zip(edges) {
         let Some(edge) = edge else { continue };
-        if !meta.hasattr(&own[0])? {
-            set(&meta, own, edge)?;
+        if !meta.hasattr(&node[0])? {
+            set_edge(&meta, node, edge)?;
             meta.setattr(intern!(py, "empty"), false)?;
         }
-        set(&meta, container, edge)?;
+        set_edge(&meta, container, edge)?;
     }
     Ok(())
 }

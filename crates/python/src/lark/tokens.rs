@@ -1,122 +1,98 @@
-//! Native tokens with Lark's lines and columns, which become `lark.Token` only where they must.
+//! Reads tokens with Lark's lines and columns. A token becomes a `lark.Token` only when it must.
 
-use super::positions::Edge;
-use super::{Halt, LarkEngine};
+use super::engine::LarkEngine;
+use super::failure::{Failure, LexError};
+use super::lines::{LineCounter, Point};
+use super::objects::Edge;
 use crate::convert::ids::{int, number};
-use crate::convert::strings::Held;
-use crate::runtime::calls::attached;
+use crate::convert::strings::PyText;
 use lexloom::Text;
-use lexloom::parser::{Grammar, Reading, Stop, Token, TokenSource};
-use lexloom::parser::{StateId, TerminalId};
+use lexloom::parser::{Grammar, TerminalId, Token};
+use lexloom::unstable::parser::{ContextualLexer, MatchState, SetId, Stop};
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyStopIteration, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
-use pyo3::{PyTraverseError, PyVisit};
 
-pyo3::import_exception!(lark.exceptions, LexError);
+/// Offsets below this use the cache of `int` objects. Larger ones, unlike lines and columns, would
+/// seldom be asked for again.
+const CACHED_OFFSETS: u32 = 1 << 14;
 
+/// A token that has no Python object yet.
 #[derive(Clone, Copy, Default)]
-pub struct Point {
-    line: u32,
-    column: u32,
-    offset: u32,
-}
-
-impl Point {
-    #[inline]
-    pub fn edge(self, py: Python<'_>) -> PyResult<Edge<'_>> {
-        Ok([int(py, self.line)?, int(py, self.column)?, offset(py, self.offset)?])
-    }
-}
-
-/// Unlike lines and columns, only the small ones come again.
-#[inline(always)]
-fn offset(py: Python<'_>, offset: u32) -> PyResult<Bound<'_, PyAny>> {
-    if offset < 1 << 14 { int(py, offset) } else { number(py, offset.into()) }
-}
-
-/// A token whose text is `value`, and whose place may be borrowed from another.
-#[derive(Clone, Copy, Default)]
-pub struct Located {
+pub struct RawToken {
     pub terminal: TerminalId,
+    /// The offsets of its text.
     pub value: (u32, u32),
-    pub edges: [Point; 2],
+    /// Its start and its end. A token of indentation has those of the newline token before it.
+    pub points: [Point; 2],
 }
 
-/// What Lark's `LexerState` knows: the offset, the line, where that starts, and the last token.
-pub type Place = (u32, u32, u32, Option<Py<PyAny>>);
+/// What Lark's `LexerState` holds: the offset, the line, the line's offset, and the last token.
+pub type LexerPosition = (u32, u32, u32, Option<Py<PyAny>>);
 
-/// Lark's line counter, over a [`Reading`].
+/// The lexer's progress through one text.
 pub struct Lexing {
-    reading: Option<Box<Reading>>,
-    at: u32,
-    line: u32,
-    line_start: u32,
-    /// No line break lies between `at` and here.
-    unbroken: u32,
-    /// The last token, and its object if it has one.
-    pub last: Located,
-    pub object: Option<Py<PyAny>>,
+    /// It is `None` after [`Self::release`].
+    match_state: Option<Box<MatchState>>,
+    lines: LineCounter,
+    pub last: RawToken,
+    /// The Python object of the last token, if one has been made.
+    pub last_object: Option<Py<PyAny>>,
 }
 
 impl Lexing {
-    pub fn new(engine: &LarkEngine, (at, line, line_start, object): Place) -> Self {
-        let reading = Some(engine.scanner.begin(at as usize));
-        Self { reading, at, line, line_start, unbroken: at, last: Located::default(), object }
+    pub fn at_start(engine: &LarkEngine) -> Self {
+        Self::new(engine, (0, 1, 0, None))
     }
 
-    pub fn end(&mut self, engine: &LarkEngine) {
-        self.reading.take().into_iter().for_each(|reading| engine.scanner.end(reading));
-    }
-
-    /// Moves on to `end`, past line breaks that count or do not.
-    #[inline(always)]
-    fn advance(&mut self, text: Text, end: usize, counts: bool) -> Point {
-        if !counts {
-            self.unbroken = self.unbroken.max(end as u32);
-        } else if end > self.unbroken as usize {
-            self.count_lines(text, end);
+    pub fn new(
+        engine: &LarkEngine,
+        (offset, line, line_start, last_object): LexerPosition,
+    ) -> Self {
+        Self {
+            match_state: Some(engine.lexer().matcher().begin(offset as usize)),
+            lines: LineCounter::new(offset, line, line_start),
+            last: RawToken::default(),
+            last_object,
         }
-        self.at = end as u32;
-        Point { line: self.line, column: self.at - self.line_start + 1, offset: self.at }
     }
 
-    fn count_lines(&mut self, text: Text, end: usize) {
-        // Looking a little further spares the next tokens the search.
-        let (limit, end) = (text.len().min(end + 256), text.len().min(end));
-        loop {
-            let from = limit.min(self.unbroken as usize);
-            let found = text.slice(from..limit).find(b'\n').map_or(limit, |len| from + len);
-            self.unbroken = found as u32 + u32::from(found < end);
-            if found >= end {
-                return;
-            }
-            (self.line, self.line_start) = (self.line + 1, self.unbroken);
+    #[inline(always)]
+    pub fn match_state(&mut self) -> &mut MatchState {
+        self.match_state.as_mut().expect("it has not been released")
+    }
+
+    /// Gives the scratch space back to the engine. No token can be read afterwards.
+    pub fn release(&mut self, engine: &LarkEngine) {
+        if let Some(match_state) = self.match_state.take() {
+            engine.lexer().matcher().end(match_state);
         }
     }
 }
 
-/// One text, and the means to make its tokens.
+/// One text, and the engine that parses it.
 #[derive(Clone, Copy)]
-pub struct Subject<'a, 'py> {
+pub struct Input<'a, 'py> {
     pub py: Python<'py>,
     pub engine: &'a LarkEngine,
-    pub source: &'a Held,
+    pub lexer: &'a ContextualLexer,
+    source: &'a PyText,
     pub text: Text<'a>,
 }
 
-impl<'a, 'py: 'a> Subject<'a, 'py> {
-    /// The text up to `end`, if that is given.
+impl<'a, 'py: 'a> Input<'a, 'py> {
+    /// The text of `source`, up to the offset `end` if that is given.
     pub fn new(
         py: Python<'py>,
         engine: &'a LarkEngine,
-        source: &'a Held,
+        source: &'a PyText,
         end: Option<usize>,
     ) -> PyResult<Self> {
-        let (object, uses_bytes) = (source.object().bind(py), engine.uses_bytes);
+        let object = source.object().bind(py);
         let text = match object.cast::<PyBytes>() {
-            Ok(bytes) if uses_bytes => Text::Latin1(bytes.as_bytes()),
-            _ if !uses_bytes && object.is_instance_of::<PyString>() => source.text(py)?,
+            // Lark matches bytes one by one, and does not decode them.
+            Ok(bytes) if engine.uses_bytes => Text::Latin1(bytes.as_bytes()),
+            _ if !engine.uses_bytes && object.is_instance_of::<PyString>() => source.text(py)?,
             _ => {
                 return Err(PyTypeError::new_err(
                     "the text must be bytes under use_bytes=True, and else a str",
@@ -126,189 +102,116 @@ impl<'a, 'py: 'a> Subject<'a, 'py> {
         if text.len() >= u32::MAX as usize {
             return Err(PyOverflowError::new_err("a text must be shorter than 2³² - 1"));
         }
-        Ok(Self {
-            py,
-            engine,
-            source,
-            text: text.slice(0..end.unwrap_or(usize::MAX).min(text.len())),
-        })
+        let text = text.slice(0..end.unwrap_or(usize::MAX).min(text.len()));
+        Ok(Self { py, engine, lexer: engine.lexer(), source, text })
     }
 }
 
-impl<'py> Subject<'_, 'py> {
+impl<'py> Input<'_, 'py> {
+    /// Makes the `lark.Token` of `token`.
     #[inline]
-    pub fn token(
-        self,
-        &Located { terminal, value, edges: [start, end] }: &Located,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    pub fn token_object(self, token: &RawToken) -> PyResult<Bound<'py, PyAny>> {
         let py = self.py;
+        let RawToken { terminal, value, points: [start, end] } = *token;
         let name = self.engine.terminals[terminal].name.bind(py).clone().into_any();
-        let value = match terminal == Grammar::END {
-            true => PyString::new(py, "").into_any(),
-            false => self.source.slice(py, value.0 as usize..value.1 as usize)?,
+        let value = if terminal == Grammar::END {
+            PyString::new(py, "").into_any()
+        } else {
+            self.source.slice(py, value.0 as usize..value.1 as usize)?
         };
-        let [line, column, offset] = start.edge(py)?;
+        let [line, column, offset] = edge_at(py, start)?;
         let end_line = if end.line == start.line { line.clone() } else { int(py, end.line)? };
-        let (end_column, end_offset) = (int(py, end.column)?, self::offset(py, end.offset)?);
-        self.engine
-            .classes
-            .token([name, value, line, column, offset, end_line, end_column, end_offset])
+        let end_column = int(py, end.column)?;
+        let end_offset = offset_object(py, end.offset)?;
+        let slots = [name, value, line, column, offset, end_line, end_column, end_offset];
+        self.engine.classes.token(slots)
     }
 
-    /// The object of the last token, which is made if it has none.
+    /// The object of the last token that was read. It is made now if there is none yet.
     pub fn last_token(self, lexing: &mut Lexing) -> PyResult<Option<Py<PyAny>>> {
-        if lexing.object.is_none() && lexing.last.terminal != Grammar::END {
-            lexing.object = Some(self.token(&lexing.last)?.unbind());
+        if lexing.last_object.is_none() && lexing.last.terminal != Grammar::END {
+            lexing.last_object = Some(self.token_object(&lexing.last)?.unbind());
         }
-        Ok(lexing.object.as_ref().map(|object| object.clone_ref(self.py)))
+        Ok(lexing.last_object.as_ref().map(|object| object.clone_ref(self.py)))
     }
 
-    pub fn place(self, lexing: &mut Lexing) -> PyResult<Place> {
-        Ok((lexing.at, lexing.line, lexing.line_start, self.last_token(lexing)?))
+    pub fn position(self, lexing: &mut Lexing) -> PyResult<LexerPosition> {
+        let LineCounter { offset, line, line_start, .. } = lexing.lines;
+        Ok((offset, line, line_start, self.last_token(lexing)?))
     }
 
-    /// The next token that is not ignored, and whether a callback has put an object in its place.
+    /// Reads the next token of `set` that is not ignored, and says whether a lexer callback has
+    /// replaced it. The replacement is then in [`Lexing::last_object`].
     #[inline(always)]
-    pub fn next(self, lexing: &mut Lexing, state: StateId) -> Result<(Token, bool), Halt> {
+    pub fn next(self, lexing: &mut Lexing, set: SetId) -> Result<(Token, bool), Failure> {
         loop {
-            let reading = lexing.reading.as_mut().expect("it has not ended");
-            let token = self.engine.scanner.next(reading, self.text, state);
-            let matched = reading.matched();
-            let token = token.inspect_err(|stop| {
-                if let Stop::NoMatch(at) = stop {
-                    lexing.advance(self.text, *at, true);
-                }
-            })?;
-            // The ignored text in between holds no line break that Lark would miss.
-            let start = lexing.advance(self.text, token.start, true);
+            let match_state = lexing.match_state();
+            let result = self.lexer.matcher().next(match_state, self.text, set);
+            let matched = match_state.matched();
+            if let Err(Stop::NoMatch(offset)) = result {
+                lexing.lines.advance(self.text, offset, true);
+            }
+            let token = result?;
+            // The matcher skips only those ignored tokens whose line breaks Lark counts.
+            let start = lexing.lines.advance(self.text, token.start, true);
             if token.terminal == Grammar::END {
                 return Ok((token, false));
             }
-            let own = &self.engine.terminals[matched];
-            let end = lexing.advance(self.text, token.end, own.counts_lines);
-            let located = Located {
-                terminal: token.terminal,
-                value: (start.offset, end.offset),
-                edges: [start, end],
+            // For a keyword, Lark goes by the settings of the regex through which it was found.
+            let config = &self.engine.terminals[matched];
+            let end = lexing.lines.advance(self.text, token.end, config.counts_lines);
+            let value = (start.offset, end.offset);
+            let raw = RawToken { terminal: token.terminal, value, points: [start, end] };
+            let replacement = match &config.on_lex {
+                Some(callback) if token.terminal == matched => {
+                    Some(self.call_back(callback, &raw)?)
+                }
+                _ => None,
             };
-            let callback = own.on_lex.as_ref().filter(|_| token.terminal == matched);
-            let object = callback
-                .map(|callback| callback.call1(self.py, (self.token(&located)?,)))
-                .transpose()
-                .map_err(|error| as_from_generator(self.py, error))?;
-            if own.is_ignored {
+            if config.is_ignored {
                 continue;
             }
-            if let Some(object) = &object
-                && !object.bind(self.py).is_instance(self.engine.classes.token.bind(self.py))?
-            {
-                let returned = object.bind(self.py).repr()?;
-                return Err(LexError::new_err(format!(
-                    "a callback must return a token, not {returned}"
-                ))
-                .into());
+            if let Some(replacement) = &replacement {
+                self.require_token(replacement.bind(self.py))?;
             }
-            lexing.last = located;
-            if let Some(old) = std::mem::replace(&mut lexing.object, object) {
-                old.drop_ref(self.py);
+            let is_replaced = replacement.is_some();
+            lexing.last = raw;
+            if let Some(previous) = std::mem::replace(&mut lexing.last_object, replacement) {
+                previous.drop_ref(self.py);
             }
-            return Ok((token, callback.is_some()));
-        }
-    }
-}
-
-/// A callback's `StopIteration` must not pass for the end of the tokens.
-fn as_from_generator(py: Python, error: PyErr) -> PyErr {
-    if !error.is_instance_of::<PyStopIteration>(py) {
-        return error;
-    }
-    let outer = PyRuntimeError::new_err("a lexer callback raised StopIteration");
-    outer.set_cause(py, Some(error));
-    outer
-}
-
-/// The tokens of a text for the parser itself.
-pub struct Direct<'a, 'py> {
-    pub subject: Subject<'a, 'py>,
-    pub lexing: &'a mut Lexing,
-}
-
-impl TokenSource for Direct<'_, '_> {
-    type Error = Halt;
-
-    #[inline(always)]
-    fn next(&mut self, state: StateId) -> Result<Token, Halt> {
-        match (self.subject.next(self.lexing, state)?, &self.lexing.object) {
-            ((token, true), Some(object)) => Ok(Token {
-                terminal: self.subject.engine.terminal_of(object.bind(self.subject.py))?,
-                ..token
-            }),
-            ((token, _), _) => Ok(token),
-        }
-    }
-}
-
-/// The tokens of a text for Python code. They end early where no terminal matches.
-#[pyclass(module = "lexloom._native")]
-pub struct LarkTokens {
-    pub(super) engine: Py<LarkEngine>,
-    pub(super) source: Held,
-    pub(super) end: usize,
-    pub(super) lexing: Lexing,
-    /// The parser's state, which decides the terminals; or nothing, for all of them.
-    #[pyo3(get)]
-    pub(super) state: Option<u32>,
-    #[pyo3(get)]
-    is_stuck: bool,
-}
-
-#[pymethods]
-impl LarkTokens {
-    #[new]
-    fn new(
-        engine: Py<LarkEngine>,
-        text: &Bound<PyAny>,
-        end: usize,
-        place: Place,
-        state: Option<u32>,
-        wants_few: bool,
-    ) -> PyResult<Self> {
-        let (source, mut lexing) = (Held::new(text)?, Lexing::new(engine.get(), place));
-        lexing.reading.iter_mut().filter(|_| wants_few).for_each(|reading| reading.take_few());
-        Ok(Self { engine, source, end, lexing, state, is_stuck: false })
-    }
-
-    fn place(&mut self, py: Python) -> PyResult<Place> {
-        Subject::new(py, self.engine.get(), &self.source, Some(self.end))?.place(&mut self.lexing)
-    }
-
-    fn __iter__(this: PyRef<Self>) -> PyRef<Self> {
-        this
-    }
-
-    fn __next__(&mut self, py: Python) -> PyResult<Option<Py<PyAny>>> {
-        let subject = Subject::new(py, self.engine.get(), &self.source, Some(self.end))?;
-        let state = self.state.map_or(subject.engine.scanner.anywhere(), StateId);
-        match attached(|| subject.next(&mut self.lexing, state))? {
-            Ok((Token { terminal: Grammar::END, .. }, _)) => Ok(None),
-            Ok(_) => subject.last_token(&mut self.lexing),
-            Err(Halt::Stop(Stop::NoMatch(_))) => {
-                self.is_stuck = true;
-                Ok(None)
-            }
-            Err(halt) => Err(halt.raised(py)),
+            return Ok((token, is_replaced));
         }
     }
 
-    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        visit.call(&self.engine)?;
-        visit.call(self.source.object())?;
-        visit.call(&self.lexing.object)
+    #[inline]
+    fn call_back(self, callback: &Py<PyAny>, token: &RawToken) -> PyResult<Py<PyAny>> {
+        callback.call1(self.py, (self.token_object(token)?,)).map_err(|exception| {
+            // Lark's lexer is a generator, where `StopIteration` cannot pass for the end of the tokens.
+            if !exception.is_instance_of::<PyStopIteration>(self.py) {
+                return exception;
+            }
+            let outer = PyRuntimeError::new_err("a lexer callback raised StopIteration");
+            outer.set_cause(self.py, Some(exception));
+            outer
+        })
+    }
+
+    #[inline]
+    fn require_token(self, returned: &Bound<PyAny>) -> PyResult<()> {
+        if returned.is_instance(self.engine.classes.token.bind(returned.py()))? {
+            return Ok(());
+        }
+        Err(LexError::new_err(format!("a callback must return a token, not {}", returned.repr()?)))
     }
 }
 
-impl Drop for LarkTokens {
-    fn drop(&mut self) {
-        self.lexing.end(self.engine.get());
-    }
+/// A point as Python objects.
+#[inline]
+pub fn edge_at(py: Python<'_>, point: Point) -> PyResult<Edge<'_>> {
+    Ok([int(py, point.line)?, int(py, point.column)?, offset_object(py, point.offset)?])
+}
+
+#[inline(always)]
+fn offset_object(py: Python<'_>, offset: u32) -> PyResult<Bound<'_, PyAny>> {
+    if offset < CACHED_OFFSETS { int(py, offset) } else { number(py, offset.into()) }
 }

@@ -2,26 +2,27 @@
 
 mod node;
 mod supplied;
+mod tree;
 
 pub use node::Node;
 
-use crate::convert::errors::{raised, unless_pending, value_error};
-use crate::convert::keys;
-use crate::convert::strings::Held;
+use crate::convert::errors::{raised, value_error};
+use crate::convert::strings::{PyText, new_str};
 use crate::lexer::Lexer;
 use crate::lexer::tokens::Tokens;
-use crate::runtime::calls::allocating;
 use crate::runtime::calls::{abandonable, attached, interruptible, reading};
 use crate::runtime::interpreter::syntax;
-use lexloom::parser::{Failure, Files, Import, Importer, Source, Supplied, Token};
-use lexloom::unstable::core::memory;
-use lexloom::{Error, ErrorKind, Indentation, Language, ParserBuilder};
-use node::Tree;
+use crate::runtime::memory::allocating;
+use lexloom::parser::{Files, Import, Importer, ParseError, Source, StateId};
+use lexloom::unstable::parser::Internals;
+use lexloom::{Error, Indentation, Language};
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use std::path::PathBuf;
+use supplied::SuppliedTokens;
+use tree::Tree;
 
-/// The fields of `lexloom.Indentation`.
+/// The fields of a `lexloom.Indentation`, which is a named tuple.
 #[derive(FromPyObject)]
 pub struct IndentationFields(String, String, String, Vec<String>, Vec<String>, usize);
 
@@ -32,21 +33,32 @@ impl From<IndentationFields> for Indentation {
     }
 }
 
-/// The start rules; whether the lexer is contextual; whether to keep all tokens, to leave
-/// placeholders and to follow the `regex` module; and the indentation.
+/// The options of `lexloom.Parser`, after Python has checked them.
 #[derive(FromPyObject)]
-struct Options(Option<Vec<String>>, bool, bool, bool, bool, Option<IndentationFields>);
+#[pyo3(from_item_all)]
+struct Options {
+    starts: Option<Vec<String>>,
+    language: Option<String>,
+    lexer: Option<Py<Lexer>>,
+    is_contextual: bool,
+    indentation: Option<IndentationFields>,
+    keep_all_tokens: bool,
+    maybe_placeholders: bool,
+    regex: bool,
+}
 
 #[pyclass(module = "lexloom._native", frozen, subclass)]
 pub struct Parser {
     inner: lexloom::Parser,
+    /// The names of `inner`, as objects that all its nodes share.
     names: Vec<Py<PyString>>,
     lexer: Option<Py<Lexer>>,
 }
 
 #[pymethods]
 impl Parser {
-    /// `sources` holds the grammar, and perhaps all that it imports, in the order of reading.
+    // `sources` holds the name and the text of the grammar. After a pickle, it also holds those of
+    // everything that the grammar imports, in the order of reading.
     #[new]
     fn new(
         py: Python,
@@ -54,66 +66,85 @@ impl Parser {
         search_paths: Vec<PathBuf>,
         library: Option<PathBuf>,
         options: Options,
-        language: Option<&str>,
-        lexer: Option<Py<Lexer>>,
     ) -> PyResult<Self> {
-        let Options(starts, is_contextual, keeps_all, has_placeholders, is_regex, indentation) =
-            options;
-        let builder = ParserBuilder::default().contextual(is_contextual).syntax(syntax(is_regex));
-        let builder = starts.into_iter().fold(builder, ParserBuilder::starts);
-        let language = language.map(str::parse).transpose().map_err(value_error)?;
-        let builder = language.into_iter().fold(builder, ParserBuilder::language);
-        let builder =
-            lexer.iter().map(|own| own.get().inner.clone()).fold(builder, ParserBuilder::lexer);
-        let builder = builder.keep_all_tokens(keeps_all).placeholders(has_placeholders);
-        let builder =
-            indentation.into_iter().map(Into::into).fold(builder, ParserBuilder::indentation);
+        let mut builder = lexloom::Parser::builder()
+            .contextual(options.is_contextual)
+            .keep_all_tokens(options.keep_all_tokens)
+            .placeholders(options.maybe_placeholders)
+            .syntax(syntax(options.regex));
+        if let Some(starts) = options.starts {
+            builder = builder.starts(starts);
+        }
+        if let Some(language) = options.language {
+            builder = builder.language(language.parse().map_err(value_error)?);
+        }
+        if let Some(lexer) = &options.lexer {
+            builder = builder.lexer(lexer.get().inner.clone());
+        }
+        if let Some(indentation) = options.indentation {
+            builder = builder.indentation(indentation.into());
+        }
+
         let mut sources = sources.into_iter().map(|(name, text)| Source { name, text });
-        let (root, mut files) =
-            (sources.next().unwrap_or_default(), Files { search_paths, library });
-        let mut importer = |import: Import| sources.next().map_or_else(|| files.load(import), Ok);
-        let grammar = builder.read(root, &mut importer);
-        let inner = attached(|| builder.build_grammar(grammar?))?;
-        let inner = unless_pending(py, inner)?;
+        let root = sources.next().unwrap_or_default();
+        let mut files = Files { search_paths, library };
+        let mut importer = |import: Import| match sources.next() {
+            Some(source) => Ok(source),
+            None => files.load(import),
+        };
+        let grammar = builder.read(root, &mut importer).map_err(raised)?;
+        let inner = attached(|| builder.build_grammar(grammar))?.map_err(raised)?;
         let names = inner.names().iter().map(|name| PyString::new(py, name).unbind()).collect();
-        Ok(Self { inner, names, lexer })
+        Ok(Self { inner, names, lexer: options.lexer })
     }
 
-    /// The text of a grammar's file.
+    /// Returns the name and the text of a grammar's file.
     #[staticmethod]
     fn _read(py: Python, path: PathBuf, language: Option<&str>) -> PyResult<(String, String)> {
-        let language = language.map_or(Ok(Language::of_file(&path)), str::parse);
-        let language = language.map_err(value_error)?;
+        let language = match language {
+            Some(name) => name.parse().map_err(value_error)?,
+            None => Language::of_file(&path),
+        };
         let source = reading(py, path, move |path| Source::read(path, language))?;
         Ok((source.name, source.text))
     }
 
+    /// Returns the names and the texts of the grammar and of all that it imports.
     fn _sources(&self) -> Vec<(&str, &str)> {
         self.inner.grammar().sources.iter().map(|source| (&*source.name, &*source.text)).collect()
     }
 
-    /// Its states and conflicts, in Graphviz's language.
+    /// Draws up to `max_nodes` of the parser's states in Graphviz's language, with conflicts marked.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(this: Py<Self>, py: Python, max_nodes: usize) -> PyResult<String> {
         abandonable(py, usize::MAX, move || this.get().inner.to_dot(max_nodes))
     }
 
-    /// The root of the tree of `text`, from `start` or else from the first start rule.
+    /// Parses `text`, a `str` or UTF-8 `bytes`, and returns the root `Node` of its tree.
+    ///
+    /// `start` names one of the parser's start rules, and is by default the first. A text that is not
+    /// in the language raises `ParseError`.
     #[pyo3(signature = (text, start = None))]
     fn parse(
         this: &Bound<Self>,
         text: &Bound<PyAny>,
         start: Option<&str>,
     ) -> PyResult<Option<Node>> {
-        let (parser, start) = (this.get(), this.get().start(start)?);
-        let Some(lexer) = &parser.lexer else { return Self::_node(this, text, start, None, None) };
-        let source = Held::new(text)?;
-        let (tokens, fault) = parser.lex(lexer.bind(this.py()), source.object().bind(this.py()))?;
-        Node::new(this.py(), Self::tree(this, source, start, Some(tokens), fault)?, None)
+        let (py, parser) = (this.py(), this.get());
+        let start = parser.start_state(start)?;
+        let source = PyText::new(text)?;
+        let tokens = match &parser.lexer {
+            Some(lexer) => Some(parser.lex(lexer.bind(py), source.object().bind(py))?),
+            None => None,
+        };
+        Node::root(py, Tree::parse(this, source, start, tokens)?)
     }
 
-    /// The root of the tree of a lexer's `Tokens`, or of any names, pairs of a name and a text, or
-    /// `Token`s. The text of such a tree is that of its tokens, with spaces between them.
+    /// Parses `tokens` that are found already, and returns the root `Node` of their tree.
+    ///
+    /// `tokens` is the result of `Lexer.scan`, or else any iterable of terminals' names, of pairs of a
+    /// name and a text, or of `Token`s. For an iterable, the tree's text is those texts with spaces
+    /// between them. `start` is as for `parse`.
     #[pyo3(signature = (tokens, start = None))]
     fn parse_tokens(
         this: &Bound<Self>,
@@ -124,18 +155,17 @@ impl Parser {
         let (text, tokens) = match tokens.cast::<Tokens>().map(Bound::get) {
             Ok(scanned) => (scanned.text.object().bind(py).clone(), parser.translate(py, scanned)?),
             Err(_) => {
-                let (text, tokens) = allocating(|| parser.lay_out(tokens))?;
-                (keys::string(py, text.as_bytes())?, tokens)
+                let (text, tokens) = allocating(|| parser.join_tokens(tokens))?;
+                (new_str(py, text.as_bytes())?, tokens)
             }
         };
-        Node::new(
-            this.py(),
-            Self::tree(this, Held::new(&text)?, parser.start(start)?, Some(tokens), None)?,
-            None,
-        )
+        let tokens = SuppliedTokens { tokens, lex_error: None };
+        let start = parser.start_state(start)?;
+        Node::root(py, Tree::parse(this, PyText::new(&text)?, start, Some(tokens))?)
     }
 
-    /// A node of the tree of `text`, by default its root.
+    /// Parses a pickled tree again, and returns its node at `index`, or else its root. Pickles of
+    /// version 1 call this by name.
     #[pyo3(signature = (text, start, index, tokens = None))]
     fn _node(
         this: &Bound<Self>,
@@ -144,24 +174,18 @@ impl Parser {
         index: Option<usize>,
         tokens: Option<Bound<PyAny>>,
     ) -> PyResult<Option<Node>> {
-        let (parser, source) = (&this.get().inner, Held::new(text)?);
-        let token = |pickled: PyResult<Bound<PyAny>>| {
-            let (name, start, end): supplied::Pickled = pickled?.extract()?;
-            Ok(Token { terminal: parser.terminal(&name), start, end })
+        let py = this.py();
+        let source = PyText::new(text)?;
+        let tokens = match tokens {
+            Some(tokens) => Some(this.get().unpickle_tokens(&tokens, source.text(py)?.len())?),
+            None => None,
         };
-        let restore =
-            |all: Bound<PyAny>| allocating(|| memory::try_collect(all.try_iter()?.map(token)));
-        let tokens = tokens.map(restore).transpose()?;
-        if let Some(tokens) = &tokens {
-            let len = source.text(this.py())?.len();
-            parser
-                .check_tokens(tokens, |token| token.start <= token.end && token.end <= len)
-                .map_err(raised)?;
-        }
-        Node::new(this.py(), Self::tree(this, source, start, tokens, None)?, index)
+        let tree = Tree::parse(this, source, StateId(start), tokens)?;
+        let index = index.unwrap_or(tree.nodes.root());
+        Node::new(Py::new(py, tree)?, index)
     }
 
-    /// The source of the same parser as Rust code that needs no crate.
+    /// Returns the source of the same parser as Rust code that needs no crate.
     fn to_rust(&self, py: Python) -> PyResult<String> {
         interruptible(py, usize::MAX, || lexloom::parser::to_rust(self.inner.grammar()))?
             .map_err(raised)
@@ -173,43 +197,33 @@ impl Parser {
 }
 
 impl Parser {
-    fn start(&self, name: Option<&str>) -> PyResult<u32> {
-        name.map_or(Ok(0), |name| self.inner.start_named(name)).map_err(raised)
+    fn internals(&self) -> Internals<'_> {
+        Internals(&self.inner)
     }
 
-    /// A lexer's `fault` comes after its `tokens`, so it is raised only if the parse gets that far.
-    fn tree(
-        this: &Bound<Self>,
-        source: Held,
-        start: u32,
-        tokens: Option<Vec<Token>>,
-        fault: Option<PyErr>,
-    ) -> PyResult<Tree> {
-        let (py, parser, mut mistakes) = (this.py(), this.get(), Vec::new());
-        let (text, stand_in) =
-            (source.text(py)?, fault.as_ref().map(|_| Error::new(ErrorKind::Lex, "")));
-        let supplied =
-            tokens.as_deref().map(|tokens| Supplied { tokens, fault: stand_in.as_ref() });
-        let nodes = interruptible(py, text.len(), || {
-            parser.inner.parse_input((text, supplied), start, &mut mistakes)
-        })?;
-        let nodes = nodes.map_err(|failure| {
-            fault
-                .filter(|_| failure.error.kind() == ErrorKind::Lex)
-                .unwrap_or_else(|| parser.raised(py, failure))
-        })?;
-        let (parser, lines) = (this.clone().unbind(), Default::default());
-        Ok(Tree { parser, source, start, tokens, nodes, mistakes, lines })
+    fn start_state(&self, name: Option<&str>) -> PyResult<StateId> {
+        match name {
+            Some(name) => self.internals().start_named(name).map_err(raised),
+            None => Ok(StateId(0)),
+        }
     }
 
-    fn raised(&self, py: Python, Failure { error, expected }: Failure) -> PyErr {
-        let (is_syntax, error) = (error.kind() == ErrorKind::Syntax, raised(error));
-        let names = PyTuple::new(py, expected.iter().map(|&terminal| &self.names[terminal]));
-        let noted = if is_syntax {
-            names.and_then(|names| error.value(py).setattr("expected", names))
-        } else {
-            Ok(())
-        };
-        noted.err().unwrap_or(error)
+    /// The exception for a failed parse. A `ParseError` gets the details of the syntax error.
+    fn exception(&self, py: Python, error: Error) -> PyErr {
+        let details = ParseError::of(&error).cloned();
+        let exception = raised(error);
+        if let Some(details) = details
+            && let Err(failure) = self.set_details(exception.value(py), &details)
+        {
+            return failure;
+        }
+        exception
+    }
+
+    fn set_details(&self, exception: &Bound<PyAny>, details: &ParseError) -> PyResult<()> {
+        let expected = details.expected().iter().map(|&terminal| &self.names[terminal]);
+        exception.setattr("expected", PyTuple::new(exception.py(), expected)?)?;
+        exception.setattr("found", details.found().map(|terminal| &self.names[terminal]))?;
+        exception.setattr("end", details.span().end)
     }
 }

@@ -1,33 +1,31 @@
 //! `lexloom.Node`: a view of one cell of a native tree.
 
-use super::Parser;
+use super::tree::Tree;
 use crate::convert::errors::raised;
-use crate::convert::ids::number;
-use crate::convert::lists::{list, try_list, tuple};
-use crate::convert::strings::Held;
-use crate::runtime::calls::{allocating, interruptible};
-use lexloom::Place;
-use lexloom::parser::{Cell, Mistake, Nodes, Picture, Step, Token};
+use crate::convert::lists::{list, try_list};
+use crate::runtime::calls::interruptible;
+use crate::runtime::memory::allocating;
 use lexloom::unstable::core::LineIndex;
+use lexloom::unstable::parser::{Cell, Picture};
+use lexloom::{Place, Step};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PySlice, PyString};
 use pyo3::{PyTraverseError, PyVisit};
-use std::sync::OnceLock;
 
-#[pyclass(module = "lexloom._native", frozen)]
-pub struct Tree {
-    pub parser: Py<Parser>,
-    pub source: Held,
-    pub start: u32,
-    /// The tokens, unless they are the grammar's own and so can be found again.
-    pub tokens: Option<Vec<Token>>,
-    pub nodes: Nodes,
-    pub mistakes: Vec<Mistake>,
-    pub lines: OnceLock<LineIndex>,
-}
+/// The number of steps of a walk between two checks for Ctrl-C.
+const SIGNAL_PERIOD: usize = 1 << 16;
 
-/// A node or a token of a tree. It is also the sequence of its children.
+/// A node or a token of a tree that a `Parser` returns. It is also the sequence of its children.
+///
+/// Offsets count characters in a `str`, and bytes in `bytes`.
+///
+/// >>> from lexloom import Parser
+/// >>> root = Parser('start: WORD "=" INT\n%import common (WORD, INT)').parse("width=80")
+/// >>> root.name, [child.text for child in root]
+/// ('start', ['width', '80'])
+/// >>> root[1].name, root[1].start, root[1].end
+/// ('INT', 6, 8)
 #[pyclass(module = "lexloom", frozen, sequence)]
 pub struct Node {
     tree: Py<Tree>,
@@ -35,15 +33,27 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn new(py: Python, tree: Tree, index: Option<usize>) -> PyResult<Option<Self>> {
-        let index = index.unwrap_or(tree.nodes.root());
-        Self { tree: Py::new(py, tree)?, index }._at(py, index)
+    /// The root of `tree`, unless the start rule collapsed into a placeholder.
+    pub fn root(py: Python, tree: Tree) -> PyResult<Option<Self>> {
+        let index = tree.nodes.root();
+        Self::new(Py::new(py, tree)?, index)
+    }
+
+    /// The node at `index`, unless that is a placeholder.
+    pub fn new(tree: Py<Tree>, index: usize) -> PyResult<Option<Self>> {
+        match tree.get().nodes.cells().get(index) {
+            None => Err(PyIndexError::new_err("the tree has no such node")),
+            Some(cell) if cell.is_placeholder() => Ok(None),
+            Some(_) => Ok(Some(Self { tree, index })),
+        }
     }
 
     /// Another node of the same tree, unless that is a placeholder.
     fn at(&self, py: Python, index: usize) -> Option<Self> {
-        (self.tree.get().nodes.cells()[index].kind != 0)
-            .then(|| Self { tree: self.tree.clone_ref(py), index })
+        if self.tree.get().nodes.cells()[index].is_placeholder() {
+            return None;
+        }
+        Some(Self { tree: self.tree.clone_ref(py), index })
     }
 
     fn cell(&self) -> Cell {
@@ -52,7 +62,7 @@ impl Node {
 
     fn picture<'a>(&'a self, py: Python<'a>) -> PyResult<Picture<'a>> {
         let Tree { parser, source, nodes, .. } = self.tree.get();
-        Ok(parser.get().inner.picture(source.text(py)?, nodes, self.index))
+        Ok(parser.get().internals().picture(source.text(py)?, nodes, self.index))
     }
 
     fn place(&self, py: Python) -> PyResult<Place> {
@@ -77,31 +87,31 @@ impl Node {
         usize::from(self.cell().kind) < self.tree.get().parser.get().inner.grammar().terminals.len()
     }
 
-    /// Where its text starts.
+    /// The offset at which its text starts.
     #[getter]
     fn start(&self) -> usize {
         self.cell().start as usize
     }
 
-    /// Where its text ends.
+    /// The offset just after its text.
     #[getter]
     fn end(&self) -> usize {
         self.cell().end as usize
     }
 
-    /// Its text, dropped punctuation included.
+    /// Its text, including any punctuation that the tree drops.
     #[getter]
     fn text<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.tree.get().source.slice(py, self.start()..self.end())
     }
 
-    /// The line of its start, from 1.
+    /// The line on which it starts, counted from 1.
     #[getter]
     fn line(&self, py: Python) -> PyResult<usize> {
         Ok(self.place(py)?.line)
     }
 
-    /// The column of its start, from 1.
+    /// The column on which it starts, counted from 1.
     #[getter]
     fn column(&self, py: Python) -> PyResult<usize> {
         Ok(self.place(py)?.column)
@@ -113,38 +123,44 @@ impl Node {
         list(py, self.tree.get().nodes.children(self.index).map(|index| self.at(py, index)))
     }
 
-    /// It and all nodes and tokens below it, or those called `name`, in the order of the text.
+    /// Returns the nodes and tokens of its subtree in the order of the text, starting with itself.
+    /// With `name`, it returns only those of that rule, alias or terminal.
     #[pyo3(signature = (name = None))]
     fn find_all<'py>(&self, py: Python<'py>, name: Option<&str>) -> PyResult<Bound<'py, PyList>> {
-        let names = self.tree.get().parser.get().inner.names().iter();
-        let is_wanted: Vec<bool> = names.map(|own| name.is_none_or(|name| name == own)).collect();
-        let nodes = &self.tree.get().nodes;
+        let Tree { parser, nodes, .. } = self.tree.get();
+        let names = parser.get().inner.names().iter();
+        let is_wanted: Vec<bool> =
+            names.map(|other| name.is_none_or(|name| name == other)).collect();
         let found = nodes.walk(self.index).enumerate().filter_map(|(count, step)| {
-            // Few nodes may be wanted among very many.
-            let heard = if count % (1 << 16) == 0 { py.check_signals() } else { Ok(()) };
-            let wanted = |()| match step {
+            // The list checks for Ctrl-C as it grows, but a long walk may add nothing to it.
+            if count % SIGNAL_PERIOD == 0
+                && let Err(exception) = py.check_signals()
+            {
+                return Some(Err(exception));
+            }
+            match step {
                 Step::Enter(index) if is_wanted[usize::from(nodes.cells()[index].kind)] => {
-                    self.at(py, index)
+                    self.at(py, index).map(Ok)
                 }
                 _ => None,
-            };
-            heard.map(wanted).transpose()
+            }
         });
         try_list(py, found)
     }
 
-    /// The syntax errors in the whole tree that the grammar's `error` rules recovered from.
+    /// A `ParseError` for each error in the whole tree that the grammar's `error` rules recovered from.
     #[getter]
     fn errors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let (parser, text) = (self.tree.get().parser.get(), self.tree.get().source.text(py)?);
-        let failures = parser.inner.explain(text, &self.tree.get().mistakes);
-        try_list(
-            py,
-            failures.map(|failure| py.check_signals().map(|()| parser.raised(py, failure))),
-        )
+        let Tree { parser, source, errors, .. } = self.tree.get();
+        let parser = parser.get();
+        let exceptions = parser.internals().explain(source.text(py)?, errors).map(|error| {
+            py.check_signals()?;
+            Ok(parser.exception(py, error))
+        });
+        try_list(py, exceptions)
     }
 
-    /// It and all below it, in Graphviz's language.
+    /// Draws its subtree in Graphviz's language, cut to the `max_nodes` that are nearest to it.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
         let picture = self.picture(py)?;
@@ -155,7 +171,7 @@ impl Node {
         Ok(self.picture(py)?.to_html())
     }
 
-    /// The bytes that the whole tree takes, apart from its text.
+    /// The number of bytes that the whole tree takes, apart from its text.
     #[getter]
     fn nbytes(&self) -> usize {
         size_of_val(self.tree.get().nodes.cells())
@@ -166,7 +182,7 @@ impl Node {
         self.tree.get().nodes.children(self.index).len()
     }
 
-    // A token has no children, and must still be told from a missing part.
+    // A token has a length of zero, but must not be false like the `None` of a missing part.
     fn __bool__(&self) -> bool {
         true
     }
@@ -177,8 +193,8 @@ impl Node {
         }
         let mut children = self.tree.get().nodes.children(self.index);
         let child = match index.extract::<isize>()? {
-            rank @ 0.. => children.nth(rank as usize),
-            rank => children.nth_back(!rank as usize),
+            index @ 0.. => children.nth(index as usize),
+            from_end => children.nth_back(from_end.unsigned_abs() - 1),
         };
         let child = child.ok_or_else(|| PyIndexError::new_err("the node has no such child"))?;
         Ok(self.at(index.py(), child).into_pyobject(index.py())?.into_any())
@@ -198,27 +214,20 @@ impl Node {
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
         let name = self.name().bind(py).repr()?;
-        Ok(match self.is_token() {
-            true => format!("Node({name}, text={})", self.text(py)?.repr()?),
-            false => format!(
-                "Node({name}, {}..{}, children={})",
-                self.start(),
-                self.end(),
-                self.__len__()
-            ),
-        })
-    }
-
-    fn _at(&self, py: Python, index: usize) -> PyResult<Option<Self>> {
-        match index <= self.tree.get().nodes.root() {
-            true => Ok(self.at(py, index)),
-            false => Err(PyIndexError::new_err("the tree has no such node")),
+        if self.is_token() {
+            return Ok(format!("Node({name}, text={})", self.text(py)?.repr()?));
         }
+        Ok(format!("Node({name}, {}..{}, children={})", self.start(), self.end(), self.__len__()))
     }
 
-    // A pickle holds the tree once, however many of its nodes it has.
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        Ok((py.get_type::<Self>().getattr("_at")?, (self.tree.clone_ref(py), self.index)))
+    /// Returns another node of the same tree. Pickles of version 1 call this by name.
+    fn _at(&self, py: Python, index: usize) -> PyResult<Option<Self>> {
+        Self::new(self.tree.clone_ref(py), index)
+    }
+
+    // The tree is an object of its own, so a pickle holds it once however many of its nodes it has.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        py.import("lexloom._parser")?.call_method1("_reduce_node", (&self.tree, self.index))
     }
 
     fn __copy__(this: Py<Self>) -> Py<Self> {
@@ -227,26 +236,5 @@ impl Node {
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
         visit.call(&self.tree)
-    }
-}
-
-#[pymethods]
-impl Tree {
-    fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        visit.call(&self.parser)?;
-        visit.call(self.source.object())
-    }
-
-    // It comes back as its root. Parsing again is about as quick as reading the cells would be.
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        let Self { parser, source, start, tokens, nodes, .. } = self;
-        let pickled = |token: &Token| {
-            let name = parser.get().names[token.terminal].bind(py).clone().into_any();
-            tuple(py, [name, number(py, token.start as i64)?, number(py, token.end as i64)?])
-        };
-        let tokens =
-            tokens.as_ref().map(|tokens| try_list(py, tokens.iter().map(pickled))).transpose()?;
-        let text = source.object().clone_ref(py);
-        Ok((parser.bind(py).getattr("_node")?, (text, *start, nodes.root(), tokens)))
     }
 }
