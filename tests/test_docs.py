@@ -14,10 +14,21 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A block with a name after its language is a file that later examples read.
 BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```$", re.M | re.S)
+# A shell command, and the lines that the manual shows as its output.
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 
 
 def has_examples(page):
     return any(block[1] in ("pycon", "console") for block in BLOCK.finditer(page.read_text()))
+
+
+def check_command(line, shown):
+    """Runs a shell command. It must fail if the manual shows an error, and otherwise succeed."""
+    script = f"set -o pipefail; exec 2>&1; {line}"
+    done = subprocess.run(["bash", "-c", script], capture_output=True)
+    assert done.stdout.decode() == shown, line
+    shows_error = re.search("^error: ", shown, re.M) is not None
+    assert done.returncode == (1 if shows_error else 0), line
 
 
 @pytest.fixture
@@ -48,6 +59,5 @@ def test_examples(page, tmp_path, monkeypatch):
             assert outcome.failed == 0
             names = examples.globs
         elif language == "console":
-            for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", body, re.M):
-                done = subprocess.run(["bash", "-c", f"exec 2>&1; {line}"], capture_output=True)
-                assert done.stdout.decode() == shown, line
+            for line, shown in COMMAND.findall(body):
+                check_command(line, shown)

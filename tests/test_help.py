@@ -5,24 +5,25 @@ import subprocess
 
 
 def test_every_command_has_an_example(command):
-    pending, leaves = [[]], 0
+    pending = [[]]
+    commands_checked = 0
     while pending:
-        text = command(*(words := pending.pop()), "--help")
-        listed = re.search(r"^Commands:\n((?:  .*\n)+)", text, re.M)
-        names = re.findall(r"^  (\w+)", listed[1], re.M) if listed else []
-        pending += [[*words, name] for name in names if name != "help"]
-        if not listed:
-            leaves += 1
+        words = pending.pop()
+        text = command(*words, "--help")
+        if subcommands := re.search(r"^Commands:\n((?:  .*\n)+)", text, re.M):
+            names = re.findall(r"^  (\w+)", subcommands[1], re.M)
+            pending += [[*words, name] for name in names if name != "help"]
+        else:
             assert f"lexloom {' '.join(words)}" in text.partition("Example")[2], words
-    assert leaves > 12
+            commands_checked += 1
+    assert commands_checked > 12
 
 
 def test_completions(command):
     ask = 'COMP_WORDS=(lexloom enc); COMP_CWORD=1; _lexloom lexloom enc lexloom; echo "$COMPREPLY"'
     script = command("completions", "bash") + ask
-    assert (
-        subprocess.run(["bash"], input=script, text=True, capture_output=True).stdout == "encode\n"
-    )
+    done = subprocess.run(["bash"], input=script, text=True, capture_output=True)
+    assert done.stdout == "encode\n"
 
 
 def test_importing_leaves_the_large_libraries_alone(python):

@@ -1,8 +1,8 @@
-"""Past each limit the refusal is clear, within 1 GB and 10 seconds of work."""
+"""A call past a limit fails with an error that names it, within 1 GB and 10 seconds of work."""
 
 import pytest
 
-CAP = """import resource
+CAPPED_PROGRAM = """import resource
 resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
 resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 from lexloom import *
@@ -11,6 +11,7 @@ try:
 except ValueError as error:
     print(error)
 """
+# Each call, and a part of the message that it must fail with.
 CASES = {
     'Lexer([("a", "(" * 10**6 + "a" + ")" * 10**6)])': "200",
     'Lexer([("a", "a{100001}")])': "100000",
@@ -29,7 +30,8 @@ CASES = {
 
 @pytest.mark.parametrize("call", CASES, ids=lambda call: call[:40])
 def test_refusals(call, python):
-    assert CASES[call] in python(CAP.format(call), OPENBLAS_NUM_THREADS="1").replace(",", "")
+    message = python(CAPPED_PROGRAM.format(call), OPENBLAS_NUM_THREADS="1")
+    assert CASES[call] in message.replace(",", "")
 
 
 def test_offsets_past_4_gb(python):

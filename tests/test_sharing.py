@@ -12,10 +12,12 @@ GRAMMAR = 'start: /\\w+/*\n%ignore " "'
 TEXTS = [" ".join(f"w{n * seed % 997}é" for n in range(3000 * seed)) for seed in range(1, 9)]
 
 
-def jobs(folder):
+def make_job(folder):
+    """Returns a function that passes a text to one new object of each part."""
     (folder / "vocab.txt").write_text("\n".join(["[UNK]", "w", *(f"##{c}" for c in "0123456789e")]))
     tokenizer = lexloom.Tokenizer.from_vocab(folder / "vocab.txt")
-    lexer, lexicon = lexloom.Lexer.preset("words"), lexloom.Lexicon(TEXTS[0].split()[:99])
+    lexer = lexloom.Lexer.preset("words")
+    lexicon = lexloom.Lexicon(TEXTS[0].split()[:99])
     machine = lexloom.Machine([[(0, 0), (1, 1)], [(0, 3), (1, 0)]], {r"\w": 1})
     parser, lark = lexloom.Parser(GRAMMAR), Lark(GRAMMAR, parser="lalr")
     vectorizer = lexloom.TfidfVectorizer().fit(TEXTS)
@@ -32,7 +34,10 @@ def jobs(folder):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_threads_and_forks(tmp_path):
-    expected, run, done = [*map(jobs(tmp_path), TEXTS)], jobs(tmp_path), threading.Event()
+    expected = [*map(make_job(tmp_path), TEXTS)]
+    # These objects are new, so that the threads also race to fill their caches.
+    run = make_job(tmp_path)
+    done = threading.Event()
 
     def repeat(index):
         results = [run(TEXTS[index]) == expected[index]]
@@ -41,7 +46,8 @@ def test_threads_and_forks(tmp_path):
         return all(results)
 
     with ThreadPoolExecutor(8) as pool:
-        outcomes, statuses = pool.map(repeat, range(8)), []
+        outcomes = pool.map(repeat, range(8))
+        statuses = []
         for index in range(4):
             if not (child := os.fork()):
                 try:

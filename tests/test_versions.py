@@ -1,4 +1,7 @@
-"""Releases of Lark, scikit-learn and SciPy that do not exist yet, made by editing today's."""
+"""The adapters cope with future releases of Lark, scikit-learn and SciPy.
+
+Each test simulates such a release by editing the source of the installed one as it is imported.
+"""
 
 import pytest
 
@@ -31,7 +34,7 @@ import io, pickle, lark, lexloom.lark
 
 def everything(value):
     if isinstance(value, lark.Tree):
-        rest = {name: own for name, own in vars(value).items() if name not in ("children", "_meta")}
+        rest = {key: item for key, item in vars(value).items() if key not in ("children", "_meta")}
         return rest, type(value.meta), vars(value.meta), [*map(everything, value.children)]
     return [getattr(value, name) for name in value.__slots__]
 
@@ -55,18 +58,19 @@ from sklearn.feature_extraction import text
 documents = ["one otter swims", "an otter dives, an otter swims"]
 for name in ["CountVectorizer", "TfidfVectorizer", "HashingVectorizer"]:
     ours, theirs = (getattr(kind, name)(ngram_range=(1, 2)) for kind in (lexloom, text))
-    spread = getattr(lexloom.dask, name)(ngram_range=(1, 2))
+    on_dask = getattr(lexloom.dask, name)(ngram_range=(1, 2))
     with dask.config.set(scheduler="sync"):
-        spread.fit(dask.bag.from_sequence(documents, npartitions=2))
+        on_dask.fit(dask.bag.from_sequence(documents, npartitions=2))
     expected = theirs.fit_transform(documents)
     first, loaded = ours.fit_transform(documents), pickle.loads(pickle.dumps(ours))
-    for matrix in [first, loaded.transform(documents), spread.transform(documents)]:
+    for matrix in [first, loaded.transform(documents), on_dask.transform(documents)]:
         assert abs(matrix - expected).max() < 1e-12
         assert getattr(matrix, "entries", None) == getattr(expected, "entries", None)
-    for own in (ours, spread):
-        assert getattr(own, "vocabulary_", None) == getattr(theirs, "vocabulary_", None)
+    for fitted in (ours, on_dask):
+        assert getattr(fitted, "vocabulary_", None) == getattr(theirs, "vocabulary_", None)
 """
 
+# An edit is a module, a part of its source, and the replacement for that part.
 STORE = "        self._meta = meta\n"
 ONE_MORE_ATTRIBUTE = "lark.tree", STORE, STORE + "        self.size = len(children)\n"
 META_IS_A_DICT = "lark.tree", "class Meta:", "class Meta(dict):"

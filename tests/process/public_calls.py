@@ -1,7 +1,8 @@
 """Every public call, for the scenarios of `scenarios.py`.
 
-Each entry is a function that prepares its input from a text, and returns the call. The call's
-result compares with `==`. The entries that end in "python" run the user's code in the middle.
+Each value of `CALLS` is a function that prepares its input from a text, and returns a function
+that makes the call. The results of two calls can be compared with `==`. The calls whose names end
+in "python" run the user's Python code in the middle.
 """
 
 import copy
@@ -38,17 +39,20 @@ def pieces(text, size=200):
     return [text[at : at + size] for at in range(0, len(text), size)]
 
 
-def entry(name, prepare, call, shape=lambda text: text):
+def entry(name, prepare, call, make_input=lambda text: text):
+    """Adds `call(prepare(text), make_input(text))` to `CALLS`. Only `call` is under test."""
+
     def make(text):
         # Threads share the subject, but not the input. Without a GIL, a fork can leave Python's
         # own lock on a shared list held.
-        subject, local = prepare(text), threading.local()
-        local.given = shape(text)
+        subject = prepare(text)
+        local = threading.local()
+        local.input = make_input(text)
 
         def run():
-            if not hasattr(local, "given"):
-                local.given = shape(text)
-            return call(subject, local.given)
+            if not hasattr(local, "input"):
+                local.input = make_input(text)
+            return call(subject, local.input)
 
         return run
 
@@ -56,6 +60,7 @@ def entry(name, prepare, call, shape=lambda text: text):
 
 
 def digest(array):
+    """A summary of an array that `==` can compare."""
     return array.shape, int(array.sum())
 
 

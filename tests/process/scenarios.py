@@ -18,6 +18,7 @@ import warnings
 
 from public_calls import CALLS, text_of
 
+# An unusual status, so that a child which ends early with 0 or 1 does not pass.
 PASSED = 7
 # Large enough for a call to release the GIL and to use helper threads.
 USUAL_SIZE = 150_000
@@ -61,7 +62,8 @@ def exit_during_call(make, text):
 
 
 def fork_during_call(make, text):
-    call, children = make(text), []
+    call = make(text)
+    children = []
     for _ in range(3):
         keep_calling(call)
         children.append(fork_and_check(lambda: call() == make(text)()))
@@ -69,7 +71,7 @@ def fork_during_call(make, text):
 
 
 def interrupt(call, handler):
-    """Makes the call until the handler has run during it."""
+    """Repeats the call until the signal handler has run, and returns the results of both."""
     seen = []
 
     def on_signal(*_):
@@ -86,14 +88,18 @@ def interrupt(call, handler):
 def signal_during_call(make, text):
     call = make(text)
     expected = call()
+
+    # A handler may make the very call that it interrupts.
     assert interrupt(call, call) == (expected, expected)
 
+    # A handler may fork, and then both processes finish the call.
     result, child = interrupt(call, os.fork)
     if not child:
         os._exit(PASSED if result == expected else 1)
     assert result == expected
     assert has_passed(child)
 
+    # Ctrl-C ends the call, and leaves its objects in working order.
     with contextlib.suppress(KeyboardInterrupt):
         interrupt(call, lambda: signal.default_int_handler(signal.SIGINT, None))
         raise AssertionError("Ctrl-C was lost")
@@ -102,6 +108,7 @@ def signal_during_call(make, text):
 
 @contextlib.contextmanager
 def memory_left(size):
+    """Lets the address space of the process grow by only `size` bytes."""
     with open("/proc/self/statm") as status:
         used = int(status.read().split()[0]) * resource.getpagesize()
     limits = resource.getrlimit(resource.RLIMIT_AS)
@@ -113,7 +120,8 @@ def memory_left(size):
 
 
 def run_out_of_memory(make, text):
-    call, results = make(text), []
+    call = make(text)
+    results = []
     for megabytes in (2, 16, 64):
         with contextlib.suppress(MemoryError), memory_left(megabytes << 20):
             results.append(call())
@@ -133,7 +141,7 @@ def main():
     warnings.filterwarnings("ignore", message=".*fork")
     scenario, size = SCENARIOS[sys.argv[1]]
     text = text_of(size)
-    # Children then neither search nor copy the objects of the imports.
+    # The children's collectors then skip the imported objects, and so do not copy their pages.
     gc.freeze()
     for name in sys.argv[2:] or CALLS:
         if not (child := os.fork()):

@@ -65,3 +65,31 @@ except KeyboardInterrupt:
     print("numpy" in sys.modules)
 """
     assert python(program) == "True"
+
+
+@pytest.mark.parametrize(
+    ("setup", "call"),
+    [
+        # The first keeps the GIL, the second releases it, and the third runs on its own thread.
+        ("ranges = numpy.arange(4_000_000).reshape(-1, 2)[::-1].copy()", "merge_ranges(ranges)"),
+        ("names, text = Lexicon(['camel']), 'a cat ' * 40_000_000", "names.find_all(text)"),
+        ("words = ['[UNK]', *map(str, range(1_900_000))]", "Tokenizer.from_vocab(words)"),
+    ],
+    ids=["attached", "interruptible", "abandonable"],
+)
+def test_the_exception_of_a_handler_reaches_the_caller(python, setup, call):
+    program = f"""
+import numpy, os, signal
+from lexloom import *
+{setup}
+def handler(*_):
+    raise TimeoutError("too slow")
+signal.signal(signal.SIGVTALRM, handler)
+try:
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+    while True: {call}
+except TimeoutError as error:
+    print(error, flush=True)
+os._exit(0)
+"""
+    assert python(program) == "too slow"

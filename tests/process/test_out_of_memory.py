@@ -17,6 +17,7 @@ except MemoryError:
     resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
     print({check})
 """
+# Each case has its setup, the call that runs out of memory, and a check that all still works.
 CASES = {
     "n-grams": (
         "v = CountVectorizer(analyzer='char', ngram_range=(1, 300))",

@@ -1,4 +1,4 @@
-"""Signal handlers and forks in the middle of calls that are long enough to look for signals."""
+"""Signal handlers and forks in the middle of calls that are long enough to check for signals."""
 
 import os
 
@@ -17,7 +17,7 @@ def during(call, handler):
     return call()
 """
 
-# Each gives a call that takes well over the tenth of a second between two looks for signals.
+# Each gives a call that takes well over the tenth of a second between two checks for signals.
 LONG_CALLS = {
     "a query": """
 names, text = Lexicon(["camel"]), "the cat sat " * 20_000_000 + "camel"
@@ -107,9 +107,9 @@ try:
     while os.getpid() == parent:
         pass
 except KeyboardInterrupt:
-    print("heard")
+    print("interrupted")
 """
-    assert python(program) == "heard"
+    assert python(program) == "interrupted"
 
 
 def test_forks_beside_a_reader_and_a_writer(python):
