@@ -24,6 +24,9 @@ NESTING = 'start: WORD start?\nWORD: /\\w+/\n%ignore " "'
 RULES = [("space", " +"), ("word", r"\w+")]
 PIECES = ["[UNK]", "w", *(f"##{c}" for c in "0123456789e")]
 
+# The first use of `tempfile` takes locks of its own, which a fork on another thread could inherit.
+tempfile.TemporaryDirectory().cleanup()
+
 
 def text_of(size):
     """About `size` characters, in words that seldom repeat."""

@@ -7,6 +7,7 @@ call itself, so each child also meets whatever Lexloom sets up at first use.
 """
 
 import contextlib
+import faulthandler
 import gc
 import os
 import resource
@@ -139,6 +140,8 @@ SCENARIOS = {
 
 def main():
     warnings.filterwarnings("ignore", message=".*fork")
+    # A child that hangs says where, before the alarm ends it.
+    faulthandler.register(signal.SIGALRM, all_threads=False, chain=True)
     scenario, size = SCENARIOS[sys.argv[1]]
     text = text_of(size)
     # The children's collectors then skip the imported objects, and so do not copy their pages.
