@@ -3,6 +3,7 @@
 mod action;
 mod builder;
 mod explain;
+#[path = "../../emit/src/verilog/mod.rs"]
 mod hardware;
 mod keywords;
 mod lexer;
