@@ -2,18 +2,24 @@
 
 mod action;
 mod builder;
+#[path = "scan/explain.rs"]
 mod explain;
 #[path = "../../emit/src/verilog/mod.rs"]
 mod hardware;
+#[path = "scan/overlay.rs"]
 mod keywords;
 mod lexer;
 mod machine;
 mod pictures;
 mod presets;
+#[path = "scan/state.rs"]
 mod progress;
+#[path = "spec/rule.rs"]
 mod rule;
 mod rule_file;
+#[path = "keywords.rs"]
 mod shared_lexicon;
+#[path = "scan/stream.rs"]
 mod stream;
 mod tokens;
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! Lexers and machines as graphs, and tokens as HTML.
 
 mod html;
+#[path = "char_sets.rs"]
 mod labels;
 
 use crate::keywords::KEYWORD;
