@@ -1,4 +1,8 @@
-"""The lexer's constructors and streams. Scanning is inherited from the native class."""
+"""The lexer's constructors, streams and pickles. Scanning is inherited from the native class.
+
+Each constructor describes the lexer in dictionaries of named fields, from which the native class
+fills the engine's `Spec`. A pickle stores the same fields.
+"""
 
 import os
 import re
@@ -10,19 +14,38 @@ from lexloom import _native
 from lexloom._errors import RuleError
 from lexloom._lexicon import Lexicon
 from lexloom._native import Token, Tokens
+from lexloom._pickles import pack, unpack
 
 Action = Literal["integer", "float", "lower", "unquote"] | Callable[[Any], Any]
 Policy = Literal["longest", "first"]
 OnError = Literal["raise", "token", "skip"]
 Keywords = Mapping[str, int] | Mapping[bytes, int]
 Path = str | os.PathLike[str]
+# The fields that hold a lexer's patterns, or else a rule file's name and contents.
+_Source = dict[str, Any] | tuple[str, bytes]
 
 FLAG_LETTERS = {re.I: "i", re.M: "m", re.S: "s", re.X: "x", re.A: "a", re.U: ""}
-_BATCH = 1 << 18
 
 
 class Rule(NamedTuple):
-    """A named pattern, and what its matches do. The kind is the rule's index unless given."""
+    r"""A named pattern, and what its matches do.
+
+    Args:
+        name: The name of its tokens. Rules may share one.
+        pattern: A regular expression that does not match the empty string.
+        kind: The number of its tokens, from 0 to 2**31 - 1. The default is the rule's index.
+        mode: The mode in which the rule applies, or a list of modes. Scans start in `"main"`.
+        push: A mode to enter after a match, while the current one is saved on a stack.
+        pop: Whether to return, after a match, to the mode on top of that stack.
+        goto: A mode to enter after a match, in place of the current one.
+        action: What gives its tokens their value: `"integer"`, `"float"`, `"lower"`, `"unquote"`,
+            or a callable that takes the token's text.
+
+    >>> from lexloom import Lexer, Rule
+    >>> lexer = Lexer([Rule("number", r"\d+", kind=7, action="integer")])
+    >>> [(token.kind, token.value) for token in lexer.scan("42")]
+    [(7, 42)]
+    """
 
     name: str
     pattern: str
@@ -34,55 +57,105 @@ class Rule(NamedTuple):
     action: Action | None = None
 
 
+Rule.__module__ = "lexloom"
+
+
 class Verilog(NamedTuple):
-    """A lexer in hardware: the text of the core, and the image of its tables for `$readmemh`."""
+    """A lexer in hardware.
+
+    Args:
+        core: The text of the Verilog module `lexloom_core`.
+        image: The contents of its tables, for `$readmemh`.
+
+    >>> from lexloom import Lexer
+    >>> "module lexloom_core" in Lexer.preset("json").to_verilog().core
+    True
+    """
 
     core: str
     image: str
 
 
-Rule.__module__ = "lexloom"
-
-
 def flag_letters(flags: int) -> str:
-    """The letters of some flags of `re`."""
-    letters, flags = "", int(flags)
-    for flag, letter in FLAG_LETTERS.items() if flags else ():
-        letters += letter if flags & flag else ""
-        flags &= ~flag.value
-    if flags:
-        raise RuleError(f"{re.RegexFlag(flags)!r} is not supported")
+    """Spells flags of `re` as the letters that a pattern would use for them."""
+    remaining = int(flags)
+    if not remaining:
+        return ""
+    letters = ""
+    for flag, letter in FLAG_LETTERS.items():
+        if remaining & flag.value:
+            letters += letter
+            remaining &= ~flag.value
+    if remaining:
+        raise RuleError(f"{re.RegexFlag(remaining)!r} is not supported")
     return letters
 
 
-def _names(names: str | Iterable[str]) -> list[str]:
+def _as_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _fields(given: Rule | tuple[str, str]) -> tuple[Any, ...]:
-    if not isinstance(given, tuple | list) or not (isinstance(given, Rule) or len(given) == 2):
+def _rule_fields(given: Rule | tuple[str, str]) -> dict[str, Any]:
+    """Checks the types in a rule, and returns its fields."""
+    if isinstance(given, Rule):
+        rule = given
+    elif isinstance(given, tuple | list) and len(given) == 2:
+        rule = Rule(*given)
+    else:
         raise TypeError(f"a rule is a Rule or a pair of a name and a pattern, not {given!r}")
-    name, pattern, kind, mode, push, pop, goto, action = Rule(*given)
+    name, pattern, kind, mode, push, pop, goto, action = rule
     if not isinstance(name, str) or not isinstance(pattern, str):
         raise TypeError(f"a rule's name and pattern must be str, not {name!r} and {pattern!r}")
-    modes = _names(mode)
+    modes = _as_list(mode)
     if not modes or not all(isinstance(mode, str) for mode in (*modes, push or "", goto or "")):
         raise RuleError(f'rule "{name}": mode, push and goto must name modes')
     if kind is not None and not (isinstance(kind, SupportsIndex) and 0 <= int(kind) < 2**31):
         raise RuleError(f'rule "{name}": a kind is an integer, not negative and below 2**31')
-    return name, pattern, kind, modes, push, bool(pop), goto, action
+    return {
+        "name": name,
+        "pattern": pattern,
+        "flags": "",
+        "kind": kind,
+        "modes": modes,
+        "push": push,
+        "pop": bool(pop),
+        "goto": goto,
+        "skip": False,
+        "action": action,
+    }
+
+
+def _rules_source(rules: Iterable[Rule | tuple[str, str]]) -> _Source:
+    return {"rules": [_rule_fields(rule) for rule in rules], "definitions": [], "alternation": None}
+
+
+def _alternation_source(pattern: str, letters: str) -> _Source:
+    return {"rules": [], "definitions": [], "alternation": {"pattern": pattern, "flags": letters}}
 
 
 class Lexer(_native.Lexer):
-    """Turns text into tokens, by rules given as `Rule`s or as pairs of a name and a pattern.
+    r"""Turns text into tokens. Any number of threads may use one lexer at the same time.
 
-    `policy` says which match wins, `skip` names the rules whose matches are left out, and
-    `on_error` says what becomes of text that no rule matches. A `Lexicon` given as `keywords` is
-    shared, and any other mapping is copied.
+    Args:
+        rules: `Rule`s or pairs of a name and a pattern, or a mapping from names to patterns.
+        policy: Which match wins: the `"longest"`, or that of the `"first"` rule that matches.
+        skip: The names of the rules whose matches yield no token.
+        on_error: What becomes of text that no rule matches. `"raise"` raises `LexError`,
+            `"token"` makes each run of it a token of kind -1, and `"skip"` drops it.
+        keywords: A mapping from keywords to their kinds. A keyword wins over a rule's match that
+            is no longer than it. A `Lexicon` is shared, and any other mapping is copied.
+        whole_words: Whether a keyword must not end in the middle of a word.
+
+    A mistake in a rule raises `RuleError`.
+
+    >>> from lexloom import Lexer
+    >>> lexer = Lexer([("space", r"\s+"), ("if", "if"), ("name", r"\w+")], skip=["space"])
+    >>> [(token.name, token.text) for token in lexer.scan("if iffy")]
+    [('if', 'if'), ('name', 'iffy')]
     """
 
     __module__ = "lexloom"
-    _recipe: tuple[Any, ...]
+    _keywords: Lexicon
 
     def __new__(
         cls,
@@ -93,9 +166,14 @@ class Lexer(_native.Lexer):
         keywords: Keywords | None = None,
         whole_words: bool = True,
     ) -> Self:
-        pairs = rules.items() if isinstance(rules, Mapping) else rules
-        source = [_fields(rule) for rule in pairs]
-        return cls._make("rules", source, policy, skip, on_error, None, keywords, whole_words)
+        return cls._compile(
+            _rules_source(rules.items() if isinstance(rules, Mapping) else rules),
+            policy=policy,
+            skip=skip,
+            on_error=on_error,
+            keywords=keywords,
+            whole_words=whole_words,
+        )
 
     @classmethod
     def from_alternation(
@@ -109,14 +187,28 @@ class Lexer(_native.Lexer):
         keywords: Keywords | None = None,
         whole_words: bool = True,
     ) -> Self:
-        """A lexer from one pattern in Python's syntax; a token's kind is `lastindex - 1`."""
+        r"""Compiles one `pattern` in the syntax of `re`, whose groups are the tokens.
+
+        A token's kind is `lastindex - 1`. Its name is its group's, or else its kind in digits.
+        `flags` are those of `re`, and `actions` maps names to actions. `skip`, `on_error`,
+        `keywords` and `whole_words` are as for `Lexer`.
+
+        >>> from lexloom import Lexer
+        >>> [token.name for token in Lexer.from_alternation(r"(?P<word>[a-z]+)|(\d)").scan("a1")]
+        ['word', '1']
+        """
         if isinstance(pattern, re.Pattern):
-            flags, pattern = flags | pattern.flags, pattern.pattern
+            flags |= pattern.flags
+            pattern = pattern.pattern
         if not isinstance(pattern, str):
             raise TypeError("the pattern must be str, even to scan bytes")
-        letters = flag_letters(flags)
-        return cls._make(
-            "alternation", (pattern, letters), None, skip, on_error, actions, keywords, whole_words
+        return cls._compile(
+            _alternation_source(pattern, flag_letters(flags)),
+            skip=skip,
+            on_error=on_error,
+            actions=actions,
+            keywords=keywords,
+            whole_words=whole_words,
         )
 
     @classmethod
@@ -131,10 +223,23 @@ class Lexer(_native.Lexer):
         keywords: Keywords | None = None,
         whole_words: bool = True,
     ) -> Self:
-        """A lexer from a rule file. The other arguments override what the file says."""
+        """Compiles the rule file at `path`.
+
+        `policy`, `skip`, `on_error`, `keywords` and `whole_words` are as for `Lexer`, and `actions`
+        maps rules' names to actions. Those that are given override the file, and `skip` replaces
+        its whole set of skipped rules.
+        """
         with open(path, "rb") as file:
-            source = os.fsdecode(path), file.read()
-        return cls._make("file", source, policy, skip, on_error, actions, keywords, whole_words)
+            contents = file.read()
+        return cls._compile(
+            (os.fsdecode(path), contents),
+            policy=policy,
+            skip=skip,
+            on_error=on_error,
+            actions=actions,
+            keywords=keywords,
+            whole_words=whole_words,
+        )
 
     @classmethod
     def preset(
@@ -147,93 +252,115 @@ class Lexer(_native.Lexer):
         keywords: Keywords | None = None,
         whole_words: bool = True,
     ) -> Self:
-        """One of the lexers that come built in: `words`, `json`, `c` or `xml`."""
-        return cls._make(
-            "file",
+        """Compiles the built-in lexer with this `name`: `"words"`, `"json"`, `"c"` or `"xml"`.
+
+        `skip`, `on_error`, `actions`, `keywords` and `whole_words` are as for `from_file`. Each
+        preset skips its rule `space`, unless `skip` is given.
+
+        >>> from lexloom import Lexer
+        >>> Lexer.preset("words", skip=[])("it's 5")
+        ["it's", ' ', '5']
+        """
+        return cls._compile(
             (name, _native.preset(name)),
-            None,
-            skip,
-            on_error,
-            actions,
-            keywords,
-            whole_words,
+            skip=skip,
+            on_error=on_error,
+            actions=actions,
+            keywords=keywords,
+            whole_words=whole_words,
         )
 
-    # Pickles name this method and hold its arguments, so both must stay as they are.
     @classmethod
-    def _build(cls, form: str, *recipe: Any) -> Self:
-        # A stored lexer must load even if its patterns are now refused as ambiguous.
-        return cls._make(f"pickled {form}", *recipe)
-
-    @classmethod
-    def _make(
+    def _compile(
         cls,
-        form: str,
-        source: Any,
-        policy: Policy | None,
-        skip: Iterable[str] | None,
+        source: _Source,
+        *,
+        policy: Policy | None = None,
+        skip: Iterable[str] | None = None,
         on_error: OnError | None,
-        actions: Mapping[str, Action] | None,
+        actions: Mapping[str, Action] | None = None,
         keywords: Keywords | None,
         whole_words: bool,
+        allow_ambiguous_patterns: bool = False,
     ) -> Self:
-        skip = None if skip is None else [str(name) for name in _names(skip)]
-        actions = dict(actions or {})
+        """Compiles `source`, and overrides it with each setting that is not `None`."""
         if keywords is not None and not isinstance(keywords, Mapping):
             raise TypeError("keywords must be a mapping from each to its kind")
-        live = keywords if isinstance(keywords, Lexicon) else Lexicon(keywords or ())
-        named = [(str(name), action) for name, action in actions.items()]
-        self = super().__new__(
-            cls, form, source, policy, skip, on_error, named, (live, whole_words)
-        )
-        form = form.removeprefix("pickled ")
-        self._recipe = form, source, policy, skip, on_error, actions, live, whole_words
+        lexicon = keywords if isinstance(keywords, Lexicon) else Lexicon(keywords or ())
+        # The rule of an unnamed group may be given by its number, so names are converted to str.
+        settings = {
+            "policy": policy,
+            "skip": None if skip is None else [str(name) for name in _as_list(skip)],
+            "on_error": on_error,
+            "actions": [(str(name), action) for name, action in dict(actions or {}).items()],
+            "keywords": lexicon,
+            "whole_words": whole_words,
+            "allow_ambiguous_patterns": allow_ambiguous_patterns,
+        }
+        self = super().__new__(cls, source, settings)
+        self._keywords = lexicon
         return self
 
     @property
     def keywords(self) -> Lexicon:
-        """The live keywords. A key's value is its token's kind."""
-        keywords: Lexicon = self._recipe[6]
-        return keywords
+        """The live keywords, which may be changed at any time. A key's value is its token's kind."""
+        return self._keywords
 
     def __call__(self, text: str) -> list[str]:
-        """The texts of the tokens, so that a lexer serves wherever a tokenizer function does."""
+        """Returns the texts of the tokens of `text`, so that a lexer can serve as a tokenizer."""
         return self.scan(text).texts()
 
-    def to_verilog(self) -> Verilog:
-        """A synthesizable core that gives this lexer's tokens, with its present keywords."""
-        return Verilog(*self._verilog())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._build, self._recipe
-
-    def __repr__(self) -> str:
-        return f"<Lexer: {', '.join(dict.fromkeys(self.names.values()))}>"
-
     def stream(self, file: IO[str] | IO[bytes] | Path) -> Iterator[Token]:
-        """The tokens that `scan(file.read())` gives, in bounded memory. A path is read as UTF-8."""
-        return chain.from_iterable(batch._apart() for batch in self.stream_batches(file))
+        """Yields the tokens that `scan(file.read())` would give, in bounded memory.
+
+        `file` is open for text or bytes, or is a path, which is read as UTF-8 text. The tokens
+        before an error are yielded before it is raised.
+        """
+        return chain.from_iterable(batch._detached() for batch in self.stream_batches(file))
 
     def stream_batches(self, file: IO[str] | IO[bytes] | Path) -> Iterator[Tokens]:
-        """The tokens of `stream`, as columns, many at a time."""
+        """Yields the tokens of `stream(file)` as `Tokens`, many at a time."""
         if isinstance(file, str | os.PathLike):
             with open(file, encoding="utf-8-sig", errors="surrogateescape", newline="") as opened:
                 yield from self.stream_batches(opened)
             return
         if not hasattr(file, "read"):
             raise TypeError(f"expected an open file or a path, not {type(file).__name__}")
-        progress = _native.Progress()
-        window: Any = file.read(0)
-        wanted, is_last = 1, False
-        while not is_last:
-            pieces = [window]
-            while wanted > 0 and not is_last:
-                pieces.append(file.read(max(wanted, _BATCH)))
-                wanted, is_last = wanted - len(pieces[-1]), not pieces[-1]
-            window = window[:0].join(pieces)
-            tokens, error, dropped, wanted = progress.scan(self, window, is_last)
-            if tokens:
-                yield tokens
-            if error:
-                raise error
-            window = window[dropped:]
+        stream = _native.Stream(self, file)
+        while (batch := stream.next_batch()) is not None:
+            if len(batch) > 0:
+                yield batch
+
+    def to_verilog(self) -> Verilog:
+        """Writes a synthesizable core that gives this lexer's tokens, with its present keywords.
+
+        A rule that needs backtracking raises `RuleError`.
+        """
+        return Verilog(*self._verilog())
+
+    def __repr__(self) -> str:
+        return f"<Lexer: {', '.join(dict.fromkeys(self.names.values()))}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._unpickle, (pack(**self._spec(), keywords=self._keywords),)
+
+    @classmethod
+    def _unpickle(cls, state: Mapping[str, Any]) -> Self:
+        settings = unpack(state)
+        source = {name: settings.pop(name) for name in ("rules", "definitions", "alternation")}
+        # A stored lexer must load even if this release would refuse its patterns as ambiguous.
+        return cls._compile(source, **settings, allow_ambiguous_patterns=True)
+
+    @classmethod
+    def _build(cls, form: str, given: Any, *values: Any) -> Self:
+        """Loads a pickle of version 1, which names this method."""
+        source: _Source
+        if form == "rules":
+            source = _rules_source(Rule(*fields) for fields in given)
+        elif form == "alternation":
+            source = _alternation_source(*given)
+        else:
+            source = given
+        names = "policy", "skip", "on_error", "actions", "keywords", "whole_words"
+        settings = dict(zip(names, values, strict=True))
+        return cls._compile(source, **settings, allow_ambiguous_patterns=True)

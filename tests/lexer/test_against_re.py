@@ -24,10 +24,11 @@ def triples(tokens):
 
 
 def expected(pattern, text):
+    """The kind, start and end of each token, as `re` finds them."""
     return [(m.lastindex - 1, m.start(), m.end()) for m in re.finditer(pattern, text)]
 
 
-def grown(inner):
+def compound_patterns(inner):
     repeat = st.sampled_from(["*", "+", "?", "{2}", "{,2}", "{1,3}", "{2,}"])
     return st.one_of(
         st.lists(inner, min_size=2, max_size=3).map("".join),
@@ -47,17 +48,18 @@ ATOMS = st.sampled_from(
     + r"(?P<G>[ab]\w?)(?P=G) (?P<G>a)?(?(G)b|\w) (?i:(?P<G>.)(?P=G))".split()
     + r"(?P<G>[aé])(?:(?!(?P=G)).)*(?P=G) (?P<G>a{2}|ab|a|)b??(?P=G) (?P<G>[a1])(?i:(?P=G))".split()
 )
-PIECES = st.recursive(ATOMS, grown, max_leaves=6)
+PIECES = st.recursive(ATOMS, compound_patterns, max_leaves=6)
 TEXTS = st.text(st.sampled_from("aaabbA É1é\n東😀\ud800"), max_size=14)
 
 
 @st.composite
 def alternations(draw):
     shapes = st.sampled_from(["({}{}{})"] * 4 + ["{}({}){}", "({})({})(?:{})?"])
-    solid = st.sampled_from(["a", "b", r"\w", "[^a]"])
+    never_empty = st.sampled_from(["a", "b", r"\w", "[^a]"])
     maybe = PIECES | st.just("")
-    branch = st.builds(str.format, shapes, maybe, solid, maybe)
+    branch = st.builds(str.format, shapes, maybe, never_empty, maybe)
     pattern = "|".join(draw(st.lists(branch, min_size=1, max_size=3)))
+    # Several atoms name their group G, and a pattern may use a name only once.
     parts = pattern.split("(?P<G>")
     named = (f"(?P<g{n}>{part.replace('G', f'g{n}')}" for n, part in enumerate(parts[1:]))
     return parts[0] + "".join(named)
@@ -104,7 +106,13 @@ def test_a_large_rule_with_a_reference():
     assert len(lexer.scan("a" + "x" * 100_000 + "y" * 50_000 + "a")) == 1
 
 
+def with_places(tokens):
+    return [(token, token.line, token.column) for token in tokens]
+
+
 class Trickle(io.StringIO):
+    """Gives three characters at a time, so that a window ends inside many tokens."""
+
     def read(self, size):
         return super().read(min(size, 3))
 
@@ -113,8 +121,7 @@ class Trickle(io.StringIO):
 def test_streams_of_random_patterns(pattern, text):
     lexer = Lexer.from_alternation(pattern, on_error="token")
     text = (text + "..") * 20 + "a\n"
-    places = lambda tokens: [(token, token.line, token.column) for token in tokens]  # noqa: E731
-    assert places(lexer.stream(Trickle(text))) == places(lexer.scan(text))
+    assert with_places(lexer.stream(Trickle(text))) == with_places(lexer.scan(text))
 
 
 @given(

@@ -1,5 +1,6 @@
 """The Python interface: rules, tokens, modes, actions and streams."""
 
+import errno
 import gc
 import io
 import pickle
@@ -213,6 +214,13 @@ def test_mistakes_are_named(build, error, message):
         build()
 
 
+@pytest.mark.parametrize("load", [Lexer.from_file, lambda path: next(Lexer(WORDS).stream(path))])
+def test_a_missing_file_has_errno_and_filename(load, tmp_path):
+    with pytest.raises(FileNotFoundError) as caught:
+        load(tmp_path / "missing")
+    assert (caught.value.errno, caught.value.filename) == (errno.ENOENT, str(tmp_path / "missing"))
+
+
 def test_lexers_pickle(tmp_path):
     path = tmp_path / "rules.lex"
     path.write_text("word /\\w+/\nspace ' ' skip")
@@ -255,6 +263,32 @@ def test_a_stream_gives_the_tokens_before_a_failing_action():
     with pytest.raises(ValueError, match="invalid literal"):
         found.extend(token.value for token in lexer.stream(io.StringIO("1 2 x 4")))
     assert found == [1, 2]
+
+
+def test_a_stream_passes_on_what_its_file_raises():
+    class Failing(io.StringIO):
+        def read(self, size):
+            if self.tell() > 0:
+                raise OSError("the disk is gone")
+            return super().read(size)
+
+    tokens = Lexer(WORDS).stream(Failing("a b"))
+    assert [next(tokens).text, next(tokens).text] == ["a", " "]
+    with pytest.raises(OSError, match="the disk is gone"):
+        next(tokens)
+
+
+def test_a_cycle_through_an_unfinished_stream_is_collected():
+    class File(io.StringIO):
+        pass
+
+    file = File("a b")
+    file.batches = Lexer(WORDS).stream_batches(file)
+    next(file.batches)
+    watched = weakref.ref(file)
+    del file
+    gc.collect()
+    assert watched() is None
 
 
 def test_a_streamed_token_keeps_no_other_alive():

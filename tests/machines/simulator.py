@@ -9,6 +9,7 @@ TOKEN, END, NO_MATCH, NOT_UTF8, OVERRUN, BAD_STACK = range(6)
 def simulate(folder, core, jobs, **parameters):
     """Loads each job's image and sends its texts. Gives each text's outputs, the clocks outside
     loading, and whether an image was too large."""
+    # The first digit of a step tells bench.v what it is: 0 a byte, 1 the end of a text, 2 a load.
     steps = []
     for image, texts in jobs:
         steps += ["2" + line for line in image.split()]
@@ -27,5 +28,8 @@ def simulate(folder, core, jobs, **parameters):
     ]
     outputs = [[]]
     for row in rows:
-        outputs.append([]) if row[0] == END else outputs[-1].append(row)
+        if row[0] == END:
+            outputs.append([])
+        else:
+            outputs[-1].append(row)
     return outputs[:-1], clocks, too_large

@@ -20,7 +20,7 @@ def _simulator(program):
     program("iverilog")
 
 
-def roomy(lexer):
+def large_core(lexer):
     """Its core, with room for any image of these tests."""
     core = lexer.to_verilog().core
     for name, bits in {"NODE": 10, "CLASS": 7, "STATE": 9, "ACTION": 6}.items():
@@ -32,17 +32,17 @@ def software(lexer, text):
     """The tokens, and whether an error follows them."""
     tokens = []
     try:
-        tokens += (
-            (TOKEN, t.kind, t.start, t.end - t.start) for t in lexer.stream(io.BytesIO(text))
-        )
+        for token in lexer.stream(io.BytesIO(text)):
+            tokens.append((TOKEN, token.kind, token.start, token.end - token.start))
     except LexError:
         return tokens, True
     return tokens, False
 
 
 def check(folder, jobs, faults=(NO_MATCH, BAD_STACK), **parameters):
+    """Simulates each lexer on its texts, and compares the outputs with the software's tokens."""
     images = [(lexer.to_verilog().image, texts) for lexer, texts in jobs]
-    outputs, _, too_large = simulate(folder, roomy(jobs[0][0]), images, STALLS=1, **parameters)
+    outputs, _, too_large = simulate(folder, large_core(jobs[0][0]), images, STALLS=1, **parameters)
     assert not too_large
     pairs = [(lexer, text) for lexer, texts in jobs for text in texts]
     for (lexer, text), found in zip(pairs, outputs, strict=True):
@@ -73,6 +73,10 @@ def test_the_presets_with_stalls_and_reloads(tmp_path):
     assert {70, 71} <= {row[1] for row in outputs[8]}
 
 
+def random_text(draw):
+    return "".join(draw.choices("aaabbcé ", k=draw.randint(0, 15))).encode()
+
+
 def random_lexer(draw):
     patterns = (
         r"a ab abc a+ [ab]+c b*é é\b (?<=a)b+ ^c c$ \x20+ a(?!b) (ab)+ a.*?c [^a] c{3}".split()
@@ -101,8 +105,7 @@ def random_lexer(draw):
 def test_random_rules(tmp_path, window_bits):
     draw = random.Random(window_bits)
     lexers = [random_lexer(draw) for _ in range(24)]
-    text = lambda: "".join(draw.choices("aaabbcé ", k=draw.randint(0, 15))).encode()  # noqa: E731
-    jobs = [(lexer, [text() for _ in range(40)]) for lexer in lexers]
+    jobs = [(lexer, [random_text(draw) for _ in range(40)]) for lexer in lexers]
     faults = (NO_MATCH, BAD_STACK) + (OVERRUN,) * (window_bits == 2)
     outputs = check(tmp_path, jobs, faults, WINDOW_BITS=window_bits)
     assert {TOKEN, NO_MATCH, *faults[2:]} <= {row[0] for rows in outputs for row in rows}

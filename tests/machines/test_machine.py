@@ -1,4 +1,4 @@
-"""Sequential machines, against the article's example and a plain loop."""
+"""Sequential machines, against a worked example and a plain loop."""
 
 import pickle
 
@@ -74,7 +74,7 @@ def test_random_tables(draw, length, by_bytes):
         for _ in range(states)
     ]
     if draw.random() < 0.3:
-        # No guess of the state is ever put right by the text, as inside quotes.
+        # In this table a wrong guess of the state never resynchronizes, as inside quotes.
         table = [
             [((state + column % 2) % states, cell[1]) for column, cell in enumerate(row)]
             for state, row in enumerate(table)

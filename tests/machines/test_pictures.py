@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from lexloom import Lexer, Lexicon, Machine, Parser, Rule
 
-NASTY = '"]; x -> y <b>&amp; \\N\\l\x00'
+MARKUP = '"]; x -> y <b>&amp; \\N\\l\x00'
 
 
 @pytest.fixture
@@ -96,8 +96,8 @@ def test_keywords_and_modes_share_the_room(drawn):
 
 
 def test_labels_stay_text(drawn):
-    nodes = drawn(Lexer([(NASTY, "a")]).to_dot())[1]
-    assert [name for name, _ in nodes] == ["main", NASTY.replace("\0", "\\0")]
+    nodes = drawn(Lexer([(MARKUP, "a")]).to_dot())[1]
+    assert [name for name, _ in nodes] == ["main", MARKUP.replace("\0", "\\0")]
 
 
 DANGLING = 'start: "if" start | "if" start "else" start | "go"'
@@ -137,7 +137,7 @@ def test_the_command_takes_the_options_of_grammars(command, tmp_path):
 
 def test_a_tree(drawn, command, tmp_path):
     grammar = 'start: pair+\npair: /[^=;]+/ ["=" /[0-9]/] ";"'
-    parser, text = Parser(grammar), f"a=1;{NASTY.replace(';', '')};"
+    parser, text = Parser(grammar), f"a=1;{MARKUP.replace(';', '')};"
     edges = drawn(parser.parse(text).to_dot())[2]
     assert {(parent, child.split("\n")[-1]) for parent, _, child, _ in edges} == {
         ("start", "pair"),

@@ -35,8 +35,8 @@ pub use lexloom_core::{Control, Error, ErrorKind, Place, Result, Text};
 pub use lexloom_corpus as corpus;
 pub use lexloom_lexer::{
     Action, Builder as LexerBuilder, Classes, Columns, ERROR_KIND, Flags, Keywords, KeywordsMut,
-    Kind, Lexer, Machine, MachineAction, OnError, Policy, Rule, Source, Step as MachineStep,
-    Stream, Token, Tokens, Value, Verilog, preset_rules,
+    Kind, Lexer, Machine, MachineAction, MachineStep, OnError, Policy, Rule, Scannable,
+    Spec as LexerSpec, Stream, Token, Tokens, Value, Verilog, preset_rules,
 };
 pub use lexloom_lexicon::{Cursor, Entries, Found, Fuzzy, Key, KeyType, Lexicon};
 pub use lexloom_parser::{

@@ -21,7 +21,7 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use {lexer::Lexer, lexer::Progress, lexer::machine::Machine};
+    use {lexer::Lexer, lexer::machine::Machine, lexer::stream::Stream};
     #[pymodule_export]
     use {
         lexer::token::Token, lexer::tokens::Tokens, lexicon::Lexicon,

@@ -1,268 +1,170 @@
-//! The core's table of states: the automaton and the keywords' trie, stepped together.
+//! The core's table of states: the product of the rules' automaton and the keywords' trie.
+//!
+//! The table has a column for each class, and these rows:
+//!
+//! 1. Row 0 drops the rest of a text after a fault.
+//! 2. Each mode has a row that leads from the character before a token to the token's first state.
+//! 3. The remaining rows are the product's states, in the order in which they are reached.
 
-use super::{BROKEN, EDGE, refuse};
-use crate::{ERROR_KIND, Kind, Lexer, OnError};
-use hashbrown::HashMap;
+use super::actions::{Action, Status, mode_row};
+use super::automaton::Automaton;
+use super::classes::{BROKEN, Class, EDGE, contains};
+use super::interner::Interner;
+use super::keywords::{KeywordTrie, TrieNode};
+use super::limits::{MAX_CELLS, MAX_STATES, too_large};
 use lexloom_core::Result;
-use lexloom_scan::{CharSet, Dfa, Switch, UNMATCHED, is_word_char};
-use std::collections::BTreeSet;
-use std::hash::Hash;
 
-/// What the image's addresses have room for, and what is built in a second or so.
-const MAX_STATES: usize = 1 << 18;
-const MAX_CLASSES: usize = 1 << 12;
-const MAX_CELLS: usize = 1 << 22;
-
-/// In a cell: a token ends, and the next one cannot start in the same clock.
+// The fields of a cell, as `core.v` reads them. The next row takes the low 32 bits.
+/// A token ends, because no longer match is possible.
 const ENDS: u64 = 1 << 32;
+/// The next token cannot start in the same clock, so the core backs up to its mode's row.
 const RESTARTS: u64 = 1 << 33;
+/// The action of the match that ends before the character, or 0 if none does.
+const ACTION_SHIFT: u32 = 40;
 
-/// What `out_status` says. The core itself finds overruns and faults of the stack.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Status {
-    Token,
-    End,
-    NoMatch,
-    NotUtf8,
-}
-
-/// What a match does.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Action {
-    kind: Kind,
-    status: Status,
-    skip: bool,
-    /// Nothing, push, goto or pop, and the row of the mode.
-    switch: (u64, u32),
-}
-
-impl Action {
-    fn of(status: Status, kind: Kind) -> Self {
-        Self { kind, status, skip: false, switch: (0, 0) }
-    }
-
-    fn word(self, is_strict: bool) -> u64 {
-        let flags = [self.skip, self.kind == ERROR_KIND, is_strict]
-            .into_iter()
-            .rfold(0, |flags, flag| 2 * flags + u64::from(flag));
-        u64::from(self.kind as u32)
-            | (self.status as u64) << 32
-            | flags << 35
-            | self.switch.0 << 38
-            | u64::from(self.switch.1) << 40
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct State {
-    mode: usize,
-    rules: Option<usize>,
-    /// A node of the keywords' trie.
-    keywords: Option<usize>,
-    /// The automaton's state for a token that starts here, unless one just has.
-    follower: Option<usize>,
-}
-
-/// Numbers things from 0 as they first appear.
-struct Numbered<T>(Vec<T>, HashMap<T, usize>);
-
-impl<T: Copy + Eq + Hash> Numbered<T> {
-    fn new() -> Self {
-        Self(Vec::new(), HashMap::new())
-    }
-
-    fn number(&mut self, item: T) -> usize {
-        *self.1.entry(item).or_insert_with(|| {
-            self.0.push(item);
-            self.0.len() - 1
-        })
-    }
-}
-
-pub struct States {
-    pub classes: Vec<CharSet>,
-    /// Row 0 drops the rest of a text. Each mode then has a row that leads from the character
-    /// before a token to its first state.
-    pub rows: Vec<Vec<u64>>,
-    /// Action 0 is none.
+pub struct Tables {
+    pub cells: Vec<Vec<u64>>,
     pub actions: Vec<u64>,
 }
 
-struct Builder<'a> {
-    lexer: &'a Lexer,
-    dfa: Dfa,
-    /// For each class: its characters, and its class in the automaton.
-    classes: Vec<(CharSet, usize)>,
-    /// Node `n + 1` is the child of the node and the character that have the number `n`.
-    trie: Numbered<(usize, u32)>,
-    kinds: HashMap<usize, Kind>,
-    states: Numbered<State>,
-    actions: Numbered<Action>,
-}
+impl Tables {
+    pub fn new(automaton: &Automaton, trie: &KeywordTrie, classes: &[Class]) -> Result<Self> {
+        let mut builder =
+            Builder { automaton, trie, classes, states: Interner::new(), actions: Interner::new() };
 
-fn too_large() -> lexloom_core::Error {
-    refuse(format!(
-        "the rules and keywords need more than the core's {MAX_STATES} states, {} classes of characters or {MAX_CELLS} cells",
-        MAX_CLASSES / 2
-    ))
-}
-
-impl States {
-    pub fn new(lexer: &Lexer) -> Result<Self> {
-        let dfa = lexer.automaton.dfa(MAX_STATES, true);
-        if dfa.states.iter().any(Vec::is_empty) {
-            return Err(too_large());
+        let mut cells = vec![builder.drop_row()];
+        for mode in 0..automaton.starts.len() {
+            cells.push(builder.start_row(mode));
         }
-        let (trie, kinds) = keyword_trie(lexer)?;
-        let classes = classes(&dfa, &trie.0, lexer.whole_words)?;
-        let mut builder = Builder {
-            lexer,
-            dfa,
-            classes,
-            trie,
-            kinds,
-            states: Numbered::new(),
-            actions: Numbered::new(),
-        };
-        let (width, end) = (builder.classes.len(), builder.accept(Action::of(Status::End, 0)));
-        let mut rows = vec![Vec::from_iter(
-            (0..width).map(|class| if class == EDGE { end | ENDS } else { 0 }),
-        )];
-        for mode in 0..builder.dfa.starts.len() {
-            let first = |class: usize| {
-                let start = builder.dfa.starts[mode][builder.classes[class].1];
-                builder.row(Builder::start(mode, start))
-            };
-            rows.push((0..width).map(first).collect());
-        }
-        while let Some(&state) = builder.states.0.get(rows.len() - 1 - builder.dfa.starts.len()) {
-            if rows.len() == MAX_STATES.min(MAX_CELLS / width) {
+        // Filling a row may reach new states, which join the end of the list.
+        let max_rows = MAX_STATES.min(MAX_CELLS / classes.len());
+        let mut filled = 0;
+        while let Some(&state) = builder.states.values().get(filled) {
+            if cells.len() >= max_rows {
                 return Err(too_large());
             }
-            rows.push((0..width).map(|class| builder.cell(state, class)).collect());
+            cells.push((0..classes.len()).map(|class| builder.cell(state, class)).collect());
+            filled += 1;
         }
-        let actions =
-            builder.actions.0.iter().map(|action| action.word(lexer.on_error == OnError::Raise));
-        Ok(Self {
-            classes: builder.classes.into_iter().map(|class| class.0).collect(),
-            rows,
-            actions: [0].into_iter().chain(actions).collect(),
-        })
+
+        // Action 0 stands for no match.
+        let mut actions = vec![0];
+        for action in builder.actions.values() {
+            actions.push(action.encode(automaton.on_error));
+        }
+        Ok(Self { cells, actions })
     }
 }
 
-type Trie = (Numbered<(usize, u32)>, HashMap<usize, Kind>);
-
-fn keyword_trie(lexer: &Lexer) -> Result<Trie> {
-    let (mut trie, mut kinds, keywords) =
-        (Numbered::new(), HashMap::new(), lexer.keywords.snapshot());
-    for entry in keywords.iter() {
-        let (key, value) = entry?;
-        // Other keys cannot be in a text that the core takes.
-        let Ok(key) = str::from_utf8(key) else { continue };
-        let kind = Kind::try_from(value).ok().filter(|kind| (0..Kind::MAX).contains(kind));
-        let node = key.chars().fold(0, |node, c| trie.number((node, c.into())) + 1);
-        kinds.insert(
-            node,
-            kind.ok_or_else(|| {
-                refuse(format!("the value of the keyword {key:?}, {value}, is no kind"))
-            })?,
-        );
-        if trie.0.len() > MAX_STATES {
-            return Err(too_large());
-        }
-    }
-    Ok((trie, kinds))
+/// A state of the product.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct State {
+    mode: usize,
+    /// The automaton's state, while a rule can still match.
+    dfa_state: Option<usize>,
+    /// The trie's node, while a keyword can still match.
+    trie_node: Option<TrieNode>,
+    /// The automaton's state in which the next token would start, if this token ended here. It is
+    /// `None` until this token has its first character.
+    next_token_start: Option<usize>,
 }
 
-/// The automaton's classes, cut so that they also tell the keywords' characters apart.
-fn classes(dfa: &Dfa, trie: &[(usize, u32)], whole_words: bool) -> Result<Vec<(CharSet, usize)>> {
-    let letters: BTreeSet<_> = trie.iter().map(|&(_, c)| c).collect();
-    let word =
-        if whole_words && !trie.is_empty() { CharSet::known(r"\w") } else { CharSet::of([]) };
-    let (spelt, mut classes) =
-        (CharSet::of(letters.iter().copied()), vec![(CharSet::of([]), EDGE); BROKEN + 1]);
-    if dfa.classes.len() + letters.len() > MAX_CLASSES / 2 {
-        return Err(too_large());
+impl State {
+    fn at_token_start(mode: usize, dfa_state: usize) -> Self {
+        Self {
+            mode,
+            dfa_state: Some(dfa_state),
+            trie_node: Some(TrieNode::ROOT),
+            next_token_start: None,
+        }
     }
-    for (class, set) in dfa.classes.iter().enumerate() {
-        let own = letters.iter().filter(|&&c| set.contains(c)).map(|&c| CharSet::of([c]));
-        let parts =
-            own.chain([&word, &word.negated()].map(|side| set.without(&spelt).without(side)));
-        classes.extend(parts.filter(|part| !part.ranges().is_empty()).map(|part| (part, class)));
-    }
-    Ok(classes)
+}
+
+struct Builder<'a> {
+    automaton: &'a Automaton,
+    trie: &'a KeywordTrie,
+    classes: &'a [Class],
+    states: Interner<State>,
+    actions: Interner<Action>,
 }
 
 impl Builder<'_> {
-    fn start(mode: usize, rules: usize) -> State {
-        State { mode, rules: Some(rules), keywords: Some(0), follower: None }
+    fn drop_row(&mut self) -> Vec<u64> {
+        let mut row = vec![0; self.classes.len()];
+        row[EDGE] = self.action_field(Action::report(Status::End)) | ENDS;
+        row
     }
 
-    fn row(&mut self, state: State) -> u64 {
-        (1 + self.dfa.starts.len() + self.states.number(state)) as u64
-    }
-
-    fn accept(&mut self, action: Action) -> u64 {
-        (self.actions.number(action) as u64 + 1) << 40
-    }
-
-    fn sample(&self, class: usize) -> Option<u32> {
-        self.classes[class].0.ranges().first().map(|range| range.0)
-    }
-
-    fn step(&self, state: State, class: usize) -> Option<State> {
-        let (c, own) = (self.sample(class)?, self.classes[class].1);
-        let rules = state.rules.and_then(|rules| self.dfa.states[rules][own].next);
-        let keywords = state.keywords.and_then(|node| Some(self.trie.1.get(&(node, c))? + 1));
-        let follower = Some(self.dfa.starts[state.mode][own]);
-        rules.or(keywords).map(|_| State { rules, keywords, follower, ..state })
-    }
-
-    /// The match that ends before a character of `class`. A keyword wins over a rule.
-    fn ending(&self, state: State, class: usize) -> Option<Action> {
-        let keyword = state.keywords.filter(|&node| node > 0).and_then(|node| {
-            let is_in_word = is_word_char(self.trie.0[node - 1].1)
-                && self.sample(class).is_some_and(is_word_char);
-            self.kinds.get(&node).filter(|_| !(self.lexer.whole_words && is_in_word))
-        });
-        if let Some(&kind) = keyword {
-            return Some(Action::of(Status::Token, kind));
+    fn start_row(&mut self, mode: usize) -> Vec<u64> {
+        let mut row = Vec::new();
+        for class in self.classes {
+            let dfa_state = self.automaton.starts[mode][class.dfa_class];
+            row.push(self.row_field(State::at_token_start(mode, dfa_state)));
         }
-        let tag = self.dfa.states[state.rules?][self.classes[class].1].tag?;
-        let (effect, token) =
-            (self.lexer.automaton.effect(tag), Action::of(Status::Token, self.lexer.kind(tag)));
-        Some(match (tag, self.lexer.on_error, effect.switch) {
-            (UNMATCHED, OnError::Raise, _) => Action::of(Status::NoMatch, 0),
-            (UNMATCHED, OnError::Skip, _) => Action { kind: 0, skip: true, ..token },
-            (_, _, switch) => {
-                let switch = match switch {
-                    None => (0, 0),
-                    Some(Switch::Push(mode)) => (1, mode + 1),
-                    Some(Switch::Goto(mode)) => (2, mode + 1),
-                    Some(Switch::Pop) => (3, 0),
-                };
-                Action { skip: effect.skip, switch, ..token }
-            }
-        })
+        row
     }
 
     fn cell(&mut self, state: State, class: usize) -> u64 {
-        let ending = match (class, state.follower) {
-            (BROKEN, _) => Some(Action::of(Status::NotUtf8, 0)),
-            (EDGE, None) => Some(Action::of(Status::End, 0)),
-            _ => self.ending(state, class),
+        let action = match class {
+            BROKEN => Some(Action::report(Status::NotUtf8)),
+            EDGE if state.next_token_start.is_none() => Some(Action::report(Status::End)),
+            _ => self.match_before(state, class),
         };
-        let accept = ending.map_or(0, |action| self.accept(action));
+        let accepted = action.map_or(0, |action| self.action_field(action));
         if let Some(next) = self.step(state, class) {
-            return accept | self.row(next);
+            return accepted | self.row_field(next);
         }
-        let is_plain =
-            ending.is_some_and(|action| action.status == Status::Token && action.switch.0 == 0);
-        let next = state
-            .follower
-            .filter(|_| is_plain)
-            .and_then(|rules| self.step(Self::start(state.mode, rules), class));
-        accept | ENDS | next.map_or(RESTARTS, |next| self.row(next))
+        // If the token ends right here and the mode stays, then the same cell takes the first step
+        // of the next token. That is why the end of a token costs no clock.
+        if action.is_some_and(Action::stays_in_mode)
+            && let Some(start) = state.next_token_start
+            && let Some(next) = self.step(State::at_token_start(state.mode, start), class)
+        {
+            return accepted | ENDS | self.row_field(next);
+        }
+        accepted | ENDS | RESTARTS
+    }
+
+    /// The state after a character of `class`, unless neither a rule nor a keyword can go on.
+    fn step(&self, state: State, class: usize) -> Option<State> {
+        let class = &self.classes[class];
+        let c = class.representative()?;
+        let dfa_state =
+            state.dfa_state.and_then(|from| self.automaton.states[from][class.dfa_class].next);
+        let trie_node = state.trie_node.and_then(|from| self.trie.child(from, c));
+        if dfa_state.is_none() && trie_node.is_none() {
+            return None;
+        }
+        let next_token_start = Some(self.automaton.starts[state.mode][class.dfa_class]);
+        Some(State { mode: state.mode, dfa_state, trie_node, next_token_start })
+    }
+
+    /// The action of the match that ends before a character of `class`. A keyword wins over a rule.
+    fn match_before(&self, state: State, class: usize) -> Option<Action> {
+        let class = &self.classes[class];
+        if let Some(node) = state.trie_node
+            && let Some(kind) = self.trie.kind(node)
+            && !self.is_inside_word(self.trie.last_char(node), class)
+        {
+            return Some(Action::token(kind));
+        }
+        let found = self.automaton.states[state.dfa_state?][class.dfa_class].accepts?;
+        Some(Action::of_match(self.automaton, found))
+    }
+
+    fn is_inside_word(&self, before: u32, after: &Class) -> bool {
+        let is_word_char = |c| contains(&self.automaton.word_chars, c);
+        is_word_char(before) && after.representative().is_some_and(is_word_char)
+    }
+
+    /// The part of a cell that leads to `state`.
+    fn row_field(&mut self, state: State) -> u64 {
+        let first_state_row = mode_row(self.automaton.starts.len());
+        (first_state_row + self.states.intern(state)) as u64
+    }
+
+    /// The part of a cell that refers to `action`.
+    fn action_field(&mut self, action: Action) -> u64 {
+        (self.actions.intern(action) as u64 + 1) << ACTION_SHIFT
     }
 }

@@ -1,74 +1,100 @@
-//! Sets of characters, as a reader would write them.
+//! Writes sets of characters as short labels.
 
 use lexloom_core::text::escaped_byte;
 use lexloom_emit::dot::shown;
 use lexloom_scan::CharSet;
 use std::collections::BTreeMap;
 
-/// The ranges that a label spells out, and those on one line.
-const MOST_RANGES: usize = 12;
-const LINE: usize = 6;
+/// A set with more ranges than this is abbreviated.
+const MAX_RANGES: usize = 12;
+/// An abbreviated set still lists up to this many ranges of ASCII.
+const MAX_ASCII_RANGES: usize = 36;
+const RANGES_PER_LINE: usize = 6;
+/// Python's `surrogateescape` adds this to a byte that is not UTF-8.
+const ESCAPED_BYTE_BASE: u32 = 0xDC00;
 
-/// The union of the sets beside each key.
-pub fn sets_by<'a, K: Ord>(sets: impl Iterator<Item = (K, &'a CharSet)>) -> BTreeMap<K, CharSet> {
-    let mut ranges = BTreeMap::<K, Vec<_>>::new();
-    sets.for_each(|(key, set)| ranges.entry(key).or_default().extend(set.ranges()));
-    ranges.into_iter().map(|(key, ranges)| (key, ranges.into_iter().collect())).collect()
+/// Unites the sets that have the same key.
+pub fn union_by_key<'a, K: Ord>(
+    sets: impl IntoIterator<Item = (K, &'a CharSet)>,
+) -> BTreeMap<K, CharSet> {
+    let mut ranges_by_key = BTreeMap::<K, Vec<(u32, u32)>>::new();
+    for (key, set) in sets {
+        ranges_by_key.entry(key).or_default().extend(set.ranges());
+    }
+    ranges_by_key.into_iter().map(|(key, ranges)| (key, CharSet::from_iter(ranges))).collect()
 }
 
-/// A set of bytes as characters. All bytes beyond ASCII stand for all characters beyond it, and
-/// some of them for themselves.
-pub fn as_bytes(set: &CharSet, beyond_bytes: &CharSet) -> CharSet {
-    if (0x80..0x100).all(|byte| set.contains(byte)) {
-        return set.union(beyond_bytes);
+/// Converts a set of bytes to the characters that its label should show.
+///
+/// A set with every byte beyond ASCII takes every character beyond ASCII. In any other set, such
+/// bytes are shown as bytes.
+pub fn bytes_as_chars(bytes: &CharSet) -> CharSet {
+    if (0x80..0x100).all(|byte| bytes.contains(byte)) {
+        return bytes.union(&CharSet::of(0..0x100).negated());
     }
-    CharSet::of(
-        (0..0x100)
-            .filter(|&byte| set.contains(byte))
-            .map(|byte| if byte < 0x80 { byte } else { 0xDC00 + byte }),
-    )
+    let members = (0..0x100).filter(|&byte| bytes.contains(byte));
+    CharSet::of(members.map(|byte| if byte < 0x80 { byte } else { ESCAPED_BYTE_BASE + byte }))
 }
 
 pub fn set_label(set: &CharSet) -> String {
-    let others = set.negated();
-    match (set.ranges(), others.ranges()) {
-        // The only class without characters.
-        ([], _) => "the text's edge".into(),
-        (_, []) => "any".into(),
-        ([.., (low, high)], _) if *high >= char::MAX.into() && *low < 0x10_0000 => {
-            format!("not {}", ranges_label(others.ranges()))
-        }
-        (ranges, _) => ranges_label(ranges),
+    let Some(&(last_start, last_end)) = set.ranges().last() else {
+        // This is the only class that has no characters.
+        return "the text's edge".into();
+    };
+    let complement = set.negated();
+    if complement.ranges().is_empty() {
+        return "any".into();
     }
+    // A set that takes in the whole last plane was almost surely written as a negation.
+    if last_start < 0x10_0000 && last_end >= u32::from(char::MAX) {
+        return format!("not {}", ranges_label(complement.ranges()));
+    }
+    ranges_label(set.ranges())
 }
 
 fn ranges_label(ranges: &[(u32, u32)]) -> String {
-    let one = |c: u32| match (char::from_u32(c), escaped_byte(c)) {
-        // The mark keeps a range in a right-to-left script from being turned round.
-        (Some(c @ ('\u{590}'..'\u{900}' | '\u{FB1D}'..'\u{FF00}')), _) if c.is_alphanumeric() => {
-            format!("{c}\u{200E}")
+    let is_abbreviated = ranges.len() > MAX_RANGES;
+    let mut listed = ranges.len();
+    if is_abbreviated {
+        // A large class of Unicode can be recognized by its part in ASCII and one more range.
+        let in_ascii = ranges.partition_point(|&(first, _)| first < 0x80);
+        listed = listed.min(in_ascii.min(MAX_ASCII_RANGES) + 1);
+    }
+    let mut lines = Vec::new();
+    for line in ranges[..listed].chunks(RANGES_PER_LINE) {
+        let labels: Vec<_> = line.iter().map(|&range| range_label(range, is_abbreviated)).collect();
+        lines.push(labels.join(" "));
+    }
+    if listed < ranges.len() {
+        lines.push(format!("and {} more ranges", ranges.len() - listed));
+    }
+    lines.join("\n")
+}
+
+fn range_label((first, last): (u32, u32), is_abbreviated: bool) -> String {
+    let label = |c| char_label(c, is_abbreviated);
+    match last - first {
+        0 => label(first),
+        1 => format!("{} {}", label(first), label(last)),
+        _ => format!("{}–{}", label(first), label(last)),
+    }
+}
+
+/// The ranges of a large class often end at obscure marks and symbols. So an abbreviated set shows
+/// only ASCII, letters and digits as themselves.
+fn char_label(code_point: u32, is_abbreviated: bool) -> String {
+    if let Some(c) = char::from_u32(code_point) {
+        let is_right_to_left = matches!(c, '\u{590}'..'\u{900}' | '\u{FB1D}'..'\u{FF00}');
+        if is_right_to_left && c.is_alphanumeric() {
+            // A left-to-right mark keeps the two ends of a range from being shown in reverse.
+            return format!("{c}\u{200E}");
         }
-        (Some(c), _) if c.is_ascii() || c.is_alphanumeric() || ranges.len() <= MOST_RANGES => {
-            shown(c)
+        if c.is_ascii() || c.is_alphanumeric() || !is_abbreviated {
+            return shown(c);
         }
-        (_, Some(byte)) => format!(r"\x{byte:02X}"),
-        _ => format!(r"\u{{{c:x}}}"),
-    };
-    let range = |&(low, high): &(u32, u32)| match high - low {
-        0 => one(low),
-        1 => format!("{} {}", one(low), one(high)),
-        _ => format!("{}–{}", one(low), one(high)),
-    };
-    // Of a class of Unicode, the part in ASCII and a little more say enough.
-    let spelt = if ranges.len() <= MOST_RANGES {
-        ranges.len()
-    } else {
-        ranges.partition_point(|range| range.0 < 0x80).min(3 * MOST_RANGES) + 1
-    };
-    let (spelt, rest) = ranges.split_at(spelt.min(ranges.len()));
-    let lines = spelt.chunks(LINE).map(|line| Vec::from_iter(line.iter().map(range)).join(" "));
-    Vec::from_iter(
-        lines.chain((!rest.is_empty()).then(|| format!("and {} more ranges", rest.len()))),
-    )
-    .join("\n")
+    }
+    match escaped_byte(code_point) {
+        Some(byte) => format!(r"\x{byte:02X}"),
+        None => format!(r"\u{{{code_point:x}}}"),
+    }
 }

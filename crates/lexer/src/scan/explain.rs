@@ -1,76 +1,80 @@
-//! A failed scan → an error that a person can act on.
+//! Words the errors of a scan that need a lexer's names and settings.
 
-use crate::{Lexer, OnError};
+use crate::labels::Tag;
+use crate::lexer::Lexer;
+use crate::modes::ModeId;
 use lexloom_core::text::escaped_byte;
 use lexloom_core::{Error, ErrorKind, Place, Text};
-use lexloom_scan::{Cursor, Fault, ScanError};
+use lexloom_scan::{Fault, ScanError, ScanState, Unmatched as OnError};
 
-impl Lexer {
-    /// `origin` is the place of the first unit of `text`.
-    #[cold]
-    pub(crate) fn explain(
-        &self,
-        error: ScanError,
-        text: Text,
-        origin: Place,
-        cursor: &Cursor,
-    ) -> Error {
-        let ScanError { fault, span } = error;
-        let (message, help) = match fault {
-            Fault::Interrupted => return Error::interrupted(),
-            Fault::Hook(error) if error.kind() == ErrorKind::Lex => {
-                return error.at(text, origin, span);
-            }
-            Fault::Hook(error) => return error,
-            Fault::NoMatch => self.no_match(text.slice(span.clone()), cursor.mode),
-            Fault::NothingToPop(rule) => (
-                format!("rule {:?} leaves a mode, but none was pushed", self.name(rule)),
-                "this closes nothing",
-            ),
-            Fault::TooDeep => (format!("modes nest more than {} deep", Cursor::MAX_DEPTH), ""),
-            Fault::TooMuchBacktracking(rule) => (
-                format!("rule {:?} backtracks too much", self.name(rule)),
-                "without back-references and long lookaround, a rule takes linear time",
-            ),
-        };
-        Error::new(ErrorKind::Lex, message).at(text, origin, span).with_help(help)
+/// The most characters of unmatched text that a message quotes.
+const MAX_QUOTED: usize = 20;
+
+/// Turns a failed scan of `window` into an error. `origin` is the place of the window's first unit,
+/// and `mode` is the mode in which the scan stopped.
+#[cold]
+pub fn explain(
+    lexer: &Lexer,
+    error: ScanError,
+    window: Text,
+    origin: Place,
+    mode: ModeId,
+) -> Error {
+    if matches!(error.fault, Fault::NoMatch) {
+        let unmatched = window.slice(error.span.clone());
+        return no_match_error(lexer, unmatched, mode).at(window, origin, error.span);
     }
+    error.into_error(window, origin, |tag| format!("rule {:?}", lexer.labels.name(Tag(tag))))
+}
 
-    fn no_match(&self, begun: Text, mode: u32) -> (String, &'static str) {
-        const SHOWN: usize = 20;
-        let mut chars = begun.chars();
-        let mut shown = String::new();
-        for c in chars.by_ref().take(SHOWN) {
-            match (char::from_u32(c), escaped_byte(c)) {
-                (_, Some(byte)) if matches!(begun, Text::Utf8(_)) && shown.is_empty() => {
-                    let message =
-                        format!("no rule matches the byte 0x{byte:02X}, which is not UTF-8");
-                    return (message, "convert the text to UTF-8");
-                }
-                (Some('\''), _) => shown.push('\''),
-                (Some(c), _) => shown.extend(c.escape_debug()),
-                (None, _) => shown += &format!("\\u{{{c:x}}}"),
-            }
+/// The error for a text that ends inside a mode which a skipped rule pushed, if it does.
+///
+/// Other open modes are left for a parser to judge. But a skipped rule yields no token, so nothing
+/// else could tell that, say, a comment swallowed the rest of the text.
+#[cold]
+pub fn unclosed_mode_error(lexer: &Lexer, state: &ScanState) -> Option<Error> {
+    if lexer.spec.on_error != OnError::Raise {
+        return None;
+    }
+    let mut openers = state.stack.iter().map(|&(_, tag)| &lexer.spec.rules[tag as usize]);
+    let opener = openers.find(|rule| rule.skip)?;
+    let message = format!("the text ends before what rule {:?} opened is closed", opener.name);
+    Some(Error::new(ErrorKind::Lex, message))
+}
+
+/// `unmatched` is either one character that starts no match, or the start of a match that failed.
+fn no_match_error(lexer: &Lexer, unmatched: Text, mode: ModeId) -> Error {
+    if matches!(unmatched, Text::Utf8(_))
+        && let Some(byte) = unmatched.chars().next().and_then(escaped_byte)
+    {
+        let message = format!("no rule matches the byte 0x{byte:02X}, which is not UTF-8");
+        return Error::new(ErrorKind::Lex, message).with_help("convert the text to UTF-8");
+    }
+    let mut message = format!("no rule matches \"{}\"", escaped_start(unmatched));
+    if mode != ModeId::MAIN {
+        message += &format!(" in the mode {:?}", lexer.modes.name(mode));
+    }
+    let help = if unmatched.chars().nth(1).is_some() {
+        "a token starts here, but is never finished"
+    } else {
+        "add a rule for it, or set on_error to \"token\" or \"skip\""
+    };
+    Error::new(ErrorKind::Lex, message).with_help(help)
+}
+
+/// The first characters of `text`, escaped so that they can stand between double quotes.
+fn escaped_start(text: Text) -> String {
+    let mut escaped = String::new();
+    for (index, code_point) in text.chars().enumerate() {
+        if index == MAX_QUOTED {
+            escaped.push('…');
+            break;
         }
-        let dots = if chars.next().is_some() { "…" } else { "" };
-        let mode = match mode {
-            0 => String::new(),
-            _ => format!(" in the mode {:?}", self.mode_names[mode as usize]),
-        };
-        let help = match begun.chars().nth(1) {
-            Some(_) => "a token starts here, but is never finished",
-            None => "add a rule for it, or set on_error to \"token\" or \"skip\"",
-        };
-        (format!("no rule matches \"{shown}{dots}\"{mode}"), help)
+        match char::from_u32(code_point) {
+            Some('\'') => escaped.push('\''),
+            Some(c) => escaped.extend(c.escape_debug()),
+            None => escaped += &format!("\\u{{{code_point:x}}}"),
+        }
     }
-
-    /// A push that is still open at the end is for a parser to judge, unless its token was skipped:
-    /// then nothing else could tell that, say, a comment swallowed the rest of the text.
-    #[cold]
-    pub(crate) fn unclosed(&self, text: Text, origin: Place, cursor: &Cursor) -> Option<Error> {
-        let mut pushes = cursor.stack.iter().map(|&(_, rule)| &self.labels[rule as usize]);
-        let opener = pushes.find(|label| label.is_skipped && self.on_error == OnError::Raise)?;
-        let message = format!("the text ends before what rule {:?} opened is closed", opener.name);
-        Some(Error::new(ErrorKind::Lex, message).at(text, origin, text.len()..text.len()))
-    }
+    escaped
 }

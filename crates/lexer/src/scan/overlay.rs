@@ -1,64 +1,86 @@
-//! A lexer's live keywords, laid over the matches of its rules.
+//! Lays a lexer's live keywords over the matches of its rules.
+//!
+//! The keywords are not part of the automaton. The scan engine asks this overlay about each token
+//! as it emits it, so the keywords can change at any time without anything being rebuilt.
 
-use crate::{Kind, Lexer};
-use lexloom_core::{Error, ErrorKind, Text};
+use crate::labels::{Tag, keyword_kind};
+use crate::lexer::Lexer;
+use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_lexicon::Ends;
 use lexloom_scan::{Overlay, Ruling};
 use std::ops::Range;
 
-/// Set in the tag of a keyword; the other bits are its kind.
-pub(crate) const KEYWORD: u32 = 1 << 31;
-
-pub(crate) struct KeywordOverlay<'a> {
+pub struct KeywordOverlay<'a> {
     lexer: &'a Lexer,
-    /// Whether a keyword's tag need only tell its name.
+    /// Counts have a slot for each name and none for each kind. So when counting, a keyword is
+    /// tagged with the index of its name.
     is_counting: bool,
 }
 
 impl<'a> KeywordOverlay<'a> {
-    /// Nothing if there are no keywords, and no action that could add one.
     #[inline]
-    pub fn of(lexer: &'a Lexer, is_counting: bool) -> Option<Self> {
-        (lexer.automaton.acts() || !lexer.keywords.read().is_empty())
-            .then_some(Self { lexer, is_counting })
+    pub fn for_tokens(lexer: &'a Lexer) -> Option<Self> {
+        Self { lexer, is_counting: false }.if_needed()
+    }
+
+    #[inline]
+    pub fn for_counts(lexer: &'a Lexer) -> Option<Self> {
+        Self { lexer, is_counting: true }.if_needed()
+    }
+
+    /// A scan needs no overlay if there are no keywords, and no action that could add one.
+    #[inline]
+    fn if_needed(self) -> Option<Self> {
+        let is_needed =
+            self.lexer.automaton.has_actions() || !self.lexer.keywords().read().is_empty();
+        is_needed.then_some(self)
     }
 
     fn ends(&self) -> Ends {
-        if self.lexer.whole_words { Ends::Words } else { Ends::Chars }
+        if self.lexer.spec.whole_words { Ends::Words } else { Ends::Chars }
     }
 
-    /// The greatest kind would make the tag of unmatched text.
+    /// The tag of a keyword with this value, unless the value is out of the range of kinds.
     #[inline]
-    fn tag(&self, value: i64) -> Option<u32> {
-        let tag = (0..Kind::MAX.into()).contains(&value).then_some(KEYWORD | value as u32)?;
-        Some(if self.is_counting { self.lexer.namesake(tag) as u32 } else { tag })
+    fn tag(&self, value: i64) -> Option<Tag> {
+        let tag = Tag::of_keyword(keyword_kind(value)?);
+        if self.is_counting {
+            return Some(Tag::of_rule(self.lexer.labels.name_index(tag)));
+        }
+        Some(tag)
+    }
+
+    /// Looks for a keyword that starts with `span` and is at least as long.
+    fn try_rule(&self, text: Text, is_complete: bool, span: Range<usize>) -> Result<Ruling> {
+        let lexicon = self.lexer.keywords().read();
+        if lexicon.is_empty() {
+            return Ok(Ruling::Upheld);
+        }
+        let mut matcher = lexicon.matcher(self.ends(), 1)?;
+        if !is_complete && matcher.needs_more(text, span.start)? {
+            return Ok(Ruling::Undecided);
+        }
+        let Some((end, value)) = matcher.longest(text, span)? else {
+            return Ok(Ruling::Upheld);
+        };
+        match self.tag(value) {
+            Some(tag) => Ok(Ruling::Replaced(tag.0, end)),
+            None => {
+                let message = format!("this keyword's value, {value}, is no kind");
+                let error = Error::new(ErrorKind::Lex, message);
+                Err(error.with_help("a keyword's kind is from 0 to 2³¹ − 2"))
+            }
+        }
     }
 }
 
 impl Overlay for KeywordOverlay<'_> {
     fn rule(&self, text: Text, is_complete: bool, span: Range<usize>) -> Ruling {
-        let lexicon = self.lexer.keywords.read();
-        if lexicon.is_empty() {
-            return Ruling::Upheld;
-        }
-        let ruling = lexicon.matcher(self.ends(), 1).and_then(|mut matcher| {
-            if !is_complete && matcher.needs_more(text, span.start)? {
-                return Ok(Ruling::Undecided);
-            }
-            let Some((end, value)) = matcher.longest(text, span)? else {
-                return Ok(Ruling::Upheld);
-            };
-            self.tag(value).map(|tag| Ruling::Replaced(tag, end)).ok_or_else(|| {
-                let error = Error::new(
-                    ErrorKind::Lex,
-                    format!("this keyword's value, {value}, is no kind"),
-                );
-                error.with_help("a keyword's kind is from 0 to 2³¹ − 2")
-            })
-        });
-        ruling.unwrap_or_else(Ruling::Failed)
+        self.try_rule(text, is_complete, span).unwrap_or_else(Ruling::Failed)
     }
 
+    /// This is the fast path, for keywords that end where the rule's match ends. It stops at
+    /// anything else, errors included, and the engine then asks about that token alone.
     fn relabel(
         &self,
         text: Text,
@@ -67,24 +89,26 @@ impl Overlay for KeywordOverlay<'_> {
         bounds: &[u16],
         tags: &mut [u32],
     ) -> usize {
-        let lexicon = self.lexer.keywords.read();
+        const STOP: usize = usize::MAX;
+        let lexicon = self.lexer.keywords().read();
         let Ok(mut matcher) = lexicon.matcher(self.ends(), tags.len()) else { return 0 };
-        let bound = |token: usize| base + usize::from(bounds[token]);
+        let start_of = |token: usize| base + usize::from(bounds[token]);
+        // Near the end of a stream's window, a keyword might go on in text that has not arrived.
         let is_decided =
             |&start: &u16| is_complete || base + usize::from(start) + matcher.reach() <= text.len();
         let mut settled = bounds[..tags.len()].partition_point(is_decided);
-        let outcome = matcher.each(text, settled, bound, |found| {
-            match self.tag(found.value).filter(|_| found.end == bound(found.token + 1)) {
-                Some(tag) => {
-                    tags[found.token] = tag;
-                    found.token + 1
-                }
-                None => {
-                    settled = found.token;
-                    usize::MAX
-                }
+        // The callback returns the index of the token at which the search goes on.
+        let outcome = matcher.each(text, settled, start_of, |found| {
+            if let Some(tag) = self.tag(found.value)
+                && found.end == start_of(found.token + 1)
+            {
+                tags[found.token] = tag.0;
+                found.token + 1
+            } else {
+                settled = found.token;
+                STOP
             }
         });
-        outcome.map_or(0, |()| settled)
+        if outcome.is_ok() { settled } else { 0 }
     }
 }

@@ -1,89 +1,152 @@
 //! Tokens from a reader, in bounded memory.
 
-use crate::{Columns, Lexer, Progress, Tokens};
+use super::state::{StreamBuffer, StreamState};
+use crate::lexer::Lexer;
+use crate::tokens::{Columns, Tokens};
 use lexloom_core::memory;
 use lexloom_core::{Error, Result, Text};
 use lexloom_scan::Counts;
 use std::borrow::Cow;
+use std::fmt;
 use std::io::{ErrorKind, Read};
 
-/// A batch's columns can be twenty times its text.
-const BATCH: usize = 1 << 19;
-/// Counts take no room, so threads can be given more to share.
-const COUNT_BATCH: usize = 1 << 22;
+/// The size of the first reads.
+const MIN_READ: usize = 1 << 14;
+/// The size that reads grow to. It is modest, because a batch's columns can be twenty times its text.
+const MAX_READ: usize = 1 << 19;
+/// The same when counting. Counts take no memory, so the threads can be given more text to share.
+const MAX_READ_TO_COUNT: usize = 1 << 22;
 
-/// The tokens of a reader: exactly those of a scan of all its bytes. See [`Lexer::stream`].
+/// The tokens of a reader, a batch at a time. They are exactly those of a scan of all its bytes.
+///
+/// ```
+/// use lexloom_lexer::Lexer;
+///
+/// let lexer = Lexer::preset("words")?;
+/// let mut stream = lexer.stream("one\ntwo".as_bytes());
+/// let mut lines = Vec::new();
+/// while let Some(batch) = stream.next_batch()? {
+///     lines.extend(batch.iter().map(|token| token.line()));
+/// }
+/// assert_eq!(lines, [1, 2]);
+/// # Ok::<(), lexloom_lexer::Error>(())
+/// ```
 pub struct Stream<'a, R> {
     lexer: &'a Lexer,
-    reader: R,
-    /// The window is the first `len` bytes.
-    buffer: Vec<u8>,
-    len: usize,
-    progress: Progress,
+    buffer: ReadBuffer<R>,
+    state: StreamState,
     columns: Columns,
-    is_over: bool,
-    /// Held back until the tokens before it are handed out.
+    /// A scan's error waits here until the tokens before it have been handed out.
     error: Option<Error>,
 }
 
 impl<'a, R: Read> Stream<'a, R> {
     pub(crate) fn new(lexer: &'a Lexer, reader: R) -> Self {
-        let (buffer, progress, columns) = Default::default();
-        Self { lexer, reader, buffer, len: 0, progress, columns, is_over: false, error: None }
+        Self {
+            lexer,
+            buffer: ReadBuffer {
+                reader,
+                bytes: Vec::new(),
+                len: 0,
+                discarded: 0,
+                max_read: MAX_READ,
+            },
+            state: StreamState::for_stream(),
+            columns: Columns::default(),
+            error: None,
+        }
     }
 
-    /// The next tokens, which may be none, or `None` at the end. Offsets, lines and columns count
-    /// from the start of the stream.
+    /// Returns the next batch of tokens, which may be empty, or `None` at the end. Offsets, lines
+    /// and columns count from the start of the stream.
+    ///
+    /// If the text has an error, one call returns the tokens before it and the next call fails.
     pub fn next_batch(&mut self) -> Result<Option<Tokens<'_, [u8]>>> {
-        if self.is_over {
-            return self.error.take().map_or(Ok(None), Err);
+        if let Some(error) = self.error.take() {
+            return Err(error);
         }
-        self.refill(BATCH)?;
-        let window = &self.buffer[..self.len];
-        let text = Text::Utf8(window);
-        self.error =
-            self.columns.fill_acting(self.lexer, &mut self.progress, text, self.is_over).err();
-        self.is_over |= self.error.is_some();
-        Ok(Some(Tokens::new(self.lexer, window, Cow::Borrowed(&self.columns))))
+        if self.state.is_finished() {
+            return Ok(None);
+        }
+        self.state.advance(self.lexer, &mut self.buffer)?;
+        let window = self.buffer.filled();
+        self.error = self.state.scan(self.lexer, Text::Utf8(window), &mut self.columns).err();
+        Ok(Some(Tokens::new(&self.lexer.labels, window, Cow::Borrowed(&self.columns))))
     }
 
-    /// How many of the remaining tokens have each name, as [`Lexer::count`] gives them.
+    /// Counts the remaining tokens by name, as [`Lexer::count`] does.
     pub fn count(mut self) -> Result<Vec<(&'a str, u64)>> {
-        let (mut total, mut part) = (Counts::default(), Counts::default());
-        while !self.is_over {
-            self.refill(COUNT_BATCH)?;
-            let window = Text::Utf8(&self.buffer[..self.len]);
-            self.progress.count(
-                self.lexer,
-                window,
-                self.is_over,
-                &mut part,
-                &mut self.lexer.actor(window, |_, _| {}),
-            )?;
-            total.add(&part);
+        if let Some(error) = self.error {
+            return Err(error);
         }
-        self.error.map_or(Ok(self.lexer.counts_by_name(&total)), Err)
+        self.buffer.max_read = MAX_READ_TO_COUNT;
+        let mut total = Counts::default();
+        let mut batch = Counts::default();
+        while !self.state.is_finished() {
+            self.state.advance(self.lexer, &mut self.buffer)?;
+            self.state.count(self.lexer, Text::Utf8(self.buffer.filled()), &mut batch)?;
+            total.add(&batch);
+        }
+        Ok(self.lexer.labels.counts_by_name(&total))
+    }
+}
+
+impl<R> fmt::Debug for Stream<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream")
+            .field("lexer", self.lexer)
+            .field("origin", &self.state.origin())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A window of bytes over a reader.
+struct ReadBuffer<R> {
+    reader: R,
+    /// The window is the first `len` of these, and the rest is room to read into.
+    bytes: Vec<u8>,
+    len: usize,
+    /// The number of bytes that came before the window.
+    discarded: usize,
+    max_read: usize,
+}
+
+impl<R> ReadBuffer<R> {
+    fn filled(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+impl<R: Read> StreamBuffer for ReadBuffer<R> {
+    type Error = Error;
+
+    fn window(&self) -> Result<Text<'_>> {
+        Ok(Text::Utf8(self.filled()))
     }
 
-    /// Slides the window and reads up to `batch` bytes, but waits for no more than it must.
-    fn refill(&mut self, batch: usize) -> Result<()> {
-        let dropped = self.progress.slide(self.lexer, Text::Utf8(&self.buffer[..self.len]));
-        self.buffer.copy_within(dropped..self.len, 0);
-        self.len -= dropped;
-        let enough = self.len + self.progress.wanted(self.len);
-        // Grow with the stream, so that a small file does not pay for a large buffer.
-        let batch = batch.min(4 * self.progress.origin().offset).max(1 << 14);
-        let end = enough.max(self.len + batch);
-        if self.buffer.len() < end {
-            memory::catch_out_of_memory(|| memory::resize(&mut self.buffer, end, 0))?;
+    fn discard(&mut self, units: usize) -> Result<()> {
+        self.bytes.copy_within(units..self.len, 0);
+        self.len -= units;
+        self.discarded += units;
+        Ok(())
+    }
+
+    fn read(&mut self, wanted: usize) -> Result<usize> {
+        // Reads grow with the stream, so that a small file does not pay for a large buffer.
+        let usual_size = self.discarded.saturating_mul(4).clamp(MIN_READ, self.max_read);
+        let end = self.len + wanted.max(usual_size);
+        if self.bytes.len() < end {
+            memory::catch_out_of_memory(|| memory::resize(&mut self.bytes, end, 0))?;
         }
-        while self.len < enough && !self.is_over {
-            match self.reader.read(&mut self.buffer[self.len..end]) {
-                Ok(read) => (self.len, self.is_over) = (self.len + read, read == 0),
+        loop {
+            match self.reader.read(&mut self.bytes[self.len..end]) {
+                Ok(read) => {
+                    self.len += read;
+                    return Ok(read);
+                }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(())
     }
 }

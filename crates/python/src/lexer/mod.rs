@@ -1,323 +1,253 @@
-//! The native half of `lexloom.Lexer`.
+//! The native halves of `lexloom.Lexer` and `lexloom.Machine`, and their tokens.
 
+mod fields;
 pub mod machine;
+mod spec;
+pub mod stream;
 pub mod token;
 pub mod tokens;
 
-use crate::convert::errors::{RuleError, from_exception, raised, value_error};
-use crate::convert::strings::Held;
-use crate::lexer::tokens::Tokens;
-use crate::lexicon::Lexicon;
+use crate::convert::errors::{from_exception, raised};
+use crate::convert::strings::PyText;
 use crate::runtime::calls::{abandonable, attached, interruptible};
-use crate::runtime::interpreter::{CHARS, flags};
 use crate::runtime::once::{OnceBox, intern};
-use lexloom::lexer::{on_error_named, policy_named};
+use fields::field;
 use lexloom::unstable::core::memory;
-use lexloom::unstable::scan::{Caller, Counts};
-use lexloom::{Action, Classes, Columns, Kind, LexerBuilder, Machine, Place, Rule};
-use pyo3::exceptions::PyTypeError;
+use lexloom::unstable::lexer::{Labels, StreamState, Tag, labels, state_names_lexer};
+use lexloom::unstable::scan::{ActionRunner, Counts};
+use lexloom::{Columns, Place};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
+use spec::Callables;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The fields of `lexloom.Rule`, with its modes as a list.
-#[derive(FromPyObject)]
-struct RuleFields<'py>(
-    String,
-    String,
-    Option<i64>,
-    Vec<String>,
-    Option<String>,
-    bool,
-    Option<String>,
-    Option<Bound<'py, PyAny>>,
-);
+use tokens::Tokens;
 
 #[pyclass(module = "lexloom._native", frozen, subclass)]
 pub struct Lexer {
     pub inner: Arc<lexloom::Lexer>,
-    /// For each rule, its action if that is Python's. Empty if none is.
-    callables: Vec<Option<Py<PyAny>>>,
-    /// Each rule's name, then those of keywords and error tokens.
+    callables: Callables,
+    /// Each of [`Labels::names`] as a `str`, which all tokens with that name share.
     names: Vec<Py<PyString>>,
 }
 
-/// An action is the name of a built-in one, or else a callable.
-fn action_of(rule: &str, action: &Bound<PyAny>) -> PyResult<Action> {
-    match action.cast::<PyString>() {
-        Ok(name) => name.to_str()?.parse().map_err(|why| rule_error(rule, why)),
-        // This marks the rule; `Lexer::run` calls the real thing.
-        Err(_) if action.is_callable() => Ok(Action::new(|_| Err("its action is Python's".into()))),
-        Err(_) => {
-            Err(PyTypeError::new_err(format!("rule {rule:?}: an action is a name or a callable")))
-        }
-    }
-}
-
-fn rule_error(rule: &str, why: impl std::fmt::Display) -> PyErr {
-    RuleError::new_err(format!("rule {rule:?}: {why}"))
-}
-
-impl RuleFields<'_> {
-    fn into_rule(self, callables: &mut Vec<Option<Py<PyAny>>>) -> PyResult<Rule> {
-        let Self(name, pattern, kind, modes, push, pop, goto, action) = self;
-        let kind = kind
-            .map(Kind::try_from)
-            .transpose()
-            .map_err(|_| rule_error(&name, "a kind must be below 2³¹"))?;
-        let native = action.as_ref().map(|action| action_of(&name, action)).transpose()?;
-        callables.push(action.filter(|action| action.is_callable()).map(Bound::unbind));
-        let rule = modes.into_iter().fold(Rule::new(name, pattern), Rule::mode);
-        let rule = kind.into_iter().fold(rule, Rule::kind);
-        let rule = push.into_iter().fold(rule, Rule::push);
-        let rule = goto.into_iter().fold(rule, Rule::goto);
-        Ok(native.into_iter().fold(if pop { rule.pop() } else { rule }, Rule::action))
-    }
-}
-
-fn start(
-    form: &str,
-    source: &Bound<PyAny>,
-    callables: &mut Vec<Option<Py<PyAny>>>,
-) -> PyResult<LexerBuilder> {
-    let builder = match form {
-        "rules" => {
-            let rules = source
-                .extract::<Vec<RuleFields>>()?
-                .into_iter()
-                .map(|rule| rule.into_rule(callables));
-            LexerBuilder::new(rules.collect::<PyResult<Vec<_>>>()?)
-        }
-        "alternation" => {
-            let (pattern, letters): (String, String) = source.extract()?;
-            let builder = LexerBuilder::from_python(&pattern, flags(&letters), &CHARS);
-            PyErr::take(source.py()).map_or(Ok(builder), Err)?
-        }
-        _ => {
-            let (name, text): (Bound<PyString>, PyBackedBytes) = source.extract()?;
-            LexerBuilder::from_rule_text(&name.to_string_lossy(), &text)
-        }
-    };
-    builder.map_err(raised)
+/// The outcome of a scan that Ctrl-C did not end.
+pub struct Scanned {
+    /// The tokens before any error.
+    pub tokens: Tokens,
+    /// A mistake in the text, or what an action raised.
+    pub error: Option<PyErr>,
 }
 
 #[pymethods]
 impl Lexer {
     #[new]
-    fn new(
-        form: &str,
-        source: &Bound<PyAny>,
-        policy: Option<&str>,
-        skip: Option<Vec<String>>,
-        on_error: Option<&str>,
-        actions: Vec<(String, Bound<PyAny>)>,
-        keywords: (PyRef<Lexicon>, bool),
-    ) -> PyResult<Self> {
-        let mut callables = Vec::new();
-        let mut builder = match form.strip_prefix("pickled ") {
-            Some(form) => start(form, source, &mut callables)?.allow_ambiguous_patterns(),
-            None => start(form, source, &mut callables)?,
-        };
-        if let Some(policy) = policy {
-            builder = builder.policy(policy_named(policy).map_err(value_error)?);
-        }
-        if let Some(on_error) = on_error {
-            builder = builder.on_error(on_error_named(on_error).map_err(value_error)?);
-        }
-        if let Some(names) = skip {
-            builder = builder.skip(names).map_err(raised)?;
-        }
-        for (name, action) in &actions {
-            builder = builder.action(name, action_of(name, action)?).map_err(raised)?;
-        }
-        let inner = builder
-            .keywords(keywords.0.shared.keywords.clone())
-            .whole_words(keywords.1)
-            .build()
-            .map_err(raised)?;
-
-        let rules = 0..inner.rule_count() as u32;
-        callables.resize_with(rules.len(), || None);
-        for (name, action) in actions.iter().filter(|(_, action)| action.is_callable()) {
-            let named = rules.clone().filter(|&rule| inner.name(rule) == name);
-            named.for_each(|rule| callables[rule as usize] = Some(action.clone().unbind()));
-        }
-        if callables.iter().all(Option::is_none) {
-            callables.clear();
-        }
-        Ok(Self::of(source.py(), inner.into(), callables))
+    fn new(source: &Bound<PyAny>, settings: &Bound<PyDict>) -> PyResult<Self> {
+        let (inner, callables) = spec::compile(source, settings)?;
+        Ok(Self::wrap(source.py(), Arc::new(inner), callables))
     }
 
-    /// The tokens of `text`. Offsets count characters in `str` and bytes in `bytes`.
+    /// Finds the tokens of `text`, which is a `str`, `bytes` or another buffer.
+    ///
+    /// Offsets count characters in a `str`, and bytes otherwise. Text that no rule matches raises
+    /// `LexError`, unless the lexer's `on_error` says otherwise.
     fn scan(this: &Bound<Self>, text: &Bound<PyAny>) -> PyResult<Tokens> {
-        let (tokens, outcome) = Self::scan_window(this, text, &mut Default::default(), true)?;
-        outcome.map(|()| tokens)
+        let Scanned { tokens, error } = Self::scan_text(this, text)?;
+        match error {
+            Some(error) => Err(error),
+            None => Ok(tokens),
+        }
     }
 
-    /// How many tokens of `text` have each name. No token is kept.
-    fn count<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        static COUNTER: OnceBox<Py<PyAny>> = OnceBox::new();
-        let (py, held, mut counts) = (text.py(), Held::new(text)?, Counts::default());
-        let (text, mut progress) = (held.text(py)?, lexloom::lexer::Progress::default());
-        self.run(
-            py,
-            &held,
-            Place::START,
-            |_, _| {},
-            |caller| progress.count(&self.inner, text, true, &mut counts, caller),
-        )??;
-        // `Counter.__init__` is Python, and takes longer than a short scan.
-        let import =
-            || py.import("collections")?.getattr("Counter").map(|class| class.unbind().into());
-        let class = COUNTER.get_or_try_init(import)?.bind(py);
-        let counter =
-            class.call_method1(intern!(py, "__new__"), (class,))?.cast_into::<PyDict>()?;
-        for (name, count) in self.inner.counts_by_name(&counts) {
+    /// Counts the tokens of `text` by name, without storing them. Returns a `collections.Counter`.
+    fn count<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
+        let py = text.py();
+        let text = PyText::new(text)?;
+        let units = text.text(py)?;
+        let mut counts = Counts::default();
+        let count = |runner: &mut dyn ActionRunner| {
+            StreamState::for_whole_text().count_with(&self.inner, units, &mut counts, runner)
+        };
+        if let Some(error) = self.run_with_actions(py, &text, Place::START, |_, _| {}, count)? {
+            return Err(error);
+        }
+        let counter = empty_counter(py)?;
+        for (name, count) in self.labels().counts_by_name(&counts) {
             counter.set_item(name, count)?;
         }
-        Ok(counter.into_any())
+        Ok(counter)
     }
 
-    /// Its automaton and its keywords, in Graphviz's language.
+    /// Draws its automaton and its keywords in Graphviz's language, with at most `max_nodes` nodes.
     #[pyo3(signature = (max_nodes=200))]
     fn to_dot(&self, py: Python, max_nodes: usize) -> PyResult<String> {
         let lexer = Arc::clone(&self.inner);
         abandonable(py, usize::MAX, move || lexer.to_dot(max_nodes))?.map_err(raised)
     }
 
-    /// The lexer that names the tokens of a machine with so many states.
-    #[staticmethod]
-    fn _of_states(py: Python, states: usize) -> PyResult<Self> {
-        let machine = Machine::new(&vec![vec![(0, 0)]; states], &Classes::Chars(Vec::new()), None);
-        Ok(Self::of(py, Arc::clone(machine.map_err(raised)?.names()), Vec::new()))
-    }
-
-    // All others are of the subclass, which has its own way.
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        Ok((py.get_type::<Self>().getattr("_of_states")?, (self.inner.rule_count(),)))
-    }
-
-    fn _verilog(&self, py: Python) -> PyResult<(String, String)> {
-        let lexer = Arc::clone(&self.inner);
-        abandonable(py, usize::MAX, move || lexer.to_verilog())?
-            .map(|verilog| (verilog.core, verilog.image))
-            .map_err(raised)
-    }
-
-    /// The name of each kind.
+    /// A `dict` from each kind to the name of the first rule that has it.
     #[getter]
     fn names<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let names = PyDict::new(py);
-        for rule in 0..self.inner.rule_count() as u32 {
-            names.call_method1("setdefault", (self.inner.kind(rule), self.name(rule)))?;
+        for tag in (0..self.labels().rule_count()).map(Tag::of_rule) {
+            names.call_method1("setdefault", (self.labels().kind(tag), self.name(tag)))?;
         }
         Ok(names)
     }
 
+    /// The text of the core, and its image.
+    fn _verilog(&self, py: Python) -> PyResult<(String, String)> {
+        let lexer = Arc::clone(&self.inner);
+        let verilog = abandonable(py, usize::MAX, move || lexer.to_verilog())?.map_err(raised)?;
+        Ok((verilog.core, verilog.image))
+    }
+
+    /// Its description as named fields, without the keywords.
+    fn _spec<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        spec::describe(py, self.inner.spec(), &self.callables)
+    }
+
+    // The only instances of this very class are those that name a machine's states. All others
+    // belong to the Python subclass, which overrides this method.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let state = PyDict::new(py);
+        state.set_item("states", self.labels().rule_count())?;
+        fields::reduce(&py.get_type::<Self>(), "_unpickle_state_names", &state)
+    }
+
+    #[staticmethod]
+    fn _unpickle_state_names(state: &Bound<PyAny>) -> PyResult<Self> {
+        Self::_of_states(state.py(), field(&fields::unpack(state)?, "states")?)
+    }
+
+    /// Pickles of version 1 name this method.
+    #[staticmethod]
+    fn _of_states(py: Python, states: usize) -> PyResult<Self> {
+        let inner = state_names_lexer(states).map_err(raised)?;
+        Ok(Self::wrap(py, Arc::new(inner), Callables::new()))
+    }
+
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        self.callables.iter().try_for_each(|callable| visit.call(callable))
+        for callable in &self.callables {
+            visit.call(callable)?;
+        }
+        Ok(())
     }
 }
 
 impl Lexer {
-    pub fn of(py: Python, inner: Arc<lexloom::Lexer>, callables: Vec<Option<Py<PyAny>>>) -> Self {
-        let names = (0..inner.rule_count() as u32 + 2)
-            .map(|rule| PyString::new(py, inner.name(rule)).unbind())
-            .collect();
+    fn wrap(py: Python, inner: Arc<lexloom::Lexer>, callables: Callables) -> Self {
+        let names = labels(&inner).names().map(|name| PyString::new(py, name).unbind()).collect();
         Self { inner, callables, names }
     }
 
+    /// Whether any rule's action is a Python callable.
     pub fn has_callables(&self) -> bool {
         !self.callables.is_empty()
     }
 
-    pub fn name(&self, tag: u32) -> &Py<PyString> {
-        &self.names[self.inner.namesake(tag)]
+    #[inline]
+    fn labels(&self) -> &Labels {
+        labels(&self.inner)
     }
 
-    /// The tokens up to any error in the text, and that error.
+    fn name(&self, tag: Tag) -> &Py<PyString> {
+        &self.names[self.labels().name_index(tag)]
+    }
+
+    /// Scans a whole text.
     #[inline]
+    pub fn scan_text(this: &Bound<Self>, text: &Bound<PyAny>) -> PyResult<Scanned> {
+        Self::scan_next_window(this, PyText::new(text)?, &mut StreamState::for_whole_text())
+    }
+
+    // TEMPORARY
+    #[allow(dead_code)]
     pub fn scan_window(
         this: &Bound<Self>,
-        window: &Bound<PyAny>,
-        progress: &mut lexloom::lexer::Progress,
-        is_last: bool,
+        text: &Bound<PyAny>,
+        _: &mut (),
+        _: bool,
     ) -> PyResult<(Tokens, PyResult<()>)> {
-        let (py, lexer) = (this.py(), &this.get().inner);
-        let (held, mut columns, mut values) = (Held::new(window)?, Columns::default(), Vec::new());
-        let (text, origin, keep) = (held.text(py)?, progress.origin(), |start, value| {
-            memory::push(&mut values, (start, value))
-        });
-        let outcome = this.get().run(py, &held, origin, keep, |caller| {
-            columns.fill(lexer, progress, text, is_last, caller)
-        })?;
-        Ok((
-            Tokens { lexer: this.clone().unbind(), text: held, columns: columns.into(), values },
-            outcome,
-        ))
+        let Scanned { tokens, error } = Self::scan_text(this, text)?;
+        Ok((tokens, error.map_or(Ok(()), Err)))
     }
 
-    /// Runs a scan of `held` with Python's actions, whose values go to `keep`. The outer error is
-    /// a signal's, and the inner one comes after some tokens.
     #[inline]
-    fn run(
+    fn scan_next_window(
+        this: &Bound<Self>,
+        window: PyText,
+        state: &mut StreamState,
+    ) -> PyResult<Scanned> {
+        let py = this.py();
+        let lexer = this.get();
+        let units = window.text(py)?;
+        let origin = state.origin();
+        let mut columns = Columns::default();
+        let mut values = Vec::new();
+        let keep = |start, value| memory::push(&mut values, (start, value));
+        let scan = |runner: &mut dyn ActionRunner| {
+            state.scan_with(&lexer.inner, units, &mut columns, runner)
+        };
+        let error = lexer.run_with_actions(py, &window, origin, keep, scan)?;
+        let tokens = Tokens {
+            lexer: this.clone().unbind(),
+            text: window,
+            columns: Arc::new(columns),
+            values,
+        };
+        Ok(Scanned { tokens, error })
+    }
+
+    /// Runs `scan` over `window`, and gives it a runner that calls the Python actions. `keep` gets
+    /// the start and the value of each token that has one. `origin` is the place of the window.
+    ///
+    /// The scan's own error is returned as a value, since the tokens before it are still good. This
+    /// fails only with what a signal handler raised, or for lack of memory.
+    #[inline]
+    fn run_with_actions(
         &self,
         py: Python,
-        held: &Held,
+        window: &PyText,
         origin: Place,
         mut keep: impl FnMut(usize, Py<PyAny>),
-        scan: impl FnOnce(&mut dyn Caller) -> lexloom::Result<()> + Send,
-    ) -> PyResult<PyResult<()>> {
-        let text = held.text(py)?;
-        if self.callables.is_empty() {
-            return Ok(interruptible(py, text.len(), || scan(&mut ()))?.map_err(raised));
+        scan: impl FnOnce(&mut dyn ActionRunner) -> lexloom::Result<()> + Send,
+    ) -> PyResult<Option<PyErr>> {
+        let units = window.text(py)?;
+        if !self.has_callables() {
+            // No Python code will run, so the scan can release the GIL.
+            return Ok(interruptible(py, units.len(), || scan(&mut ()))?.err().map(raised));
         }
-        let mut act = |tag: u32, span: Range<usize>| {
-            let Some(action) = &self.callables[tag as usize] else { return Ok(()) };
-            let value = held.slice(py, span.clone()).and_then(|token| action.call1(py, (token,)));
-            value.map(|value| keep(span.start, value)).map_err(|error| {
-                let (Place { line, column, .. }, rule) =
-                    (origin.after(text.slice(0..span.start)), self.inner.name(tag));
-                _ = error.add_note(
-                    py,
-                    format!("in the action of rule {rule:?}, at line {line}, column {column}"),
-                );
-                from_exception(error)
-            })
+        let mut runner = |tag: u32, span: Range<usize>| {
+            let Some(callable) = &self.callables[tag as usize] else { return Ok(()) };
+            let start = span.start;
+            match window.slice(py, span).and_then(|token| callable.call1(py, (token,))) {
+                Ok(value) => {
+                    keep(start, value);
+                    Ok(())
+                }
+                Err(error) => {
+                    let rule = self.labels().name(Tag(tag));
+                    let Place { line, column, .. } = origin.after(units.slice(0..start));
+                    let note =
+                        format!("in the action of rule {rule:?}, at line {line}, column {column}");
+                    // If the note cannot be added, the action's exception still matters more.
+                    _ = error.add_note(py, note);
+                    Err(from_exception(error))
+                }
+            }
         };
-        let outcome = attached(|| scan(&mut act))?;
-        Ok(outcome.map_err(raised))
+        Ok(attached(|| scan(&mut runner))?.err().map(raised))
     }
 }
 
-/// How far a stream has come.
-#[pyclass(module = "lexloom._native")]
-#[derive(Default)]
-pub struct Progress(lexloom::lexer::Progress);
-
-#[pymethods]
-impl Progress {
-    #[new]
-    fn new() -> Self {
-        Self::default()
-    }
-
-    /// The window's new tokens, any error after them, the units to drop, and the units to add.
-    fn scan(
-        &mut self,
-        lexer: &Bound<Lexer>,
-        window: &Bound<PyAny>,
-        is_last: bool,
-    ) -> PyResult<(Tokens, Option<PyErr>, usize, usize)> {
-        let (tokens, outcome) = Lexer::scan_window(lexer, window, &mut self.0, is_last)?;
-        if outcome.is_err() {
-            return Ok((tokens, outcome.err(), 0, 0));
-        }
-        let text = crate::convert::strings::text_of(window)?;
-        let dropped = self.0.slide(&lexer.get().inner, text);
-        Ok((tokens, None, dropped, self.0.wanted(text.len() - dropped)))
-    }
+/// Creates a `collections.Counter` without its `__init__`, which is written in Python and takes
+/// longer than a short scan.
+fn empty_counter(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    static COUNTER: OnceBox<Py<PyAny>> = OnceBox::new();
+    let import =
+        || -> PyResult<_> { Ok(Box::new(py.import("collections")?.getattr("Counter")?.unbind())) };
+    let class = COUNTER.get_or_try_init(import)?.bind(py);
+    Ok(class.call_method1(intern!(py, "__new__"), (class,))?.cast_into()?)
 }

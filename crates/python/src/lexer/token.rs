@@ -1,70 +1,130 @@
 //! `lexloom.Token`.
 
+use super::Lexer;
+use super::fields::{self, field};
+use super::tokens::Tokens;
 use crate::convert::errors::raised;
-use crate::convert::keys;
-use crate::convert::strings::Held;
-use crate::lexer::Lexer;
-use crate::lexer::tokens::Tokens;
-use crate::runtime::calls::allocating;
-use lexloom::Text;
-use lexloom::{Error, Kind, Place, Value};
+use crate::convert::strings::{PyText, new_bytes, new_str, text_of};
+use crate::runtime::memory::allocating;
+use lexloom::unstable::lexer::{ColumnsExt, Tag};
+use lexloom::{Error, Kind, Place, Text, Value};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyInt, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit};
 
-/// One token. Tokens are equal when their kind, name, place and text are.
+/// One token. Two tokens are equal if their kind, name, offsets and text are.
+///
+/// >>> from lexloom import Lexer
+/// >>> token = Lexer.preset("json").scan("[\n 42]")[1]
+/// >>> token
+/// Token(kind=1, name='integer', start=3, end=5, text='42')
+/// >>> token.value, token.line, token.column
+/// (42, 2, 2)
 #[pyclass(module = "lexloom", frozen)]
-pub struct Token(pub Home);
+pub struct Token(Storage);
 
-pub enum Home {
-    /// At this index among its fellows.
-    Among(Py<Tokens>, usize),
-    /// With all that it needs, so that keeping it does not keep a stream's buffer.
-    Alone {
-        lexer: Py<Lexer>,
-        tag: u32,
-        place: Place,
-        end: usize,
-        text: Held,
-        value: Option<Py<PyAny>>,
-    },
+enum Storage {
+    /// The token is a view into columns, which is cheap to make.
+    InColumns { tokens: Py<Tokens>, index: usize },
+    /// The token owns its data, so that keeping it does not keep a stream's whole batch.
+    Detached(Detached),
+}
+
+pub struct Detached {
+    pub lexer: Py<Lexer>,
+    pub tag: Tag,
+    pub place: Place,
+    pub end: usize,
+    pub text: PyText,
+    /// What a Python action returned for the token.
+    pub action_result: Option<Py<PyAny>>,
+}
+
+impl From<Detached> for Token {
+    fn from(token: Detached) -> Self {
+        Self(Storage::Detached(token))
+    }
 }
 
 impl Token {
-    pub fn rule(&self) -> (&Lexer, u32) {
+    pub fn in_columns(tokens: Py<Tokens>, index: usize) -> Self {
+        Self(Storage::InColumns { tokens, index })
+    }
+
+    /// The lexer that found it.
+    pub fn lexer(&self) -> &Py<Lexer> {
         match &self.0 {
-            Home::Among(tokens, index) => {
-                (tokens.get().lexer.get(), tokens.get().columns.spans().tags()[*index])
-            }
-            Home::Alone { lexer, tag, .. } => (lexer.get(), *tag),
+            Storage::InColumns { tokens, .. } => &tokens.get().lexer,
+            Storage::Detached(token) => &token.lexer,
         }
+    }
+
+    pub fn tag(&self) -> Tag {
+        match &self.0 {
+            Storage::InColumns { tokens, index } => tokens.get().columns.tag(*index),
+            Storage::Detached(token) => token.tag,
+        }
+    }
+
+    // TEMPORARY
+    #[allow(dead_code)]
+    pub fn rule(&self) -> (&Lexer, u32) {
+        (self.lexer().get(), self.tag().0)
     }
 
     fn place(&self, py: Python) -> PyResult<Place> {
         match &self.0 {
-            Home::Among(tokens, index) => {
-                allocating(|| Ok(tokens.get().columns.place(tokens.get().text.text(py)?, *index)))
+            Storage::InColumns { tokens, index } => {
+                let tokens = tokens.get();
+                allocating(|| Ok(tokens.columns.place(tokens.text.text(py)?, *index)))
             }
-            Home::Alone { place, .. } => Ok(*place),
+            Storage::Detached(token) => Ok(token.place),
         }
     }
 
-    /// What a Python action returned for it.
-    fn returned(&self) -> Option<&Py<PyAny>> {
+    fn action_result(&self) -> Option<&Py<PyAny>> {
         match &self.0 {
-            Home::Among(tokens, index) => tokens.get().returned(*index),
-            Home::Alone { value, .. } => value.as_ref(),
+            Storage::InColumns { tokens, index } => tokens.get().action_result(*index),
+            Storage::Detached(token) => token.action_result.as_ref(),
         }
     }
 
-    fn identity<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    /// The fields that equality and the hash depend on.
+    fn key<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         (self.kind(), self.name(), self.start(), self.end(), self.text(py)?).into_pyobject(py)
     }
 
-    /// `error`, pointing at this token, whose text is `own`.
-    fn blame(&self, py: Python, error: Error, own: Text) -> PyErr {
-        self.place(py)
-            .map_or_else(|error| error, |place| raised(error.at(own, place, 0..own.len())))
+    /// Runs the built-in action of its rule on `text`, which is its text.
+    fn run_built_in_action<'py>(&self, text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let py = text.py();
+        let labels = self.lexer().get().labels();
+        let units = text_of(text)?;
+        let value = allocating(|| Ok(labels.value(self.tag(), units)))?;
+        match value.map_err(|error| self.locate(py, error, units))? {
+            Value::Integer(number) => number.into_bound_py_any(py),
+            Value::BigInteger { digits, radix } => {
+                // This fails if there are more digits than Python is willing to convert.
+                py.get_type::<PyInt>().call1((digits, radix)).map_err(|error| {
+                    let reason = error.value(py).to_string();
+                    self.locate(py, labels.value_error(self.tag(), &reason), units)
+                })
+            }
+            Value::Float(number) => number.into_bound_py_any(py),
+            Value::Text(value) if text.is_instance_of::<PyBytes>() => {
+                new_bytes(py, value.as_bytes())
+            }
+            Value::Text(value) => new_str(py, value.as_bytes()),
+            other => Err(PyTypeError::new_err(format!("Python has no type for {other:?}"))),
+        }
+    }
+
+    /// Makes `error` point at this token, whose text is `text`.
+    fn locate(&self, py: Python, error: Error, text: Text) -> PyErr {
+        match self.place(py) {
+            Ok(place) => raised(error.at(text, place, 0..text.len())),
+            Err(out_of_memory) => out_of_memory,
+        }
     }
 }
 
@@ -73,74 +133,56 @@ impl Token {
     /// Its rule's kind, a keyword's value, or -1 for an error token.
     #[getter]
     fn kind(&self) -> Kind {
-        let (lexer, tag) = self.rule();
-        lexer.inner.kind(tag)
+        self.lexer().get().labels().kind(self.tag())
     }
 
-    /// Its rule's name, or else `"keyword"` or `"error"`.
+    /// Its rule's name, or `"error"` for an error token. A keyword has the name of the first rule
+    /// of its kind, or else `"keyword"`.
     #[getter]
     pub fn name(&self) -> &Py<PyString> {
-        let (lexer, tag) = self.rule();
-        lexer.name(tag)
+        self.lexer().get().name(self.tag())
     }
 
-    /// The offset of its first character or byte.
+    /// The offset of its first character, or of its first byte if bytes were scanned.
     #[getter]
     fn start(&self) -> usize {
         match &self.0 {
-            Home::Among(tokens, index) => tokens.get().columns.spans().starts()[*index],
-            Home::Alone { place, .. } => place.offset,
+            Storage::InColumns { tokens, index } => tokens.get().columns.spans().starts()[*index],
+            Storage::Detached(token) => token.place.offset,
         }
     }
 
-    /// The offset after its last.
+    /// The offset after its last character or byte.
     #[getter]
     fn end(&self) -> usize {
         match &self.0 {
-            Home::Among(tokens, index) => tokens.get().columns.spans().ends()[*index],
-            Home::Alone { end, .. } => *end,
+            Storage::InColumns { tokens, index } => tokens.get().columns.spans().ends()[*index],
+            Storage::Detached(token) => token.end,
         }
     }
 
-    /// Its text, of the type that was scanned.
+    /// Its text: a `str` if one was scanned, and otherwise `bytes`.
     #[getter]
     pub fn text<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         match &self.0 {
-            Home::Among(tokens, index) => {
-                tokens.get().text.slice(py, tokens.get().columns.range(*index))
-            }
-            Home::Alone { text, .. } => Ok(text.object().bind(py).clone()),
+            Storage::InColumns { tokens, index } => tokens.get().token_text(py, *index),
+            Storage::Detached(token) => Ok(token.text.object().bind(py).clone()),
         }
     }
 
-    /// What its rule's action makes of its text; with no action, the text.
+    /// What its rule's action makes of its text. Without an action, this is the text.
+    ///
+    /// It raises `LexError` if a built-in action cannot convert the text.
     #[getter]
     fn value<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        if let Some(value) = self.returned() {
+        if let Some(value) = self.action_result() {
             return Ok(value.bind(py).clone());
         }
-        let ((lexer, tag), text) = (self.rule(), self.text(py)?);
-        if lexer.inner.action(tag).is_none() {
+        let text = self.text(py)?;
+        if self.lexer().get().labels().action(self.tag()).is_none() {
             return Ok(text);
         }
-        let own = crate::convert::strings::text_of(&text)?;
-        match allocating(|| Ok(lexer.inner.value(tag, own)))?
-            .map_err(|error| self.blame(py, error, own))?
-        {
-            Value::Integer(number) => number.into_bound_py_any(py),
-            // Python limits the digits that it converts.
-            Value::BigInteger { digits, radix } => {
-                py.get_type::<PyInt>().call1((digits, radix)).map_err(|error| {
-                    self.blame(py, lexer.inner.no_value(tag, &error.value(py).to_string()), own)
-                })
-            }
-            Value::Float(number) => number.into_bound_py_any(py),
-            Value::Text(value) if text.is_instance_of::<PyBytes>() => {
-                keys::bytes(py, value.as_bytes())
-            }
-            Value::Text(value) => keys::string(py, value.as_bytes()),
-            Value::Other(_) => unreachable!("Python gives no Rust closures"),
-        }
+        self.run_built_in_action(&text)
     }
 
     /// The line that it starts on, from 1.
@@ -155,6 +197,34 @@ impl Token {
         Ok(self.place(py)?.column)
     }
 
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let state = PyDict::new(py);
+        state.set_item("lexer", self.lexer())?;
+        state.set_item("tag", self.tag().0)?;
+        fields::write_place(&state, self.place(py)?)?;
+        state.set_item("end", self.end())?;
+        state.set_item("text", self.text(py)?)?;
+        // An action may return `None`, so a token without a result has no such field at all.
+        if let Some(value) = self.action_result() {
+            state.set_item("value", value)?;
+        }
+        fields::reduce(&py.get_type::<Self>(), "_unpickle", &state)
+    }
+
+    #[staticmethod]
+    fn _unpickle(state: &Bound<PyAny>) -> PyResult<Self> {
+        let state = fields::unpack(state)?;
+        Ok(Self::from(Detached {
+            lexer: field(&state, "lexer")?,
+            tag: Tag(field(&state, "tag")?),
+            place: fields::read_place(&state)?,
+            end: field(&state, "end")?,
+            text: PyText::new(&field(&state, "text")?)?,
+            action_result: state.get_item("value")?.map(Bound::unbind),
+        }))
+    }
+
+    /// Pickles of version 1 name this method.
     #[staticmethod]
     fn _restored(
         lexer: Py<Lexer>,
@@ -164,42 +234,42 @@ impl Token {
         value: Option<(Py<PyAny>,)>,
     ) -> PyResult<Self> {
         let (offset, line, column, end) = place;
-        let (place, text) = (Place { offset, line, column }, Held::new(text)?);
-        Ok(Self(Home::Alone { lexer, tag, place, end, text, value: value.map(|value| value.0) }))
-    }
-
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let lexer = match &self.0 {
-            Home::Among(tokens, _) => &tokens.get().lexer,
-            Home::Alone { lexer, .. } => lexer,
-        };
-        let Place { offset, line, column } = self.place(py)?;
-        let (place, value) = ((offset, line, column, self.end()), self.returned().map(|it| (it,)));
-        let parts = (lexer, self.rule().1, place, self.text(py)?, value);
-        (py.get_type::<Self>().getattr("_restored")?, parts).into_pyobject(py)
+        Ok(Self::from(Detached {
+            lexer,
+            tag: Tag(tag),
+            place: Place { offset, line, column },
+            end,
+            text: PyText::new(text)?,
+            action_result: value.map(|(value,)| value),
+        }))
     }
 
     fn __eq__(&self, py: Python, other: &Self) -> PyResult<bool> {
-        self.identity(py)?.eq(other.identity(py)?)
+        self.key(py)?.eq(other.key(py)?)
     }
 
     fn __hash__(&self, py: Python) -> PyResult<isize> {
-        self.identity(py)?.hash()
+        self.key(py)?.hash()
     }
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
-        let (kind, name, text) = (self.kind(), self.name().bind(py), self.text(py)?);
         Ok(format!(
-            "Token(kind={kind}, name={name:?}, start={}, end={}, text={text:?})",
+            "Token(kind={}, name={:?}, start={}, end={}, text={:?})",
+            self.kind(),
+            self.name().bind(py),
             self.start(),
-            self.end()
+            self.end(),
+            self.text(py)?,
         ))
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
         match &self.0 {
-            Home::Among(tokens, _) => visit.call(tokens),
-            Home::Alone { lexer, value, .. } => visit.call(lexer).and_then(|()| visit.call(value)),
+            Storage::InColumns { tokens, .. } => visit.call(tokens),
+            Storage::Detached(token) => {
+                visit.call(&token.lexer)?;
+                visit.call(&token.action_result)
+            }
         }
     }
 }
