@@ -303,7 +303,7 @@ class Lexer(_native.Lexer):
 
     @property
     def keywords(self) -> Lexicon:
-        """The live keywords, which may be changed at any time. A key's value is its token's kind."""
+        """The live keywords, which may change at any time. A key's value is its token's kind."""
         return self._keywords
 
     def __call__(self, text: str) -> list[str]:

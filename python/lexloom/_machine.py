@@ -1,4 +1,4 @@
-"""Sequential machines. This checks their tables, and scanning is inherited from the native class."""
+"""Checks the tables of sequential machines. Scanning is inherited from the native class."""
 
 from collections.abc import Iterable, Mapping
 from operator import index

@@ -27,7 +27,7 @@ __all__ = [
     "Machine",
     "Node",
     "Parser",
-    "Progress",
+    "Stream",
     "Token",
     "Tokenizer",
     "Tokens",
