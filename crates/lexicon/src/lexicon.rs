@@ -1,7 +1,7 @@
 //! The dictionary itself: changing it, exact lookup, and its file.
 
 use crate::query::{Inside, Prefixes};
-use crate::storage::file::Source;
+use crate::storage::container::Source;
 use crate::storage::{GROUP, Storage};
 use lexloom_core::cancel::Throttle;
 use lexloom_core::files::write_atomically;

@@ -1,6 +1,6 @@
 //! Many short texts in one buffer.
 
-use crate::words::Span;
+use crate::word_table::Span;
 use lexloom_core::Text;
 use lexloom_core::memory;
 

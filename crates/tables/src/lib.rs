@@ -4,6 +4,8 @@ mod batch;
 pub mod hash;
 pub mod sort;
 pub mod trie;
-pub mod words;
+pub mod word_table;
 
 pub use batch::{Batch, append_span};
+#[doc(hidden)]
+pub use word_table as words; // TEMPORARY

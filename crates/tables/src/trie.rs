@@ -2,7 +2,7 @@
 
 use crate::Batch;
 use crate::sort::whole_order;
-use crate::words::ABSENT;
+use crate::word_table::ABSENT;
 use lexloom_core::memory::{self, prefetch, reserve};
 use lexloom_core::text::first_char;
 use std::hint::select_unpredictable;

@@ -1,6 +1,6 @@
 //! The longest key at a place in a text.
 
-use super::prefixes::Filter;
+use super::prefix_filter::Filter;
 use crate::Lexicon;
 use crate::storage::{GROUP, Storage};
 use lexloom_core::text::Units;

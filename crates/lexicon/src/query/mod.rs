@@ -2,18 +2,18 @@
 
 mod find;
 mod fuzzy;
-mod inside;
+mod key_trie;
 mod matcher;
 mod ordered;
 mod picture;
-mod prefixes;
+mod prefix_filter;
 
 pub use find::Found;
 pub use fuzzy::Fuzzy;
-pub(crate) use inside::Inside;
+pub(crate) use key_trie::Inside;
 pub use matcher::{Ends, Matcher, Verdict};
 pub use ordered::{Cursor, Entries};
-pub(crate) use prefixes::Prefixes;
+pub(crate) use prefix_filter::Prefixes;
 
 use crate::{KeyType, Lexicon};
 

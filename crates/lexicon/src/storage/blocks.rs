@@ -1,6 +1,6 @@
 //! Numbered blocks, each read from the lexicon's file when it is first touched.
 
-use super::file::{Fields, Source};
+use super::container::{Fields, Source};
 use super::inconsistent;
 use lexloom_core::cancel::Throttle;
 use lexloom_core::memory::{self, check_headroom, out_of_memory};

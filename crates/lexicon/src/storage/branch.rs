@@ -1,7 +1,7 @@
 //! An inner node of the tree.
 
 use super::blocks::Block;
-use super::file::{Fields, put_bytes, put_numbers};
+use super::container::{Fields, put_bytes, put_numbers};
 use lexloom_tables::hash::{head, shared_len};
 use std::cmp::Ordering;
 

@@ -4,7 +4,7 @@
 //! insertion ever rehashes more than a few thousand keys (extendible hashing).
 
 use super::blocks::{Block, Blocks};
-use super::file::Fields;
+use super::container::Fields;
 use super::{inconsistent, leaf};
 use lexloom_core::Result;
 use lexloom_core::memory::prefetch;

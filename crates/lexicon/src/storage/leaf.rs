@@ -7,7 +7,7 @@
 //! reads an entry.
 
 use super::blocks::Block;
-use super::file::{Fields, put_bytes};
+use super::container::{Fields, put_bytes};
 use lexloom_core::memory::prefetch;
 use lexloom_tables::hash::{head, shared_len};
 use std::cmp::Ordering;

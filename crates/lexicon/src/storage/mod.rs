@@ -2,14 +2,14 @@
 
 mod blocks;
 mod branch;
-pub mod file;
+pub mod container;
 mod index;
 mod leaf;
 mod medium;
-mod walk;
+mod tree_cursor;
 
 pub use leaf::Leaf;
-pub use walk::Walk;
+pub use tree_cursor::Walk;
 
 use blocks::Blocks;
 use branch::Branch;
