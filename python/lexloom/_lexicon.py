@@ -12,10 +12,11 @@ from collections.abc import (
     MutableMapping,
     ValuesView,
 )
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from lexloom import _native
+from lexloom._pickles import pack, unpack
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,25 +24,46 @@ if TYPE_CHECKING:
 
 Key = str | bytes
 
+# A lexicon with fewer keys is pickled as its entries, and a larger one as its file.
+_MIN_KEYS_FOR_FILE = 50_000
+_MAX_KEYS_IN_REPR = 6
+
 
 class _Items(ItemsView[Any, int]):
+    """Iterates natively, where `ItemsView` would look up each key again."""
+
     _mapping: Lexicon
 
     def __iter__(self) -> Iterator[tuple[Any, int]]:
-        return self._mapping._listing("items")
+        return self._mapping._iter_range("items")
 
 
 class _Values(ValuesView[int]):
+    """Iterates natively, where `ValuesView` would look up each key again."""
+
     _mapping: Lexicon
 
     def __iter__(self) -> Iterator[int]:
-        return self._mapping._listing("values")
+        return self._mapping._iter_range("values")
 
 
 class Lexicon(_native.Lexicon, MutableMapping[Any, int]):
     """An ordered mapping from `str` keys, or else from `bytes` keys, to 64-bit integers.
 
-    `entries` is a mapping, pairs, or keys alone, which are numbered as they first appear.
+    It looks keys up by hash, and also answers prefix, range, fuzzy and regular-expression queries.
+    The first key decides between `str` and `bytes`, and using the other raises `TypeError`.
+
+    Args:
+        entries: A mapping, `(key, value)` pairs, or keys alone, which are numbered from 0 as they
+            first appear.
+
+    >>> from lexloom import Lexicon
+    >>> animals = Lexicon({"cat": 3, "camel": 6})
+    >>> animals["dog"] = 9
+    >>> animals.items(prefix="ca")
+    [('camel', 6), ('cat', 3)]
+    >>> Lexicon(["to", "be", "to"])
+    Lexicon({'be': 1, 'to': 0})
     """
 
     __module__ = "lexloom"
@@ -53,67 +75,80 @@ class Lexicon(_native.Lexicon, MutableMapping[Any, int]):
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        """A saved lexicon, whose blocks are read and checked as they are needed."""
+        """Opens the lexicon that `save` wrote to `path`.
+
+        Only the header is read now. Each block is read and checked when it is first needed, so a
+        damaged file may raise `ValueError` at a later query.
+        """
         self = cls()
         self._open(path)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The entries are smaller than the file, and unlike it the same in every process, as caches
-        # that hash pickles need. The file opens sooner.
-        is_small = len(self) < 50_000 and (len(self) > 0 or not self._holds_bytes())
-        return type(self), (), dict(self.items()) if is_small else self._to_bytes()
+        # The entries are smaller than the file. They are also the same in every process, which
+        # caches that hash pickles rely on. But the file loads much faster.
+        if len(self) < _MIN_KEYS_FOR_FILE:
+            return type(self), (), pack(entries=dict(self.items()))
+        return type(self), (), pack(file=self._to_bytes())
 
-    def __setstate__(self, state: bytes | dict[Any, int]) -> None:
-        if isinstance(state, dict):
-            self._extend(state.items())
+    def __setstate__(self, state: bytes | dict[Any, Any]) -> None:
+        fields = _lexicon_fields(state)
+        if "file" in fields:
+            self._from_bytes(fields["file"])
         else:
-            self._from_bytes(state)
+            self._extend(fields["entries"].items())
 
     def copy(self) -> Self:
-        """Another lexicon with the same entries."""
+        """An independent lexicon with the same entries."""
         other = type(self)()
         other._from_bytes(self._to_bytes())
         return other
 
     def __repr__(self) -> str:
-        shown = [f"{key!r}: {value}" for key, value in islice(self.items(), 6)]
-        rest = [f"… {len(self) - 6} more"] if len(self) > 6 else []
-        return f"Lexicon({{{', '.join(shown + rest)}}})"
+        shown = [f"{key!r}: {value}" for key, value in islice(self.items(), _MAX_KEYS_IN_REPR)]
+        if len(self) > len(shown):
+            shown.append(f"… {len(self) - len(shown)} more")
+        return "Lexicon({" + ", ".join(shown) + "})"
 
     @overload
     def keys(self) -> KeysView[Any]: ...
     @overload
     def keys(self, prefix: Key) -> list[Any]: ...
     def keys(self, prefix: Key | None = None) -> Any:
-        """A view of all keys, or a list of those with a prefix."""
-        return KeysView(self) if prefix is None else self._with_prefix("keys", prefix)
+        """A view of all keys in order, or a list of those that start with `prefix`."""
+        return KeysView(self) if prefix is None else list(self._iter_prefix("keys", prefix))
 
     @overload
     def values(self) -> ValuesView[int]: ...
     @overload
     def values(self, prefix: Key) -> list[int]: ...
     def values(self, prefix: Key | None = None) -> Any:
-        """A view of all values, or a list of those whose keys have a prefix."""
-        return _Values(self) if prefix is None else self._with_prefix("values", prefix)
+        """A view of all values, or a list of those whose keys start with `prefix`."""
+        return _Values(self) if prefix is None else list(self._iter_prefix("values", prefix))
 
     @overload
     def items(self) -> ItemsView[Any, int]: ...
     @overload
     def items(self, prefix: Key) -> list[tuple[Any, int]]: ...
     def items(self, prefix: Key | None = None) -> Any:
-        """A view of all keys with their values, or a list of those with a prefix."""
-        return _Items(self) if prefix is None else self._with_prefix("items", prefix)
-
-    def _with_prefix(self, part: str, prefix: Key) -> list[Any]:
-        return list(self._listing(part, prefix, None, True))
+        """A view of all `(key, value)` pairs, or a list of those whose keys start with `prefix`."""
+        return _Items(self) if prefix is None else list(self._iter_prefix("items", prefix))
 
     def range(self, lo: Key | None = None, hi: Key | None = None) -> list[tuple[Any, int]]:
-        """The keys from `lo` to before `hi`, with their values. `None` is no bound."""
-        return list(self._listing("items", lo, hi))
+        """A `(key, value)` for each key that is at least `lo` and below `hi`. `None` is no bound."""
+        return list(self._iter_range("items", lo, hi))
 
     def get_many(self, keys: Iterable[Key], default: int = -1) -> NDArray[np.int64]:
-        """The value of each key, or else `default`, in the shape of `keys` if that is an array."""
+        """The value of each key as an `int64` array, much faster than one lookup at a time.
+
+        Args:
+            keys: Any iterable, an Arrow column, or a NumPy array, whose shape the result keeps.
+            default: The value for a key that is absent.
+
+        >>> from lexloom import Lexicon
+        >>> Lexicon({"cat": 3}).get_many(["cat", "cow"]).tolist()
+        [3, -1]
+        """
         if type(keys) is list:
             return self._get_many(keys, default)
         if isinstance(keys, Key):
@@ -125,55 +160,96 @@ class Lexicon(_native.Lexicon, MutableMapping[Any, int]):
             return self._get_many(_native.Column.of(keys) or list(keys), default)
         if keys.dtype.kind not in "SU" or not keys.nbytes:
             return self._get_many(keys.ravel().tolist(), default).reshape(keys.shape)
+        # A string array is passed as rows of code units, so that no Python string is made.
         flat = np.require(keys.ravel(), keys.dtype.newbyteorder("="), ["C", "A"])
         rows = flat.view(np.uint8 if keys.dtype.kind == "S" else np.uint32).reshape(keys.size, -1)
         return self._get_many(rows, default).reshape(keys.shape)
 
     def cursor(self) -> Cursor:
-        """A cursor at the empty prefix."""
+        """A `Cursor` at the empty prefix, for stepping through the keys as through a trie."""
         return Cursor(self)
 
 
+def _lexicon_fields(state: bytes | dict[Any, Any]) -> dict[str, Any]:
+    """The fields of a pickled lexicon. Version 1 was the file alone, or the entries alone."""
+    if isinstance(state, bytes):
+        return {"file": state}
+    # The entries may have a key called "version", but their values are all integers.
+    if all(isinstance(value, int) for value in state.values()):
+        return {"entries": state}
+    return unpack(state)
+
+
 class Cursor:
-    """A prefix of some of a lexicon's keys, which grows and shrinks a character at a time."""
+    """A prefix of some keys of `lexicon`, which grows and shrinks one step at a time.
+
+    `Lexicon.cursor` makes one. Each step sees the lexicon as it is then.
+
+    >>> from lexloom import Lexicon
+    >>> cursor = Lexicon({"camel": 6, "cat": 3}).cursor()
+    >>> cursor.step("c"), cursor.step("a"), cursor.step("x"), cursor.next_chars()
+    (True, True, False, ['m', 't'])
+    >>> cursor.step("t"), cursor.prefix, cursor.value
+    (True, 'cat', 3)
+    """
 
     __module__ = "lexloom"
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._lengths: list[int] = []
-        self.prefix: Any = b"" if lexicon._holds_bytes() else ""
+        self._state = _native.CursorState(lexicon, ())
 
     def step(self, character: Key | int) -> bool:
-        """Appends a character if some key goes on that way, and says whether one does."""
+        """Appends `character` if some key goes on that way, and returns whether one does.
+
+        If the keys are `bytes`, it may be an integer, as iterating over `bytes` gives.
+        """
         more = bytes([character]) if isinstance(character, int) else character
-        longer = self.prefix + more if self.prefix else more
-        if not self._lexicon.has_prefix(longer):
-            return False
-        self._lengths.append(len(self.prefix))
-        self.prefix = longer
-        return True
+        return self._state.step(self._lexicon, more)
 
     def back(self) -> bool:
-        """Undoes the last step, and says whether there was one."""
-        if not self._lengths:
-            return False
-        self.prefix = self.prefix[: self._lengths.pop()]
-        return True
+        """Undoes the last step, and returns whether there was one."""
+        return self._state.back()
+
+    @property
+    def prefix(self) -> Any:
+        """All steps so far, joined."""
+        return self._state.prefix()
 
     @property
     def value(self) -> int | None:
-        """The value of the prefix, if it is a key."""
-        value: int | None = self._lexicon.get(self.prefix)
+        """The value of the prefix, or `None` if it is not a key."""
+        value: int | None = self._lexicon.get(self._state.prefix())
         return value
 
     def next_chars(self) -> list[Any]:
-        """The characters that `step` would take, in order."""
-        return self._lexicon._next_chars(self.prefix)
+        """The characters that `step` would accept, in order."""
+        return self._lexicon._next_chars(self._state.prefix())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pack(lexicon=self._lexicon, steps=self._state.steps())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "version" not in state:
+            # Version 1 had the prefix, and its length before each step.
+            prefix = state["prefix"]
+            bounds = pairwise([*state["_lengths"], len(prefix)])
+            state = pack(lexicon=state["_lexicon"], steps=[prefix[i:j] for i, j in bounds])
+        fields = unpack(state)
+        self._lexicon = fields["lexicon"]
+        self._state = _native.CursorState(self._lexicon, fields["steps"])
 
 
 def merge_ranges(ranges: ArrayLike) -> NDArray[np.int64]:
-    """The fewest half-open ranges, in order, that cover what the n by 2 `ranges` cover."""
+    """The fewest half-open ranges, in order, that cover what `ranges` cover.
+
+    `ranges` is an n by 2 array of integers, or anything that converts to one. Ranges that overlap
+    or touch are merged, and empty ones are dropped.
+
+    >>> from lexloom import merge_ranges
+    >>> merge_ranges([(5, 7), (1, 3), (3, 4)]).tolist()
+    [[1, 4], [5, 7]]
+    """
     _native.load_numpy()
     import numpy as np
 

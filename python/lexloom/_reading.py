@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from lexloom._documents import Columns
 from lexloom._native import Column, Corpus
+from lexloom._pickles import pack, unpack
 
 _Path = str | os.PathLike[str]
 
@@ -16,9 +17,14 @@ class Documents(Columns):
     `bad_records` is the number of records that the latest iteration has skipped or emptied.
     """
 
-    def __init__(self, paths: list[str], arguments: dict[str, Any]) -> None:
-        self._paths, self._arguments = paths, arguments
-        self._corpus = Corpus(paths, arguments)
+    def __init__(self, paths: list[str], options: dict[str, Any]) -> None:
+        # Pickles of version 1 call the class with these two arguments.
+        self._open(paths, options)
+
+    def _open(self, paths: list[str], options: dict[str, Any]) -> None:
+        self._paths = paths
+        self._options = options
+        self._corpus = Corpus(paths, options)
         self._streams = [path for path in paths if path == "-" or _is_stream(path)]
         self._has_been_read = False
         self.bad_records = 0
@@ -36,11 +42,15 @@ class Documents(Columns):
                 yield column
             self.bad_records = reader.bad_records
         finally:
-            # A traceback that is kept must not keep the thread reading.
+            # A traceback keeps this frame alive, and must not keep the reading thread alive too.
             del reader
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Documents, (self._paths, self._arguments)
+    def __getstate__(self) -> dict[str, Any]:
+        return pack(paths=self._paths, options=self._options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = unpack(state)
+        self._open(fields["paths"], fields["options"])
 
     def __repr__(self) -> str:
         return f"<Documents of {self._paths!r}>"
@@ -63,7 +73,7 @@ def read_documents(
     totals: Literal["skip", "keep"] | None = None,
     bad_records: Literal["error", "skip", "empty"] = "error",
 ) -> Documents:
-    """The texts in files, folders or archives, as an iterable of `str`.
+    r"""The texts in files, folders or archives, as an iterable of `str`.
 
     The vectorizers, `encode_arrays` and `encode_arrow` take it without making Python strings.
 
@@ -83,6 +93,12 @@ def read_documents(
     Raises:
         ValueError: While iterating, if a file is malformed or could be read in two ways.
         OSError: If a file is missing or cannot be read.
+
+    >>> from pathlib import Path
+    >>> from lexloom import read_documents
+    >>> _ = Path("posts.csv").write_text("id,body\n1,first post\n2,second post\n")
+    >>> list(read_documents("posts.csv", column="body"))
+    ['first post', 'second post']
     """
     if isinstance(paths, str | bytes | os.PathLike):
         paths = [paths]
@@ -90,8 +106,8 @@ def read_documents(
         header_line: str | None = "yes" if header else "no"
     else:
         header_line = None if header is None else str(header)
-    arguments = {
-        # The default must not make plain text an error, as a column that is asked for does.
+    options = {
+        # Naming a column is an error for a file of plain text, so the default is not passed on.
         "column": None if column == "text" else column,
         "format": format,
         "whole": whole,
@@ -102,4 +118,4 @@ def read_documents(
         "totals": totals,
         "bad_records": bad_records,
     }
-    return Documents([os.fsdecode(path) for path in paths], arguments)
+    return Documents([os.fsdecode(path) for path in paths], options)

@@ -1,5 +1,6 @@
 """Saving and opening."""
 
+import errno
 import os
 import pickle
 import signal
@@ -9,7 +10,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from lexloom import Lexicon
+from lexloom import Lexicon, read_documents
 
 DATA = Path(__file__).parent / "data"
 
@@ -95,6 +96,15 @@ def test_missing_files_and_folders(tmp_path):
         Lexicon.open(tmp_path / "absent")
     with pytest.raises(FileNotFoundError, match="absent"):
         Lexicon().save(tmp_path / "absent" / "d")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has its own error numbers")
+@pytest.mark.parametrize("load", [Lexicon.open, read_documents])
+def test_a_missing_file_has_its_errno_and_filename(tmp_path, load):
+    path = str(tmp_path / "absent")
+    with pytest.raises(FileNotFoundError) as caught:
+        load(path)
+    assert (caught.value.errno, caught.value.filename) == (errno.ENOENT, path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file sizes")

@@ -125,6 +125,21 @@ def test_cursor():
     assert (cursor.prefix, cursor.value) == ("badge", 2)
 
 
+def test_a_cursor_follows_changes_to_its_lexicon():
+    lexicon = Lexicon()
+    cursor = lexicon.cursor()
+    assert (cursor.prefix, cursor.step("a"), cursor.back()) == ("", False, False)
+    lexicon[b"\xffa"] = 1
+    assert (cursor.step(0xFF), cursor.prefix, cursor.next_chars()) == (True, b"\xff", [b"a"])
+    with pytest.raises(TypeError):
+        cursor.step("a")
+    lexicon.clear()
+    lexicon["a"] = 2
+    with pytest.raises(TypeError):
+        cursor.step("a")
+    assert (cursor.back(), cursor.step("a"), cursor.value) == (True, True, 2)
+
+
 def test_edits_count_characters():
     lexicon = Lexicon(["قمر", "東京都"])
     assert (lexicon.fuzzy("قمح", 1), lexicon.fuzzy("東京", 1)) == (

@@ -8,10 +8,18 @@ type Model = BTreeMap<Vec<u8>, i64>;
 
 #[derive(Clone, Debug)]
 enum Step {
-    /// Sets this many keys that start with the stem, from this number on, in this stride.
-    Set(Vec<u8>, u32, u32, i64),
-    /// Removes all but every so-manyth key with the prefix.
-    Remove(Vec<u8>, usize),
+    /// Sets the stem, and `count` keys that add a multiple of `stride` to it in digits.
+    Set {
+        stem: Vec<u8>,
+        count: u32,
+        stride: u32,
+        value: i64,
+    },
+    /// Removes the keys with the prefix, except one in each `keep_every`.
+    Remove {
+        prefix: Vec<u8>,
+        keep_every: usize,
+    },
     Reopen,
     Query(Vec<u8>, Vec<u8>),
 }
@@ -28,8 +36,10 @@ fn key() -> impl Strategy<Value = Vec<u8>> {
 fn step() -> impl Strategy<Value = Step> {
     let value = (any::<i64>(), 0..64u32).prop_map(|(value, shift)| value >> shift);
     prop_oneof![
-        6 => (key(), select(&[0, 0, 3, 300, 4000][..]), select(&[1, 7919][..]), value).prop_map(|(a, b, c, d)| Step::Set(a, b, c, d)),
-        3 => (key(), select(&[2, 50, usize::MAX][..])).prop_map(|(prefix, kept)| Step::Remove(prefix, kept)),
+        6 => (key(), select(&[0, 0, 3, 300, 4000][..]), select(&[1, 7919][..]), value)
+            .prop_map(|(stem, count, stride, value)| Step::Set { stem, count, stride, value }),
+        3 => (key(), select(&[2, 50, usize::MAX][..]))
+            .prop_map(|(prefix, keep_every)| Step::Remove { prefix, keep_every }),
         1 => Just(Step::Reopen),
         4 => (key(), key()).prop_map(|(low, high)| Step::Query(low, high)),
     ]
@@ -91,9 +101,7 @@ fn distance(a: &[char], b: &[char], transpositions: bool) -> usize {
 }
 
 fn numbered(keys: &BTreeSet<String>) -> Lexicon {
-    let mut lexicon = Lexicon::new();
-    keys.iter().zip(0..).for_each(|(key, value)| _ = lexicon.insert(key, value).unwrap());
-    lexicon
+    keys.iter().zip(0..).collect()
 }
 
 fn config(cases: u32) -> ProptestConfig {
@@ -117,16 +125,16 @@ proptest! {
         let path = folder.path().join("saved");
         for step in steps {
             match step {
-                Step::Set(stem, count, stride, value) => {
+                Step::Set { stem, count, stride, value } => {
                     let count = if stem.len() > 800 { count.min(600) } else { count };
                     let more = (0..count).map(|n| [&stem[..], format!("{:04}", n * stride % 10_000).as_bytes()].concat());
                     for key in more.chain([stem.clone()]) {
                         assert_eq!(lexicon.insert(&key, value).unwrap(), model.insert(key, value));
                     }
                 }
-                Step::Remove(prefix, kept) => {
+                Step::Remove { prefix, keep_every } => {
                     let keys = model.keys().filter(|key| key.starts_with(&prefix)).zip(1..);
-                    let keys: Vec<_> = keys.filter(|(_, n)| n % kept != 0).map(|(key, _)| key.clone()).collect();
+                    let keys: Vec<_> = keys.filter(|(_, n)| n % keep_every != 0).map(|(key, _)| key.clone()).collect();
                     for key in keys.iter().chain([&prefix]) {
                         assert_eq!(lexicon.remove(key).unwrap(), model.remove(key));
                     }
@@ -169,7 +177,7 @@ fn a_tree_of_three_levels_grows_and_shrinks() {
         assert_eq!(lexicon.insert(&key(n), n.into()).unwrap(), model.insert(key(n), n.into()));
     }
     check_queries(&lexicon, &model, b"7f", b"81");
-    let cancelled = lexloom_core::Control::new().cancel_when(&|| true);
+    let cancelled = lexloom_lexicon::Control::new().cancel_when(&|| true);
     let bytes = lexicon.to_bytes().unwrap();
     assert!(cancelled.run(|| lexicon.write(&mut std::io::sink())).is_err());
     assert!(cancelled.run(|| Lexicon::from_bytes(bytes)).is_err());

@@ -24,7 +24,7 @@ mod _native {
     use {lexer::Lexer, lexer::machine::Machine, lexer::stream::Stream};
     #[pymodule_export]
     use {
-        lexer::token::Token, lexer::tokens::Tokens, lexicon::Lexicon,
+        lexer::token::Token, lexer::tokens::Tokens, lexicon::Lexicon, lexicon::cursor::CursorState,
         lexicon::sorting::merge_ranges, lexicon::sorting::sort,
     };
 

@@ -1,13 +1,26 @@
-//! Many short texts in one buffer.
+//! Many short strings in one buffer.
 
-use crate::word_table::Span;
 use lexloom_core::Text;
 use lexloom_core::memory;
+use std::ops::Range;
 
-/// Byte strings, end to end.
-#[derive(Debug)]
+/// The offsets at which a string starts and ends in a buffer.
+pub type Span = (u32, u32);
+
+/// A list of byte strings that are stored end to end, so that none needs an allocation of its own.
+///
+/// ```
+/// use lexloom_tables::Batch;
+///
+/// let mut batch = Batch::from_iter(["one", "two"]);
+/// batch.push([&b"th"[..], b"ree"]);
+/// assert_eq!(batch.len(), 3);
+/// assert_eq!(batch.get(2), b"three");
+/// ```
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Batch {
     bytes: Vec<u8>,
+    /// The offset at which each string starts, and then the end of the last.
     bounds: Vec<usize>,
 }
 
@@ -17,6 +30,7 @@ impl Default for Batch {
     }
 }
 
+// A derived `clone` would abort if memory ran out.
 impl Clone for Batch {
     fn clone(&self) -> Self {
         Self { bytes: memory::to_vec(&self.bytes), bounds: memory::to_vec(&self.bounds) }
@@ -30,17 +44,17 @@ impl Batch {
         self.bounds.len() - 1
     }
 
-    /// Whether there are none.
+    /// Whether there are no strings.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The bytes of all strings together.
+    /// The total length of the strings, in bytes.
     pub fn size(&self) -> usize {
         self.bytes.len()
     }
 
-    /// The string at `index`.
+    /// The string at `index`. This panics if there is none.
     #[inline]
     pub fn get(&self, index: usize) -> &[u8] {
         &self.bytes[self.bounds[index]..self.bounds[index + 1]]
@@ -51,7 +65,7 @@ impl Batch {
         self.bounds.windows(2).map(|pair| &self.bytes[pair[0]..pair[1]])
     }
 
-    /// All strings end to end, and where each starts and the last ends.
+    /// The buffer, and the offsets in it at which each string starts and the last one ends.
     pub fn parts(&self) -> (&[u8], &[usize]) {
         (&self.bytes, &self.bounds)
     }
@@ -69,7 +83,7 @@ impl Batch {
         result
     }
 
-    /// Adds the string that `parts` make up.
+    /// Adds one string, which is the concatenation of `parts`.
     #[inline]
     pub fn push<const N: usize>(&mut self, parts: [&[u8]; N]) {
         for part in parts {
@@ -78,7 +92,7 @@ impl Batch {
         self.end_string();
     }
 
-    /// Adds a span of `buffer`.
+    /// Adds the string that lies at `span` in `buffer`.
     #[inline(always)]
     pub fn push_span(&mut self, buffer: &[u8], span: Span) {
         append_span(buffer, span, &mut self.bytes);
@@ -99,19 +113,23 @@ impl Batch {
         self.end_string();
     }
 
-    /// Hands over the strings a few at a time, as spans of a buffer.
-    pub(crate) fn in_pieces(
+    /// Passes the strings with these indices to `visit` in chunks of about 64 KB, so that their
+    /// offsets fit in a [`Span`]. Each chunk is a buffer and the spans of its strings.
+    pub(crate) fn for_each_chunk(
         &self,
-        strings: std::ops::Range<usize>,
-        mut take: impl FnMut(&[u8], &[Span]),
+        indices: Range<usize>,
+        mut visit: impl FnMut(&[u8], &[Span]),
     ) {
-        let (mut spans, mut base) = (Vec::new(), self.bounds[strings.start]);
-        for (index, pair) in self.bounds[strings.start..=strings.end].windows(2).enumerate() {
-            memory::push(&mut spans, ((pair[0] - base) as u32, (pair[1] - base) as u32));
-            if pair[1] - base > 1 << 16 || index + 1 == strings.len() {
-                take(&self.bytes[base..], &spans);
+        const CHUNK_LEN: usize = 1 << 16;
+        let mut spans = Vec::new();
+        let mut chunk_start = self.bounds[indices.start];
+        for (index, pair) in self.bounds[indices.start..=indices.end].windows(2).enumerate() {
+            let (start, end) = (pair[0] - chunk_start, pair[1] - chunk_start);
+            memory::push(&mut spans, (start as u32, end as u32));
+            if end > CHUNK_LEN || index + 1 == indices.len() {
+                visit(&self.bytes[chunk_start..], &spans);
                 spans.clear();
-                base = pair[1];
+                chunk_start = pair[1];
             }
         }
     }
@@ -123,15 +141,35 @@ impl Batch {
     }
 }
 
-/// Appends a span of `buffer` to `out`. A short one is copied at a fixed length, which needs no call.
+impl<S: AsRef<[u8]>> Extend<S> for Batch {
+    fn extend<I: IntoIterator<Item = S>>(&mut self, strings: I) {
+        for string in strings {
+            self.push([string.as_ref()]);
+        }
+    }
+}
+
+impl<S: AsRef<[u8]>> FromIterator<S> for Batch {
+    fn from_iter<I: IntoIterator<Item = S>>(strings: I) -> Self {
+        let mut batch = Self::default();
+        batch.extend(strings);
+        batch
+    }
+}
+
+/// Appends the bytes at a span of `buffer` to `out`.
 #[inline(always)]
 pub fn append_span(buffer: &[u8], (start, end): Span, out: &mut Vec<u8>) {
-    let (rest, len) = (&buffer[start as usize..], (end - start) as usize);
-    match rest.first_chunk::<24>().filter(|_| len <= 24) {
-        Some(bytes) => {
+    // A copy of a fixed length is inlined, while any other calls `memcpy`. So a short string is
+    // copied together with what follows it, and the surplus is cut off again.
+    const FIXED_LEN: usize = 24;
+    let rest = &buffer[start as usize..];
+    let len = (end - start) as usize;
+    match rest.first_chunk::<FIXED_LEN>() {
+        Some(bytes) if len <= FIXED_LEN => {
             memory::extend_from_slice(out, bytes);
-            out.truncate(out.len() - 24 + len);
+            out.truncate(out.len() - FIXED_LEN + len);
         }
-        None => memory::extend_from_slice(out, &rest[..len]),
+        _ => memory::extend_from_slice(out, &rest[..len]),
     }
 }

@@ -1,194 +1,285 @@
-//! Sorting strings and ranges by their bits, in time linear in the input.
+//! Most-significant-digit radix sorts for strings and ranges, which take time linear in the input.
 
-use crate::hash::head;
-use lexloom_core::cancel;
-use lexloom_core::cancel::Throttle;
+use crate::hash::{HEAD_LEN, head};
+use lexloom_core::cancel::{self, Throttle};
 use lexloom_core::memory::{self, catch_out_of_memory, prefetch};
 use lexloom_core::{Error, ErrorKind, Result};
+use std::hint::select_unpredictable;
+use std::mem;
+use std::ops::Range;
 
-/// Up to this many items are compared instead, which takes a bounded time for each.
-const FEW: usize = 48;
-/// More bins than this miss the cache on every write.
-const MOST_BIN_BITS: u32 = 11;
-
-/// Sorts `items` by `key`, into themselves, or else into `other`, which must be as long.
-fn sort_by_bits<T: Copy>(
-    items: &mut [T],
-    other: &mut [T],
-    into_other: bool,
-    key: impl Fn(&T) -> u64 + Copy,
-    stop: &mut impl FnMut() -> Result<()>,
-) -> Result<()> {
-    stop()?;
-    let Some(ends) = (items.len() > FEW).then(|| scatter(items, other, key)).flatten() else {
-        items.sort_unstable_by_key(key);
-        if into_other {
-            other.copy_from_slice(items);
-        }
-        return Ok(());
-    };
-    let fullest = bins(&ends).map(|bin| bin.len()).max().unwrap_or(0);
-    if fullest <= 16 {
-        // Each item is now near its place, and one pass is cheaper than a call for each bin.
-        insertion_sort(other, key);
-        if !into_other {
-            items.copy_from_slice(other);
-        }
-        return Ok(());
-    }
-    bins(&ends).filter(|bin| !bin.is_empty()).try_for_each(|bin| {
-        sort_by_bits(&mut other[bin.clone()], &mut items[bin], !into_other, key, stop)
-    })
+/// Sorts strings by their bytes, which for UTF-8 is the order of their code points.
+///
+/// ```
+/// let mut words = ["é", "b", "a"];
+/// lexloom_tables::sort::sort(&mut words);
+/// assert_eq!(words, ["a", "b", "é"]);
+/// ```
+pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
+    let order = sorted_order_uncancellable(strings.len(), |index| strings[index].as_ref());
+    let order = memory::collect(order);
+    let mut sorted = memory::collect(order.into_iter().map(|index| mem::take(&mut strings[index])));
+    strings.swap_with_slice(&mut sorted);
 }
 
-/// Copies `items` into bins by the top bits in which their keys differ, and gives the bins' ends.
-/// Gives nothing if all keys are equal.
-fn scatter<T: Copy>(
-    items: &[T],
-    out: &mut [T],
-    key: impl Fn(&T) -> u64 + Copy,
-) -> Option<Vec<usize>> {
-    let (least, most) = items
-        .iter()
-        .map(key)
-        .fold((u64::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
-    let spread = most.checked_sub(least)?.checked_ilog2()? + 1;
-    let bin_bits =
-        (items.len().ilog2() + 1).min(MOST_BIN_BITS + u32::from(items.len() < 1 << 14) * 2);
-    let shift = spread.saturating_sub(bin_bits);
-    let bin = |item: &T| ((key(item) - least) >> shift) as usize;
-    let mut ends = vec![0; ((most - least) >> shift) as usize + 1];
-    items.iter().for_each(|item| ends[bin(item)] += 1);
-    let mut start = 0;
-    ends.iter_mut().for_each(|end| start += std::mem::replace(end, start));
-    for item in items {
-        let place = &mut ends[bin(item)];
-        out[*place] = *item;
-        prefetch(out.as_ptr().wrapping_add(*place + 8));
-        *place += 1;
-    }
-    Some(ends)
+/// A string while it is being sorted.
+#[derive(Clone, Copy, Default)]
+struct Item {
+    /// The [`head`] of the string at the current depth, which is the key of the current round.
+    head: u64,
+    index: usize,
+    /// The head for the round after that. Carrying it along is cheaper than the cache miss of
+    /// visiting the string again.
+    next_head: u64,
 }
 
-fn bins(ends: &[usize]) -> impl Iterator<Item = std::ops::Range<usize>> {
-    ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end))
-}
-
-fn insertion_sort<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
-    for from in 1..items.len() {
-        let (item, mut to) = (items[from], from);
-        while to > 0 && key(&items[to - 1]) > key(&item) {
-            items[to] = items[to - 1];
-            to -= 1;
-        }
-        items[to] = item;
-    }
-}
-
-/// The indices below `len` in the order of the bytes that `string` gives for them.
+/// The indices below `len`, in the order of the strings that `string` gives for them.
+///
+/// This fails only if the call is cancelled.
 pub fn sorted_order<'a, F: Fn(usize) -> &'a [u8]>(
     len: usize,
     string: F,
 ) -> Result<impl ExactSizeIterator<Item = usize> + use<F>> {
-    let mut throttle = Throttle::default();
-    let stop = &mut || throttle.step();
-    // Two heads are read at a time, since reaching a string costs more than carrying a word.
-    let item = |index: usize, depth: usize| {
+    const PREFETCH_DISTANCE: usize = 12;
+    let item_at = |index: usize, depth: usize| {
         let rest = &string(index)[depth..];
-        (head(rest), index, head(rest.get(7..).unwrap_or_default()))
+        Item { head: head(rest), index, next_head: head(rest.get(HEAD_LEN..).unwrap_or_default()) }
     };
-    let mut items = memory::collect((0..len).map(|index| item(index, 0)));
-    let mut scratch = memory::collect(std::iter::repeat_n((0, 0, 0), len));
-    // Each round sorts, by their next seven bytes, the groups that have been equal so far.
-    let (mut groups, mut depth) = (vec![(0, len)], 0);
+    let mut items = memory::collect((0..len).map(|index| item_at(index, 0)));
+    let mut scratch = memory::collect(std::iter::repeat_n(Item::default(), len));
+    let mut throttle = Throttle::default();
+
+    // A group is a run of items whose strings agree on their first `depth` bytes. Each round sorts
+    // every group by its heads, and the runs that are still tied become the next round's groups.
+    let mut groups = Vec::from_iter(std::iter::once(0..len));
+    let mut depth = 0;
     while !groups.is_empty() {
         let mut tied = Vec::new();
-        for (mut start, end) in groups {
-            sort_by_bits(
-                &mut items[start..end],
-                &mut scratch[..end - start],
-                false,
-                |item| item.0,
-                stop,
-            )?;
-            for equal in items[start..end].chunk_by(|a, b| a.0 == b.0) {
-                if equal.len() > 1 && equal[0].0 as u8 == 8 {
-                    memory::push(&mut tied, (start, start + equal.len()));
+        for group in groups {
+            let mut start = group.start;
+            let group = &mut items[group];
+            let scratch = &mut scratch[..group.len()];
+            radix_sort(group, scratch, Output::InPlace, |item| item.head, &mut throttle)?;
+            for run in group.chunk_by(|a, b| a.head == b.head) {
+                let strings_go_on = usize::from(run[0].head as u8) > HEAD_LEN;
+                if run.len() > 1 && strings_go_on {
+                    memory::push(&mut tied, start..start + run.len());
                 }
-                start += equal.len();
+                start += run.len();
             }
         }
-        depth += 7;
-        // One pass over all groups, so that the cache misses overlap.
-        let places = || tied.iter().flat_map(|&(start, end)| start..end);
-        if depth % 14 == 7 {
-            places().for_each(|at| items[at].0 = items[at].2);
+        depth += HEAD_LEN;
+
+        let positions = || tied.iter().flat_map(Range::clone);
+        let has_next_heads = depth / HEAD_LEN % 2 == 1;
+        if has_next_heads {
+            for position in positions() {
+                items[position].head = items[position].next_head;
+            }
         } else {
-            let mut ahead = places().skip(12);
-            for at in places() {
-                if let Some(ahead) = ahead.next() {
-                    prefetch(string(items[ahead].1)[depth..].as_ptr());
+            // All groups are reloaded in one pass, so that the cache misses overlap.
+            let mut upcoming = positions().skip(PREFETCH_DISTANCE);
+            for position in positions() {
+                if let Some(upcoming) = upcoming.next() {
+                    prefetch(string(items[upcoming].index)[depth..].as_ptr());
                 }
-                items[at] = item(items[at].1, depth);
-                stop()?;
+                items[position] = item_at(items[position].index, depth);
+                throttle.step()?;
             }
         }
         groups = tied;
     }
-    Ok(items.into_iter().map(|item| item.1))
+    Ok(items.into_iter().map(|item| item.index))
 }
 
-/// As [`sorted_order`], for a caller that cannot fail, and so cannot be cancelled.
-pub fn whole_order<'a>(
+/// Does as [`sorted_order`], for a caller that has no way to report a cancellation.
+pub fn sorted_order_uncancellable<'a>(
     len: usize,
     string: impl Fn(usize) -> &'a [u8],
 ) -> impl ExactSizeIterator<Item = usize> {
     cancel::ignore(|| sorted_order(len, string)).expect("only cancellation fails it")
 }
 
-/// Sorts strings by their bytes, which for UTF-8 is by code point.
-pub fn sort<T: AsRef<[u8]> + Default>(strings: &mut [T]) {
-    let order = memory::collect(whole_order(strings.len(), |index| strings[index].as_ref()));
-    let mut sorted =
-        memory::collect(order.into_iter().map(|index| std::mem::take(&mut strings[index])));
-    strings.swap_with_slice(&mut sorted);
-}
+#[doc(hidden)]
+pub use sorted_order_uncancellable as whole_order; // TEMPORARY
 
-/// The fewest half-open ranges that cover what `ranges` cover, in order. Ranges that touch merge.
+/// The fewest half-open ranges that cover what `ranges` cover, in order.
+///
+/// Ranges that overlap or touch are merged, and empty ones are dropped. This fails if a range ends
+/// before it starts.
+///
+/// ```
+/// use lexloom_tables::sort::merge_ranges;
+///
+/// assert_eq!(merge_ranges(&[[5, 7], [1, 3], [3, 4]])?, [[1, 4], [5, 7]]);
+/// # Ok::<(), lexloom_tables::Error>(())
+/// ```
 pub fn merge_ranges(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
-    catch_out_of_memory(|| sort_and_merge(ranges))?
-}
-
-fn sort_and_merge(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
-    let mut throttle = Throttle::default();
-    let stop = &mut || throttle.step();
     if let Some(row) = ranges.iter().position(|[start, end]| start > end) {
         let message = format!("range {row}, {:?}, ends before it starts", ranges[row]);
         return Err(Error::new(ErrorKind::Invalid, message));
     }
+    let mut sorted = catch_out_of_memory(|| sorted_by_start(ranges))??;
+    merge_sorted(&mut sorted);
+    Ok(sorted)
+}
+
+fn sorted_by_start(ranges: &[[i64; 2]]) -> Result<Vec<[i64; 2]>> {
+    // Flipping the sign bit orders signed numbers as unsigned ones.
     let key = |range: &[i64; 2]| range[0] as u64 ^ 1 << 63;
-    let (mut sorted, mut scratch) = (memory::collect(ranges.iter().copied()), Vec::new());
-    let ends = scatter(ranges, &mut sorted, key).unwrap_or_default();
-    for bin in bins(&ends) {
-        // One small scratch space stays in the cache.
+    let mut sorted = memory::collect(ranges.iter().copied());
+    // The first pass reads from the input, so the scratch space need only hold one bin. It then
+    // stays in the cache.
+    let bin_ends = distribute(ranges, &mut sorted, key).unwrap_or_default();
+    let mut scratch = Vec::new();
+    let mut throttle = Throttle::default();
+    for bin in bins(&bin_ends) {
         if scratch.len() < bin.len() {
             memory::resize(&mut scratch, bin.len(), [0; 2]);
         }
-        sort_by_bits(&mut sorted[bin.clone()], &mut scratch[..bin.len()], false, key, stop)?;
+        let scratch = &mut scratch[..bin.len()];
+        radix_sort(&mut sorted[bin], scratch, Output::InPlace, key, &mut throttle)?;
     }
-    let Some(mut open) = sorted.first().copied() else { return Ok(sorted) };
-    let mut len = 0;
-    for at in 1..sorted.len() {
-        let [start, end] = sorted[at];
-        let is_apart = start > open[1];
-        sorted[len] = open;
-        len += usize::from(is_apart & (open[0] < open[1]));
-        open = [std::hint::select_unpredictable(is_apart, start, open[0]), open[1].max(end)];
-    }
-    sorted[len] = open;
-    sorted.truncate(len + usize::from(open[0] < open[1]));
-    sorted.shrink_to_fit();
     Ok(sorted)
+}
+
+fn merge_sorted(ranges: &mut Vec<[i64; 2]>) {
+    let Some(&[mut open_start, mut open_end]) = ranges.first() else { return };
+    let mut len = 0;
+    for index in 1..ranges.len() {
+        let [start, end] = ranges[index];
+        // Whether a range starts after a gap cannot be predicted. So the open range is always
+        // written, and is kept by counting it.
+        let is_after_gap = start > open_end;
+        ranges[len] = [open_start, open_end];
+        len += usize::from(is_after_gap & (open_start < open_end));
+        open_start = select_unpredictable(is_after_gap, start, open_start);
+        open_end = open_end.max(end);
+    }
+    ranges[len] = [open_start, open_end];
+    ranges.truncate(len + usize::from(open_start < open_end));
+    ranges.shrink_to_fit();
+}
+
+/// Up to this many items are sorted by comparison, which takes a bounded time for each.
+const MAX_FOR_COMPARISON: usize = 48;
+/// If no bin has more items than this, one insertion sort finishes all bins.
+const MAX_BIN_FOR_INSERTION: usize = 16;
+
+/// Which of its two buffers [`radix_sort`] leaves the result in. Each level of the recursion moves
+/// the items to the other buffer, and tracking this saves copying them back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Output {
+    InPlace,
+    InScratch,
+}
+
+/// Sorts `items` by `key`. `scratch` must have the same length.
+fn radix_sort<T: Copy>(
+    items: &mut [T],
+    scratch: &mut [T],
+    output: Output,
+    key: impl Fn(&T) -> u64 + Copy,
+    throttle: &mut Throttle,
+) -> Result<()> {
+    throttle.step()?;
+    let bin_ends =
+        if items.len() > MAX_FOR_COMPARISON { distribute(items, scratch, key) } else { None };
+    let Some(bin_ends) = bin_ends else {
+        items.sort_unstable_by_key(key);
+        if output == Output::InScratch {
+            scratch.copy_from_slice(items);
+        }
+        return Ok(());
+    };
+
+    let fullest = bins(&bin_ends).map(|bin| bin.len()).max().unwrap_or(0);
+    if fullest <= MAX_BIN_FOR_INSERTION {
+        // Each item is already near its place, so one pass is cheaper than a call for each bin.
+        insertion_sort(scratch, key);
+        if output == Output::InPlace {
+            items.copy_from_slice(scratch);
+        }
+        return Ok(());
+    }
+
+    // The items are now in `scratch`, so the two buffers trade roles.
+    let output = match output {
+        Output::InPlace => Output::InScratch,
+        Output::InScratch => Output::InPlace,
+    };
+    for bin in bins(&bin_ends) {
+        if !bin.is_empty() {
+            radix_sort(&mut scratch[bin.clone()], &mut items[bin], output, key, throttle)?;
+        }
+    }
+    Ok(())
+}
+
+/// One pass of a counting sort: copies `items` into bins of `out` by the top bits of their keys'
+/// range. Returns the end of each bin, or `None`, without copying, if all keys are equal.
+fn distribute<T: Copy>(
+    items: &[T],
+    out: &mut [T],
+    key: impl Fn(&T) -> u64 + Copy,
+) -> Option<Vec<usize>> {
+    let mut least = u64::MAX;
+    let mut greatest = 0;
+    for item in items {
+        least = least.min(key(item));
+        greatest = greatest.max(key(item));
+    }
+    if greatest <= least {
+        return None;
+    }
+    // There is about one bin for each item. But once the items outgrow the cache, writing to more
+    // than 2¹¹ bins would miss it every time.
+    let max_bin_bits = if items.len() < 1 << 14 { 13 } else { 11 };
+    let bin_bits = (items.len().ilog2() + 1).min(max_bin_bits);
+    let range_bits = (greatest - least).ilog2() + 1;
+    let shift = range_bits.saturating_sub(bin_bits);
+    let bin_of = |item: &T| ((key(item) - least) >> shift) as usize;
+
+    // Each cell holds first its bin's count, then its start, and in the end its end.
+    let mut cells = vec![0; ((greatest - least) >> shift) as usize + 1];
+    for item in items {
+        cells[bin_of(item)] += 1;
+    }
+    let mut start = 0;
+    for cell in &mut cells {
+        let count = *cell;
+        *cell = start;
+        start += count;
+    }
+    for item in items {
+        let next = &mut cells[bin_of(item)];
+        out[*next] = *item;
+        prefetch(out.as_ptr().wrapping_add(*next + 8));
+        *next += 1;
+    }
+    Some(cells)
+}
+
+/// The range of each bin, given their ends.
+fn bins(ends: &[usize]) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    ends.iter().map(move |&end| {
+        let bin = start..end;
+        start = end;
+        bin
+    })
+}
+
+fn insertion_sort<T: Copy>(items: &mut [T], key: impl Fn(&T) -> u64) {
+    for from in 1..items.len() {
+        let item = items[from];
+        let mut to = from;
+        while to > 0 && key(&items[to - 1]) > key(&item) {
+            items[to] = items[to - 1];
+            to -= 1;
+        }
+        items[to] = item;
+    }
 }
 
 #[cfg(test)]

@@ -1,35 +1,53 @@
-//! The word table: from a word to its number, with short words kept in the slots themselves.
+//! A string interner: a hash table that gives each distinct word a number.
 //!
-//! A lookup is three masked loads, a hash and one comparison, and touches one cache line. Words
+//! The table uses open addressing with linear probing. A word of up to 19 bytes is stored in its
+//! slot, so a lookup is three masked loads, a hash and one comparison, and follows no pointer. Words
 //! are looked up a group at a time, so that their cache misses overlap.
 
 use crate::Batch;
-use crate::hash::{Hasher, fold};
-use lexloom_core::memory::{self, claim, prefetch, zeroed};
+use crate::hash::{GOLDEN_RATIO, Hasher, folded_multiply};
+use lexloom_core::memory::{self, prefault, prefetch, zeroed};
 use lexloom_core::threads::{share_out, threads};
 use std::borrow::Borrow;
+use std::fmt;
 
-/// Where a word starts and ends in a buffer.
-pub type Span = (u32, u32);
+pub use crate::batch::Span;
 
-/// What a buffer should have after its last word, so that no word needs a slower load.
+/// The bytes that a buffer should have from the start of its last word on. A word that is nearer to
+/// the end is still found, but more slowly.
 pub const PADDING: usize = 24;
 /// The number of a word that is not in the table.
 pub const ABSENT: u32 = u32::MAX;
 
-/// The longest word that a slot holds.
-const INLINE: usize = 19;
+/// The length of the longest word that is stored in its slot.
+const MAX_INLINE_LEN: usize = 19;
+/// The number of words that are looked up together. Each has a bit in a `u64`.
 const GROUP: usize = 64;
-/// The last part of the key of a longer word.
-const LONG: u64 = 0xFF << 24;
 
-/// Bytes 0 to 18 of a word, its length plus one, and in the top 32 bits its number. A longer word
-/// has its hash and the length 255. An empty slot is zero.
+/// A word and its number, as three little-endian integers.
+///
+/// | bytes | a short word | a longer word |
+/// |---|---|---|
+/// | 0 to 18 | the word, padded with zeros | its hash, padded with zeros |
+/// | 19 | its length plus one | 255 |
+/// | 20 to 23 | its number | its number |
+///
+/// An empty slot is all zeros. A word's *key* is its slot without the number.
 type Slot = [u64; 3];
 
-static MASKS: [Slot; INLINE + 1] = {
-    let (mut masks, mut len) = ([[0; 3]; INLINE + 1], 1);
-    while len <= INLINE {
+const EMPTY: Slot = [0; 3];
+/// The position of byte 19 in the last integer of a slot.
+const LEN_SHIFT: u32 = 24;
+/// The last integer in the key of a long word.
+const LONG: u64 = 0xFF << LEN_SHIFT;
+/// A bit of that integer which is set in the key of no short word.
+const LONG_BIT: u64 = 0x80 << LEN_SHIFT;
+
+/// For each length, the mask that keeps that many bytes of a slot.
+static MASKS: [Slot; MAX_INLINE_LEN + 1] = {
+    let mut masks = [EMPTY; MAX_INLINE_LEN + 1];
+    let mut len = 1;
+    while len <= MAX_INLINE_LEN {
         masks[len] = masks[len - 1];
         masks[len][(len - 1) / 8] |= 0xFF << (8 * ((len - 1) % 8));
         len += 1;
@@ -37,48 +55,103 @@ static MASKS: [Slot; INLINE + 1] = {
     masks
 };
 
-/// Words that are looked up together: each one's key and first slot.
-type Group = [(Slot, usize); GROUP];
-
-/// Numbers words from 0, as they first appear.
-pub struct WordTable {
-    slots: Vec<Slot>,
-    words: Batch,
-    hasher: Hasher,
-    is_dense: bool,
+#[inline(always)]
+fn number_in(slot: &Slot) -> u32 {
+    (slot[2] >> 32) as u32
 }
 
-impl Default for WordTable {
-    fn default() -> Self {
-        let (words, hasher) = Default::default();
-        Self { slots: vec![[0; 3]; 16], words, hasher, is_dense: false }
-    }
+#[inline(always)]
+fn is_empty(slot: &Slot) -> bool {
+    slot[2] == 0
 }
 
+/// This is zero exactly if `slot` has this key.
 #[inline(always)]
 fn difference(slot: &Slot, key: &Slot) -> u64 {
     (slot[0] ^ key[0]) | (slot[1] ^ key[1]) | u64::from((slot[2] ^ key[2]) as u32)
 }
 
-/// The places of the bits that are set, rising.
+/// A word that is ready to be looked up.
+#[derive(Clone, Copy)]
+struct Query {
+    key: Slot,
+    /// The index of the slot where the search starts.
+    home: usize,
+}
+
+type Group = [Query; GROUP];
+
+const EMPTY_GROUP: Group = [Query { key: EMPTY, home: 0 }; GROUP];
+
+/// The positions of the bits that are set in `mask`, from the lowest.
 #[inline(always)]
-pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let at = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        if mask == 0 {
+            return None;
+        }
+        let position = mask.trailing_zeros() as usize;
         mask &= mask - 1;
-        Some(at)
+        Some(position)
     })
 }
 
-/// Up to eight bytes of `word` from `at` on, the first lowest.
+#[doc(hidden)]
+pub use set_bits as ones; // TEMPORARY
+
+/// Up to eight bytes of `word` from `offset` on, as a little-endian integer. It reads nothing
+/// outside the word.
 #[inline(never)]
-fn unpadded_part(word: &[u8], at: usize) -> u64 {
-    word.iter().skip(at).take(8).rfold(0, |part, &byte| part << 8 | u64::from(byte))
+fn load_unpadded(word: &[u8], offset: usize) -> u64 {
+    word.iter().skip(offset).take(8).rfold(0, |part, &byte| part << 8 | u64::from(byte))
 }
 
 #[inline(always)]
-fn word(buffer: &[u8], (start, end): Span) -> &[u8] {
+fn word_at(buffer: &[u8], (start, end): Span) -> &[u8] {
     &buffer[start as usize..end as usize]
+}
+
+/// Numbers words from 0, in the order in which they first appear.
+///
+/// ```
+/// use lexloom_tables::word_table::{ABSENT, WordTable};
+///
+/// let text = b"to be to go";
+/// let mut table = WordTable::default();
+/// let mut numbers = Vec::new();
+/// table.number(text, &[(0, 2), (3, 5), (6, 8)], &mut numbers);
+/// table.look_up(text, &[(9, 11)], &mut numbers);
+/// assert_eq!(numbers, [0, 1, 0, ABSENT]);
+/// assert_eq!(table.words().get(1), b"be");
+/// ```
+pub struct WordTable {
+    /// Their number is a power of two.
+    slots: Vec<Slot>,
+    /// All words, by number.
+    words: Batch,
+    hasher: Hasher,
+    /// Whether the table has no more slots than it needs, even while it is small.
+    is_dense: bool,
+}
+
+impl Default for WordTable {
+    fn default() -> Self {
+        let slots = vec![EMPTY; 16];
+        Self { slots, words: Batch::default(), hasher: Hasher::default(), is_dense: false }
+    }
+}
+
+// A derived `clone` would abort if memory ran out.
+impl Clone for WordTable {
+    fn clone(&self) -> Self {
+        Self { slots: memory::to_vec(&self.slots), words: self.words.clone(), ..*self }
+    }
+}
+
+impl fmt::Debug for WordTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WordTable").field("len", &self.words.len()).finish_non_exhaustive()
+    }
 }
 
 impl WordTable {
@@ -90,7 +163,8 @@ impl WordTable {
         table
     }
 
-    /// A table with just room for `len` words, which is sooner made and slower to ask.
+    /// An empty table with just enough room for `len` words. It is quicker to fill than the default
+    /// one, because it touches less memory, but its lookups have more collisions.
     pub fn dense(len: usize) -> Self {
         let mut table = Self { is_dense: true, ..Self::default() };
         table.reserve(len);
@@ -102,109 +176,34 @@ impl WordTable {
         &self.words
     }
 
-    /// The same, without the table.
+    /// Drops the table, and returns its words by number.
     pub fn into_words(self) -> Batch {
         self.words
-    }
-
-    #[inline(always)]
-    fn key(&self, buffer: &[u8], (start, end): Span) -> Slot {
-        let len = (end - start) as usize;
-        match (MASKS.get(len), buffer.get(start as usize..start as usize + PADDING)) {
-            (Some(mask), Some(bytes)) => {
-                let part = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]) & mask[at];
-                [part(0), part(1), part(2) | (len as u64 + 1) << 24]
-            }
-            (None, _) => [self.long_hash(word(buffer, (start, end))), 0, LONG],
-            _ => {
-                let [a, b, c] = [0, 8, 16].map(|at| unpadded_part(word(buffer, (start, end)), at));
-                [a, b, c | (len as u64 + 1) << 24]
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn long_hash(&self, word: &[u8]) -> u64 {
-        self.hasher.hash(word)
-    }
-
-    /// Slots lie in the order of their hashes, so growing reads and writes memory in order.
-    #[inline(always)]
-    fn home(&self, key: &Slot) -> usize {
-        let [first, second] = self.hasher.seed;
-        let hash = (fold(key[0] ^ first, key[1] ^ second) ^ u64::from(key[2] as u32))
-            .wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        (hash >> (self.slots.len().leading_zeros() + 65 - usize::BITS)) as usize
-    }
-
-    /// Works out the keys of up to a [`GROUP`] of words, and starts to fetch their slots.
-    #[inline(always)]
-    fn prepare(&self, buffer: &[u8], spans: &[Span], group: &mut Group) {
-        for (&span, cell) in spans.iter().zip(group) {
-            let key = self.key(buffer, span);
-            *cell = (key, self.home(&key));
-            let slot = self.slots.as_ptr().wrapping_add(cell.1);
-            prefetch(slot);
-            prefetch(slot.cast::<u8>().wrapping_add(size_of::<Slot>() - 1));
-        }
-    }
-
-    /// Writes a number for each word of the group, without a branch that depends on the word.
-    /// Gives a bit for each whose number is not yet right.
-    #[inline(always)]
-    fn glance(&self, group: &Group, numbers: &mut [u32]) -> u64 {
-        let slots = &self.slots[..];
-        let unsettled =
-            numbers.iter_mut().zip(group).rfold(0, |unsettled, (number, (key, home))| {
-                let slot = &slots[*home];
-                *number = (slot[2] >> 32) as u32;
-                2 * unsettled + u64::from(difference(slot, key) | (key[2] & 1 << 31) != 0)
-            });
-        ones(unsettled).for_each(|at| prefetch(slots.as_ptr().wrapping_add(group[at].1 + 2)));
-        unsettled
-    }
-
-    /// The word's number, or else the empty slot where it belongs.
-    #[inline(always)]
-    fn find(&self, buffer: &[u8], span: Span, (key, mut at): (Slot, usize)) -> Result<u32, usize> {
-        loop {
-            let slot = &self.slots[at];
-            let number = (slot[2] >> 32) as u32;
-            if difference(slot, &key) == 0
-                && ((span.1 - span.0) as usize <= INLINE
-                    || self.words.get(number as usize) == word(buffer, span))
-            {
-                return Ok(number);
-            }
-            if slot[2] == 0 {
-                return Err(at);
-            }
-            at = (at + 1) & (self.slots.len() - 1);
-        }
     }
 
     /// The number of one word.
     pub fn get(&self, word: &[u8]) -> Option<u32> {
         let span = (0, u32::try_from(word.len()).ok()?);
-        let key = self.key(word, span);
-        self.find(word, span, (key, self.home(&key))).ok()
+        self.find(word, span, self.query(word, span)).ok()
     }
 
-    /// Appends the number of each word, or [`ABSENT`].
+    /// Appends to `numbers` the number of the word at each of `spans` in `buffer`, or [`ABSENT`].
     pub fn look_up(&self, buffer: &[u8], spans: &[Span], numbers: &mut Vec<u32>) {
-        in_groups(&mut &*self, buffer, spans, numbers, |table, span, key| {
-            table.find(buffer, span, key).unwrap_or(ABSENT)
+        look_up_pipelined(&mut &*self, buffer, spans, numbers, |table, span, query| {
+            table.find(buffer, span, query).unwrap_or(ABSENT)
         });
     }
 
-    /// Appends the number of each word, giving new words the next ones.
+    /// Does as [`Self::look_up`], but adds each new word to the table under the next free number.
     pub fn number(&mut self, buffer: &[u8], spans: &[Span], numbers: &mut Vec<u32>) {
+        // Growing moves the slots, so it can happen only between two runs of the pipeline.
         for spans in spans.chunks(16 * GROUP) {
             self.reserve(spans.len());
-            in_groups(self, buffer, spans, numbers, |table, span, (key, home)| {
-                table.find(buffer, span, (key, home)).unwrap_or_else(|empty| {
+            look_up_pipelined(self, buffer, spans, numbers, |table, span, query| {
+                table.find(buffer, span, query).unwrap_or_else(|empty_slot| {
                     let number = table.words.len() as u32;
-                    table.slots[empty] = [key[0], key[1], key[2] | u64::from(number) << 32];
+                    let [a, b, c] = query.key;
+                    table.slots[empty_slot] = [a, b, c | u64::from(number) << 32];
                     table.words.push_span(buffer, span);
                     number
                 })
@@ -212,103 +211,214 @@ impl WordTable {
         }
     }
 
-    /// The same for whole batches, whose size no [`Span`] could hold.
+    /// Does as [`Self::number`] for a whole batch, which may be too large for a [`Span`].
     pub fn number_all(&mut self, words: &Batch) -> Vec<u32> {
         let mut numbers = memory::with_capacity(words.len());
-        words.in_pieces(0..words.len(), |buffer, spans| self.number(buffer, spans, &mut numbers));
+        words.for_each_chunk(0..words.len(), |buffer, spans| {
+            self.number(buffer, spans, &mut numbers);
+        });
         numbers
     }
 
-    /// The same as [`Self::look_up`] for whole batches, on all threads.
+    /// Does as [`Self::look_up`] for a whole batch, on all threads.
     pub fn look_up_all(&self, words: &Batch) -> Vec<u32> {
-        const JOB: usize = 1 << 13;
+        const WORDS_PER_JOB: usize = 1 << 13;
         let mut numbers = zeroed(words.len());
-        let mut threads = vec![(); threads().min(words.len().div_ceil(JOB))];
-        share_out(
-            numbers.chunks_mut(JOB).zip((0..).step_by(JOB)),
-            &mut threads,
-            |(), (numbers, first)| {
-                let found = &mut Vec::with_capacity(numbers.len());
-                words.in_pieces(first..first + numbers.len(), |buffer, spans| {
-                    self.look_up(buffer, spans, found)
-                });
-                numbers.copy_from_slice(found);
-            },
-        );
+        let jobs = numbers.chunks_mut(WORDS_PER_JOB).zip((0..).step_by(WORDS_PER_JOB));
+        // The threads need no state of their own.
+        let mut states = vec![(); threads().min(words.len().div_ceil(WORDS_PER_JOB))];
+        share_out(jobs, &mut states, |(), (out, first)| {
+            let mut found = Vec::with_capacity(out.len());
+            words.for_each_chunk(first..first + out.len(), |buffer, spans| {
+                self.look_up(buffer, spans, &mut found);
+            });
+            out.copy_from_slice(&found);
+        });
         numbers
     }
 
-    /// Makes room for `more` words. A small table is kept emptier, since collisions cost more than
-    /// cache misses there.
-    pub fn reserve(&mut self, more: usize) {
-        let len = self.words.len() + more;
+    /// Makes room for `additional` more words.
+    pub fn reserve(&mut self, additional: usize) {
+        let len = self.words.len() + additional;
         assert!(len < ABSENT as usize, "more than four billion distinct words");
-        let roomy = if self.is_dense { 0 } else { (4 * len).min(1 << 18) };
-        let needed = roomy.max(len + len / 2);
-        if needed > self.slots.len() {
-            let size = needed.next_power_of_two();
-            // Fresh memory is dear, so a small table skips every other size.
-            let size = size << u32::from(!self.is_dense && matches!(size.ilog2(), 13 | 15 | 17));
-            let mut old = std::mem::replace(&mut self.slots, zeroed(size));
-            let growth = size / old.len();
-            // The old slots go back to the system piece by piece, as the new ones are first touched.
-            while !old.is_empty() {
-                let piece = old.len().saturating_sub(1 << 17)..old.len();
-                claim(self.slots[piece.start * growth..piece.end * growth].as_flattened_mut());
-                for slot in old.drain(piece).filter(|slot| slot[2] != 0) {
-                    let mut at = self.home(&slot);
-                    while self.slots[at][2] != 0 {
-                        at = (at + 1) & (self.slots.len() - 1);
-                    }
-                    self.slots[at] = slot;
+        // A large table may be two thirds full. One that fits in the cache is kept a quarter full,
+        // because there a collision costs more than the memory does.
+        let mut needed = len + len / 2;
+        if !self.is_dense {
+            needed = needed.max((4 * len).min(1 << 18));
+        }
+        if needed <= self.slots.len() {
+            return;
+        }
+        let mut size = needed.next_power_of_two();
+        // Page faults on new memory are much of the cost of growing, so some sizes are skipped.
+        if !self.is_dense && matches!(size.ilog2(), 13 | 15 | 17) {
+            size *= 2;
+        }
+        self.grow_to(size);
+    }
+
+    /// Moves the words into `size` new slots. The old ones are freed piece by piece as the new ones
+    /// are first touched, so that the two are never in memory in full.
+    fn grow_to(&mut self, size: usize) {
+        const SLOTS_PER_PIECE: usize = 1 << 17;
+        let mut old = std::mem::replace(&mut self.slots, zeroed(size));
+        let factor = size / old.len();
+        while !old.is_empty() {
+            let piece = old.len().saturating_sub(SLOTS_PER_PIECE)..old.len();
+            prefault(self.slots[piece.start * factor..piece.end * factor].as_flattened_mut());
+            for slot in old.drain(piece).filter(|slot| !is_empty(slot)) {
+                let mut index = self.home(&slot);
+                while !is_empty(&self.slots[index]) {
+                    index = (index + 1) & (self.slots.len() - 1);
                 }
-                old.shrink_to_fit();
+                self.slots[index] = slot;
             }
+            old.shrink_to_fit();
+        }
+    }
+
+    #[inline(always)]
+    fn query(&self, buffer: &[u8], span: Span) -> Query {
+        let key = self.key(buffer, span);
+        Query { key, home: self.home(&key) }
+    }
+
+    #[inline(always)]
+    fn key(&self, buffer: &[u8], span: Span) -> Slot {
+        let (start, end) = span;
+        let len = (end - start) as usize;
+        let len_field = (len as u64 + 1) << LEN_SHIFT;
+        match (MASKS.get(len), buffer.get(start as usize..start as usize + PADDING)) {
+            (Some(mask), Some(bytes)) => {
+                let part =
+                    |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]) & mask[index];
+                [part(0), part(1), part(2) | len_field]
+            }
+            (Some(_), None) => {
+                let [a, b, c] =
+                    [0, 8, 16].map(|offset| load_unpadded(word_at(buffer, span), offset));
+                [a, b, c | len_field]
+            }
+            (None, _) => [self.hash_long_word(word_at(buffer, span)), 0, LONG],
+        }
+    }
+
+    /// Long words are rare, so this is kept out of the loops.
+    #[inline(never)]
+    fn hash_long_word(&self, word: &[u8]) -> u64 {
+        self.hasher.hash(word)
+    }
+
+    /// The slot where the search for `key` starts. It is taken from the top bits of the hash, so
+    /// slots lie in the order of their hashes, and growing reads and writes memory sequentially.
+    #[inline(always)]
+    fn home(&self, key: &Slot) -> usize {
+        let [first, second] = self.hasher.seed;
+        let mixed = folded_multiply(key[0] ^ first, key[1] ^ second) ^ u64::from(key[2] as u32);
+        // This is 64 minus the logarithm of the number of slots.
+        let shift = self.slots.len().leading_zeros() + 65 - usize::BITS;
+        (mixed.wrapping_mul(GOLDEN_RATIO) >> shift) as usize
+    }
+
+    /// The first stage of a lookup: fills `group` with the queries for up to [`GROUP`] words, and
+    /// prefetches their home slots.
+    #[inline(always)]
+    fn prepare(&self, buffer: &[u8], spans: &[Span], group: &mut Group) {
+        for (&span, query) in spans.iter().zip(group) {
+            *query = self.query(buffer, span);
+            // A slot may straddle two cache lines.
+            let slot = self.slots.as_ptr().wrapping_add(query.home);
+            prefetch(slot);
+            prefetch(slot.cast::<u8>().wrapping_add(size_of::<Slot>() - 1));
+        }
+    }
+
+    /// The second stage: writes the number in each word's home slot, without a branch that depends
+    /// on the word. Returns a mask of the words for which that number may be wrong, because the
+    /// slot has another key, or because the word is long and only its hash has been compared.
+    #[inline(always)]
+    fn probe_home_slots(&self, group: &Group, numbers: &mut [u32]) -> u64 {
+        let slots = &self.slots[..];
+        let mut unresolved = 0;
+        // Going backwards lets each word's bit be shifted in at the low end.
+        for (number, Query { key, home }) in numbers.iter_mut().zip(group).rev() {
+            let slot = &slots[*home];
+            *number = number_in(slot);
+            unresolved =
+                2 * unresolved + u64::from(difference(slot, key) | (key[2] & LONG_BIT) != 0);
+        }
+        for index in set_bits(unresolved) {
+            prefetch(slots.as_ptr().wrapping_add(group[index].home + 2));
+        }
+        unresolved
+    }
+
+    /// The full search: returns the word's number, or else the empty slot where it belongs.
+    #[inline(always)]
+    fn find(&self, buffer: &[u8], span: Span, query: Query) -> Result<u32, usize> {
+        let mut index = query.home;
+        loop {
+            let slot = &self.slots[index];
+            let number = number_in(slot);
+            if difference(slot, &query.key) == 0
+                && ((span.1 - span.0) as usize <= MAX_INLINE_LEN
+                    || self.words.get(number as usize) == word_at(buffer, span))
+            {
+                return Ok(number);
+            }
+            if is_empty(slot) {
+                return Err(index);
+            }
+            index = (index + 1) & (self.slots.len() - 1);
         }
     }
 }
 
-/// Appends a number for each word: the one in its first slot if that is right, or else the one
-/// that `settle` gives. A group is settled only after the next has been glanced at, and the one
-/// after that prepared, which gives each fetch time to arrive.
+/// Appends a number for each word: the one in its home slot if that is right, and otherwise the one
+/// that `resolve` returns. `table` is a shared or a mutable table, as `resolve` needs it.
+///
+/// This is a software pipeline of three stages. Each turn prepares one group, probes the one before
+/// it, and resolves the one before that, which gives every prefetch a turn to arrive.
 #[inline(always)]
-fn in_groups<T: Borrow<WordTable>>(
+fn look_up_pipelined<T: Borrow<WordTable>>(
     table: &mut T,
     buffer: &[u8],
     spans: &[Span],
     numbers: &mut Vec<u32>,
-    mut settle: impl FnMut(&mut T, Span, (Slot, usize)) -> u32,
+    mut resolve: impl FnMut(&mut T, Span, Query) -> u32,
 ) {
-    let first = numbers.len();
-    memory::resize(numbers, first + spans.len(), 0);
-    let numbers = &mut numbers[first..];
-    let mut settle =
-        |table: &mut T, group: &Group, unsettled, numbers: &mut [u32], first: usize| {
-            ones(unsettled)
-                .for_each(|at| numbers[first + at] = settle(table, spans[first + at], group[at]));
+    let old_len = numbers.len();
+    memory::resize(numbers, old_len + spans.len(), 0);
+    let numbers = &mut numbers[old_len..];
+    let mut resolve_group =
+        |table: &mut T, group: &Group, unresolved: u64, numbers: &mut [u32], first: usize| {
+            for index in set_bits(unresolved) {
+                numbers[first + index] = resolve(table, spans[first + index], group[index]);
+            }
         };
+
     if spans.len() <= GROUP {
-        // Clearing three groups would take longer than the lookups.
-        let group = &mut [([0; 3], 0); GROUP];
-        (*table).borrow().prepare(buffer, spans, group);
-        let unsettled = (*table).borrow().glance(group, numbers);
-        return settle(table, group, unsettled, numbers, 0);
+        // Initializing three groups would take longer than these few lookups.
+        let mut group = EMPTY_GROUP;
+        (*table).borrow().prepare(buffer, spans, &mut group);
+        let unresolved = (*table).borrow().probe_home_slots(&group, numbers);
+        resolve_group(table, &group, unresolved, numbers, 0);
+        return;
     }
-    let (mut groups, mut unsettled) = ([[([0; 3], 0); GROUP]; 3], 0);
-    let range =
-        |group: usize| (group * GROUP).min(spans.len())..(group * GROUP + GROUP).min(spans.len());
-    (*table).borrow().prepare(buffer, &spans[range(0)], &mut groups[0]);
-    for group in 0..=spans.len().div_ceil(GROUP) {
-        (*table).borrow().prepare(buffer, &spans[range(group + 1)], &mut groups[(group + 1) % 3]);
-        let next = (*table).borrow().glance(&groups[group % 3], &mut numbers[range(group)]);
-        settle(
-            table,
-            &groups[(group + 2) % 3],
-            unsettled,
-            numbers,
-            group.saturating_sub(1) * GROUP,
-        );
-        unsettled = next;
+
+    // The words of group `n` are in `groups[n % 3]`. A group after the last has no words.
+    let mut groups = [EMPTY_GROUP; 3];
+    let words_of = |n: usize| (n * GROUP).min(spans.len())..((n + 1) * GROUP).min(spans.len());
+    (*table).borrow().prepare(buffer, &spans[words_of(0)], &mut groups[0]);
+    let mut previous_unresolved = 0;
+    for n in 0..=spans.len().div_ceil(GROUP) {
+        (*table).borrow().prepare(buffer, &spans[words_of(n + 1)], &mut groups[(n + 1) % 3]);
+        let unresolved =
+            (*table).borrow().probe_home_slots(&groups[n % 3], &mut numbers[words_of(n)]);
+        let previous = &groups[(n + 2) % 3];
+        resolve_group(table, previous, previous_unresolved, numbers, n.saturating_sub(1) * GROUP);
+        previous_unresolved = unresolved;
     }
 }
 
@@ -318,7 +428,9 @@ fn words_of_every_length_are_told_apart() {
     let mut known = std::collections::HashMap::new();
     for n in 0..200_000usize {
         let mut word = vec![0; n % 41];
-        word.get_mut(n / 41 % 43).into_iter().for_each(|byte| *byte = (n / 1763) as u8);
+        if let Some(byte) = word.get_mut(n / 41 % 43) {
+            *byte = (n / 1763) as u8;
+        }
         words.push([&word]);
         let next = known.len() as u32;
         expected.push(*known.entry(word).or_insert(next));

@@ -1,27 +1,46 @@
-//! Keys within an edit distance.
+//! The keys within an edit distance of a query.
 //!
-//! The keys are walked in order as a trie, with one row of the distance table for each character.
-//! Once a prefix has used up every edit, the only keys left under it are the prefix followed by the
-//! rest of the query, and the hash index finds those without walking any further.
+//! The keys are visited in order, as a depth-first walk of a trie would visit them, and each
+//! character adds a row to a table of distances. Once a prefix has used up every edit, a key with
+//! that prefix can match only if the rest of it is exactly some suffix of the query. Those few
+//! candidates are looked up in the hash index, and all other keys with the prefix are skipped.
 
-use crate::Lexicon;
-use crate::storage::GROUP;
+use super::edit_distance::DistanceTable;
+use crate::lexicon::Lexicon;
+use crate::storage::{GROUP, TreeCursor};
 use lexloom_core::cancel::Throttle;
-use lexloom_core::memory;
-use lexloom_core::{Error, ErrorKind, Result};
+use lexloom_core::{Error, ErrorKind, Result, memory};
 use lexloom_tables::Batch;
-use lexloom_tables::hash::{equal, shared_len};
+use lexloom_tables::hash::{common_prefix_len, equal};
 
-/// The most keys under a prefix that are compared one by one.
-const FEW: usize = 3;
+/// If a prefix has at most this many keys, comparing them with the candidates is quicker than
+/// looking the candidates up.
+const MAX_KEYS_TO_COMPARE: usize = 3;
 
-/// How a fuzzy search counts.
-#[derive(Clone, Copy, Debug)]
+/// How [`Lexicon::fuzzy`] counts edits. A plain number converts into one without transpositions.
+///
+/// ```
+/// use lexloom_lexicon::{Fuzzy, Lexicon};
+///
+/// let animals = Lexicon::from_iter([("cat", 3)]);
+/// assert!(animals.fuzzy("cta", 1)?.is_empty());
+/// let with_swaps = Fuzzy { distance: 1, transpositions: true };
+/// assert_eq!(animals.fuzzy("cta", with_swaps)?, [(b"cat".to_vec(), 3, 1)]);
+/// # Ok::<(), lexloom_lexicon::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fuzzy {
     /// The most insertions, deletions and replacements of a character.
     pub distance: usize,
-    /// Whether swapping two neighbours counts as one edit, if neither is edited again.
+    /// Whether swapping two adjacent characters counts as one edit, provided that neither is edited
+    /// again. This is the optimal string alignment distance.
     pub transpositions: bool,
+}
+
+impl Fuzzy {
+    /// The greatest distance for a query that has more characters than this. It bounds the memory
+    /// that each character of a key takes during a search.
+    pub const MAX_DISTANCE: usize = 1000;
 }
 
 impl From<usize> for Fuzzy {
@@ -30,195 +49,166 @@ impl From<usize> for Fuzzy {
     }
 }
 
-/// A key, its value, and its distance.
-type Near = (Vec<u8>, i64, usize);
-
-/// The distances between prefixes of a key and of the query, near the diagonal only.
-struct Rows<'a> {
-    query: &'a [u32],
-    fuzzy: Fuzzy,
-    /// The cells that a row keeps.
-    width: usize,
-    cells: Vec<usize>,
-    /// The characters of the key's prefix, each with the offset where it ends.
-    key: Vec<(u32, usize)>,
-}
-
-impl<'a> Rows<'a> {
-    fn new(query: &'a [u32], fuzzy: Fuzzy) -> Self {
-        let width = (2 * fuzzy.distance).min(query.len()) + 1;
-        Self { query, fuzzy, width, cells: (0..width).collect(), key: Vec::new() }
-    }
-
-    fn first_column(&self, row: usize) -> usize {
-        row.saturating_sub(self.fuzzy.distance).min(self.query.len() + 1 - self.width)
-    }
-
-    /// The distance between `row` characters of the key and `column` of the query, or too much.
-    #[inline]
-    fn get(&self, row: usize, column: usize) -> usize {
-        let place = column.wrapping_sub(self.first_column(row));
-        if place < self.width {
-            self.cells[row * self.width + place]
-        } else {
-            self.fuzzy.distance + 1
-        }
-    }
-
-    /// Keeps the characters that end within the first `len` bytes.
-    fn back_to(&mut self, len: usize) {
-        while self.key.pop_if(|(_, end)| *end > len).is_some() {}
-    }
-
-    /// The bytes of the key's prefix.
-    fn len(&self) -> usize {
-        self.key.last().map_or(0, |last| last.1)
-    }
-
-    fn columns(&self, row: usize) -> std::ops::Range<usize> {
-        self.first_column(row)..self.first_column(row) + self.width
-    }
-
-    /// Appends a character, and gives the least distance of its row.
-    fn push(&mut self, c: u32, width: usize) -> usize {
-        let before = self.key.last().filter(|_| self.fuzzy.transpositions).map(|last| last.0);
-        self.key.push((c, self.len() + width));
-        let (row, too_far) = (self.key.len(), self.fuzzy.distance + 1);
-        let (first, shift) =
-            (self.first_column(row), self.first_column(row) - self.first_column(row - 1));
-        self.cells.resize(self.cells.len().max((row + 1) * self.width), 0);
-        let (above, cells) = self.cells[(row - 1) * self.width..].split_at_mut(self.width);
-        let (mut left, mut least) = (too_far, usize::MAX);
-        let mut diagonal = if shift == 0 { too_far } else { above[0] };
-        for (place, cell) in cells[..self.width].iter_mut().enumerate() {
-            let up = above.get(place + shift).copied().unwrap_or(too_far);
-            let differs = self.query.get((first + place).wrapping_sub(1)) != Some(&c);
-            left = (left.min(up) + 1).min(diagonal + usize::from(differs));
-            (*cell, diagonal, least) = (left, up, least.min(left));
-        }
-        before.map_or(least, |before| self.allow_swaps(before, c))
-    }
-
-    /// Lowers the last row where its two characters, swapped, are two of the query's.
-    fn allow_swaps(&mut self, before: u32, c: u32) -> usize {
-        let (row, mut left, mut least) = (self.key.len(), usize::MAX - 1, usize::MAX);
-        for (place, column) in (row * self.width..).zip(self.columns(row)) {
-            left = self.cells[place].min(left + 1);
-            if column > 1 && self.query[column - 2..column] == [c, before] {
-                left = left.min(self.get(row - 2, column - 2) + 1);
-            }
-            (self.cells[place], least) = (left, least.min(left));
-        }
-        least
-    }
-
-    fn last(&self) -> &[usize] {
-        &self.cells[self.key.len() * self.width..][..self.width]
-    }
-}
-
-/// Looks up keys that would be at exactly the greatest distance.
-fn look_up(
-    candidates: &mut Batch,
-    lexicon: &Lexicon,
-    distance: usize,
-    found: &mut Vec<Near>,
-) -> Result<()> {
-    lexicon.get_each(
-        candidates.len(),
-        |at| candidates.get(at),
-        |at, value| memory::push(found, (candidates.get(at).into(), value, distance)),
-    )?;
-    candidates.clear();
-    Ok(())
-}
+/// A key, its value, and its distance from the query.
+pub type FuzzyMatch = (Vec<u8>, i64, usize);
 
 impl Lexicon {
-    /// Each key within a distance of `query`, with its value and its distance: the nearest first,
-    /// then in order. Pass a number, or a [`Fuzzy`].
-    pub fn fuzzy(&self, query: impl AsRef<[u8]>, fuzzy: impl Into<Fuzzy>) -> Result<Vec<Near>> {
+    /// Each key within a distance of `query`, the nearest first, and in order among those that are
+    /// equally near. `fuzzy` is a number of edits, or a [`Fuzzy`].
+    pub fn fuzzy(
+        &self,
+        query: impl AsRef<[u8]>,
+        fuzzy: impl Into<Fuzzy>,
+    ) -> Result<Vec<FuzzyMatch>> {
         memory::catch_out_of_memory(|| self.find_near(query.as_ref(), fuzzy.into()))?
     }
 
-    fn find_near(&self, query: &[u8], fuzzy: Fuzzy) -> Result<Vec<Near>> {
-        let (chars, widths): (Vec<u32>, Vec<usize>) = self.chars(query).unzip();
-        let mut starts = vec![0];
-        widths.into_iter().for_each(|width| starts.push(starts[starts.len() - 1] + width));
-        let limit = fuzzy.distance.min(chars.len().max(self.storage()?.longest));
+    fn find_near(&self, query: &[u8], fuzzy: Fuzzy) -> Result<Vec<FuzzyMatch>> {
+        let mut chars = Vec::new();
+        let mut char_offsets = vec![0];
+        let mut offset = 0;
+        for (c, width) in self.chars(query) {
+            offset += width;
+            chars.push(c);
+            char_offsets.push(offset);
+        }
+        // No distance exceeds the length of the longer of the two strings.
+        let limit = fuzzy.distance.min(chars.len().max(self.store()?.key_len_bound));
         if limit.min(chars.len()) > Fuzzy::MAX_DISTANCE {
-            let message = format!(
-                "for a query this long, the distance may be {} at most",
-                Fuzzy::MAX_DISTANCE
-            );
+            let most = Fuzzy::MAX_DISTANCE;
+            let message = format!("for a query this long, the distance may be {most} at most");
             return Err(Error::new(ErrorKind::Invalid, message));
         }
-        let mut rows = Rows::new(&chars, Fuzzy { distance: limit, ..fuzzy });
-        let (mut found, mut candidates) = (Vec::new(), Batch::default());
-        let (mut walk, mut last) = (self.walk(b"")?, &b""[..]);
-        let mut throttle = Throttle::default();
-
-        'keys: while let Some((key, value)) = walk.entry() {
-            rows.back_to(shared_len(std::mem::replace(&mut last, key), key));
-            while rows.len() < key.len() {
-                throttle.step()?;
-                let (c, width) = self.first_char(&key[rows.len()..]);
-                if rows.push(c, width) < limit {
-                    continue;
-                }
-                let (row, prefix) = (rows.key.len(), &key[..rows.len()]);
-                // A few keys are sooner compared than looked up.
-                let end = walk.leaf.end_of_prefix(walk.slot, prefix.len());
-                let few =
-                    (end < walk.leaf.len() && end - walk.slot <= FEW).then_some(walk.slot..end);
-                let mut consider = |swapped: &[u8], rest: &[u8]| match few.clone() {
-                    None => candidates.push([prefix, swapped, rest]),
-                    Some(slots) => {
-                        for (key, value) in walk.leaf.entries(slots) {
-                            let is_it = key.len() == prefix.len() + swapped.len() + rest.len()
-                                && equal(&key[key.len() - rest.len()..], rest)
-                                && key[prefix.len()..].starts_with(swapped);
-                            memory::extend(&mut found, is_it.then(|| (key.to_vec(), value, limit)));
-                        }
-                    }
-                };
-                for (column, _) in
-                    rows.columns(row).zip(rows.last()).filter(|cell| *cell.1 == limit)
-                {
-                    consider(b"", &query[starts[column]..]);
-                }
-                // The last edit may also be a swap that this character begins.
-                for column in rows.columns(row - 1).take_while(|_| fuzzy.transpositions) {
-                    if chars.get(column + 1) == Some(&c) && rows.get(row - 1, column) < limit {
-                        consider(
-                            &query[starts[column]..starts[column + 1]],
-                            &query[starts[column + 2]..],
-                        );
-                    }
-                }
-                if candidates.len() >= 2 * GROUP {
-                    look_up(&mut candidates, self, limit, &mut found)?;
-                }
-                match end < walk.leaf.len() {
-                    true => walk.slot = end,
-                    false => walk.skip_prefix(prefix.len())?,
-                }
-                continue 'keys;
-            }
-            let distance = rows.get(rows.key.len(), chars.len());
-            memory::extend(
-                &mut found,
-                (distance <= limit).then(|| (key.to_vec(), value, distance)),
-            );
-            walk.advance()?;
-        }
-        look_up(&mut candidates, self, limit, &mut found)?;
-        found.sort_unstable_by(|a, b| (a.2, &a.0).cmp(&(b.2, &b.0)));
-        found.dedup();
-        Ok(found)
+        let search = Search {
+            lexicon: self,
+            query,
+            chars: &chars,
+            char_offsets: &char_offsets,
+            limit,
+            allows_transpositions: fuzzy.transpositions,
+            table: DistanceTable::new(&chars, limit, fuzzy.transpositions),
+            candidates: Batch::default(),
+            found: Vec::new(),
+        };
+        search.run()
     }
 }
 
-impl Fuzzy {
-    /// The greatest distance for a query that is longer than this. It bounds each row's memory.
-    pub const MAX_DISTANCE: usize = 1000;
+struct Search<'a> {
+    lexicon: &'a Lexicon,
+    query: &'a [u8],
+    chars: &'a [u32],
+    /// The offset of each of the query's characters, and then the query's length.
+    char_offsets: &'a [usize],
+    limit: usize,
+    allows_transpositions: bool,
+    table: DistanceTable<'a>,
+    /// Strings at a distance of exactly `limit`, which wait to be looked up together.
+    candidates: Batch,
+    found: Vec<FuzzyMatch>,
+}
+
+impl Search<'_> {
+    fn run(mut self) -> Result<Vec<FuzzyMatch>> {
+        let mut cursor = TreeCursor::seek(self.lexicon.store()?, b"")?;
+        let mut previous_key: &[u8] = b"";
+        let mut throttle = Throttle::default();
+
+        'keys: while let Some((key, value)) = cursor.entry() {
+            // The rows for what this key shares with the previous one are still valid.
+            self.table.truncate(common_prefix_len(previous_key, key));
+            previous_key = key;
+            while self.table.prefix_len() < key.len() {
+                throttle.step()?;
+                let (c, width) = self.lexicon.first_char(&key[self.table.prefix_len()..]);
+                if self.table.push(c, width) >= self.limit {
+                    self.finish_prefix(&mut cursor, &key[..self.table.prefix_len()], c)?;
+                    continue 'keys;
+                }
+            }
+            let distance = self.table.get(self.table.last_row(), self.chars.len());
+            if distance <= self.limit {
+                memory::push(&mut self.found, (key.to_vec(), value, distance));
+            }
+            cursor.advance()?;
+        }
+
+        self.look_up_candidates()?;
+        self.found.sort_unstable_by(|(a, _, a_distance), (b, _, b_distance)| {
+            (a_distance, a).cmp(&(b_distance, b))
+        });
+        // A transposition can lead to the same candidate as another edit.
+        self.found.dedup();
+        Ok(self.found)
+    }
+
+    /// Finds the matches among the keys with `prefix`, which has used up every edit, and moves the
+    /// cursor past those keys. `last_char` is the last character of the prefix.
+    #[inline(always)]
+    fn finish_prefix(
+        &mut self,
+        cursor: &mut TreeCursor,
+        prefix: &[u8],
+        last_char: u32,
+    ) -> Result<()> {
+        let Self { query, chars, char_offsets, limit, table, candidates, found, .. } = self;
+        let limit = *limit;
+        let end = cursor.leaf.end_of_prefix(cursor.slot, prefix.len());
+        let ends_in_leaf = end < cursor.leaf.len();
+        let has_few_keys = ends_in_leaf && end - cursor.slot <= MAX_KEYS_TO_COMPARE;
+
+        // A candidate is the prefix, then perhaps the second character of a swap, and then a suffix
+        // of the query.
+        let mut add_candidate = |swapped: &[u8], suffix: &[u8]| {
+            if !has_few_keys {
+                candidates.push([prefix, swapped, suffix]);
+                return;
+            }
+            for (key, value) in cursor.leaf.entries(cursor.slot..end) {
+                if key.len() == prefix.len() + swapped.len() + suffix.len()
+                    && equal(&key[key.len() - suffix.len()..], suffix)
+                    && key[prefix.len()..].starts_with(swapped)
+                {
+                    memory::push(found, (key.to_vec(), value, limit));
+                }
+            }
+        };
+
+        let row = table.last_row();
+        for (column, &distance) in table.columns(row).zip(table.last_band()) {
+            if distance == limit {
+                add_candidate(b"", &query[char_offsets[column]..]);
+            }
+        }
+        // The last edit may also be a swap whose first half is `last_char`.
+        if self.allows_transpositions {
+            for column in table.columns(row - 1) {
+                if chars.get(column + 1) == Some(&last_char) && table.get(row - 1, column) < limit {
+                    let swapped = &query[char_offsets[column]..char_offsets[column + 1]];
+                    add_candidate(swapped, &query[char_offsets[column + 2]..]);
+                }
+            }
+        }
+        if self.candidates.len() >= 2 * GROUP {
+            self.look_up_candidates()?;
+        }
+
+        if ends_in_leaf {
+            cursor.slot = end;
+            Ok(())
+        } else {
+            cursor.skip_prefix(prefix.len())
+        }
+    }
+
+    fn look_up_candidates(&mut self) -> Result<()> {
+        let Self { lexicon, limit, candidates, found, .. } = self;
+        lexicon.get_each(
+            candidates.len(),
+            |index| candidates.get(index),
+            |index, value| memory::push(found, (candidates.get(index).into(), value, *limit)),
+        )?;
+        candidates.clear();
+        Ok(())
+    }
 }

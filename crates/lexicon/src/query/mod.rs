@@ -1,24 +1,25 @@
-//! Everything that reads a lexicon by more than an exact key.
+//! The queries that go beyond exact keys and ranges. None of them changes the entries.
 
+mod cursor;
+mod edit_distance;
 mod find;
 mod fuzzy;
-mod key_trie;
 mod matcher;
-mod ordered;
 mod picture;
-mod prefix_filter;
+mod prefix;
+mod regex;
 
-pub use find::Found;
-pub use fuzzy::Fuzzy;
-pub(crate) use key_trie::Inside;
-pub use matcher::{Ends, Matcher, Verdict};
-pub use ordered::{Cursor, Entries};
-pub(crate) use prefix_filter::Prefixes;
+pub use cursor::{CursorState, PrefixCursor};
+pub use find::{FindOptions, find_keys};
+pub use fuzzy::{Fuzzy, FuzzyMatch};
+pub use matcher::{Matcher, TokenMatch};
+pub use picture::draw_trie;
 
-use crate::{KeyType, Lexicon};
+use crate::key::KeyType;
+use crate::lexicon::Lexicon;
 
 impl Lexicon {
-    /// The first character of `bytes`, and its length, as this lexicon's keys count characters.
+    /// The first character of `bytes`, and its length. If the keys are bytes, that is one byte.
     #[inline]
     fn first_char(&self, bytes: &[u8]) -> (u32, usize) {
         match self.key_type() {
@@ -27,9 +28,13 @@ impl Lexicon {
         }
     }
 
+    /// Each character of `bytes`, with its length.
     fn chars(&self, mut bytes: &[u8]) -> impl Iterator<Item = (u32, usize)> {
         std::iter::from_fn(move || {
-            let (c, width) = (!bytes.is_empty()).then(|| self.first_char(bytes))?;
+            if bytes.is_empty() {
+                return None;
+            }
+            let (c, width) = self.first_char(bytes);
             bytes = &bytes[width..];
             Some((c, width))
         })

@@ -1,133 +1,167 @@
-//! An inner node of the tree.
+//! An inner node of the B+ tree.
+//!
+//! A search compares integers before it compares strings. It skips the prefix that all separators
+//! share, compares the next 7 bytes (the [`head`]), then the 32 after those (the head's
+//! extension), and reads whole separators only if that still leaves a tie.
 
-use super::blocks::Block;
-use super::container::{Fields, put_bytes, put_numbers};
-use lexloom_tables::hash::{head, shared_len};
+use super::blocks::BlockId;
+use super::codec::{Block, FieldReader, put_bytes, put_numbers};
+use lexloom_tables::hash::{HEAD_LEN, common_prefix_len, head};
 use std::cmp::Ordering;
+use std::mem;
 
-const MOST_CHILDREN: usize = 256;
+const MAX_CHILDREN: usize = 256;
 
-/// Child `i` holds the keys from separator `i - 1` up to separator `i`.
+/// Child `i` holds the keys that are at least separator `i - 1` and below separator `i`.
 #[derive(Clone, Default)]
 pub struct Branch {
     separators: Vec<Box<[u8]>>,
-    children: Vec<u32>,
-    /// The length of what all separators start with, and the [`head`] of the rest of each.
-    shared: usize,
+    /// Leaves if this branch is on the lowest level, and otherwise branches.
+    children: Vec<BlockId>,
+    /// The length of the prefix that all separators share.
+    prefix_len: usize,
+    /// The head of each separator, taken after that prefix.
     heads: Vec<u64>,
-    /// Paths and addresses often share a head. These tell them apart without a visit to each.
-    necks: Vec<Neck>,
+    /// Paths and URLs often have equal heads. These break such ties without a cache miss for each
+    /// separator.
+    extensions: Vec<Extension>,
 }
 
-/// The 32 bytes after a head, padded with zeros, as numbers that are ordered as they are.
-type Neck = [u128; 2];
+/// The 32 bytes after a head, padded with zeros, as big-endian numbers.
+type Extension = [u128; 2];
 
 #[inline]
-fn neck(rest: &[u8]) -> Neck {
-    let (rest, mut padded) = (rest.get(7..).unwrap_or_default(), [0; 32]);
-    let bytes = rest.first_chunk().unwrap_or_else(|| {
-        padded[..rest.len()].copy_from_slice(rest);
+fn extension(suffix: &[u8]) -> Extension {
+    let after_head = suffix.get(HEAD_LEN..).unwrap_or_default();
+    let mut padded = [0; 32];
+    let bytes = after_head.first_chunk().unwrap_or_else(|| {
+        padded[..after_head.len()].copy_from_slice(after_head);
         &padded
     });
     [0, 1].map(|half| u128::from_be_bytes(bytes.as_chunks().0[half]))
 }
 
+/// The half that a full branch has given up, which its parent must adopt.
+pub struct Split {
+    pub separator: Box<[u8]>,
+    pub upper: Branch,
+}
+
 impl Branch {
-    pub fn new(separators: Vec<Box<[u8]>>, children: Vec<u32>) -> Self {
-        let shared = separators
+    pub fn new(separators: Vec<Box<[u8]>>, children: Vec<BlockId>) -> Self {
+        let prefix_len = separators
             .iter()
-            .map(|separator| shared_len(&separators[0], separator))
+            .map(|separator| common_prefix_len(&separators[0], separator))
             .min()
             .unwrap_or(0);
-        let heads = separators.iter().map(|separator| head(&separator[shared..])).collect();
-        let necks = separators.iter().map(|separator| neck(&separator[shared..])).collect();
-        Self { separators, children, shared, heads, necks }
+        let suffixes = separators.iter().map(|separator| &separator[prefix_len..]);
+        let heads = suffixes.clone().map(head).collect();
+        let extensions = suffixes.map(extension).collect();
+        Self { separators, children, prefix_len, heads, extensions }
     }
 
     #[inline]
-    pub fn children(&self) -> &[u32] {
+    pub fn children(&self) -> &[BlockId] {
         &self.children
     }
 
     /// The index of the child that `key` belongs in.
     #[inline]
     pub fn child_for(&self, key: &[u8]) -> usize {
-        if self.shared > 0 {
-            match key[..self.shared.min(key.len())].cmp(&self.separators[0][..self.shared]) {
+        if self.prefix_len > 0 {
+            let prefix = &self.separators[0][..self.prefix_len];
+            match key[..self.prefix_len.min(key.len())].cmp(prefix) {
                 Ordering::Less => return 0,
                 Ordering::Greater => return self.heads.len(),
                 Ordering::Equal => {}
             }
         }
-        let wanted = head(&key[self.shared..]);
-        let after = self.heads.partition_point(|&head| head <= wanted);
-        if after == 0 || self.heads[after - 1] < wanted {
-            return after;
+        let suffix = &key[self.prefix_len..];
+        let key_head = head(suffix);
+        let end = self.heads.partition_point(|&head| head <= key_head);
+        if end == 0 || self.heads[end - 1] < key_head {
+            return end;
         }
-        let first = self.heads[..after].partition_point(|&head| head < wanted);
-        let (necks, [high, low]) = (&self.necks[first..after], neck(&key[self.shared..]));
-        // This is `own <= [high, low]`, written so that the search has no branch to mispredict.
-        let after =
-            necks.partition_point(|own| (own[0] < high) | ((own[0] == high) & (own[1] <= low)));
-        if after == 0 || necks[after - 1] != [high, low] {
-            return first + after;
+
+        // The separators in `start..end` have the same head as the key.
+        let start = self.heads[..end].partition_point(|&head| head < key_head);
+        let extensions = &self.extensions[start..end];
+        let [high, low] = extension(suffix);
+        // This is `other <= [high, low]`, written so that the search has no branch to mispredict.
+        let not_above = extensions
+            .partition_point(|other| (other[0] < high) | ((other[0] == high) & (other[1] <= low)));
+        if not_above == 0 || extensions[not_above - 1] != [high, low] {
+            return start + not_above;
         }
-        let tied = first + necks[..after].partition_point(|&own| own < [high, low]);
-        tied + self.separators[tied..first + after].partition_point(|separator| **separator <= *key)
+
+        let below = extensions[..not_above].partition_point(|&other| other < [high, low]);
+        let tied = &self.separators[start + below..start + not_above];
+        start + below + tied.partition_point(|separator| **separator <= *key)
     }
 
-    /// Adds a child after the one at `index`. If that is one too many, gives up the upper half,
-    /// with the separator before it.
+    /// Adds a child after the one at `index`, and splits the branch if it then has too many.
     pub fn insert_after(
         &mut self,
         index: usize,
         separator: Box<[u8]>,
-        child: u32,
-    ) -> Option<(Box<[u8]>, Self)> {
-        let keeps_heads = self
+        child: BlockId,
+    ) -> Option<Split> {
+        let keeps_prefix = self
             .separators
             .first()
-            .is_some_and(|first| shared_len(first, &separator) >= self.shared);
-        if keeps_heads {
-            self.heads.insert(index, head(&separator[self.shared..]));
-            self.necks.insert(index, neck(&separator[self.shared..]));
+            .is_some_and(|first| common_prefix_len(first, &separator) >= self.prefix_len);
+        if keeps_prefix {
+            self.heads.insert(index, head(&separator[self.prefix_len..]));
+            self.extensions.insert(index, extension(&separator[self.prefix_len..]));
         }
         self.separators.insert(index, separator);
         self.children.insert(index + 1, child);
-        let upper = (self.children.len() > MOST_CHILDREN).then(|| {
-            let upper = Self::new(
-                self.separators.split_off(MOST_CHILDREN / 2),
-                self.children.split_off(MOST_CHILDREN / 2),
-            );
-            (self.separators.pop().expect("half are left"), upper)
-        });
-        if upper.is_some() || !keeps_heads {
-            *self =
-                Self::new(std::mem::take(&mut self.separators), std::mem::take(&mut self.children));
+
+        if self.children.len() > MAX_CHILDREN {
+            return Some(self.split());
         }
-        upper
+        if !keeps_prefix {
+            self.recompute_heads();
+        }
+        None
     }
 
-    /// Removes a child, and says whether any is left.
-    pub fn remove(&mut self, index: usize) -> bool {
+    fn split(&mut self) -> Split {
+        let half = MAX_CHILDREN / 2;
+        let upper = Self::new(self.separators.split_off(half), self.children.split_off(half));
+        let separator = self.separators.pop().expect("half of the separators are left");
+        self.recompute_heads();
+        Split { separator, upper }
+    }
+
+    fn recompute_heads(&mut self) {
+        *self = Self::new(mem::take(&mut self.separators), mem::take(&mut self.children));
+    }
+
+    /// Removes the child at `index`, and one of the separators next to it.
+    pub fn remove(&mut self, index: usize) {
         self.children.remove(index);
         if !self.separators.is_empty() {
-            self.separators.remove(index.saturating_sub(1));
-            self.heads.remove(index.saturating_sub(1));
-            self.necks.remove(index.saturating_sub(1));
+            let separator = index.saturating_sub(1);
+            self.separators.remove(separator);
+            self.heads.remove(separator);
+            self.extensions.remove(separator);
         }
-        self.shared = if self.separators.is_empty() { 0 } else { self.shared };
-        !self.children.is_empty()
+        if self.separators.is_empty() {
+            self.prefix_len = 0;
+        }
     }
 }
 
 impl Block for Branch {
     fn write(&self, out: &mut Vec<u8>) {
         put_numbers(&self.children, out);
-        self.separators.iter().for_each(|separator| put_bytes(separator, out));
+        for separator in &self.separators {
+            put_bytes(separator, out);
+        }
     }
 
-    fn read(fields: &mut Fields) -> Option<Self> {
+    fn read(fields: &mut FieldReader) -> Option<Self> {
         let children = fields.numbers()?;
         let separators =
             (1..children.len()).map(|_| fields.bytes().map(Box::from)).collect::<Option<_>>()?;
@@ -142,8 +176,9 @@ fn keys_that_differ_late_find_their_child() {
         (0..50).flat_map(|len| [0, 1, b'/', 255].map(|end| key(len, end))).collect();
     keys.sort();
     let separators: Vec<Box<[u8]>> = keys.iter().step_by(3).map(|key| key[..].into()).collect();
-    let branch = Branch::new(separators.clone(), vec![0; separators.len() + 1]);
+    let branch = Branch::new(separators.clone(), vec![BlockId(0); separators.len() + 1]);
     for key in keys {
-        assert_eq!(branch.child_for(&key), separators.partition_point(|own| **own <= *key));
+        let expected = separators.partition_point(|separator| **separator <= *key);
+        assert_eq!(branch.child_for(&key), expected);
     }
 }

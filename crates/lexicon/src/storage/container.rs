@@ -1,308 +1,293 @@
-//! The file format, which docs/lexicon.md describes.
+//! The outer layer of a saved lexicon: a header, numbered blocks, and a table that locates them.
+//!
+//! This module checks lengths and checksums, and does not know what a block holds.
+//! docs/lexicon.md describes the format.
 
-use super::blocks::{Block, Blocks};
-use super::index::Index;
-use super::medium::Medium;
-use super::{MAX_HEIGHT, Storage};
-use crate::KeyType;
-use lexloom_core::cancel::Throttle;
+use super::codec::FieldReader;
+use crate::key::KeyType;
 use lexloom_core::memory::check_headroom;
 use lexloom_core::{Error, ErrorKind, Result};
 use lexloom_tables::hash::Hasher;
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
-use std::sync::Arc;
+use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const MAGIC: &[u8; 8] = b"\x89LEXLOOM";
 const VERSION: u32 = 1;
-const HEADER: usize = 44;
-/// The bytes for each block in the table: its offset, length and sum.
-const ROW: usize = 16;
-/// The bytes that are read between two checks of memory. One change reads less than this.
+const HEADER_LEN: usize = 44;
+/// The length of a [`TableRow`] in the file.
+const ROW_LEN: usize = 16;
+/// The bytes that are read between two checks of free memory. One change reads less than this.
 const READ_PER_CHECK: usize = 16 << 20;
 
-/// Little-endian fields, read in order.
-pub struct Fields<'a>(pub(super) &'a [u8]);
+/// Whether `bytes` start as a saved lexicon does.
+pub fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC)
+}
 
-impl<'a> Fields<'a> {
-    pub fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.0.split_off(..N)?.try_into().ok()
-    }
+/// The bytes of a saved lexicon, which any thread may read at any offset.
+pub trait ReadAt: Send + Sync {
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
 
-    pub fn u32(&mut self) -> Option<u32> {
-        self.array().map(u32::from_le_bytes)
-    }
-
-    fn u64(&mut self) -> Option<u64> {
-        self.array().map(u64::from_le_bytes)
-    }
-
-    pub fn bytes(&mut self) -> Option<&'a [u8]> {
-        let len = self.u32()?;
-        self.0.split_off(..len as usize)
-    }
-
-    pub fn numbers(&mut self) -> Option<Vec<u32>> {
-        Some(self.bytes()?.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+    /// Makes it possible to rename another file over the one that is being read.
+    fn allow_replacing(&self) -> io::Result<()> {
+        Ok(())
     }
 }
 
-pub fn put_bytes(bytes: &[u8], out: &mut Vec<u8>) {
-    out.extend_from_slice(&(bytes.len() as u32).to_le_bytes());
-    out.extend_from_slice(bytes);
+impl ReadAt for Vec<u8> {
+    fn read_exact_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let rest = usize::try_from(offset).ok().and_then(|offset| self.get(offset..));
+        rest.unwrap_or_default().read_exact(buffer)
+    }
 }
 
-pub fn put_numbers(numbers: &[u32], out: &mut Vec<u8>) {
-    put_bytes(&numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>(), out);
+/// The fields of the header that follow the version.
+#[derive(Default)]
+struct Header {
+    /// 0 if there are no keys, 1 for text and 2 for bytes.
+    key_type: u32,
+    keys: u64,
+    blocks: u64,
+    checksum: u32,
 }
 
-/// A fuzzer could never get past a sum.
-fn is_sum(stored: u32, computed: u32) -> bool {
+impl Header {
+    fn read(fields: &mut FieldReader) -> Option<Self> {
+        let key_type = fields.u32()?;
+        let keys = fields.u64()?;
+        let blocks = fields.u64()?;
+        let _nonce = fields.u64()?;
+        Some(Self { key_type, keys, blocks, checksum: fields.u32()? })
+    }
+}
+
+/// Where a block lies in the file, and its checksum.
+struct TableRow {
+    offset: u64,
+    len: u32,
+    checksum: u32,
+}
+
+impl TableRow {
+    fn read(fields: &mut FieldReader) -> Option<Self> {
+        Some(Self { offset: fields.u64()?, len: fields.u32()?, checksum: fields.u32()? })
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.extend(self.offset.to_le_bytes());
+        out.extend(self.len.to_le_bytes());
+        out.extend(self.checksum.to_le_bytes());
+    }
+
+    fn end(&self) -> Option<u64> {
+        self.offset.checked_add(self.len.into())
+    }
+}
+
+/// Compares two checksums. A fuzzing build accepts any, since a fuzzer could never guess one.
+fn checksums_match(stored: u32, computed: u32) -> bool {
     stored == computed || cfg!(fuzzing)
 }
 
-/// A block's sum starts from the header's and its own number, so that it is right only in its own
-/// place of its own file.
-fn block_sum(header_sum: u32, number: u64, bytes: &[u8]) -> u32 {
-    let mut sum = crc32fast::Hasher::new_with_initial(header_sum ^ number as u32);
-    sum.update(bytes);
-    sum.finalize()
+/// A block's checksum is seeded with the header's checksum and the block's number, so a block is
+/// valid only at its own position in its own file.
+fn block_checksum(header_checksum: u32, number: u64, bytes: &[u8]) -> u32 {
+    let mut crc = crc32fast::Hasher::new_with_initial(header_checksum ^ number as u32);
+    crc.update(bytes);
+    crc.finalize()
 }
 
 /// A saved lexicon whose header has been checked.
-pub struct Source {
-    medium: Medium,
+pub struct Container {
+    input: Box<dyn ReadAt>,
+    /// What errors call the file.
     name: String,
-    pub key_type: Option<KeyType>,
-    pub len: usize,
-    blocks: u64,
-    /// Where the table of blocks starts. It ends the file.
-    table: u64,
-    sum: u32,
-    /// The bytes of blocks that were read since the memory that is left was last checked.
-    unchecked: AtomicUsize,
+    header: Header,
+    /// Where the table of blocks starts. It runs to the end of the file.
+    table_offset: u64,
+    read_since_memory_check: AtomicUsize,
 }
 
-impl Source {
-    pub fn open(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let attempt = || {
-            let file = File::open(path)?;
-            Self::new(file.metadata()?.len(), Medium::of_file(file), name.clone())
-        };
-        attempt().map_err(|error| error.in_file(&name))
-    }
-
-    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        Self::new(bytes.len() as u64, Medium::Memory(bytes), "<bytes>".into())
-    }
-
-    /// Whether a file that starts with `bytes` is meant to be a lexicon.
-    pub fn is_lexicon(bytes: &[u8]) -> bool {
-        bytes.starts_with(MAGIC)
-    }
-
-    fn new(size: u64, medium: Medium, name: String) -> Result<Self> {
-        let mut source = Self {
-            medium,
+impl Container {
+    /// Reads and checks the header of `input`, which has `size` bytes.
+    pub fn new(input: Box<dyn ReadAt>, size: u64, name: String) -> Result<Self> {
+        let mut container = Self {
+            input,
             name,
-            key_type: None,
-            len: 0,
-            blocks: 0,
-            table: 0,
-            sum: 0,
-            unchecked: 0.into(),
+            header: Header::default(),
+            table_offset: 0,
+            read_since_memory_check: AtomicUsize::new(0),
         };
-        let header = source.read(0, size.min(HEADER as u64) as usize)?;
-        let Some(mut fields) = header.strip_prefix(MAGIC).map(Fields) else {
-            return Err(source.error("this is not a lexicon file"));
+        container.header = container.read_header(size)?;
+
+        let blocks = container.header.blocks;
+        let table_len = blocks.checked_mul(ROW_LEN as u64).filter(|&len| 0 < len && len <= size);
+        container.table_offset = size - table_len.ok_or_else(|| container.truncated())?;
+        // If the file has lost or gained bytes, its last block does not end where the table starts.
+        if container.read_row(blocks - 1)?.end() != Some(container.table_offset) {
+            return Err(container.truncated());
+        }
+        Ok(container)
+    }
+
+    fn read_header(&self, size: u64) -> Result<Header> {
+        let bytes = self.read(0, size.min(HEADER_LEN as u64) as usize)?;
+        let Some(after_magic) = bytes.strip_prefix(MAGIC) else {
+            return Err(self.invalid("this is not a lexicon file"));
         };
-        if let Some(version) = fields.u32().filter(|&version| version != VERSION) {
-            let why = format!(
+        let mut fields = FieldReader::new(after_magic);
+        let version = fields.u32().ok_or_else(|| self.truncated())?;
+        if version != VERSION {
+            return Err(self.invalid(&format!(
                 "this lexicon file has version {version}, and this Lexloom reads version {VERSION}"
-            );
-            return Err(source.error(&why));
+            )));
         }
-        let mut read =
-            || Some((fields.u32()?, fields.u64()?, fields.u64()?, fields.u64()?, fields.u32()?));
-        let Some((key_type, len, blocks, _, sum)) = read() else { return Err(source.cut_short()) };
-        if !is_sum(sum, crc32fast::hash(&header[..HEADER - 4])) || key_type > 2 || len > size {
-            return Err(source.error("the lexicon file is damaged in its header"));
+        let header = Header::read(&mut fields).ok_or_else(|| self.truncated())?;
+        let computed = crc32fast::hash(&bytes[..HEADER_LEN - size_of::<u32>()]);
+        if !checksums_match(header.checksum, computed) || header.key_type > 2 || header.keys > size
+        {
+            return Err(self.invalid("the lexicon file is damaged in its header"));
         }
-        let table = blocks.checked_mul(ROW as u64).and_then(|table| size.checked_sub(table));
-        source.table = table.filter(|_| blocks > 0).ok_or_else(|| source.cut_short())?;
-        (source.len, source.blocks, source.sum) = (len as usize, blocks, sum);
-        source.key_type = [None, Some(KeyType::Text), Some(KeyType::Bytes)][key_type as usize];
-        // The last block ends where the table starts, unless the file has another length.
-        let (offset, len, _) = source.row(blocks - 1)?;
-        if offset.checked_add(len.into()) != Some(source.table) {
-            return Err(source.cut_short());
-        }
-        Ok(source)
+        Ok(header)
     }
 
-    /// Prepares for a save, which may be to this very file.
+    pub fn key_count(&self) -> usize {
+        self.header.keys as usize
+    }
+
+    pub fn block_count(&self) -> u64 {
+        self.header.blocks
+    }
+
+    pub fn key_type(&self) -> Option<KeyType> {
+        match self.header.key_type {
+            1 => Some(KeyType::Text),
+            2 => Some(KeyType::Bytes),
+            _ => None,
+        }
+    }
+
+    /// Prepares for a save, which may replace the file that is being read.
     pub fn allow_replacing(&self) -> Result<()> {
-        self.medium.allow_replacing().map_err(|error| Error::from(error).in_file(&self.name))
+        self.input.allow_replacing().map_err(|error| Error::from(error).in_file(&self.name))
     }
 
-    fn error(&self, why: &str) -> Error {
-        Error::new(ErrorKind::Invalid, why).in_file(&self.name)
-    }
-
-    fn cut_short(&self) -> Error {
-        self.error("the lexicon file is truncated, or damaged at its end")
-    }
-
-    fn read(&self, offset: u64, len: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; len];
-        match self.medium.read_exact_at(&mut bytes, offset) {
-            Ok(()) => Ok(bytes),
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(self.cut_short()),
-            Err(error) => Err(Error::from(error).in_file(&self.name)),
+    /// Reads a block, verifies its checksum, and decodes it with `decode`.
+    pub fn read_block<T>(
+        &self,
+        number: u64,
+        decode: impl FnOnce(&mut FieldReader) -> Option<T>,
+    ) -> Result<T> {
+        let damaged = || self.invalid(&format!("the lexicon file is damaged in block {number}"));
+        let row = self.read_row(number)?;
+        if row.end().is_none_or(|end| end > self.table_offset) {
+            return Err(damaged());
         }
+        let bytes = self.read(row.offset, row.len as usize)?;
+        self.read_since_memory_check.fetch_add(bytes.len(), Relaxed);
+        if !checksums_match(row.checksum, block_checksum(self.header.checksum, number, &bytes)) {
+            return Err(damaged());
+        }
+        decode(&mut FieldReader::new(&bytes)).ok_or_else(damaged)
     }
 
-    fn row(&self, number: u64) -> Result<(u64, u32, u32)> {
-        let row = self.read(self.table + number * ROW as u64, ROW)?;
-        let mut fields = Fields(&row);
-        (|| Some((fields.u64()?, fields.u32()?, fields.u32()?)))().ok_or_else(|| self.cut_short())
-    }
-
-    /// Fails if memory may not last for the blocks that a query goes on to read.
+    /// Fails if there may not be enough memory for the blocks that a query is about to load.
     pub fn check_memory_before_query(&self) -> Result<()> {
-        self.check_memory_after(READ_PER_CHECK)
+        self.check_memory_every(READ_PER_CHECK)
     }
 
-    /// The same with a wide margin, so that no check fails in the middle of a change.
+    /// Does the same, but checks earlier, so that no check is due in the middle of a change.
     pub fn check_memory_before_change(&self) -> Result<()> {
-        self.check_memory_after(READ_PER_CHECK / 16)
+        self.check_memory_every(READ_PER_CHECK / 16)
     }
 
-    fn check_memory_after(&self, bytes: usize) -> Result<()> {
-        if self.unchecked.load(Relaxed) > bytes {
+    fn check_memory_every(&self, bytes: usize) -> Result<()> {
+        if self.read_since_memory_check.load(Relaxed) > bytes {
             check_headroom(READ_PER_CHECK)?;
-            self.unchecked.store(0, Relaxed);
+            self.read_since_memory_check.store(0, Relaxed);
         }
         Ok(())
     }
 
-    /// Reads a block, checks its sum, and has `parse` make something of it.
-    pub fn block<T>(&self, number: u64, parse: impl FnOnce(&mut Fields) -> Option<T>) -> Result<T> {
-        let damaged = || self.error(&format!("the lexicon file is damaged in block {number}"));
-        let (offset, len, sum) = self.row(number)?;
-        if offset.saturating_add(len.into()) > self.table {
-            return Err(damaged());
+    fn read_row(&self, number: u64) -> Result<TableRow> {
+        let bytes = self.read(self.table_offset + number * ROW_LEN as u64, ROW_LEN)?;
+        TableRow::read(&mut FieldReader::new(&bytes)).ok_or_else(|| self.truncated())
+    }
+
+    fn read(&self, offset: u64, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; len];
+        match self.input.read_exact_at(&mut bytes, offset) {
+            Ok(()) => Ok(bytes),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(self.truncated()),
+            Err(error) => Err(Error::from(error).in_file(&self.name)),
         }
-        let bytes = self.read(offset, len as usize)?;
-        self.unchecked.fetch_add(bytes.len(), Relaxed);
-        is_sum(sum, block_sum(self.sum, number, &bytes))
-            .then(|| parse(&mut Fields(&bytes)))
-            .flatten()
-            .ok_or_else(damaged)
+    }
+
+    fn invalid(&self, message: &str) -> Error {
+        Error::new(ErrorKind::Invalid, message).in_file(&self.name)
+    }
+
+    fn truncated(&self) -> Error {
+        self.invalid("the lexicon file is truncated, or damaged at its end")
     }
 }
 
-impl Storage {
-    /// Reads block 0, which says how the others fit together.
-    pub fn read(source: &Arc<Source>) -> Result<Self> {
-        source.block(0, |fields| {
-            let hasher = Hasher { seed: [fields.u64()?, fields.u64()?] };
-            let [longest, root, height, leaves, branches, segments] =
-                fields.numbers()?.try_into().ok()?;
-            let first = [1, 1 + u64::from(leaves), 1 + u64::from(leaves) + u64::from(branches)];
-            let directory = fields.numbers()?;
-            let is_sound = first[2] + u64::from(segments) == source.blocks
-                && height as usize <= MAX_HEIGHT
-                && directory.len().is_power_of_two();
-            is_sound.then_some(())?;
-            Some(Self {
-                hasher,
-                longest: longest as usize,
-                leaves: Blocks::in_file(source, first[0], leaves, fields.numbers()?)?,
-                branches: Blocks::in_file(source, first[1], branches, fields.numbers()?)?,
-                index: Index {
-                    directory,
-                    segments: Blocks::in_file(source, first[2], segments, Vec::new())?,
-                },
-                root,
-                height: height as usize,
-                unchecked: 0,
-            })
-        })
-    }
-
-    pub fn load_all(&mut self) -> Result<()> {
-        self.leaves.load_all()?;
-        self.branches.load_all()?;
-        self.index.segments.load_all()
-    }
-
-    pub fn write(&self, key_type: Option<KeyType>, len: usize, out: &mut dyn Write) -> Result<()> {
-        let Self { leaves, branches, index: Index { directory, segments }, .. } = self;
-        let counts = [leaves.len(), branches.len(), segments.len()];
-        let mut header = MAGIC.to_vec();
-        header.extend(
-            [VERSION, key_type.map_or(0, |key_type| key_type as u32 + 1)]
-                .map(u32::to_le_bytes)
-                .as_flattened(),
-        );
-        // The last number tells this file's blocks from those of any file that replaces it.
-        let numbers =
-            [len as u64, 1 + counts.map(u64::from).iter().sum::<u64>(), Hasher::default().seed[0]];
-        header.extend(numbers.map(u64::to_le_bytes).as_flattened());
-        let sum = crc32fast::hash(&header);
-        header.extend(sum.to_le_bytes());
-        out.write_all(&header)?;
-
-        let mut writer =
-            Writer { out, sum, offset: HEADER as u64, table: Vec::new(), bytes: Vec::new() };
-        writer.block(|bytes| {
-            bytes.extend(self.hasher.seed.map(u64::to_le_bytes).as_flattened());
-            put_numbers(
-                &[[self.longest as u32, self.root, self.height as u32], counts].concat(),
-                bytes,
-            );
-            [directory, &leaves.unused, &branches.unused]
-                .into_iter()
-                .for_each(|numbers| put_numbers(numbers, bytes));
-        })?;
-        writer.blocks(leaves)?;
-        writer.blocks(branches)?;
-        writer.blocks(segments)?;
-        Ok(writer.out.write_all(&writer.table)?)
-    }
-}
-
-struct Writer<'a> {
+/// Writes what [`Container`] reads.
+pub struct ContainerWriter<'a> {
     out: &'a mut dyn Write,
-    sum: u32,
+    header_checksum: u32,
+    /// Where the next block will start.
     offset: u64,
+    /// The encoded rows of the blocks that have been written.
     table: Vec<u8>,
-    bytes: Vec<u8>,
+    buffer: Vec<u8>,
 }
 
-impl Writer<'_> {
-    fn block(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
-        self.bytes.clear();
-        write(&mut self.bytes);
-        let len = u32::try_from(self.bytes.len())
-            .map_err(|_| Error::new(ErrorKind::Invalid, "the keys are too long to save"))?;
-        let sum = block_sum(self.sum, (self.table.len() / ROW) as u64, &self.bytes);
-        self.table.extend(
-            self.offset.to_le_bytes().iter().chain(&len.to_le_bytes()).chain(&sum.to_le_bytes()),
-        );
-        self.offset += u64::from(len);
-        Ok(self.out.write_all(&self.bytes)?)
+impl<'a> ContainerWriter<'a> {
+    /// Writes the header. Exactly `blocks` calls of [`Self::write_block`] must follow.
+    pub fn start(
+        out: &'a mut dyn Write,
+        key_type: Option<KeyType>,
+        keys: usize,
+        blocks: u64,
+    ) -> Result<Self> {
+        let key_type: u32 = match key_type {
+            None => 0,
+            Some(KeyType::Text) => 1,
+            Some(KeyType::Bytes) => 2,
+        };
+        // The nonce gives each file its own checksums, so a reader notices if its file has been
+        // overwritten with another lexicon.
+        let nonce = Hasher::default().seed[0];
+
+        let mut header = MAGIC.to_vec();
+        header.extend(VERSION.to_le_bytes());
+        header.extend(key_type.to_le_bytes());
+        header.extend((keys as u64).to_le_bytes());
+        header.extend(blocks.to_le_bytes());
+        header.extend(nonce.to_le_bytes());
+        let header_checksum = crc32fast::hash(&header);
+        header.extend(header_checksum.to_le_bytes());
+        out.write_all(&header)?;
+        let offset = HEADER_LEN as u64;
+        Ok(Self { out, header_checksum, offset, table: Vec::new(), buffer: Vec::new() })
     }
 
-    fn blocks(&mut self, blocks: &Blocks<impl Block>) -> Result<()> {
-        let mut throttle = Throttle::default();
-        (0..blocks.len()).try_for_each(|id| {
-            throttle.step()?;
-            blocks.get(id).and_then(|block| self.block(|bytes| block.write(bytes)))
-        })
+    /// Writes the next block, whose bytes `encode` appends to an empty buffer.
+    pub fn write_block(&mut self, encode: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        self.buffer.clear();
+        encode(&mut self.buffer);
+        let len = u32::try_from(self.buffer.len())
+            .map_err(|_| Error::new(ErrorKind::Invalid, "the keys are too long to save"))?;
+        let number = (self.table.len() / ROW_LEN) as u64;
+        let checksum = block_checksum(self.header_checksum, number, &self.buffer);
+        TableRow { offset: self.offset, len, checksum }.write(&mut self.table);
+        self.offset += u64::from(len);
+        Ok(self.out.write_all(&self.buffer)?)
+    }
+
+    /// Writes the table, which ends the file.
+    pub fn finish(self) -> Result<()> {
+        Ok(self.out.write_all(&self.table)?)
     }
 }

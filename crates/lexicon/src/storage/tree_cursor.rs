@@ -1,59 +1,82 @@
-//! A place among the entries, which moves in their order.
+//! A position in the B+ tree, which moves through the entries in order.
 
-use super::{Leaf, Path, Storage, inconsistent};
+use super::codec::inconsistent;
+use super::leaf::Leaf;
+use super::store::{Edge, Path, Store};
+use crate::key::Entry;
 use lexloom_core::Result;
 
-/// Stands at an entry, or after the last.
-pub struct Walk<'a> {
-    storage: &'a Storage,
+/// The least key that is greater than every key with this prefix. There is none if the prefix is
+/// empty, or has only bytes of 255.
+pub fn prefix_end(prefix: &[u8]) -> Option<Vec<u8>> {
+    let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
+    let mut bound = prefix[..=last].to_vec();
+    bound[last] += 1;
+    Some(bound)
+}
+
+/// Points at an entry, or past the last one.
+#[derive(Clone)]
+pub struct TreeCursor<'a> {
+    store: &'a Store,
+    /// Leaves have no links to their siblings, so the cursor finds those through its path.
     path: Path,
     pub leaf: &'a Leaf,
     pub slot: usize,
 }
 
-impl<'a> Walk<'a> {
-    /// At the first key that is not below `key`.
+#[derive(Clone, Copy)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
+impl<'a> TreeCursor<'a> {
+    /// A cursor at the first key that is not below `key`.
     #[inline]
-    pub fn at(storage: &'a Storage, key: &[u8]) -> Result<Self> {
-        let mut walk = Self::in_leaf_of(storage, key)?;
-        walk.settle()?;
-        Ok(walk)
+    pub fn seek(store: &'a Store, key: &[u8]) -> Result<Self> {
+        let mut cursor = Self::seek_in_leaf(store, key)?;
+        cursor.leave_finished_leaf()?;
+        Ok(cursor)
     }
 
+    /// Does as [`Self::seek`], but stays in the leaf that `key` belongs in, even at its end.
     #[inline]
-    fn in_leaf_of(storage: &'a Storage, key: &[u8]) -> Result<Self> {
-        let (path, id) = storage.descend(key)?;
-        let leaf = storage.leaves.get(id)?;
-        if storage.outgrows_caches() {
+    fn seek_in_leaf(store: &'a Store, key: &[u8]) -> Result<Self> {
+        let (path, id) = store.descend(key)?;
+        let leaf = store.leaves.get(id)?;
+        if store.outgrows_caches() {
             leaf.prefetch_slots();
         }
-        Ok(Self { storage, path, leaf, slot: leaf.lower_bound(key) })
+        Ok(Self { store, path, leaf, slot: leaf.lower_bound(key) })
     }
 
-    /// The entry of the last key that is not above `key`.
-    pub fn floor(storage: &'a Storage, key: &[u8]) -> Result<Option<(&'a [u8], i64)>> {
-        let mut walk = Self::in_leaf_of(storage, key)?;
-        if let Some(entry) = walk.entry().filter(|entry| entry.0 == key) {
-            return Ok(Some(entry));
+    /// The entry with the greatest key that is not above `key`.
+    pub fn floor(store: &'a Store, key: &[u8]) -> Result<Option<Entry<'a>>> {
+        let mut cursor = Self::seek_in_leaf(store, key)?;
+        if let Some((found, value)) = cursor.entry()
+            && found == key
+        {
+            return Ok(Some((found, value)));
         }
-        if walk.slot == 0 && walk.change_leaf(false)? {
-            walk.slot = walk.leaf.len();
+        if cursor.slot == 0 && cursor.move_to_sibling(Direction::Backward)? {
+            cursor.slot = cursor.leaf.len();
         }
-        Ok(walk.slot.checked_sub(1).map(|slot| walk.leaf.entry(slot)))
+        Ok(cursor.slot.checked_sub(1).map(|slot| cursor.leaf.entry(slot)))
     }
 
     #[inline]
-    pub fn entry(&self) -> Option<(&'a [u8], i64)> {
+    pub fn entry(&self) -> Option<Entry<'a>> {
         (self.slot < self.leaf.len()).then(|| self.leaf.entry(self.slot))
     }
 
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
         self.slot += 1;
-        self.settle()
+        self.leave_finished_leaf()
     }
 
-    /// Moves past the key here and all after it that share its first `len` bytes.
+    /// Moves past the current key, and past all later ones that share its first `len` bytes.
     #[inline]
     pub fn skip_prefix(&mut self, len: usize) -> Result<()> {
         let end = self.leaf.end_of_prefix(self.slot, len);
@@ -61,59 +84,63 @@ impl<'a> Walk<'a> {
             self.slot = end;
             return Ok(());
         }
-        let (leaf, prefix) = (self.leaf, &self.leaf.key(self.slot)[..len]);
-        let Some(bound) = Self::after_prefix(prefix) else {
-            self.slot = leaf.len();
+        // The prefix may go on for many leaves, so its end is sought from the root.
+        let Some(bound) = prefix_end(&self.leaf.key(self.slot)[..len]) else {
+            self.slot = self.leaf.len();
             return Ok(());
         };
-        *self = Self::at(self.storage, &bound)?;
-        if self.entry().is_some_and(|entry| *entry.0 < *bound) {
-            Err(inconsistent())
-        } else {
-            Ok(())
+        *self = Self::seek(self.store, &bound)?;
+        // A forged tree could send the cursor backwards, and its caller into an endless loop.
+        if self.entry().is_some_and(|(key, _)| *key < *bound) {
+            return Err(inconsistent());
         }
+        Ok(())
     }
 
-    /// The least key that is above all keys with this prefix, if there is one.
-    pub fn after_prefix(prefix: &[u8]) -> Option<Vec<u8>> {
-        let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
-        let mut bound = prefix[..=last].to_vec();
-        bound[last] += 1;
-        Some(bound)
-    }
-
-    /// Says that all of this leaf will be read.
+    /// Prefetches the whole current leaf.
     #[inline]
-    pub fn prefetch(&self) {
-        if self.storage.outgrows_caches() {
+    pub fn prefetch_leaf(&self) {
+        if self.store.outgrows_caches() {
             self.leaf.prefetch_slots();
             self.leaf.prefetch_entries();
         }
     }
 
-    /// From the end of a leaf, moves to the start of the next.
+    /// If the cursor is at the end of a leaf, moves it to the start of the next one.
     #[inline]
-    pub fn settle(&mut self) -> Result<()> {
-        if self.slot == self.leaf.len() && self.change_leaf(true)? {
+    pub fn leave_finished_leaf(&mut self) -> Result<()> {
+        if self.slot == self.leaf.len() && self.move_to_sibling(Direction::Forward)? {
             self.slot = 0;
         }
         Ok(())
     }
 
-    /// Moves to the next or the previous leaf, if there is one.
-    fn change_leaf(&mut self, forward: bool) -> Result<bool> {
-        let Storage { branches, leaves, height, .. } = self.storage;
+    /// Moves to the adjacent leaf, and returns false if there is none. The caller sets the slot.
+    fn move_to_sibling(&mut self, direction: Direction) -> Result<bool> {
+        let Store { branches, leaves, height, .. } = self.store;
+        // Climb to the lowest branch that has another child on that side. An index that wraps
+        // around is out of range, like one past the end.
         for level in (0..*height).rev() {
-            let (id, child) = &mut self.path[level];
-            let next = if forward { *child + 1 } else { child.wrapping_sub(1) };
-            let Some(mut id) = branches.get(*id)?.children().get(next as usize).copied() else {
+            let edge = &mut self.path[level];
+            let sibling = match direction {
+                Direction::Forward => edge.child + 1,
+                Direction::Backward => edge.child.wrapping_sub(1),
+            };
+            let Some(mut id) = branches.get(edge.branch)?.children().get(sibling as usize).copied()
+            else {
                 continue;
             };
-            *child = next;
-            for step in &mut self.path[level + 1..*height] {
+            edge.child = sibling;
+
+            // Descend along the near side of that child.
+            for edge in &mut self.path[level + 1..*height] {
                 let children = branches.get(id)?.children();
-                *step = (id, if forward { 0 } else { (children.len() as u32).wrapping_sub(1) });
-                id = *children.get(step.1 as usize).ok_or_else(inconsistent)?;
+                let child = match direction {
+                    Direction::Forward => 0,
+                    Direction::Backward => (children.len() as u32).wrapping_sub(1),
+                };
+                *edge = Edge { branch: id, child };
+                id = *children.get(child as usize).ok_or_else(inconsistent)?;
             }
             self.leaf = leaves.get(id)?;
             return Ok(true);

@@ -1,77 +1,103 @@
 //! Iterating over a lexicon from Python.
 
-use crate::convert::errors::raised;
+use crate::convert::errors::{raised, value_error};
 use crate::convert::ids::number;
 use crate::convert::keys::{self, Keys};
 use crate::convert::lists::tuple;
 use crate::lexicon::Lexicon;
-use crate::runtime::calls::allocating;
+use crate::lexicon::lock::SharedLexicon;
+use crate::runtime::memory::allocating;
+use lexloom::unstable::lexicon::key_changes;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 
-const MOST_AHEAD: usize = 1024;
+/// The buffer starts small, since many iterations stop early, and grows to the second size.
+const MIN_BUFFERED: usize = 4;
+const MAX_BUFFERED: usize = 1024;
 
-/// Reads some entries ahead, and holds no lock between calls.
+/// What a [`Listing`] yields for each entry.
+#[derive(Clone, Copy)]
+pub enum View {
+    Keys,
+    Values,
+    Items,
+}
+
+impl View {
+    pub fn named(name: &str) -> PyResult<Self> {
+        match name {
+            "keys" => Ok(Self::Keys),
+            "values" => Ok(Self::Values),
+            "items" => Ok(Self::Items),
+            _ => Err(value_error(format!("there is no view called {name:?}"))),
+        }
+    }
+}
+
+/// An iterator over a range of a lexicon. It copies a few entries at a time, so that it holds no
+/// lock between calls.
 #[pyclass(module = "lexloom")]
 pub struct Listing {
+    /// This is `None` once the iterator is exhausted.
     lexicon: Option<Py<Lexicon>>,
-    has_keys: bool,
-    has_values: bool,
-    /// The bounds of the keys not yet read.
+    view: View,
+    /// The lower bound of the buffered keys, and the exclusive upper bound of the whole range.
     low: Vec<u8>,
     high: Option<Vec<u8>>,
+    buffer: Buffer,
+    /// The lexicon's count of added and removed keys when the iteration began.
+    key_changes: u64,
+}
+
+#[derive(Default)]
+struct Buffer {
     keys: Keys,
     values: Vec<i64>,
+    /// The index of the next entry to yield.
     next: usize,
-    /// The lexicon's counts when the listing began, and when it last read.
-    key_changes: u64,
-    writes: u64,
+    /// The lexicon's count of all changes when the buffer was filled. If that has moved on, a
+    /// buffered value may be out of date.
+    changes: u64,
+}
+
+impl Buffer {
+    fn needs_refill(&self, shared: &SharedLexicon) -> bool {
+        self.next == self.values.len() || shared.changes() != self.changes
+    }
 }
 
 impl Listing {
-    pub fn new(
-        lexicon: &Bound<Lexicon>,
-        part: &str,
-        low: Vec<u8>,
-        high: Option<Vec<u8>>,
-    ) -> PyResult<Self> {
-        let key_changes = lexicon.get().shared.read(lexicon.py()).key_changes();
-        let (has_keys, has_values, lexicon) =
-            (part != "values", part != "keys", Some(lexicon.clone().unbind()));
-        let (keys, values) = Default::default();
-        Ok(Self {
-            lexicon,
-            has_keys,
-            has_values,
-            low,
-            high,
-            keys,
-            values,
-            next: 0,
-            key_changes,
-            writes: 0,
-        })
+    pub fn new(lexicon: &Bound<Lexicon>, view: View, low: Vec<u8>, high: Option<Vec<u8>>) -> Self {
+        let key_changes = key_changes(&lexicon.get().shared.read(lexicon.py()));
+        let lexicon = Some(lexicon.clone().unbind());
+        Self { lexicon, view, low, high, buffer: Buffer::default(), key_changes }
     }
 
-    fn read_ahead(&mut self, py: Python) -> PyResult<()> {
-        let Some(source) = self.lexicon.as_ref().map(Py::get) else { return Ok(()) };
+    /// Replaces the buffer with the entries after the last one that was yielded.
+    fn refill(&mut self, py: Python) -> PyResult<()> {
+        let Some(owner) = &self.lexicon else { return Ok(()) };
+        let shared = &owner.get().shared;
         py.check_signals()?;
-        let (lexicon, writes) = (source.shared.read(py), source.shared.changes());
-        if lexicon.key_changes() != self.key_changes {
+        let lexicon = shared.read(py);
+        if key_changes(&lexicon) != self.key_changes {
             return Err(PyRuntimeError::new_err("the lexicon's keys changed during iteration"));
         }
-        if let Some(last) = self.next.checked_sub(1) {
-            self.low = [self.keys.batch.get(last), &[0]].concat();
+        let buffer = &mut self.buffer;
+        if let Some(last) = buffer.next.checked_sub(1) {
+            // Appending a zero gives the least key that is greater.
+            self.low = [buffer.keys.batch.get(last), &[0]].concat();
         }
-        let most = (4 * self.next).clamp(4, MOST_AHEAD);
-        self.keys.batch.clear();
-        self.values.clear();
-        (self.next, self.writes, self.keys.key_type) = (0, writes, lexicon.key_type());
-        for entry in lexicon.range(&self.low, self.high.as_ref()).take(most) {
+        let count = (4 * buffer.next).clamp(MIN_BUFFERED, MAX_BUFFERED);
+        buffer.keys.batch.clear();
+        buffer.keys.key_type = lexicon.key_type();
+        buffer.values.clear();
+        buffer.next = 0;
+        buffer.changes = shared.changes();
+        for entry in lexicon.range(&self.low, self.high.as_ref()).take(count) {
             let (key, value) = entry.map_err(raised)?;
-            self.keys.batch.push([key]);
-            self.values.push(value);
+            buffer.keys.batch.push([key]);
+            buffer.values.push(value);
         }
         Ok(())
     }
@@ -85,21 +111,23 @@ impl Listing {
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let Some(lexicon) = &self.lexicon else { return Ok(None) };
-        if self.next == self.values.len() || lexicon.get().shared.changes() != self.writes {
-            allocating(|| self.read_ahead(py))?;
+        if self.buffer.needs_refill(&lexicon.get().shared) {
+            allocating(|| self.refill(py))?;
         }
-        let Some(&value) = self.values.get(self.next) else {
+        let index = self.buffer.next;
+        let Some(&value) = self.buffer.values.get(index) else {
             self.lexicon = None;
             return Ok(None);
         };
-        self.next += 1;
-        let key = || keys::object(py, self.keys.batch.get(self.next - 1), self.keys.key_type);
-        match (self.has_keys, self.has_values) {
-            (true, true) => tuple(py, [key()?, number(py, value)?]).map(Bound::into_any),
-            (true, false) => key(),
-            (false, _) => number(py, value),
-        }
-        .map(Some)
+        self.buffer.next += 1;
+        let keys = &self.buffer.keys;
+        let key = || keys::object(py, keys.batch.get(index), keys.key_type);
+        let item = match self.view {
+            View::Keys => key()?,
+            View::Values => number(py, value)?,
+            View::Items => tuple(py, [key()?, number(py, value)?])?.into_any(),
+        };
+        Ok(Some(item))
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {

@@ -1,31 +1,38 @@
 //! Sharing a lexicon among Python's threads, signal handlers and forked children.
 //!
 //! The lock is held only for moments, by a thread that keeps the GIL and runs no Python code. So
-//! no fork, signal handler or exit can come between taking and releasing it. A long query works on
-//! a snapshot. A change waits briefly for such queries to end, and failing that goes to a copy.
+//! no fork, signal handler or exit can come between taking and releasing it.
+//!
+//! A long query does not hold the lock. It works on a snapshot, which is a reference to the current
+//! lexicon, and changes are copy-on-write: a change waits briefly for the snapshots to be dropped,
+//! and copies the lexicon if they are not.
 
 use crate::convert::errors::raised;
-use crate::runtime::calls::{allocating, detached};
+use crate::runtime::calls::interruptible;
 use crate::runtime::fork::pause;
+use crate::runtime::memory::allocating;
 use lexloom::{Keywords, Lexicon};
 use pyo3::prelude::*;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, RwLockReadGuard, TryLockError, TryLockResult};
 use std::time::{Duration, Instant};
 
-/// How long a change waits for queries, for each key that it would otherwise copy, and at least.
+/// A change waits for queries about as long as copying the lexicon would take.
 const WAIT_PER_KEY: Duration = Duration::from_nanos(20);
-const LEAST_WAIT: Duration = Duration::from_micros(100);
+const MIN_WAIT: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
 pub struct SharedLexicon {
     pub keywords: Keywords,
+    /// Counts all changes, including those of values alone.
     changes: AtomicU64,
-    /// New queries let these go first, or readers in a loop would make every change copy.
+    /// The changes that are waiting for queries to end. New queries wait for these, because
+    /// otherwise a steady stream of queries would force every change to copy.
     waiting_writers: AtomicUsize,
 }
 
-/// Takes a lock without blocking the other Python threads: a scan's helpers may be holding it.
+/// Takes a lock, and lets other Python threads run while it waits. The worker threads of a lexer's
+/// scan may be holding the lock.
 #[inline]
 fn acquire<G>(py: Python, try_lock: impl Fn() -> TryLockResult<G>) -> G {
     loop {
@@ -52,7 +59,7 @@ impl SharedLexicon {
         Arc::clone(&self.read(py))
     }
 
-    /// A count that tells an iterator that what it has read ahead may be stale.
+    /// The number of changes so far. It tells an iterator that its buffer may be out of date.
     pub fn changes(&self) -> u64 {
         self.changes.load(SeqCst)
     }
@@ -67,18 +74,19 @@ impl SharedLexicon {
         let mut lexicon = acquire(py, || self.keywords.lock().try_write());
         if Arc::strong_count(&lexicon) > 1 {
             drop(lexicon);
-            detached(py, usize::MAX, || self.wait_for_queries())?;
+            interruptible(py, usize::MAX, || self.wait_for_queries())?;
             lexicon = acquire(py, || self.keywords.lock().try_write());
         }
         self.changes.fetch_add(1, SeqCst);
         allocating(|| change(Arc::make_mut(&mut lexicon)).map_err(raised))
     }
 
-    /// The wait has an end, because the query may be this very thread's, under a signal handler.
+    /// Waits until no query has a snapshot, or until a deadline. The deadline prevents a deadlock when
+    /// a signal handler makes a change in the middle of a query on its own thread.
     #[cold]
     fn wait_for_queries(&self) {
         let keys = u32::try_from(self.keywords.read().len()).unwrap_or(u32::MAX);
-        let deadline = Instant::now() + LEAST_WAIT + WAIT_PER_KEY * keys;
+        let deadline = Instant::now() + MIN_WAIT + WAIT_PER_KEY * keys;
         self.waiting_writers.fetch_add(1, SeqCst);
         while Arc::strong_count(&self.keywords.read()) > 1 && Instant::now() < deadline {
             std::thread::sleep(Duration::from_micros(20));

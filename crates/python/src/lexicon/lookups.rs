@@ -5,15 +5,17 @@ use crate::convert::errors::raised;
 use crate::convert::keys::Keys;
 use lexloom::Text;
 use lexloom::unstable::core::memory;
+use lexloom::unstable::lexicon::{check_key_type, get_each};
 use lexloom::{KeyType, Lexicon};
 use numpy::{Element, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-/// Keys taken from Python between two looks for Ctrl-C.
+/// The number of keys that are looked up between two checks for Ctrl-C.
 const BATCH: usize = 1024;
 
-/// The value of each key in a list, an Arrow column or the rows of a NumPy array.
+/// The value of each key, or else `default`. `keys` is a list, an Arrow column, or a NumPy string
+/// array that is viewed as rows of `u8` or `u32`.
 pub fn look_up_all(lexicon: &Lexicon, keys: &Bound<PyAny>, default: i64) -> PyResult<Vec<i64>> {
     let mut lookups = Lookups { py: keys.py(), lexicon, default, values: Vec::new() };
     if let Ok(list) = keys.cast::<PyList>() {
@@ -28,6 +30,7 @@ pub fn look_up_all(lexicon: &Lexicon, keys: &Bound<PyAny>, default: i64) -> PyRe
     Ok(lookups.values)
 }
 
+/// Collects the values for one call of `get_many`.
 struct Lookups<'a, 'py> {
     py: Python<'py>,
     lexicon: &'a Lexicon,
@@ -43,16 +46,16 @@ impl Lookups<'_, '_> {
         for index in 0..list.len() {
             keys.push(&list.get_item(index)?)?;
             if keys.batch.len() == BATCH {
-                self.drain(&mut keys)?;
+                self.flush(&mut keys)?;
             }
         }
-        self.drain(&mut keys)
+        self.flush(&mut keys)
     }
 
     fn add_column(&mut self, column: &Column) -> PyResult<()> {
         for first in (0..column.__len__()).step_by(BATCH) {
             let rows = column.values(first..first + BATCH)?;
-            self.add(Some(column.key_type), rows.len(), |at| rows[at])?;
+            self.add(Some(column.key_type), rows.len(), |index| rows[index])?;
         }
         Ok(())
     }
@@ -66,18 +69,19 @@ impl Lookups<'_, '_> {
     ) -> PyResult<()> {
         let mut keys = Keys { key_type: Some(key_type), ..Keys::default() };
         let width = rows.shape()[1].max(1);
-        for some in rows.as_slice()?.chunks(BATCH * width) {
-            for row in some.chunks(width) {
+        for chunk in rows.as_slice()?.chunks(BATCH * width) {
+            for row in chunk.chunks(width) {
                 let len = row.iter().rposition(|&unit| unit.into() != 0).map_or(0, |last| last + 1);
                 keys.batch.push_text(text(&row[..len]));
             }
-            self.drain(&mut keys)?;
+            self.flush(&mut keys)?;
         }
         Ok(())
     }
 
-    fn drain(&mut self, keys: &mut Keys) -> PyResult<()> {
-        self.add(keys.key_type, keys.batch.len(), |at| keys.batch.get(at))?;
+    /// Looks up the keys that have been collected, and empties `keys`.
+    fn flush(&mut self, keys: &mut Keys) -> PyResult<()> {
+        self.add(keys.key_type, keys.batch.len(), |index| keys.batch.get(index))?;
         keys.batch.clear();
         Ok(())
     }
@@ -89,12 +93,12 @@ impl Lookups<'_, '_> {
         key: impl Fn(usize) -> &'k [u8],
     ) -> PyResult<()> {
         if let Some(key_type) = key_type {
-            self.lexicon.expect(key_type).map_err(raised)?;
+            check_key_type(self.lexicon, key_type).map_err(raised)?;
         }
         let first = self.values.len();
         memory::resize(&mut self.values, first + len, self.default);
         let values = &mut self.values[first..];
-        self.lexicon.get_each(len, key, |at, value| values[at] = value).map_err(raised)?;
+        get_each(self.lexicon, len, key, |index, value| values[index] = value).map_err(raised)?;
         self.py.check_signals()
     }
 }

@@ -2,10 +2,11 @@
 
 use crate::convert::arrays::array;
 use crate::convert::arrow::Column;
-use crate::convert::errors::{raised, unless_pending};
+use crate::convert::errors::raised;
 use crate::convert::keys::{self, Keys};
 use crate::convert::lists::{list, try_list};
-use crate::runtime::calls::{allocating, attached, interruptible};
+use crate::runtime::calls::{attached, interruptible};
+use crate::runtime::memory::allocating;
 use lexloom::unstable::core::memory;
 use lexloom::unstable::tables::sort::sorted_order;
 use numpy::{PyArray1, PyReadonlyArray2};
@@ -13,7 +14,16 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
-/// A list of the strings, all `str` or all `bytes`, in the order that `sorted` gives.
+/// The number of strings that are read between two checks for Ctrl-C.
+const SIGNAL_PERIOD: usize = 1 << 16;
+
+/// The list that `sorted(strings)` gives, in time linear in the input.
+///
+/// `strings` is an iterable or an Arrow column, of only `str` or only `bytes`.
+///
+/// >>> from lexloom import sort
+/// >>> sort(["b", "é", "a"])
+/// ['a', 'b', 'é']
 #[pyfunction]
 pub fn sort<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
     allocating(|| sorted(strings))
@@ -23,24 +33,30 @@ fn sorted<'py>(strings: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
     if keys::key_type(strings).is_some() {
         return Err(PyTypeError::new_err("expected many strings, not one"));
     }
-    let (py, mut keys) = (strings.py(), Keys::default());
+    let py = strings.py();
     if let Some(column) = Column::of(strings)? {
         let rows = column.values(0..usize::MAX)?;
-        let order = order(py, rows.len(), |at| rows[at])?;
-        return try_list(py, order.map(|at| keys::object(py, rows[at], Some(column.key_type))));
+        let order = order(py, rows.len(), |index| rows[index])?;
+        return try_list(
+            py,
+            order.map(|index| keys::object(py, rows[index], Some(column.key_type))),
+        );
     }
+    let mut keys = Keys::default();
     let mut objects = Vec::new();
     for object in strings.try_iter()? {
         let object = object?;
         keys.push(&object)?;
         memory::push(&mut objects, object);
-        if objects.len() % 65_536 == 0 {
+        if objects.len() % SIGNAL_PERIOD == 0 {
             py.check_signals()?;
         }
     }
-    list(py, order(py, objects.len(), |at| keys.batch.get(at))?.map(|at| &objects[at]))
+    let order = order(py, objects.len(), |index| keys.batch.get(index))?;
+    list(py, order.map(|index| &objects[index]))
 }
 
+/// The indices below `len` in the order of their strings. A long sort releases the GIL.
 fn order<'a>(
     py: Python,
     len: usize,
@@ -49,7 +65,7 @@ fn order<'a>(
     interruptible(py, 8 * len, || sorted_order(len, string))?.map_err(raised)
 }
 
-/// The merged ranges' starts and ends, in turn.
+/// The merged ranges, flattened: the start and the end of each in turn.
 #[pyfunction]
 pub fn merge_ranges<'py>(
     ranges: PyReadonlyArray2<'py, i64>,
@@ -57,6 +73,6 @@ pub fn merge_ranges<'py>(
     // Other threads could change the array, so this keeps the GIL.
     let py = ranges.py();
     let ranges = ranges.as_slice()?.as_chunks().0;
-    let merged = attached(|| lexloom::merge_ranges(ranges))?;
-    array(py, unless_pending(py, merged)?.into_flattened())
+    let merged = attached(|| lexloom::merge_ranges(ranges))?.map_err(raised)?;
+    array(py, merged.into_flattened())
 }
