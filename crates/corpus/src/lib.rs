@@ -1,6 +1,8 @@
 //! Documents in, with one reader for each format; arrays and shards out.
 
+#[path = "background.rs"]
 pub mod ahead;
+#[path = "arrow_strings.rs"]
 pub mod arrow;
 mod columns;
 mod input;
