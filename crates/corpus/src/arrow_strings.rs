@@ -4,7 +4,7 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_schema::DataType;
 
-/// Appends the bytes of some `rows` to `out`. Stops at the first null, and says whether there was none.
+/// Appends the bytes of the given `rows` to `out`. Stops and returns false at the first null.
 pub fn push_values<'a>(
     chunk: &'a dyn Array,
     rows: &mut dyn Iterator<Item = usize>,
@@ -32,12 +32,14 @@ pub fn push_values<'a>(
         DataType::Dictionary(..) => {
             let rows: Vec<_> = rows.collect();
             let valid = rows.iter().take_while(|&&row| chunk.is_valid(row)).count();
-            // All keys are converted at once, so only those of the rows in hand are taken.
-            let (first, last) = (rows.iter().min().unwrap_or(&0), rows.iter().max().unwrap_or(&0));
-            let keys = match valid {
-                0 => Vec::new(),
-                _ => chunk.slice(*first, last + 1 - first).as_any_dictionary().normalized_keys(),
-            };
+            // `normalized_keys` converts every key of its array, so the array is first sliced to
+            // the wanted rows.
+            let first = rows.iter().copied().min().unwrap_or(0);
+            let last = rows.iter().copied().max().unwrap_or(0);
+            let mut keys = Vec::new();
+            if valid > 0 {
+                keys = chunk.slice(first, last + 1 - first).as_any_dictionary().normalized_keys();
+            }
             let mut keys = rows[..valid].iter().map(|row| keys[row - first]);
             push_values(chunk.as_any_dictionary().values(), &mut keys, out) && valid == rows.len()
         }

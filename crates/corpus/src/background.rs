@@ -1,99 +1,116 @@
-//! A stage that runs on a thread of its own, a little ahead of the one that takes its results.
+//! A producer on a thread of its own, which runs one item ahead of its consumer.
+//!
+//! Items are large buffers, so they are recycled: the consumer sends each back when it asks for the
+//! next. With two items in circulation, one is filled while the other is used.
 
 use lexloom_core::memory;
-use lexloom_core::{Error, Result, threads::threads};
+use lexloom_core::threads::threads;
+use lexloom_core::{Error, Result};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-/// The taker's end. A stage that waits for input is not waited for when this is dropped.
-pub struct Ahead<T> {
-    full: Receiver<T>,
-    spent: Sender<T>,
-    item: Option<T>,
-    /// An item that has been waited for, and not yet given out.
-    arrived: Option<T>,
-    stage: Option<JoinHandle<Result<()>>>,
+/// The consumer's end.
+///
+/// Dropping it does not join the thread, which may be blocked on input. The producer's next
+/// [`Handover::pass`] fails instead.
+pub struct BackgroundStage<T> {
+    filled: Receiver<T>,
+    recycled: Sender<T>,
+    /// The item that the consumer is using.
+    current: Option<T>,
+    /// An item that [`Self::wait`] has received, and that [`Self::next`] has not yet returned.
+    received: Option<T>,
+    thread: Option<JoinHandle<Result<()>>>,
 }
 
-/// The stage's end.
+/// The producer's end.
 pub struct Handover<T> {
-    /// What is being filled: a new one, or one that the taker has done with.
+    /// The item to fill. It is new, or else as the consumer left it.
     pub item: T,
-    full: Sender<T>,
-    spent: Receiver<T>,
-    /// An item that has come back early.
-    returned: Option<T>,
+    filled: Sender<T>,
+    recycled: Receiver<T>,
+    /// An item that [`Self::is_consumer_waiting`] has received.
+    spare: Option<T>,
 }
 
 impl<T: Default> Handover<T> {
-    /// Passes the item on, and waits for another to fill.
+    /// Sends the item to the consumer, and waits for another to fill. This fails if the consumer
+    /// is gone.
     pub fn pass(&mut self) -> Result<()> {
-        self.full.send(std::mem::take(&mut self.item)).map_err(|_| Error::interrupted())?;
-        self.item = match self.returned.take() {
+        self.filled.send(std::mem::take(&mut self.item)).map_err(|_| Error::interrupted())?;
+        self.item = match self.spare.take() {
             Some(item) => item,
-            None => self.spent.recv().map_err(|_| Error::interrupted())?,
+            None => self.recycled.recv().map_err(|_| Error::interrupted())?,
         };
         Ok(())
     }
 
-    /// Whether the taker has nothing to do until the item is passed on.
-    pub fn is_awaited(&mut self) -> bool {
-        if self.returned.is_none() {
-            self.returned = self.spent.try_recv().ok();
+    /// Whether the consumer has nothing to do until the item is passed to it.
+    pub fn is_consumer_waiting(&mut self) -> bool {
+        if self.spare.is_none() {
+            self.spare = self.recycled.try_recv().ok();
         }
-        self.returned.is_some()
+        self.spare.is_some()
     }
 }
 
-impl<T: Default + Send + 'static> Ahead<T> {
-    /// Starts `stage` on a new thread.
+impl<T: Default + Send + 'static> BackgroundStage<T> {
+    /// Runs `produce` on a new thread.
     pub fn new(
-        stage: impl FnOnce(&mut Handover<T>) -> Result<()> + Send + 'static,
+        produce: impl FnOnce(&mut Handover<T>) -> Result<()> + Send + 'static,
     ) -> Result<Self> {
-        let ((pass, full), (spent, take_back)) = (channel(), channel());
-        // With only one item between them, the two take turns.
+        let (filled_sender, filled) = channel();
+        let (recycled, recycled_receiver) = channel();
+        // If only one thread may work at a time, there is only one item, so the two take turns.
         if threads() > 1 {
-            _ = spent.send(T::default());
+            _ = recycled.send(T::default());
         }
-        let mut handover =
-            Handover { item: T::default(), full: pass, spent: take_back, returned: None };
-        let run = move || memory::catch_out_of_memory(|| stage(&mut handover))?;
-        let stage = std::thread::Builder::new().spawn(run)?;
-        Ok(Self { full, spent, item: None, arrived: None, stage: Some(stage) })
+        let mut handover = Handover {
+            item: T::default(),
+            filled: filled_sender,
+            recycled: recycled_receiver,
+            spare: None,
+        };
+        let run = move || memory::catch_out_of_memory(|| produce(&mut handover))?;
+        let thread = std::thread::Builder::new().spawn(run)?;
+        Ok(Self { filled, recycled, current: None, received: None, thread: Some(thread) })
     }
 
-    /// Waits for the next item. After the last comes `None`, or the error that ended the stage.
+    /// Waits for the next item. After the last comes `None`, or the error that ended the producer.
     #[expect(clippy::should_implement_trait, reason = "each item is borrowed from the stage")]
     pub fn next(&mut self) -> Result<Option<&mut T>> {
-        self.give_back();
-        self.item = self.arrived.take().or_else(|| self.full.recv().ok());
-        if let Some(stage) = self.stage.take_if(|_| self.item.is_none()) {
-            stage.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        self.recycle_current();
+        self.current = self.received.take().or_else(|| self.filled.recv().ok());
+        if self.current.is_none()
+            && let Some(thread) = self.thread.take()
+        {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         }
-        Ok(self.item.as_mut())
+        Ok(self.current.as_mut())
     }
 
     /// Waits for at most `timeout`. Returns whether [`Self::next`] would then return at once.
     pub fn wait(&mut self, timeout: Duration) -> bool {
-        self.give_back();
-        if self.arrived.is_none() {
-            match self.full.recv_timeout(timeout) {
+        self.recycle_current();
+        if self.received.is_none() {
+            match self.filled.recv_timeout(timeout) {
+                Ok(item) => self.received = Some(item),
+                Err(RecvTimeoutError::Disconnected) => {}
                 Err(RecvTimeoutError::Timeout) => return false,
-                outcome => self.arrived = outcome.ok(),
             }
         }
         true
     }
 
-    fn give_back(&mut self) {
-        if let Some(item) = self.item.take() {
-            _ = self.spent.send(item);
-        }
+    /// The item that [`Self::next`] last returned.
+    pub fn current(&mut self) -> Option<&mut T> {
+        self.current.as_mut()
     }
 
-    /// What [`Self::next`] last gave.
-    pub fn current(&mut self) -> Option<&mut T> {
-        self.item.as_mut()
+    fn recycle_current(&mut self) {
+        if let Some(item) = self.current.take() {
+            _ = self.recycled.send(item);
+        }
     }
 }

@@ -15,11 +15,12 @@ pub fn starts_with_object(head: &[u8]) -> bool {
     matches!(parser(head.strip_prefix(b"[").unwrap_or(head)).next_object_bytes(), Ok(Some(_)))
 }
 
-/// The length of the value at the start of `json`, with the spaces before it.
+/// The length of the value at the start of `json`, including the white space before it.
 pub fn value_len(json: &[u8]) -> Result<usize, JiterError> {
     let mut jiter = parser(json);
     let Err(error) = jiter.next_skip() else { return Ok(jiter.current_index()) };
-    // jiter refuses lone surrogates and deep nesting, which do no harm in a value that is not used.
+    // jiter refuses lone surrogates and deep nesting, which do no harm in a value that is only
+    // skipped, so serde_json gets a second try.
     let mut values = serde_json::Deserializer::from_slice(json).into_iter::<IgnoredAny>();
     match values.next() {
         Some(Ok(_)) => Ok(values.byte_offset()),
@@ -31,7 +32,7 @@ pub fn value_len(json: &[u8]) -> Result<usize, JiterError> {
     }
 }
 
-/// What a message calls the value that starts so.
+/// The type of a value, as a message names it.
 pub fn kind(peek: Peek) -> &'static str {
     match peek {
         Peek::Null => "null",
@@ -43,14 +44,16 @@ pub fn kind(peek: Peek) -> &'static str {
     }
 }
 
+/// Converts an error of the parser, which becomes the source of the result.
 pub fn syntax_error(error: &JiterError) -> Error {
-    match &error.error_type {
+    let converted = match &error.error_type {
         JiterErrorType::JsonError(
             JsonErrorType::LoneLeadingSurrogateInHexEscape
             | JsonErrorType::UnexpectedEndOfHexEscape,
         ) => invalid("a lone surrogate is no character"),
         other => invalid(format!("this is not valid JSON: {other}")),
-    }
+    };
+    converted.with_source(error.clone())
 }
 
 /// Points `error` at byte `at` of `json`, which starts at `origin` in its file.

@@ -1,9 +1,10 @@
-//! Files → Arrow columns of documents, for `read_documents`.
+//! The native half of `read_documents`, which reads files into Arrow columns of documents.
 
 use crate::convert::arrow::Column;
 use crate::convert::errors::{raised, value_error};
-use crate::runtime::calls::{LONG, abandonable, detached};
+use crate::runtime::calls::{LONG, abandonable, interruptible};
 use lexloom::corpus::{self, Options, Position, Reading, TableOptions};
+use lexloom::unstable::core::cancel;
 use lexloom::{Error, Result};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-/// How long a wait for input keeps a signal handler or a fork waiting.
+/// The longest wait for input at a time. Signal handlers and forks get their turn between two waits.
 const WAIT: Duration = Duration::from_millis(20);
 
 /// The keyword arguments of `read_documents`, spelled as on the command line.
@@ -51,8 +52,8 @@ impl Arguments {
     }
 }
 
-/// The reader's messages name the command line's options.
-fn explained(py: Python, error: Error) -> PyErr {
+/// Converts an error. If its message names an option of the command line, a note gives the keyword.
+fn to_exception(py: Python, error: Error) -> PyErr {
     let names_option = error.to_string().contains(" --");
     let error = raised(error);
     if names_option {
@@ -63,6 +64,7 @@ fn explained(py: Python, error: Error) -> PyErr {
     error
 }
 
+/// The files that `read_documents` was given, and its options.
 #[pyclass(module = "lexloom._native", frozen)]
 pub struct Corpus(Arc<corpus::Corpus>);
 
@@ -72,7 +74,7 @@ impl Corpus {
     fn new(py: Python, paths: Vec<PathBuf>, arguments: Arguments) -> PyResult<Self> {
         let options = arguments.options().map_err(raised)?;
         let corpus = abandonable(py, LONG, || corpus::Corpus::open(paths, options))?;
-        Ok(Self(Arc::new(corpus.map_err(|error| explained(py, error))?)))
+        Ok(Self(Arc::new(corpus.map_err(|error| to_exception(py, error))?)))
     }
 
     fn read(&self) -> PyResult<CorpusReader> {
@@ -87,7 +89,7 @@ impl Corpus {
 
 /// A reader, and the process in which its thread runs.
 struct Pass {
-    /// The lock only makes it `Sync`, and is never taken.
+    /// The mutex only makes the reader `Sync`, as a Python class must be. It is never locked.
     reader: Mutex<corpus::Reader>,
     process: u32,
 }
@@ -104,7 +106,7 @@ impl Pass {
 pub struct CorpusReader {
     corpus: Arc<corpus::Corpus>,
     pass: Option<Pass>,
-    /// The last document that was yielded.
+    /// The position of the last document that was yielded.
     last: Position,
     #[pyo3(get)]
     bad_records: usize,
@@ -151,7 +153,7 @@ impl CorpusReader {
             let reader = self.reader()?;
             let rejected_before = reader.rejected().count;
             let mut found = None;
-            let has_more = detached(py, LONG, || {
+            let read_batch = || {
                 if !reader.wait(WAIT) {
                     return Ok(true);
                 }
@@ -160,10 +162,12 @@ impl CorpusReader {
                     found = Some((Column::copied(documents.texts)?, documents.last()));
                     Ok(())
                 })
-            })?;
+            };
+            // A batch that was cancelled halfway would be lost, so each is read to its end.
+            let has_more = interruptible(py, LONG, || cancel::ignore(read_batch))?;
             let rejected = reader.rejected().count - rejected_before;
             self.bad_records += rejected;
-            if !has_more.map_err(|error| explained(py, error))? {
+            if !has_more.map_err(|error| to_exception(py, error))? {
                 return Ok(None);
             }
             if let Some((column, last)) = found {

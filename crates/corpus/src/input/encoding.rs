@@ -1,6 +1,6 @@
-//! Bytes in any encoding → UTF-8.
+//! Converting text in any encoding to UTF-8.
 
-use super::Stream;
+use super::stream::Stream;
 use crate::invalid;
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use lexloom_core::{Error, Place, Result};
@@ -13,7 +13,7 @@ use std::str::FromStr;
 /// use lexloom_corpus::Encoding;
 ///
 /// assert_eq!("cp1252".parse::<Encoding>()?, "latin-1".parse()?);
-/// # Ok::<(), lexloom_core::Error>(())
+/// # Ok::<(), lexloom_corpus::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoding(&'static encoding_rs::Encoding);
@@ -57,13 +57,14 @@ impl serde::Serialize for Encoding {
 /// Text that should be UTF-8 already is not checked here, so that all threads can share that work.
 pub fn decode(mut stream: Stream<'_>, encoding: Option<Encoding>) -> Result<Stream<'_>> {
     let named = encoding.map_or(UTF_8, |encoding| encoding.0);
-    let (actual, mark) = encoding_rs::Encoding::for_bom(stream.peek_line(4)?).unwrap_or((named, 0));
-    stream.consume(mark);
+    let (actual, mark_len) =
+        encoding_rs::Encoding::for_bom(stream.peek_line(4)?).unwrap_or((named, 0));
+    stream.consume(mark_len);
     if actual != UTF_8 {
         let decoder = actual.new_decoder_without_bom_handling();
         stream = Stream::new(Transcoder::new(stream, decoder));
     }
-    // ASCII in UTF-16 or UTF-32 is valid UTF-8, so no later check would refuse it.
+    // ASCII text in UTF-16 or UTF-32 is also valid UTF-8, so no later check would refuse it.
     if encoding.is_none()
         && let [1..=255, 0, 1..=255, 0, ..]
         | [0, 1..=255, 0, 1..=255, ..]
@@ -83,7 +84,8 @@ pub fn check_utf8(bytes: &[u8], origin: Place) -> Result<&str> {
         .map_err(|error| error.with_help("name the file's encoding, as in --encoding cp1252"))
 }
 
-/// Fails at malformed bytes, where `encoding_rs_io` would put U+FFFD in their place.
+/// A reader that converts to UTF-8. It fails at malformed bytes, where `encoding_rs_io` would
+/// put U+FFFD in their place.
 struct Transcoder<'a> {
     source: Stream<'a>,
     decoder: Decoder,

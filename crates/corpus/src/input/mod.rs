@@ -1,12 +1,14 @@
 //! A file or standard input: opened, decompressed and decoded.
 
 mod compression;
+mod container;
 mod encoding;
 #[cfg(target_os = "linux")]
 mod pipe;
 mod stream;
 
-pub(crate) use compression::Compression;
+pub(crate) use compression::{Compression, decompress, ending};
+pub(crate) use container::Container;
 pub(crate) use encoding::decode;
 pub use encoding::{Encoding, check_utf8};
 pub(crate) use stream::{MAX_RECORD, Stream, grow, too_long};
@@ -29,9 +31,9 @@ use std::sync::atomic::AtomicBool;
 /// std::fs::write(&path, b"caf\xE9")?;
 /// let input = Input::new(&path).with_encoding(Some("cp1252".parse()?));
 /// assert_eq!(std::io::read_to_string(input.open()?)?, "café");
-/// # Ok::<(), lexloom_core::Error>(())
+/// # Ok::<(), lexloom_corpus::Error>(())
 /// ```
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Input<'a> {
     path: Option<&'a Path>,
     encoding: Option<Encoding>,
@@ -43,11 +45,13 @@ impl<'a> Input<'a> {
         Self { path: (path != "-").then_some(path), encoding: None }
     }
 
-    /// `-`, or no path at all, stands for standard input.
+    /// An input for each path, or standard input if there are no paths.
+    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
     pub fn all(paths: &'a [PathBuf], encoding: Option<Encoding>) -> Vec<Self> {
-        let standard_input = paths.is_empty().then_some(Path::new("-"));
-        let paths = paths.iter().map(PathBuf::as_path).chain(standard_input);
-        paths.map(|path| Self::new(path).with_encoding(encoding)).collect()
+        if paths.is_empty() {
+            return vec![Self::new(Path::new("-")).with_encoding(encoding)];
+        }
+        paths.iter().map(|path| Self::new(path).with_encoding(encoding)).collect()
     }
 
     /// Names the encoding of a text without a byte-order mark. The default is UTF-8.
@@ -55,27 +59,29 @@ impl<'a> Input<'a> {
         Self { encoding, ..self }
     }
 
-    /// Its path, unless it is standard input.
+    /// The path, or `None` for standard input.
     pub fn path(&self) -> Option<&'a Path> {
         self.path
     }
 
-    /// What messages call it.
+    /// The name that messages use: the path, or `<stdin>`.
     pub fn name(&self) -> String {
         self.path.map_or("<stdin>".into(), |path| path.display().to_string())
     }
 
-    /// Says that `error` is in this input.
+    /// Names this input as the file of `error`, unless the error already names one.
     pub fn blame(&self, error: impl Into<Error>) -> Error {
         error.into().in_file(self.name())
     }
 
-    /// Its length in bytes, or zero if that is not known.
+    /// The stored length in bytes, or zero if that is not known.
+    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
     pub fn size(&self) -> usize {
         self.path.and_then(|path| path.metadata().ok()).map_or(0, |file| file.len() as usize)
     }
 
-    /// Its bytes as they are stored.
+    /// The bytes as they are stored.
+    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
     pub fn open_as_is(&self) -> Result<Box<dyn Read>> {
         Ok(match self.path {
             Some(path) => Box::new(File::open(path).map_err(|error| self.blame(error))?),
@@ -85,7 +91,7 @@ impl<'a> Input<'a> {
 
     /// Like [`Self::open_as_is`]. On Linux, a wait for a pipe ends once `is_cancelled` is set.
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-    pub(crate) fn open_until(&self, is_cancelled: &Arc<AtomicBool>) -> Result<Box<dyn Read>> {
+    pub(crate) fn open_cancellable(&self, is_cancelled: &Arc<AtomicBool>) -> Result<Box<dyn Read>> {
         #[cfg(target_os = "linux")]
         if !self.path.is_some_and(Path::is_file) {
             return Ok(Box::new(pipe::Pipe::open(self.path, Arc::clone(is_cancelled))?));
@@ -93,13 +99,14 @@ impl<'a> Input<'a> {
         self.open_as_is()
     }
 
-    /// Its text: decompressed, without a byte-order mark, and converted to UTF-8 from any other
-    /// encoding. Text that is not converted is not checked either; [`check_utf8`] does that.
+    /// Opens the text: decompressed, without a byte-order mark, and converted to UTF-8 from any
+    /// other encoding. Text that should already be UTF-8 is passed on without being validated.
     pub fn open(&self) -> Result<impl Read + use<>> {
         decode(self.decompressed()?, self.encoding).map_err(|error| self.blame(error))
     }
 
     /// Like [`Self::open`], but UTF-8 keeps every byte, its byte-order mark included.
+    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
     pub fn open_verbatim(&self) -> Result<impl Read + use<>> {
         let stream = self.decompressed()?;
         if stream.buffered().starts_with(BYTE_ORDER_MARK) {
@@ -108,8 +115,9 @@ impl<'a> Input<'a> {
         decode(stream, self.encoding).map_err(|error| self.blame(error))
     }
 
-    /// Its bytes, decompressed and after any byte-order mark of UTF-8. They are converted only if an
+    /// The decompressed bytes after any byte-order mark of UTF-8. They are converted only if an
     /// encoding was named.
+    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
     pub fn open_bytes(&self) -> Result<impl Read + use<>> {
         let mut stream = self.decompressed()?;
         if self.encoding.is_some() {
@@ -121,12 +129,12 @@ impl<'a> Input<'a> {
         Ok(stream)
     }
 
-    /// Its bytes, for a reader that takes a single text and no archive. The first are buffered.
+    /// The decompressed bytes, of which the first are already buffered. This refuses a [`Container`].
     fn decompressed(&self) -> Result<Stream<'static>> {
         let open = || {
             let name = self.path.unwrap_or(Path::new(""));
             let mut stream = decompress(Stream::new(self.open_as_is()?), name)?;
-            // Only what has arrived is looked at, since the rest may be a long time coming.
+            // A terminal or a pipe may not deliver more than a line for a long time.
             stream.peek_line(8)?;
             match Container::of(stream.buffered(), name) {
                 None => Ok(stream),
@@ -139,61 +147,4 @@ impl<'a> Input<'a> {
         };
         open().map_err(|error| self.blame(error))
     }
-}
-
-/// A binary format that holds texts or files.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Container {
-    Tar,
-    Zip,
-    Parquet,
-    Arrow,
-}
-
-impl Container {
-    /// Recognizes a file by its first bytes. Old tar files have no signature, and need their name.
-    pub fn of(head: &[u8], name: &Path) -> Option<Self> {
-        match head {
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Self::Zip),
-            // Text may start with "PAR1", so the first field of a page or footer must follow.
-            [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Self::Parquet),
-            [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..]
-            | [0xFF, 0xFF, 0xFF, 0xFF, _, _, _, 0, ..] => Some(Self::Arrow),
-            _ if matches!(head.get(257..264), Some(b"ustar\x000" | b"ustar  "))
-                && head.contains(&0) =>
-            {
-                Some(Self::Tar)
-            }
-            _ if ending(name) == "tar" => Some(Self::Tar),
-            _ => None,
-        }
-    }
-}
-
-/// Decompresses the file called `name`, if it is compressed.
-pub(crate) fn decompress<'a>(mut stream: Stream<'a>, name: &Path) -> Result<Stream<'a>> {
-    if let Some(compression) = Compression::of(&mut stream)? {
-        return compression.decompress(stream);
-    }
-    // In `data.parquet.gz` the ending often names only the compression of the pages.
-    if Compression::named(name).is_some() && !stream.buffered().starts_with(b"PAR1") {
-        let message = format!("this file ends in .{}, but is not compressed", last_ending(name));
-        return Err(invalid(message).with_help("it is damaged, or needs another name"));
-    }
-    Ok(stream)
-}
-
-/// The ending of a file's name, before any for compression, in lower case.
-pub(crate) fn ending(name: &Path) -> String {
-    let last = last_ending(name);
-    match Compression::named(name) {
-        None => last,
-        // These are `.tgz` and the like.
-        Some(_) if last.starts_with('t') => "tar".into(),
-        Some(_) => last_ending(Path::new(name.file_stem().unwrap_or_default())),
-    }
-}
-
-fn last_ending(name: &Path) -> String {
-    name.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

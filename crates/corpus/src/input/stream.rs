@@ -4,20 +4,20 @@ use std::io::{self, ErrorKind, Read};
 
 /// The most bytes of one record, after decompression.
 pub const MAX_RECORD: usize = 1 << 30;
-/// The least that is asked of the source at a time.
+/// The fewest bytes that are requested from the source at a time.
 const MIN_READ: usize = 1 << 12;
 
 pub fn too_long() -> io::Error {
     io::Error::new(ErrorKind::InvalidData, "a record may have 1 GiB at most")
 }
 
-/// The bytes of a file. Its buffers fail with an error when memory runs out.
+/// A buffered reader whose buffer grows on demand. If memory runs out, it returns an error.
 pub struct Stream<'a> {
     source: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
     /// The bytes of `buffer` that have been consumed.
     start: usize,
-    /// A terminal would wait for more if it were read again after its end.
+    /// The end is remembered, because a terminal that is read again after its end waits for more.
     has_ended: bool,
 }
 
@@ -35,7 +35,7 @@ impl<'a> Stream<'a> {
         self.start += len;
     }
 
-    /// At least `len` bytes, unless the stream ends sooner.
+    /// Buffers at least `len` bytes, unless the stream ends sooner, and returns all that are buffered.
     pub fn peek(&mut self, len: usize) -> io::Result<&[u8]> {
         self.fill(len, |_| false)
     }
@@ -61,7 +61,7 @@ impl<'a> Stream<'a> {
             self.buffer.drain(..self.start);
             self.start = 0;
             let old = self.buffer.len();
-            // The buffer grows by steps, since most files of a large folder are tiny.
+            // The buffer grows gradually, since most files of a large folder are tiny.
             let room = (len - old).min(16 * old).clamp(MIN_READ, 1 << 18);
             grow(&mut self.buffer, room)?;
             let read = read_once(&mut self.source, &mut self.buffer[old..]);
@@ -100,24 +100,26 @@ impl Read for Stream<'_> {
         Ok(len)
     }
 
-    /// A file knows its size, and so can fill `out` in one step.
+    // This is forwarded because a file knows its size, and so can fill `out` in one step.
     fn read_to_end(&mut self, out: &mut Vec<u8>) -> io::Result<usize> {
         let len = self.buffered().read_to_end(out)?;
         self.consume(len);
-        if std::mem::replace(&mut self.has_ended, true) {
+        if self.has_ended {
             return Ok(len);
         }
+        self.has_ended = true;
         Ok(len + self.source.read_to_end(out)?)
     }
 }
 
-/// Appends `len` zeros.
+/// Appends `len` zeros, or fails if there is no memory for them.
 pub fn grow(buffer: &mut Vec<u8>, len: usize) -> io::Result<()> {
     buffer.try_reserve(len)?;
     buffer.resize(buffer.len() + len, 0);
     Ok(())
 }
 
+/// Reads once, but retries if a signal interrupts the read.
 fn read_once(source: &mut impl Read, out: &mut [u8]) -> io::Result<usize> {
     loop {
         match source.read(out) {

@@ -1,12 +1,12 @@
 //! Tar and ZIP archives, which are read like folders, in the order in which they are stored.
 
-use super::Options;
 use super::files::{Role, is_hidden, mixed, role};
 use super::formats::read_member;
-use super::parts::Feed;
+use super::options::Options;
+use super::sink::RecordSink;
 use crate::input::Stream;
 use crate::invalid;
-use lexloom_core::{Error, Result};
+use lexloom_core::Result;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
@@ -14,11 +14,16 @@ use std::path::{Component, Path, PathBuf};
 /// The members that mark a ZIP file as a document of Microsoft Office or of OpenDocument.
 const OFFICE_MARKS: [&str; 2] = ["[Content_Types].xml", "mimetype"];
 
-pub fn read_tar(stream: Stream, name: &str, options: &Options, feed: &mut Feed) -> Result<()> {
+pub fn read_tar(
+    stream: Stream,
+    name: &str,
+    options: &Options,
+    sink: &mut RecordSink,
+) -> Result<()> {
     let mut archive = tar::Archive::new(BufReader::with_capacity(1 << 16, stream));
     // Reading to the very end finds concatenated archives, and checks the compression's checksum.
     archive.set_ignore_zeros(true);
-    let mut members = Members::new(name, options, feed);
+    let mut members = Members::new(name, options, sink);
     for entry in archive.entries()? {
         let entry = entry?;
         let (path, kind) = (entry.path()?.into_owned(), entry.header().entry_type());
@@ -31,13 +36,13 @@ pub fn read_tar(stream: Stream, name: &str, options: &Options, feed: &mut Feed) 
     members.finish()
 }
 
-pub fn read_zip(file: File, name: &str, options: &Options, feed: &mut Feed) -> Result<()> {
+pub fn read_zip(file: File, name: &str, options: &Options, sink: &mut RecordSink) -> Result<()> {
     let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(io::Error::from)?;
     if OFFICE_MARKS.iter().any(|mark| archive.index_for_name(mark).is_some()) {
         return Err(invalid("this is a spreadsheet, a book or another office document")
             .with_help("save it as CSV or as plain text"));
     }
-    let mut members = Members::new(name, options, feed);
+    let mut members = Members::new(name, options, sink);
     for index in 0..archive.len() {
         let entry = archive.by_index(index).map_err(io::Error::from)?;
         let (path, size) = (PathBuf::from(entry.name()), entry.compressed_size());
@@ -46,7 +51,7 @@ pub fn read_zip(file: File, name: &str, options: &Options, feed: &mut Feed) -> R
         } else if entry.is_file() {
             members.add(&path, Stream::new(entry))?;
         }
-        members.feed.advance(size);
+        members.sink.advance(size);
     }
     members.finish()
 }
@@ -55,17 +60,18 @@ pub fn read_zip(file: File, name: &str, options: &Options, feed: &mut Feed) -> R
 struct Members<'a, 'b> {
     archive: &'a str,
     options: &'a Options,
-    feed: &'a mut Feed<'b>,
-    /// The first member that is plain text or records. It says whether notes are documents.
+    sink: &'a mut RecordSink<'b>,
+    /// The first member that is plain text or records. Its role decides whether notes are documents.
     first: Option<(PathBuf, Role)>,
-    /// The notes that came before it.
+    /// The notes that came before that member, which wait in memory for the decision.
     notes: Vec<(PathBuf, Vec<u8>)>,
+    /// The number of members that have been read or skipped by a resumed reading.
     count: usize,
 }
 
 impl<'a, 'b> Members<'a, 'b> {
-    fn new(archive: &'a str, options: &'a Options, feed: &'a mut Feed<'b>) -> Self {
-        Self { archive, options, feed, first: None, notes: Vec::new(), count: 0 }
+    fn new(archive: &'a str, options: &'a Options, sink: &'a mut RecordSink<'b>) -> Self {
+        Self { archive, options, sink, first: None, notes: Vec::new(), count: 0 }
     }
 
     fn add(&mut self, path: &Path, mut stream: Stream) -> Result<()> {
@@ -114,15 +120,15 @@ impl<'a, 'b> Members<'a, 'b> {
     fn read(&mut self, path: &Path, stream: Stream) -> Result<()> {
         self.count += 1;
         let name = self.name(path);
-        self.feed.begin_member(self.count, name.clone());
-        if self.feed.is_done(usize::MAX) {
+        self.sink.begin_member(self.count, name.clone());
+        if self.sink.skips_through(usize::MAX) {
             return Ok(());
         }
-        read_member(stream, path, self.options, self.feed)
-            .map_err(|error: Error| error.in_file(name))
+        read_member(stream, path, self.options, self.sink).map_err(|error| error.in_file(name))
     }
 
-    /// The archive chooses the name, which must not steer the terminal that shows it.
+    /// The name of a member in messages. Control characters are replaced, so that an archive cannot
+    /// send escape sequences to a terminal.
     fn name(&self, path: &Path) -> String {
         let path = path.to_string_lossy().replace(char::is_control, "\u{FFFD}");
         format!("{}/{}", self.archive, path.trim_start_matches("./"))

@@ -1,9 +1,9 @@
 //! One column of an Arrow file or stream, a record batch at a time.
 
-use super::formats::Contents;
-use super::parts::Feed;
-use super::{COLUMN_HELP, catch_damage, not_strings, null_text};
-use crate::arrow::push_values;
+use super::contents::Contents;
+use super::errors::{COLUMN_HELP, catch_damage, not_strings, null_text};
+use super::sink::RecordSink;
+use crate::arrow_strings::push_values;
 use crate::{columns, invalid};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch, RecordBatchReader};
@@ -12,7 +12,7 @@ use arrow_schema::{ArrowError, DataType, Fields};
 use lexloom_core::{Error, Result};
 use std::io::{BufReader, ErrorKind, Read, Seek, SeekFrom};
 
-/// The rows that are looked up at a time.
+/// The number of rows that are fetched at a time.
 const ROWS: usize = 128;
 
 /// A column, or a field of a struct at any depth.
@@ -23,23 +23,24 @@ struct Leaf {
     data_type: DataType,
 }
 
-pub fn read(mut contents: Contents, column: &str, feed: &mut Feed) -> Result<()> {
+pub fn read(mut contents: Contents, column: &str, sink: &mut RecordSink) -> Result<()> {
     catch_damage("Arrow", || {
         if contents.stream.peek(6)?.starts_with(b"ARROW1") {
             let mut file = BufReader::new(contents.into_file()?);
             check_footer(&mut file).map_err(damaged)?;
-            read_batches(FileReader::try_new(file, None).map_err(damaged)?, column, feed)
+            read_batches(FileReader::try_new(file, None).map_err(damaged)?, column, sink)
         } else {
             read_batches(
                 StreamReader::try_new(contents.stream, None).map_err(damaged)?,
                 column,
-                feed,
+                sink,
             )
         }
     })
 }
 
-/// The library allocates what a footer asks for, and panics at a negative length.
+/// Checks the offsets and lengths in the footer. The library allocates whatever they ask for, and
+/// panics at a negative one.
 fn check_footer(file: &mut (impl Read + Seek)) -> Result<(), ArrowError> {
     let misplaced = || ArrowError::IpcError("its footer points outside the file".into());
     let mut tail = [0; 10];
@@ -63,7 +64,11 @@ fn check_footer(file: &mut (impl Read + Seek)) -> Result<(), ArrowError> {
     Ok(())
 }
 
-fn read_batches(batches: impl RecordBatchReader, column: &str, feed: &mut Feed) -> Result<()> {
+fn read_batches(
+    batches: impl RecordBatchReader,
+    column: &str,
+    sink: &mut RecordSink,
+) -> Result<()> {
     let leaves = leaves(batches.schema().fields());
     let names: Vec<_> = leaves.iter().map(|leaf| leaf.name.clone()).collect();
     let leaf = &leaves[columns::find(&names, column, COLUMN_HELP)?];
@@ -72,8 +77,8 @@ fn read_batches(batches: impl RecordBatchReader, column: &str, feed: &mut Feed) 
     }
     let mut rows_before = 0;
     for batch in batches {
-        let batch = batch.map_err(|error| feed.blame(damaged(error), rows_before + 1))?;
-        read_batch(&batch, &leaf.path, rows_before, feed)?;
+        let batch = batch.map_err(|error| sink.blame(damaged(error), rows_before + 1))?;
+        read_batch(&batch, &leaf.path, rows_before, sink)?;
         rows_before += batch.num_rows();
     }
     Ok(())
@@ -83,14 +88,16 @@ fn read_batch(
     batch: &RecordBatch,
     path: &[usize],
     rows_before: usize,
-    feed: &mut Feed,
+    sink: &mut RecordSink,
 ) -> Result<()> {
-    let (mut array, mut parents) = (batch.column(path[0]), Vec::new());
+    let mut array = batch.column(path[0]);
+    let mut parents = Vec::new();
     for &index in &path[1..] {
         parents.push(array);
         array = array.as_struct().column(index);
     }
-    let (mut row, mut values) = (0, Vec::new());
+    let mut row = 0;
+    let mut values = Vec::new();
     while row < array.len() {
         let rows = row..array.len().min(row + ROWS);
         let is_present = |&row: &usize| parents.iter().all(|parent| parent.is_valid(row));
@@ -98,11 +105,12 @@ fn read_batch(
         push_values(array, &mut rows.clone().take_while(is_present), &mut values);
         for value in &values {
             row += 1;
-            feed.add(rows_before + row, value)?;
+            sink.add(rows_before + row, value)?;
         }
+        // The values stop early only at a null, in the column itself or in a struct around it.
         if row < rows.end {
             row += 1;
-            feed.reject(rows_before + row, null_text())?;
+            sink.reject(rows_before + row, null_text())?;
         }
     }
     Ok(())
@@ -137,6 +145,6 @@ fn damaged(error: ArrowError) -> Error {
     match error {
         ArrowError::MemoryError(_) => Error::out_of_memory(),
         ArrowError::IoError(_, error) if error.kind() != ErrorKind::UnexpectedEof => error.into(),
-        other => invalid(format!("this Arrow file is damaged: {other}")),
+        other => invalid(format!("this Arrow file is damaged: {other}")).with_source(other),
     }
 }

@@ -1,8 +1,9 @@
 //! One column of a CSV or TSV file.
 
+use super::errors::COLUMN_HELP;
 use super::lines::drop_carriage_returns;
-use super::parts::Feed;
-use super::{COLUMN_HELP, Options};
+use super::options::Options;
+use super::sink::RecordSink;
 use crate::input::{Stream, check_utf8};
 use crate::table::{Header, SampleRow, Separator, Table, is_total_label};
 use crate::{columns, invalid};
@@ -12,7 +13,7 @@ pub fn read(
     stream: Stream,
     separator: Separator,
     options: &Options,
-    feed: &mut Feed,
+    sink: &mut RecordSink,
 ) -> Result<()> {
     let is_header = |cells: &[String], _: &[SampleRow]| is_header(cells, options);
     let Some(mut table) = Table::open(stream, separator, &options.table, &is_header)? else {
@@ -20,7 +21,7 @@ pub fn read(
     };
     let column = text_column(&table, options)?;
     let has_one_column = table.names.len() == 1;
-    // Empty rows at the end of a sheet mean nothing. Before another row they are missing documents.
+    // Empty rows at the end of a sheet are ignored. If another row follows them, they are bad records.
     let mut empty_rows = EmptyRows::default();
     let mut text = Vec::new();
     while table.advance()? {
@@ -36,7 +37,7 @@ pub fn read(
         if !has_one_column && raw.trim_ascii().is_empty() {
             continue;
         }
-        empty_rows.reject(feed)?;
+        empty_rows.reject(sink)?;
         let cell = table.row.cell(column).trim_ascii();
         if (cell.is_empty() || is_total_label(cell))
             && table.is_totals_row()?
@@ -45,7 +46,7 @@ pub fn read(
             continue;
         }
         if let Err(error) = check_row(&table, column) {
-            feed.reject(line, error)?;
+            sink.reject(line, error)?;
             continue;
         }
         let cell = table.row.cell(column);
@@ -54,15 +55,15 @@ pub fn read(
             text.try_reserve(cell.len()).map_err(std::io::Error::from)?;
             text.extend_from_slice(cell);
             drop_carriage_returns(&mut text);
-            feed.add(line, &text)?;
+            sink.add(line, &text)?;
         } else {
-            feed.add(line, cell)?;
+            sink.add(line, cell)?;
         }
     }
     Ok(())
 }
 
-/// The empty rows since the last one with text. They are counted, since there may be millions.
+/// The empty rows since the last one with text. They are not listed, as there may be millions.
 #[derive(Default)]
 struct EmptyRows {
     first_line: usize,
@@ -78,16 +79,17 @@ impl EmptyRows {
     }
 
     /// Reports each as a bad record, and forgets them.
-    fn reject(&mut self, feed: &mut Feed) -> Result<()> {
+    fn reject(&mut self, sink: &mut RecordSink) -> Result<()> {
         for offset in 0..std::mem::take(&mut self.count) {
-            feed.reject(self.first_line + offset, invalid("this row is empty"))?;
+            sink.reject(self.first_line + offset, invalid("this row is empty"))?;
         }
         Ok(())
     }
 }
 
 fn is_header(cells: &[String], options: &Options) -> bool {
-    // With `--column 2`, a row that holds a 2 is no header for that. pandas' `0,1,2` is one.
+    // With `--column 2`, a row is not the header merely because it has a cell "2". The exception is
+    // the row `0,1,2`, which pandas writes for columns without names.
     if options.table.header == Header::Detect && is_column_number(options.column(), cells) {
         let names = if cells[0].is_empty() { &cells[1..] } else { cells };
         if !names.iter().enumerate().all(|(index, name)| name.parse() == Ok(index)) {

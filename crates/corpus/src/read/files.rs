@@ -1,6 +1,6 @@
 //! Which files of a folder or an archive hold documents.
 
-use super::{Format, Options};
+use super::options::{Format, Options};
 use crate::input::ending;
 use crate::invalid;
 use lexloom_core::{Error, Result};
@@ -9,14 +9,14 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// What Spark, Hive, Delta Lake and macOS keep beside the data.
 const BOOKKEEPING: [&str; 6] =
     ["_SUCCESS", "_temporary", "_tmp", "_spark_metadata", "_delta_log", "__MACOSX"];
 /// The names, before any ending, of files that describe a data set.
 const NOTES: [&str; 3] = ["readme", "license", "licence"];
-/// The same, but these are also ordinary words, so `notice.txt` may well be a document.
+/// More such names. These are also ordinary words, so `notice.txt` may well be a document.
 const WORDLIKE_NOTES: [&str; 4] = ["copying", "notice", "citation", "changelog"];
 /// The names, before any ending, of what pipelines write beside the data.
 const SIDECARS: [&str; 5] = ["_manifest", "_metadata", "_common_metadata", "_schema", "_stats"];
@@ -30,7 +30,7 @@ pub enum Role {
     /// A file with columns or keys.
     Records,
     Archive,
-    /// A README or the like: a document among plain text, and no data beside records.
+    /// A README or a similar file. It is a document among plain text, but is ignored beside records.
     Note,
 }
 
@@ -47,11 +47,13 @@ pub fn role(path: &Path, options: &Options) -> Role {
         Role::Text
     } else if is_marker(path) || describes_data(path) {
         Role::Note
-    } else if named_format(path, options).map_or(options.expects_columns(), |it| it != Format::Text)
-    {
-        Role::Records
     } else {
-        Role::Text
+        match named_format(path, options) {
+            Some(Format::Text) => Role::Text,
+            Some(_) => Role::Records,
+            None if options.expects_columns() => Role::Records,
+            None => Role::Text,
+        }
     }
 }
 
@@ -91,7 +93,8 @@ fn describes_data(path: &Path) -> bool {
 /// such as `_log.txt` or `_run.json` beside Parquet.
 fn drop_sidecars(files: &mut Vec<PathBuf>, options: &Options) {
     let is_underscored = |file: &Path| name_of(file).starts_with('_');
-    let data = files.iter().filter(|it| !is_underscored(it) && role(it, options) == Role::Records);
+    let data =
+        files.iter().filter(|file| !is_underscored(file) && role(file, options) == Role::Records);
     let endings: HashSet<String> = data.map(|file| ending(file)).collect();
     // With `--format jsonl` or the like, any ending may hold records.
     let is_any_ending_data =
@@ -116,6 +119,7 @@ pub fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || BOOKKEEPING.iter().any(|known| name == *known)
 }
 
+/// The error for a folder or an archive that has both plain text and records.
 pub fn mixed(one: impl Display, other: impl Display) -> Error {
     invalid(format!("only one of {one} and {other} has columns"))
         .with_help("name the files that are wanted, or pass --format text")
@@ -124,10 +128,11 @@ pub fn mixed(one: impl Display, other: impl Display) -> Error {
 /// The files at any depth that hold documents, in the order of their names.
 pub fn walk(folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_key(|it| natural(it.file_name()));
-    for entry in
-        entries.into_iter().filter_entry(|it| it.depth() == 0 || !is_hidden(it.file_name()))
-    {
+    let entries = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_key(|entry| natural_order(entry.file_name()));
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name());
+    for entry in entries.into_iter().filter_entry(is_visible) {
         let entry = entry.map_err(std::io::Error::from)?;
         if entry.file_type().is_file() {
             files.push(entry.into_path());
@@ -153,8 +158,8 @@ pub fn walk(folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// A key that puts `part.2` before `part.10`, as Dask numbers its files.
-fn natural(name: &OsStr) -> (Vec<u8>, OsString) {
+/// A sort key that puts `part.2` before `part.10`, as Dask numbers its files.
+fn natural_order(name: &OsStr) -> (Vec<u8>, OsString) {
     let mut key = Vec::new();
     for run in name.as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
         if run[0].is_ascii_digit() {

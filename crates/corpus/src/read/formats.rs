@@ -1,74 +1,43 @@
-//! Hands each file to the reader of its format.
+//! Choosing the format of a file, and passing the file to the reader of that format.
 
+use super::contents::Contents;
 use super::files::named_format;
-use super::parts::{Feed, Layout};
-use super::{Format, Options, archives, arrow, cells, json, lines, parquet};
-use crate::input::{Compression, Container, Input, Stream, decode, decompress};
+use super::options::{Format, Options};
+use super::parts::RecordLayout;
+use super::sink::RecordSink;
+use super::{arrow, cells, json, lines, parquet};
+use crate::input::{Container, Stream, decode, decompress};
 use crate::table::{DELIMITERS, Separator, is_line_break};
 use crate::{columns, invalid};
 use lexloom_core::Result;
-use std::fs::File;
-use std::io::{self, Seek};
 use std::path::Path;
 
-/// The bytes that are looked at to recognize a format.
-const HEAD: usize = 1 << 12;
-
-/// A file or a member of an archive, decompressed.
-pub struct Contents<'a> {
-    pub stream: Stream<'a>,
-    /// The path that gave these very bytes, if there is one. It may be a pipe.
-    file: Option<&'a Path>,
-}
-
-impl Contents<'_> {
-    /// For the formats that are read from their end. A stream is copied to a temporary file.
-    pub fn into_file(mut self) -> Result<File> {
-        if let Some(path) = self.file
-            && path.is_file()
-        {
-            return Ok(File::open(path)?);
-        }
-        let mut copy = tempfile::tempfile()?;
-        io::copy(&mut self.stream, &mut copy)?;
-        copy.rewind()?;
-        Ok(copy)
-    }
-}
-
-/// Reads one of the files that the user named.
-pub fn read_file(input: Input, options: &Options, feed: &mut Feed) -> Result<()> {
-    let mut stream = Stream::new(feed.metered(input.open_until(feed.cancel_flag())?));
-    let is_compressed = Compression::of(&mut stream)?.is_some();
-    let name = input.path().unwrap_or(Path::new(""));
-    let file = input.path().filter(|_| !is_compressed);
-    let mut contents = Contents { stream: decompress(stream, name)?, file };
-    match Container::of(contents.stream.peek(HEAD)?, name) {
-        Some(Container::Tar) => archives::read_tar(contents.stream, &input.name(), options, feed),
-        Some(Container::Zip) => {
-            archives::read_zip(contents.into_file()?, &input.name(), options, feed)
-        }
-        container => read(contents, container, name, options, feed),
-    }
-}
+/// The number of bytes that are examined to recognize a format.
+pub const HEAD_LEN: usize = 1 << 12;
 
 /// Reads one member of an archive.
-pub fn read_member(stream: Stream, name: &Path, options: &Options, feed: &mut Feed) -> Result<()> {
+pub fn read_member(
+    stream: Stream,
+    name: &Path,
+    options: &Options,
+    sink: &mut RecordSink,
+) -> Result<()> {
     let mut contents = Contents { stream: decompress(stream, name)?, file: None };
-    match Container::of(contents.stream.peek(HEAD)?, name) {
+    match Container::of(contents.stream.peek(HEAD_LEN)?, name) {
         Some(Container::Tar | Container::Zip) => {
             Err(invalid("this is an archive inside an archive").with_help("unpack the outer one"))
         }
-        container => read(contents, container, name, options, feed),
+        container => read_contents(contents, container, name, options, sink),
     }
 }
 
-fn read(
+/// Reads a file that is not an archive. `container` is what its first bytes show it to be.
+pub fn read_contents(
     contents: Contents,
     container: Option<Container>,
     name: &Path,
     options: &Options,
-    feed: &mut Feed,
+    sink: &mut RecordSink,
 ) -> Result<()> {
     let format = match (container, options.format) {
         (Some(Container::Parquet), None) => Some(Format::Parquet),
@@ -84,14 +53,14 @@ fn read(
     };
     match format {
         Some(Format::Parquet) => {
-            feed.set_layout(Layout::Rows);
-            parquet::read(contents.into_file()?, options.column(), feed)
+            sink.set_layout(RecordLayout::Rows);
+            parquet::read(contents.into_file()?, options.column(), sink)
         }
         Some(Format::Arrow) => {
-            feed.set_layout(Layout::Rows);
-            arrow::read(contents, options.column(), feed)
+            sink.set_layout(RecordLayout::Rows);
+            arrow::read(contents, options.column(), sink)
         }
-        _ => read_text(decode(contents.stream, options.encoding)?, format, options, feed),
+        _ => read_text(decode(contents.stream, options.encoding)?, format, options, sink),
     }
 }
 
@@ -99,43 +68,48 @@ fn read_text(
     mut stream: Stream,
     format: Option<Format>,
     options: &Options,
-    feed: &mut Feed,
+    sink: &mut RecordSink,
 ) -> Result<()> {
-    let head = stream.peek(HEAD)?;
-    match format.map_or_else(|| unnamed_format(head, options), Ok)? {
+    let head = stream.peek(HEAD_LEN)?;
+    let format = match format {
+        Some(format) => format,
+        None => detect_format(head, options)?,
+    };
+    match format {
         Format::Jsonl if json::has_line_records(head) => {
-            feed.set_layout(Layout::JsonLines);
-            lines::read_blocks(stream, feed)
+            sink.set_layout(RecordLayout::JsonLines);
+            lines::read_blocks(stream, sink)
         }
         Format::Jsonl => {
-            feed.set_layout(Layout::JsonValues);
-            json::split_values(stream, feed)
+            sink.set_layout(RecordLayout::JsonValues);
+            json::split_values(stream, sink)
         }
-        format @ (Format::Csv | Format::Tsv) => {
-            feed.set_layout(Layout::Cells);
+        Format::Csv | Format::Tsv => {
+            sink.set_layout(RecordLayout::Cells);
             let separator = if format == Format::Tsv { Separator::Tab } else { Separator::Any };
-            cells::read(stream, separator, options, feed)
+            cells::read(stream, separator, options, sink)
         }
         _ if options.expects_columns() && !head.is_empty() => {
             Err(invalid("plain text has no columns").with_help("say what this is with --format"))
         }
         _ if options.whole => {
-            feed.set_layout(Layout::Whole);
-            lines::read_whole(stream, feed)
+            sink.set_layout(RecordLayout::Whole);
+            lines::read_whole(stream, sink)
         }
         _ => {
-            feed.set_layout(Layout::Lines);
-            lines::read_blocks(stream, feed)
+            sink.set_layout(RecordLayout::Lines);
+            lines::read_blocks(stream, sink)
         }
     }
 }
 
 /// The format of a text whose name does not give one. Records could also be meant as plain text,
 /// so they are read as records only if the user has asked for a column.
-fn unnamed_format(head: &[u8], options: &Options) -> Result<Format> {
-    let (format, name, option) = if options.table.delimiter.is_some() {
+fn detect_format(head: &[u8], options: &Options) -> Result<Format> {
+    if options.table.delimiter.is_some() {
         return Ok(Format::Csv);
-    } else if crate::json::starts_with_object(head) {
+    }
+    let (format, name, option) = if crate::json::starts_with_object(head) {
         (Format::Jsonl, "JSON", "jsonl")
     } else if starts_with_header(head, b"\t", options.column()) {
         (Format::Tsv, "a table", "tsv")
@@ -151,7 +125,8 @@ fn unnamed_format(head: &[u8], options: &Options) -> Result<Format> {
         .with_help(format!("pass --format {option}, or --format text to read it as it is")))
 }
 
-/// Whether the first line has `column` among several cells. Prose has a space after its commas.
+/// Whether the first line has `column` among several cells. A cell that starts with a space rules
+/// that out, since the line is then more likely prose with commas.
 fn starts_with_header(head: &[u8], delimiters: &[u8], column: &str) -> bool {
     let line = head.split(|&byte| is_line_break(byte)).next().unwrap_or_default();
     let line = String::from_utf8_lossy(line);

@@ -1,6 +1,6 @@
-//! JSON objects, of which one string is wanted.
+//! Splitting JSON into records, and extracting the text from each.
 
-use super::parts::Feed;
+use super::sink::RecordSink;
 use super::unescape::{self, unescape};
 use crate::input::{Stream, grow};
 use crate::json::{kind, parser, point, syntax_error, value_len};
@@ -24,15 +24,15 @@ pub fn has_line_records(head: &[u8]) -> bool {
 }
 
 /// Makes a record of each value of a file, and of each item where that value is an array.
-pub fn split_values(mut stream: Stream, feed: &mut Feed) -> Result<()> {
+pub fn split_values(mut stream: Stream, sink: &mut RecordSink) -> Result<()> {
     let mut row = 1;
-    split(&mut stream, &mut row, feed).map_err(|error| feed.blame(error, row))
+    split(&mut stream, &mut row, sink).map_err(|error| sink.blame(error, row))
 }
 
-fn split(stream: &mut Stream, row: &mut usize, feed: &mut Feed) -> Result<()> {
+fn split(stream: &mut Stream, row: &mut usize, sink: &mut RecordSink) -> Result<()> {
     while let Some(first) = next_byte(stream)? {
         if first != b'[' {
-            add_value(stream, row, feed)?;
+            add_value(stream, row, sink)?;
             continue;
         }
         stream.consume(1);
@@ -45,14 +45,14 @@ fn split(stream: &mut Stream, row: &mut usize, feed: &mut Feed) -> Result<()> {
                 Some(b',') => stream.consume(1),
                 Some(_) => return Err(invalid("this is not valid JSON: expected `,` or `]`")),
             }
-            add_value(stream, row, feed)?;
+            add_value(stream, row, sink)?;
         }
         stream.consume(1);
     }
     Ok(())
 }
 
-/// Skips white space, and shows the byte after it.
+/// Skips white space, and returns the byte after it without consuming that.
 fn next_byte(stream: &mut Stream) -> Result<Option<u8>> {
     loop {
         let bytes = stream.buffered();
@@ -63,8 +63,9 @@ fn next_byte(stream: &mut Stream) -> Result<Option<u8>> {
     }
 }
 
-fn add_value(stream: &mut Stream, row: &mut usize, feed: &mut Feed) -> Result<()> {
-    /// A token that the end of the buffer cuts short is blamed at its start, at most this far back.
+fn add_value(stream: &mut Stream, row: &mut usize, sink: &mut RecordSink) -> Result<()> {
+    /// If the end of the buffer cuts a token short, the parser reports an error at the start of the
+    /// token. So an outcome within this many bytes of the end is not final.
     const LONGEST_TOKEN: usize = 16;
     let len = loop {
         let outcome = value_len(stream.buffered());
@@ -73,37 +74,38 @@ fn add_value(stream: &mut Stream, row: &mut usize, feed: &mut Feed) -> Result<()
             break outcome.map_err(|error| syntax_error(&error))?;
         }
     };
-    feed.add(*row, &stream.buffered()[..len])?;
+    sink.add(*row, &stream.buffered()[..len])?;
     stream.consume(len);
     *row += 1;
     Ok(())
 }
 
 /// Finds the text in each record.
-pub struct Picker<'a> {
+pub struct TextExtractor<'a> {
     column: &'a str,
-    /// The text of the record in hand, without its escapes.
+    /// The text of the current record, without its escapes.
     text: Vec<u8>,
-    found: Option<Found>,
+    found: Option<TextValue>,
 }
 
 /// The wanted value of a record.
-struct Found {
+struct TextValue {
     start: usize,
     /// The length of its text, or `None` if it is no valid string.
     len: Option<usize>,
     has_escapes: bool,
-    /// A key that holds a dot wins over a path through nested objects.
+    /// How deeply the value is nested. The shallowest wins, so a key `"a.b"` beats `b` inside `a`.
     depth: usize,
 }
 
-/// A place in a record, which moves on as the parser reads.
-struct Cursor<'a> {
+/// An offset in a record. A new parser is made for each step, because strings are read by
+/// [`unescape`], and the parser cannot be moved past them.
+struct RecordCursor<'a> {
     record: &'a [u8],
     at: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> RecordCursor<'a> {
     fn step<T>(
         &mut self,
         read: impl FnOnce(&mut Jiter<'a>) -> Result<T, JiterError>,
@@ -124,17 +126,17 @@ impl<'a> Cursor<'a> {
     }
 }
 
-impl<'a> Picker<'a> {
+impl<'a> TextExtractor<'a> {
     pub fn new(column: &'a str) -> Self {
         Self { column, text: Vec::new(), found: None }
     }
 
     /// Unescapes the text where it lies in `record`, which is UTF-8, and returns its span.
-    pub fn pick(&mut self, record: &mut [u8], origin: Place) -> Result<Range<usize>> {
+    pub fn extract(&mut self, record: &mut [u8], origin: Place) -> Result<Range<usize>> {
         let missing_room = (record.len() + unescape::SLACK).saturating_sub(self.text.len());
         grow(&mut self.text, missing_room)?;
         self.found = None;
-        let mut cursor = Cursor { record, at: 0 };
+        let mut cursor = RecordCursor { record, at: 0 };
         let malformed =
             |error: JiterError| point(syntax_error(&error), record, origin, error.index);
         if cursor.step(Jiter::peek).map_err(malformed)? != Peek::Object {
@@ -161,7 +163,7 @@ impl<'a> Picker<'a> {
                 cursor.step(|jiter| jiter.known_skip(value)).map_err(malformed)?;
             }
             let mut error = invalid(format!("the text is {}, and not a string", kind(value)));
-            // In the first record this shows the layout of the file, and not one bad record.
+            // In the first record, this more likely means a wrong layout than one bad record.
             if origin.line == 1 && value == Peek::Object {
                 let nested = format!("for a nested text, pass --column {}.NAME", self.column);
                 error = error.with_help(format!("{PANDAS_HELP}; {nested}"));
@@ -175,8 +177,13 @@ impl<'a> Picker<'a> {
         Ok(span)
     }
 
-    /// Reads the object at `cursor`, and looks in it for `path`. Of two equal keys the last counts.
-    fn search(&mut self, cursor: &mut Cursor, path: &str, depth: usize) -> Result<(), JiterError> {
+    /// Reads the object at `cursor`, and looks in it for `path`. If a key repeats, the last wins.
+    fn search(
+        &mut self,
+        cursor: &mut RecordCursor,
+        path: &str,
+        depth: usize,
+    ) -> Result<(), JiterError> {
         let rest_of_path = |key: &str| path.strip_prefix(key);
         let mut next = cursor.step(|jiter| Ok(jiter.known_object()?.map(rest_of_path)))?;
         while let Some(rest) = next {
@@ -195,8 +202,14 @@ impl<'a> Picker<'a> {
         Ok(())
     }
 
-    fn take(&mut self, cursor: &mut Cursor, value: Peek, depth: usize) -> Result<(), JiterError> {
-        let mut found = Found { start: cursor.at, len: None, has_escapes: false, depth };
+    /// Reads the value at `cursor`, and records it as the text.
+    fn take(
+        &mut self,
+        cursor: &mut RecordCursor,
+        value: Peek,
+        depth: usize,
+    ) -> Result<(), JiterError> {
+        let mut found = TextValue { start: cursor.at, len: None, has_escapes: false, depth };
         if value == Peek::String
             && let Some(string) = unescape(&cursor.record[cursor.at + 1..], &mut self.text)
         {
@@ -220,11 +233,12 @@ fn is_whole_frame(keys: &[String]) -> bool {
 
 /// The first keys of a record, for a message.
 fn keys(record: &[u8]) -> Vec<String> {
-    let (mut jiter, mut keys) = (parser(record), Vec::new());
+    let mut jiter = parser(record);
+    let mut keys = Vec::new();
     let mut next = jiter.next_object().map(|key| key.map(str::to_owned));
     while let Ok(Some(key)) = next {
         keys.push(key);
-        if keys.len() == columns::SHOWN || jiter.next_skip().is_err() {
+        if keys.len() == columns::MAX_LISTED || jiter.next_skip().is_err() {
             break;
         }
         next = jiter.next_key().map(|key| key.map(str::to_owned));

@@ -1,61 +1,70 @@
 //! Plain text: whole files, and lines.
 
-use super::parts::{Feed, PART, Part, Record};
+use super::parts::{PART_LEN, Part, Record};
+use super::sink::RecordSink;
 use crate::input::{MAX_RECORD, Stream, too_long};
 use lexloom_core::Result;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
-pub fn read_whole(mut stream: Stream, feed: &mut Feed) -> Result<()> {
-    if feed.is_done(1) {
+/// Makes one record of the whole file.
+pub fn read_whole(mut stream: Stream, sink: &mut RecordSink) -> Result<()> {
+    if sink.skips_through(1) {
         return Ok(());
     }
-    let part = feed.next_part()?;
-    // Most files of a large folder are small, and each keeps the room that it was given.
+    let part = sink.new_part()?;
+    // The first read is small, because a large folder may have many small files, and each part keeps
+    // its capacity.
     let mut room = 1 << 14;
     while stream.append_to(&mut part.bytes, room)? == room {
         if part.bytes.len() > MAX_RECORD {
             return Err(too_long().into());
         }
-        room = part.bytes.len().min(PART);
+        room = part.bytes.len().min(PART_LEN);
     }
     drop_carriage_returns(&mut part.bytes);
     part.records.push(Record { span: 0..part.bytes.len(), line: 1 });
-    feed.keep(1);
+    sink.commit_part(1);
     Ok(())
 }
 
-/// Makes each CRLF a line feed.
+/// Makes each CRLF a line sink.
 pub fn drop_carriage_returns(bytes: &mut Vec<u8>) {
-    let (mut from, mut len, finder) = (0, 0, memmem::Finder::new(b"\r\n"));
+    let finder = memmem::Finder::new(b"\r\n");
+    // The bytes before `len` are done, and those from `from` on have not been moved yet.
+    let mut from = 0;
+    let mut len = 0;
     while let Some(gap) = finder.find(&bytes[from..]) {
         bytes.copy_within(from..from + gap, len);
-        (from, len) = (from + gap + 1, len + gap);
+        from += gap + 1;
+        len += gap;
     }
     bytes.drain(len..from);
 }
 
 /// Cuts a file into blocks of whole lines, which any thread can then [`split`].
-pub fn read_blocks(mut stream: Stream, feed: &mut Feed) -> Result<()> {
-    let (mut line, mut rest) = (1, Vec::new());
+pub fn read_blocks(mut stream: Stream, sink: &mut RecordSink) -> Result<()> {
+    let mut line = 1;
+    let mut rest = Vec::new();
     loop {
-        let part = feed.next_part()?;
+        let part = sink.new_part()?;
         part.first_line = line;
         part.bytes.append(&mut rest);
         let has_more = fill_block(&mut stream, &mut part.bytes, &mut rest)
-            .map_err(|error| part.source.blame(error.into(), line))?;
+            .map_err(|error| part.origin.blame(error.into(), line))?;
         let lines = memchr_iter(b'\n', &part.bytes).count();
         line += lines;
         if !has_more {
-            feed.keep(lines);
+            sink.commit_part(lines);
             return Ok(());
         }
-        if !feed.is_done(line - 1) {
-            feed.keep(lines);
+        if !sink.skips_through(line - 1) {
+            sink.commit_part(lines);
         }
     }
 }
 
-/// Reads on to a line end, and puts what follows it in `rest`. Returns false at the end of the file.
+/// Fills `block` up to a line end, and puts what was read beyond that into `rest`. Returns false at
+/// the end of the file.
 fn fill_block(
     stream: &mut Stream,
     block: &mut Vec<u8>,
@@ -63,7 +72,7 @@ fn fill_block(
 ) -> std::io::Result<bool> {
     loop {
         let old = block.len();
-        if stream.append_to(block, PART)? < PART {
+        if stream.append_to(block, PART_LEN)? < PART_LEN {
             return Ok(false);
         }
         if let Some(at) = memrchr(b'\n', &block[old..]) {

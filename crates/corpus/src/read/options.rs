@@ -1,12 +1,25 @@
-//! What a user can say about a corpus.
+//! The options for a corpus, and for one pass over it.
 
-use crate::{Encoding, Header, TableOptions, invalid};
+use super::position::Position;
+use crate::input::Encoding;
+use crate::invalid;
+use crate::table::{Header, TableOptions};
 use lexloom_core::{Error, Result};
 use serde::Serialize;
 use std::str::FromStr;
 
 /// How to read the files of a [`Corpus`](crate::Corpus).
-#[derive(Clone, Debug, Default)]
+///
+/// ```
+/// use lexloom_corpus::{Format, Options};
+///
+/// let options = Options {
+///     format: Some(Format::Jsonl),
+///     column: Some("post.body".into()),
+///     ..Options::default()
+/// };
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The column or key that holds the text, by default `text`. A dot leads into a nested record.
     pub column: Option<String>,
@@ -28,6 +41,7 @@ impl Options {
     }
 
     /// Whether an option was given that plain text has no use for.
+    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
     pub fn expects_columns(&self) -> bool {
         self.column.is_some()
             || self.table.delimiter.is_some()
@@ -35,8 +49,44 @@ impl Options {
     }
 }
 
+/// The options for one pass over a [`Corpus`](crate::Corpus). The default reads all of it.
+///
+/// ```
+/// use lexloom_corpus::{Corpus, Options, Reading};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("lines.txt");
+/// std::fs::write(&path, "one\ntwo\n")?;
+/// let corpus = Corpus::open([path], Options::default())?;
+/// let mut shards = 0;
+/// corpus.read(Reading { shard_size: Some(4), ..Reading::default() }, |documents| {
+///     shards += usize::from(documents.ends_shard);
+///     Ok(())
+/// })?;
+/// assert_eq!(shards, 2);
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// The documents up to and including this position are skipped.
+    pub after: Position,
+    /// If given, the documents are grouped into shards. A shard ends with the document that brings
+    /// its text to this many bytes, counting one more for each document.
+    pub shard_size: Option<usize>,
+    /// Whether to report the bytes that are read to the corpus's [`Progress`](crate::Progress).
+    pub shows_progress: bool,
+}
+
 /// A format of files. It is parsed from its name or a usual ending, such as `jsonl` or `ndjson`.
+///
+/// ```
+/// use lexloom_corpus::Format;
+///
+/// assert_eq!("ndjson".parse::<Format>()?, Format::Jsonl);
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub enum Format {
     /// Plain text.
     Text,
@@ -70,7 +120,15 @@ impl FromStr for Format {
 
 /// What becomes of a record that is malformed or has no text, such as a null. It is parsed from
 /// `error`, `skip` or `empty`.
+///
+/// ```
+/// use lexloom_corpus::BadRecords;
+///
+/// assert_eq!("skip".parse::<BadRecords>()?, BadRecords::Skip);
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub enum BadRecords {
     /// It ends the reading.
     #[default]

@@ -1,8 +1,8 @@
 //! One column of a Parquet file, a page at a time.
 
+use super::errors::{COLUMN_HELP, catch_damage, not_strings, null_text};
 use super::parquet_checks::{CheckedFile, CheckedPages};
-use super::parts::Feed;
-use super::{COLUMN_HELP, catch_damage, not_strings, null_text};
+use super::sink::RecordSink;
 use crate::{columns, invalid};
 use lexloom_core::{Error, Result};
 use parquet::basic::{ConvertedType, Type};
@@ -13,14 +13,14 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use std::fs::File;
 use std::ops::Range;
 
-/// The rows that are decoded at a time.
+/// The number of rows that are decoded at a time.
 const ROWS: usize = 128;
 
-pub fn read(file: File, column: &str, feed: &mut Feed) -> Result<()> {
-    catch_damage("Parquet", || read_groups(file, column, feed))
+pub fn read(file: File, column: &str, sink: &mut RecordSink) -> Result<()> {
+    catch_damage("Parquet", || read_groups(file, column, sink))
 }
 
-fn read_groups(file: File, column: &str, feed: &mut Feed) -> Result<()> {
+fn read_groups(file: File, column: &str, sink: &mut RecordSink) -> Result<()> {
     let reader = SerializedFileReader::new(CheckedFile(file)).map_err(damaged)?;
     let groups = reader.metadata().row_groups();
     if groups.iter().all(|group| group.num_rows() == 0) {
@@ -47,46 +47,49 @@ fn read_groups(file: File, column: &str, feed: &mut Feed) -> Result<()> {
                 "a column has a negative place or size".into(),
             )));
         }
-        if !rows.is_empty() && !feed.is_done(rows.end) {
+        if !rows.is_empty() && !sink.skips_through(rows.end) {
             let pages =
-                reader.get_row_group(index).and_then(|it| it.get_column_page_reader(wanted));
+                reader.get_row_group(index).and_then(|group| group.get_column_page_reader(wanted));
             let pages = CheckedPages {
                 pages: pages.map_err(damaged)?,
                 level_bits: (i16::BITS - schema.max_def_level().leading_zeros()) as usize,
             };
             let values = ColumnReaderImpl::new(schema.clone(), Box::new(pages));
-            read_group(values, rows.clone(), schema.max_def_level(), feed)?;
+            read_group(values, rows.clone(), schema.max_def_level(), sink)?;
         }
-        feed.advance(group.compressed_size() as u64);
+        sink.advance(group.compressed_size() as u64);
     }
     Ok(())
 }
 
-/// A row whose definition level is below `present` is null.
+/// Reads one row group. A row whose definition level is below `present` is null.
 fn read_group(
     mut reader: ColumnReaderImpl<ByteArrayType>,
     rows: Range<usize>,
     present: i16,
-    feed: &mut Feed,
+    sink: &mut RecordSink,
 ) -> Result<()> {
-    let (mut levels, mut values, mut row) = (Vec::new(), Vec::new(), rows.start);
+    let mut levels = Vec::new();
+    let mut values = Vec::new();
+    let mut row = rows.start;
     while row < rows.end {
         levels.clear();
         values.clear();
         let read =
             reader.read_records(ROWS.min(rows.end - row), Some(&mut levels), None, &mut values);
-        let (count, ..) = read.map_err(|error| feed.blame(damaged(error), row + 1))?;
+        let (count, ..) = read.map_err(|error| sink.blame(damaged(error), row + 1))?;
         if count == 0 {
-            return Err(feed.blame(invalid("the column is cut short"), row + 1));
+            return Err(sink.blame(invalid("the column is cut short"), row + 1));
         }
         // A column that cannot be null has no levels.
         levels.resize(count, present);
         let mut values = values.iter();
         for &level in &levels {
             row += 1;
-            match (level == present).then(|| values.next()).flatten() {
-                Some(value) => feed.add(row, value.data())?,
-                None => feed.reject(row, null_text())?,
+            let value = if level == present { values.next() } else { None };
+            match value {
+                Some(value) => sink.add(row, value.data())?,
+                None => sink.reject(row, null_text())?,
             }
         }
     }
@@ -100,5 +103,5 @@ fn damaged(error: ParquetError) -> Error {
     {
         return Error::out_of_memory();
     }
-    invalid(format!("this Parquet file cannot be read: {error}"))
+    invalid(format!("this Parquet file cannot be read: {error}")).with_source(error)
 }

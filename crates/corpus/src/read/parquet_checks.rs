@@ -9,7 +9,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
-/// Smaller pages are allocated without asking first.
+/// The free memory is checked only before a page of at least this size.
 const LARGE_PAGE: usize = 1 << 23;
 /// In Thrift's compact protocol, the next field of a struct if it is a 32-bit integer.
 const NEXT_I32: u8 = 0x15;
@@ -39,14 +39,17 @@ impl ChunkReader for CheckedFile {
     }
 }
 
-/// A page's header starts with its type, its size, and its size when compressed.
+/// The memory that reading a page takes. Its header starts with its type, its size, and its size when
+/// compressed, each as a zigzag varint.
 fn page_memory(mut header: &[u8]) -> Option<usize> {
     let mut field = || {
         header = header.strip_prefix(&[NEXT_I32])?;
         Some(varint(&mut header)? / 2)
     };
-    field()?;
-    field()?.checked_add(field()?)
+    let _page_type = field()?;
+    let size = field()?;
+    let compressed_size = field()?;
+    size.checked_add(compressed_size)
 }
 
 /// The pages of a column of strings.
@@ -57,10 +60,11 @@ pub struct CheckedPages {
 }
 
 impl CheckedPages {
+    /// Returns `None` if the page is damaged.
     fn check(&self, page: &mut Page) -> Option<()> {
         let (encoding, count) = (page.encoding(), page.num_values() as usize);
         let (buffer, levels_len) = match page {
-            // Each string has a length of four bytes, and room is made for all at once.
+            // The decoder allocates for `count` strings at once, and each takes at least four bytes.
             Page::DictionaryPage { buf, .. } if count > buf.len() / 4 => return None,
             Page::DictionaryPage { buf, .. } => return end_plain_values(buf, 0),
             Page::DataPage { buf, def_level_encoding, .. } => {
@@ -112,8 +116,10 @@ impl Iterator for CheckedPages {
     }
 }
 
-/// The decoder checks that a string fits in its page, but not that the string's length does. So
-/// the whole strings from `start` on are followed by a length that cannot fit.
+/// Puts a sentinel after the last whole string from `start` on.
+///
+/// The decoder checks that a string fits in its page, but panics if the four bytes of its length do
+/// not. The sentinel is a length that no string can have, so the decoder fails cleanly there.
 fn end_plain_values(page: &mut Bytes, start: usize) -> Option<()> {
     const END: [u8; 4] = [0xFF; 4];
     let mut end = start;
@@ -128,7 +134,7 @@ fn end_plain_values(page: &mut Bytes, start: usize) -> Option<()> {
     Some(())
 }
 
-/// The bytes of an item that starts with its length, if `data` holds all of them.
+/// The total size of a length-prefixed item at the start of `data`, if all of it is there.
 fn prefixed_len(data: &[u8]) -> Option<usize> {
     let len = usize::try_from(u32::from_le_bytes(*data.first_chunk()?)).ok()?;
     len.checked_add(4).filter(|&len| len <= data.len())

@@ -1,9 +1,9 @@
-//! A JSON string → its text. This is most of the time that JSON takes, so it uses vectors.
+//! Unescaping a JSON string. This takes most of the time of reading JSON, so it uses SIMD.
 
 use fearless_simd::{dispatch, prelude::*, u8x64};
-use lexloom_core::vectors::best_level;
+use lexloom_core::simd::best_level;
 
-/// The room that the output needs beyond the length of the input.
+/// The bytes that the output needs beyond the length of the input. It is the width of a vector.
 pub const SLACK: usize = 64;
 
 /// The lengths of a string between its quotes, with its escapes and without them.
@@ -40,14 +40,18 @@ fn unescape_with<S: Simd>(simd: S, json: &[u8], out: &mut [u8]) -> Option<Length
             b'\\' => {}
             _ => return None,
         }
-        // Where only ASCII was allowed, other scripts are long runs of escapes.
+        // If the writer allowed only ASCII, text in other scripts is a long run of escapes.
         while let [b'\\', letter, ..] = json[read..] {
             if letter == b'u' {
                 let (character, len) = unicode_escape(&json[read..])?;
                 read += len;
                 written += character.encode_utf8(&mut out[written..]).len();
             } else {
-                out[written] = Some(ESCAPED[usize::from(letter)]).filter(|&byte| byte != 0)?;
+                let byte = ESCAPED[usize::from(letter)];
+                if byte == 0 {
+                    return None;
+                }
+                out[written] = byte;
                 read += 2;
                 written += 1;
             }
@@ -58,7 +62,7 @@ fn unescape_with<S: Simd>(simd: S, json: &[u8], out: &mut [u8]) -> Option<Length
     }
 }
 
-/// The first bytes, padded with zeros, which no string may hold.
+/// Loads a vector, padded with zeros. A zero is a control character, so it stops the search.
 #[inline(always)]
 fn load<S: Simd>(simd: S, bytes: &[u8]) -> u8x64<S> {
     if let Some(whole) = bytes.first_chunk::<SLACK>() {
@@ -107,7 +111,7 @@ fn code_unit(json: &[u8]) -> Option<u16> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use lexloom_core::vectors::vector_levels;
+    use lexloom_core::simd::vector_levels;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     fn nearly_a_string() -> impl Strategy<Value = String> {

@@ -1,27 +1,40 @@
 //! Finds a table's delimiter and header in its first rows.
 
+use super::options::{Header, TableOptions};
 use super::rows::{Dialect, RowStart, Rows, is_line_break};
-use super::{Header, IsHeader, Separator, TableOptions};
 use crate::input::Stream;
 use lexloom_core::Result;
 use memchr::{memchr, memchr_iter, memchr2};
 
-/// The rows that are looked at.
-const SAMPLE: usize = 20;
-/// Where several fit equally, the first wins: a comma is the likeliest to be part of a cell.
+/// The number of rows that are examined.
+const SAMPLE_ROWS: usize = 20;
+/// The delimiters that are tried. If several fit equally well, the first wins. The comma comes last
+/// because it is the likeliest to be part of a cell.
 pub const DELIMITERS: [u8; 4] = *b"\t;|,";
-/// A table of one column has no delimiter, and this is no byte of UTF-8.
+/// The delimiter for a table of one column. This byte never occurs in UTF-8.
 const NO_DELIMITER: u8 = 0xFF;
 
-/// How a table is written, and its first row.
-pub struct Beginning {
+/// What the name of a file says about its delimiter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Separator {
+    Any,
+    Tab,
+}
+
+/// Decides whether a row's trimmed cells are the column names that the caller expects. The second
+/// argument is a sample of the rows below it.
+pub type IsHeader<'a> = &'a dyn Fn(&[String], &[SampleRow]) -> bool;
+
+/// What the first rows of a table show about it.
+pub struct Detected {
     pub dialect: Dialect,
     pub has_crlf: bool,
+    /// Where the header starts, or else the first row.
     pub start: RowStart,
     pub is_header: bool,
     /// The cells of the header. Without one, those of an early row that is like the others.
     pub names: Vec<String>,
-    /// A row that would do as the header, if it did not come below other rows.
+    /// The line of a row that looks like the header, even if other rows come before it.
     pub later_header: Option<usize>,
     /// The first rows that are not blank, from below the header if there is one.
     pub sample: Vec<SampleRow>,
@@ -30,12 +43,13 @@ pub struct Beginning {
 /// One of a table's first rows.
 pub struct SampleRow {
     start: RowStart,
-    /// They are trimmed.
+    /// The cells, without white space around them.
     pub cells: Vec<String>,
     is_padded: bool,
 }
 
 impl SampleRow {
+    /// Whether the row could be a title above the table, which has at most one cell with text.
     fn is_title(&self) -> bool {
         self.cells.iter().filter(|cell| !cell.is_empty()).count() < 2
     }
@@ -54,8 +68,8 @@ impl Candidate {
     /// If neither does, the delimiter that splits more rows wins.
     fn is_better_than(&self, other: &Self) -> bool {
         match (self.header, other.header) {
-            (Some(own), Some(theirs)) => {
-                self.rows[own].cells.len() > other.rows[theirs].cells.len()
+            (Some(ours), Some(theirs)) => {
+                self.rows[ours].cells.len() > other.rows[theirs].cells.len()
             }
             (Some(_), None) => true,
             (None, Some(_)) => false,
@@ -67,12 +81,12 @@ impl Candidate {
         self.rows.iter().filter(|row| row.cells.len() > 1).count()
     }
 
-    fn into_beginning(
+    fn into_detected(
         self,
         options: &TableOptions,
         is_header: IsHeader,
         has_crlf: bool,
-    ) -> Beginning {
+    ) -> Detected {
         let Self { mut dialect, mut rows, header } = self;
         let has_header = header.is_some() || matches!(options.header, Header::Line(_));
         let first_index = header.unwrap_or(0);
@@ -82,7 +96,7 @@ impl Candidate {
         } else if options.header == Header::Detect {
             rows.iter().find(|row| !row.is_title()).unwrap_or(first)
         } else {
-            let width = commonest(rows.iter().map(|row| row.cells.len()), first.cells.len());
+            let width = most_common(rows.iter().map(|row| row.cells.len()), first.cells.len());
             rows.iter().find(|row| Some(row.cells.len()) == width).unwrap_or(first)
         };
         if header.is_some() && first.cells.len() == 1 && options.delimiter.is_none() {
@@ -90,7 +104,7 @@ impl Candidate {
         }
         dialect.is_padded = first.is_padded && has_header;
         let later_header = (0..rows.len()).find(|&at| is_header(&rows[at].cells, &rows[at + 1..]));
-        Beginning {
+        Detected {
             dialect,
             has_crlf,
             start: first.start,
@@ -102,13 +116,13 @@ impl Candidate {
     }
 }
 
-/// Returns `None` for a blank file.
+/// Detects the dialect and the header in `head`, the start of a file. Returns `None` if it is blank.
 pub fn find(
     head: &[u8],
     separator: Separator,
     options: &TableOptions,
     is_header: IsHeader,
-) -> Result<Option<Beginning>> {
+) -> Result<Option<Detected>> {
     let first_break = memchr2(b'\r', b'\n', head).unwrap_or(head.len());
     let breaks = head[first_break..].iter().take_while(|&&byte| is_line_break(byte)).count();
     let breaks = &head[first_break..][..breaks];
@@ -139,9 +153,9 @@ pub fn find(
         let dialect = Dialect { delimiter, has_quotes, is_padded: false, line_end };
         let rows = sample(head, dialect, RowStart { offset, line })?;
         let header = recognized_header(&rows, options.header, is_header);
-        // Only its header can show that a file which is called TSV is none.
-        let belies_name = separator == Separator::Tab && given.is_none() && delimiter != b'\t';
-        if rows.is_empty() || (belies_name && header.is_none()) {
+        // If the name says TSV, another delimiter is accepted only when it reveals the header.
+        let contradicts_name = separator == Separator::Tab && given.is_none() && delimiter != b'\t';
+        if rows.is_empty() || (contradicts_name && header.is_none()) {
             continue;
         }
         let candidate = Candidate { dialect, rows, header };
@@ -149,7 +163,7 @@ pub fn find(
             best = Some(candidate);
         }
     }
-    Ok(best.map(|best| best.into_beginning(options, is_header, has_crlf)))
+    Ok(best.map(|best| best.into_detected(options, is_header, has_crlf)))
 }
 
 /// The index of the first row that `is_header` accepts, if only titles come before it.
@@ -170,7 +184,7 @@ fn recognized_header(rows: &[SampleRow], header: Header, is_header: IsHeader) ->
 }
 
 /// The most frequent of `widths`. A tie goes to `preferred`.
-pub fn commonest(widths: impl Iterator<Item = usize>, preferred: usize) -> Option<usize> {
+pub fn most_common(widths: impl Iterator<Item = usize>, preferred: usize) -> Option<usize> {
     let widths: Vec<usize> = widths.collect();
     let count = |width: usize| widths.iter().filter(|&&other| other == width).count();
     let most_frequent = widths.iter().copied().max_by_key(|&width| count(width))?;
@@ -181,7 +195,7 @@ pub fn commonest(widths: impl Iterator<Item = usize>, preferred: usize) -> Optio
 fn sample(head: &[u8], dialect: Dialect, start: RowStart) -> Result<Vec<SampleRow>> {
     let mut rows = Rows::new(Stream::new(&head[start.offset..]), dialect, start);
     let mut sample = Vec::new();
-    while sample.len() < SAMPLE && rows.advance()? {
+    while sample.len() < SAMPLE_ROWS && rows.advance()? {
         if rows.is_blank() {
             continue;
         }
@@ -189,7 +203,7 @@ fn sample(head: &[u8], dialect: Dialect, start: RowStart) -> Result<Vec<SampleRo
             && rows.cells().skip(1).all(|cell| cell.starts_with(b" "));
         let name = |cell: &[u8]| {
             let cell = String::from_utf8_lossy(cell);
-            // After a space the parser has taken a quote for text.
+            // The parser does not take a quotation mark after a space as the start of a quote.
             let cell = if is_padded { cell.trim().trim_matches('"') } else { cell.trim() };
             cell.to_owned()
         };

@@ -5,7 +5,7 @@ mod options;
 mod quotes;
 mod rows;
 
-pub use header::{DELIMITERS, SampleRow};
+pub use header::{DELIMITERS, IsHeader, SampleRow, Separator};
 pub use options::{Delimiter, Header, TableOptions, Totals};
 pub use rows::{Rows, is_line_break};
 
@@ -14,20 +14,9 @@ use crate::input::{Stream, check_utf8};
 use lexloom_core::{Error, Place, Result, Text};
 use quotes::QuoteCheck;
 
-/// The bytes in which the header must end.
+/// The header must end within this many bytes.
 const HEAD: usize = 1 << 20;
 const TOTAL_LABELS: [&str; 5] = ["total", "totals", "grand total", "sum", "overall"];
-
-/// What the name of a file says about its delimiter.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Separator {
-    Any,
-    Tab,
-}
-
-/// Says whether a row's trimmed cells are the names that the caller expects. It also gets some rows
-/// from below.
-pub type IsHeader<'a> = &'a dyn Fn(&[String], &[SampleRow]) -> bool;
 
 /// A cursor over the rows below a table's header.
 pub struct Table<'a> {
@@ -37,7 +26,7 @@ pub struct Table<'a> {
     pub names: Vec<String>,
     /// Whether rows end in CRLF.
     pub has_crlf: bool,
-    /// The line of a row that would do as the header, if it did not come below other rows.
+    /// The line of a row that looks like the header, even if other rows come before it.
     pub later_header: Option<usize>,
     /// The first rows that are not blank, from below the header if there is one.
     pub sample: Vec<SampleRow>,
@@ -65,6 +54,7 @@ impl<'a> Table<'a> {
         let first_raw = head[found.start.offset..].split(|&byte| is_line_break(byte)).next();
         let first_raw = first_raw.unwrap_or_default().to_vec();
         stream.consume(found.start.offset);
+        // Files with tabs or bars are often written without any quoting.
         let may_be_unquoted = match found.dialect.delimiter {
             b'\t' | b'|' => true,
             b',' | b';' => false,
@@ -73,7 +63,8 @@ impl<'a> Table<'a> {
         let fitting = found.sample.iter().filter(|row| {
             fits(&found.names, row.cells.len(), row.cells.last().is_some_and(String::is_empty))
         });
-        let usual_width = header::commonest(fitting.map(|row| row.cells.len()), found.names.len());
+        let usual_width =
+            header::most_common(fitting.map(|row| row.cells.len()), found.names.len());
         let mut table = Self {
             usual_width: usual_width.unwrap_or(found.names.len()),
             sample: found.sample,
@@ -94,7 +85,8 @@ impl<'a> Table<'a> {
         Ok(Some(table))
     }
 
-    /// The column with this name, or else this number, from 1. `help` says how to name another.
+    /// The index of the column with this name, or else with this number, counted from 1. `help` goes
+    /// into the error if there is none.
     pub fn column(&self, name: &str, help: &str) -> Result<usize> {
         let names: &[String] = if self.has_header { &self.names } else { &[] };
         if columns::matching(names, name).is_empty()
@@ -131,8 +123,9 @@ impl<'a> Table<'a> {
 
     /// Fails unless the row has a cell for each column.
     ///
-    /// Some programs end each row with a delimiter, and not the header, or the other way round. The
-    /// majority of the first rows shows which, so that a stray delimiter in one is still noticed.
+    /// Some programs write a trailing delimiter after each row but not after the header, or the
+    /// other way round. That is accepted only if most of the first rows have it, so a stray
+    /// delimiter in one row is still noticed.
     pub fn check_width(&self) -> Result<()> {
         let (cells, columns) = (self.row.width(), self.names.len());
         let ends_empty = self.row.cell(cells.saturating_sub(1)).is_empty();
@@ -165,7 +158,7 @@ impl<'a> Table<'a> {
         Ok(self.names.len() > 1 && label.is_some_and(is_total_label) && self.row.is_last()?)
     }
 
-    /// Whether to leave out the row, which looks like one of totals. Only the user can say.
+    /// Whether to leave out the row, which looks like a total. This fails if the user has not said.
     pub fn skips_totals(&self) -> Result<bool> {
         match self.totals {
             Some(totals) => Ok(totals == Totals::Skip),
@@ -177,7 +170,7 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Whether a row of this many `cells` has one for each name, but for a delimiter at the end of either.
+/// Whether a row of this many `cells` has one for each name, apart from trailing delimiters.
 fn fits(names: &[String], cells: usize, ends_empty: bool) -> bool {
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     (named..=names.len()).contains(&cells) || (cells == names.len() + 1 && ends_empty)

@@ -1,12 +1,24 @@
-//! What a user can say about a CSV or TSV file.
+//! The options for CSV and TSV files.
 
 use crate::invalid;
 use lexloom_core::{Error, Result};
 use serde::Serialize;
 use std::str::FromStr;
 
-/// How to read CSV and TSV. What is left at its default is found in the file, or else asked for.
-#[derive(Clone, Copy, Debug, Default)]
+/// How to read CSV and TSV.
+///
+/// A setting that is left at its default is detected from the file. If the file is ambiguous, reading
+/// fails with an error that names the setting.
+///
+/// ```
+/// use lexloom_corpus::{Header, Options, TableOptions};
+///
+/// let delimiter = Some(";".parse()?);
+/// let table = TableOptions { delimiter, header: Header::None, ..TableOptions::default() };
+/// let options = Options { table, column: Some("2".into()), ..Options::default() };
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TableOptions {
     /// What separates cells. By default it is a tab or one of `;`, `|` and `,`.
     pub delimiter: Option<Delimiter>,
@@ -18,7 +30,15 @@ pub struct TableOptions {
     pub totals: Option<Totals>,
 }
 
-/// One ASCII character, parsed from itself, or from `tab` or `\t`.
+/// The ASCII character between cells. It is parsed from itself, or from `tab` or `\t`.
+///
+/// ```
+/// use lexloom_corpus::Delimiter;
+///
+/// assert_eq!("tab".parse::<Delimiter>()?, "\t".parse()?);
+/// assert!("::".parse::<Delimiter>().is_err());
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Delimiter(pub(crate) u8);
 
@@ -35,6 +55,14 @@ impl FromStr for Delimiter {
 }
 
 /// Where a table's header is. It is parsed from `yes`, `no` or the number of a line.
+///
+/// ```
+/// use lexloom_corpus::Header;
+///
+/// assert_eq!("yes".parse::<Header>()?, Header::Line(1));
+/// assert_eq!("3".parse::<Header>()?, Header::Line(3));
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum Header {
     /// In the first row that has the expected names, if only titles come before it.
@@ -60,6 +88,13 @@ impl FromStr for Header {
 }
 
 /// What becomes of a row of totals. It is parsed from `skip` or `keep`.
+///
+/// ```
+/// use lexloom_corpus::Totals;
+///
+/// assert_eq!("skip".parse::<Totals>()?, Totals::Skip);
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Totals {
     /// It is left out.

@@ -1,4 +1,5 @@
-//! Checks of quoting. The CSV parser accepts any, and would join rows in silence.
+//! Validating the quotes in a table. The CSV parser accepts any quoting, so a stray quotation mark
+//! would silently join rows.
 
 use super::rows::{Dialect, Rows, is_line_break};
 use lexloom_core::{Error, Result};
@@ -8,15 +9,17 @@ use memchr::{memchr_iter, memmem};
 #[derive(Default)]
 struct Marks {
     has_quoted_cell: bool,
-    /// Whether a cell that is not quoted holds a mark. No program that quotes writes that.
+    /// Whether an unquoted cell contains a mark, which no program that quotes would write.
     has_bare_mark: bool,
     /// Whether a quoted cell holds a doubled mark. Hardly any text has that by chance.
     has_doubled_mark: bool,
 }
 
-/// Returns `None` if a cell starts with a mark, and does not end with the one that closes it.
+/// Examines the quotation marks in a row. Returns `None` if a cell opens a quote, and does not end
+/// with the mark that closes it.
 fn marks(row: &[u8], dialect: Dialect) -> Option<Marks> {
-    let (mut found, mut is_inside) = (Marks::default(), false);
+    let mut found = Marks::default();
+    let mut is_inside = false;
     let mut positions = memchr_iter(b'"', row);
     while let Some(at) = positions.next() {
         if is_inside {
@@ -46,15 +49,15 @@ fn marks(row: &[u8], dialect: Dialect) -> Option<Marks> {
 /// Many TSV files do not. If such a file also reads as a table with quotes, only the user can choose.
 #[derive(Default)]
 pub struct QuoteCheck {
-    /// Whether the user, the format or the header has said that it quotes.
+    /// Whether the user, the format or the header has settled that the file uses quotes.
     is_settled: bool,
-    /// Whether some row would be no row of this table if its marks were text.
+    /// Whether some row would not fit the table if its marks were read as text.
     needs_quotes: bool,
     has_bare_mark: bool,
     has_doubled_mark: bool,
-    /// The first row of one line that has a quoted cell.
+    /// An error that points at the first single-line row with a quoted cell.
     first_quoted: Option<Error>,
-    /// The first row whose quotes join lines that could be rows of their own.
+    /// An error that points at the first row whose quotes join lines that could be separate rows.
     first_joined: Option<Error>,
 }
 
@@ -93,7 +96,7 @@ impl QuoteCheck {
             self.first_quoted.get_or_insert_with(|| row.error(message));
             return Ok(());
         };
-        // Joined rows would have their delimiters between the marks.
+        // If these were separate rows, some of their delimiters would lie between the marks.
         if !quotes_delimiter && row.width() > 1 {
             self.needs_quotes = true;
             return Ok(());
@@ -109,12 +112,12 @@ impl QuoteCheck {
     /// Fails, at the end of the table, if both readings remain possible.
     pub fn finish(&mut self) -> Result<()> {
         let is_quoting_shown = self.needs_quotes || self.has_doubled_mark;
-        let doubt = match self.first_joined.take() {
+        let ambiguity = match self.first_joined.take() {
             Some(joined) if self.has_bare_mark || !is_quoting_shown => Some(joined),
             None if self.has_bare_mark && !self.needs_quotes => self.first_quoted.take(),
             _ => None,
         };
-        match doubt {
+        match ambiguity {
             Some(error) => Err(error.with_help("pass --quotes or --no-quotes")),
             None => Ok(()),
         }

@@ -1,4 +1,4 @@
-//! Bytes → rows of cells, in a known dialect.
+//! Splitting bytes into rows of cells, once the dialect is known.
 
 use crate::input::{Stream, grow};
 use crate::invalid;
@@ -6,6 +6,7 @@ use csv_core::ReadRecordResult;
 use lexloom_core::{Error, Place, Result, Text};
 use memchr::{memchr, memchr_iter};
 
+/// How a table is written.
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub delimiter: u8,
@@ -16,25 +17,25 @@ pub struct Dialect {
     pub line_end: u8,
 }
 
-/// A place between two rows.
+/// Where a row starts in its file.
 #[derive(Clone, Copy)]
 pub struct RowStart {
     pub offset: usize,
     pub line: usize,
 }
 
-/// A cursor over rows. It takes any quoting and any number of cells, and leaves checks to its user.
+/// A cursor over rows. It accepts any quoting and any number of cells, and validates nothing.
 pub struct Rows<'a> {
     stream: Stream<'a>,
     parser: csv_core::Reader,
     pub dialect: Dialect,
     /// Where the current row is.
     pub start: RowStart,
-    /// The empty lines just above it.
+    /// The number of empty lines just above the current row.
     pub blank_lines: usize,
-    /// Its length in the file, with the byte that ends it.
+    /// The current row's length in the file, including the byte that ends it.
     raw_len: usize,
-    /// Its cells without their quotes, and where each ends. Both buffers have room to spare.
+    /// The row's cells without their quotes, and the end of each. Only the first `width` count.
     cells: Vec<u8>,
     ends: Vec<usize>,
     width: usize,
@@ -84,7 +85,8 @@ impl<'a> Rows<'a> {
     }
 
     fn parse(&mut self) -> Result<()> {
-        let (mut written, mut starts_cell) = (0, false);
+        let mut written = 0;
+        let mut starts_cell = false;
         self.width = 0;
         loop {
             if self.raw_len == self.stream.buffered().len() {
@@ -93,11 +95,12 @@ impl<'a> Rows<'a> {
             // The parser takes empty input for the end of the file.
             let mut input = &self.stream.buffered()[self.raw_len..];
             if self.dialect.is_padded {
-                if std::mem::take(&mut starts_cell) && input.starts_with(b" ") {
+                if starts_cell && input.starts_with(b" ") {
+                    starts_cell = false;
                     self.raw_len += 1;
                     continue;
                 }
-                // Stop after each delimiter, so as to step over its space.
+                // The parser gets one cell at a time, so that the space after it can be skipped.
                 let stop = memchr(self.dialect.delimiter, input);
                 input = stop.map_or(input, |at| &input[..=at]);
             }
@@ -126,11 +129,11 @@ impl<'a> Rows<'a> {
 
     /// A cell of the row. Those past its end are empty.
     pub fn cell(&self, column: usize) -> &[u8] {
-        match column {
-            _ if column >= self.width => &[],
-            0 => &self.cells[..self.ends[0]],
-            _ => &self.cells[self.ends[column - 1]..self.ends[column]],
+        if column >= self.width {
+            return &[];
         }
+        let start = if column == 0 { 0 } else { self.ends[column - 1] };
+        &self.cells[start..self.ends[column]]
     }
 
     pub fn cells(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
@@ -169,6 +172,7 @@ impl<'a> Rows<'a> {
         self.point(invalid(message))
     }
 
+    /// Points `error` at the row.
     pub fn point(&self, error: Error) -> Error {
         let origin = Place { line: self.start.line, ..Place::START };
         error.at(Text::Utf8(self.raw()), origin, 0..self.raw().len())

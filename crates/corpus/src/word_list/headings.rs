@@ -1,8 +1,10 @@
 //! Whether the first row of a table of keys is a header.
 //!
-//! A row that is taken for a header is lost, so that needs good evidence. With less, the user is asked.
+//! Mistaking an entry for a header silently loses it, so a header needs strong evidence. With weaker
+//! evidence the file is refused, and the user must say.
 
-use super::{WordList, is_number};
+use super::options::WordList;
+use super::text::is_number;
 use crate::columns;
 use crate::table::SampleRow;
 
@@ -65,7 +67,7 @@ pub fn is_header(cells: &[String], below: &[SampleRow], options: &WordList) -> b
         if names_keys && is_heading(cell, VALUE_HEADINGS) && cell.len() > 1 {
             return true;
         }
-        // Where values are read, a row without a number is no entry, so less evidence will do.
+        // If values are read, a row without a number cannot be an entry, so weaker evidence is enough.
         let names_values = if names_keys || reads_values(options) {
             holds_heading(cell, VALUE_HEADINGS)
         } else {
@@ -78,7 +80,7 @@ pub fn is_header(cells: &[String], below: &[SampleRow], options: &WordList) -> b
     false
 }
 
-/// Whether `cells`, which would do as an entry with its key in the column `key`, could be a header.
+/// Whether `cells` could be a header, although it is also a valid entry with its key in column `key`.
 pub fn may_be_header(
     cells: &[String],
     below: &[SampleRow],
@@ -105,8 +107,9 @@ pub fn may_be_header(
         if is_heading(cell, VALUE_HEADINGS) || holds_numbers(below, column) {
             return true;
         }
-        names +=
-            usize::from(holds_heading(cell, KEY_HEADINGS) || holds_heading(cell, VALUE_HEADINGS));
+        if holds_heading(cell, KEY_HEADINGS) || holds_heading(cell, VALUE_HEADINGS) {
+            names += 1;
+        }
     }
     names > 1
 }

@@ -1,17 +1,19 @@
 //! Keys in JSON. They are taken as they are, with any spaces.
 
-use super::{Add, WordList};
+use super::options::WordList;
+use super::text::AddEntry;
 use crate::json::{point, syntax_error};
 use crate::{columns, invalid};
 use jiter::JsonValue;
 use lexloom_core::{Place, Result, Text};
+use std::borrow::Cow;
 
 const COLUMN_HELP: &str = "name the members with --key and --value";
 
-pub fn read(text: &[u8], options: &WordList, add: Add) -> Result<()> {
-    // A key without a value is numbered, and that number would pass for one of the others' values.
+pub fn read(text: &[u8], options: &WordList, add: AddEntry) -> Result<()> {
+    // A key without a value is given a number, which could be mistaken for a value from the file.
     let mut have_values = None;
-    let add: Add = &mut |key, value| {
+    let add: AddEntry = &mut |key, value| {
         if *have_values.get_or_insert(value.is_some()) != value.is_some() {
             return Err(invalid("some entries have a value, and others have none"));
         }
@@ -29,23 +31,30 @@ pub fn read(text: &[u8], options: &WordList, add: Add) -> Result<()> {
     Ok(())
 }
 
-fn read_value(value: &JsonValue, options: &WordList, add: Add) -> Result<()> {
-    let is_record =
-        |name: &str, value: &JsonValue| name == "key" && matches!(value, JsonValue::Str(_));
+fn read_value(value: &JsonValue, options: &WordList, add: AddEntry) -> Result<()> {
+    let is_key_member =
+        |(name, value): &(Cow<str>, JsonValue)| name == "key" && matches!(value, JsonValue::Str(_));
     match value {
-        JsonValue::Array(items) => items.iter().try_for_each(|item| read_item(item, options, add)),
-        JsonValue::Object(members)
-            if !options.names_columns()
-                && !members.iter().any(|(name, value)| is_record(name, value)) =>
-        {
-            members.iter().try_for_each(|(key, value)| add_entry(key, Some(value), add))
+        JsonValue::Array(items) => {
+            for item in items.iter() {
+                read_item(item, options, add)?;
+            }
         }
-        _ => read_item(value, options, add),
+        // An object that is not a record maps keys to their values.
+        JsonValue::Object(members)
+            if !options.names_columns() && !members.iter().any(is_key_member) =>
+        {
+            for (key, value) in members.iter() {
+                add_entry(key, Some(value), add)?;
+            }
+        }
+        _ => read_item(value, options, add)?,
     }
+    Ok(())
 }
 
-/// A key alone, or a record such as `lexloom dict list --format jsonl` prints.
-fn read_item(item: &JsonValue, options: &WordList, add: Add) -> Result<()> {
+/// Reads a key alone, or a record such as `lexloom dict list --format jsonl` prints.
+fn read_item(item: &JsonValue, options: &WordList, add: AddEntry) -> Result<()> {
     let members = match item {
         JsonValue::Str(key) => return add_entry(key, None, add),
         JsonValue::Object(members) => members,
@@ -61,9 +70,9 @@ fn read_item(item: &JsonValue, options: &WordList, add: Add) -> Result<()> {
         (None, None) => match (member("value"), &members[..]) {
             (Ok(value), _) => Some(value),
             (_, [_]) => None,
-            // As in a table of two columns.
-            (_, [first, second]) => {
-                Some(if first.0.eq_ignore_ascii_case("key") { &second.1 } else { &first.1 })
+            // As in a table of two columns, the other member is the value.
+            (_, [(first_name, first), (_, second)]) => {
+                Some(if first_name.eq_ignore_ascii_case("key") { second } else { first })
             }
             (Err(error), _) => return Err(error),
         },
@@ -72,7 +81,7 @@ fn read_item(item: &JsonValue, options: &WordList, add: Add) -> Result<()> {
     add_entry(key, value, add)
 }
 
-fn add_entry(key: &str, value: Option<&JsonValue>, add: Add) -> Result<()> {
+fn add_entry(key: &str, value: Option<&JsonValue>, add: AddEntry) -> Result<()> {
     let shown = || Text::from(key).excerpt(40);
     let value = match value {
         None => None,
@@ -85,6 +94,8 @@ fn add_entry(key: &str, value: Option<&JsonValue>, add: Add) -> Result<()> {
         }
     };
     add(key.as_bytes(), value).map_err(|error| {
-        invalid(format!("{:?}: {}", shown(), error.message())).with_kind(error.kind())
+        // The place of an error is that of the whole top-level value, so the message names the key.
+        let message = format!("{:?}: {}", shown(), error.message());
+        invalid(message).with_kind(error.kind()).with_source(error)
     })
 }

@@ -1,58 +1,23 @@
-//! What a word list holds. A file that could be read in two ways is refused.
+//! Detecting the layout of a word list. A file that could be read in two ways is refused.
 
-use super::{WordList, is_number, lines, parsed, point};
+use super::options::{WordLayout, WordList};
+use super::text::{is_number, lines, parsed, point};
 use crate::input::ending;
 use crate::table::DELIMITERS;
 use crate::{Format, invalid};
 use lexloom_core::{Error, Result};
 use std::path::Path;
-use std::str::FromStr;
 
-/// About this many lines are looked at.
+/// About this many lines are examined.
 const SAMPLE: usize = 200;
 
-/// What a word list holds. It is parsed from its name, such as `list` or `key-value`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WordLayout {
-    /// A key on each line.
-    List,
-    /// A table with any delimiter.
-    Csv,
-    /// A table with tabs.
-    Tsv,
-    /// On each line a key, spaces and an integer.
-    KeyValue,
-    /// On each line an integer, spaces and a key, as `uniq -c` writes.
-    ValueKey,
-    /// The stems of a Hunspell dictionary.
-    Hunspell,
-    /// An object of keys and integers, an array of keys, or records.
-    Json,
-}
-
-impl FromStr for WordLayout {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "list" => Ok(Self::List),
-            "csv" => Ok(Self::Csv),
-            "tsv" => Ok(Self::Tsv),
-            "key-value" => Ok(Self::KeyValue),
-            "value-key" => Ok(Self::ValueKey),
-            "hunspell" => Ok(Self::Hunspell),
-            "json" => Ok(Self::Json),
-            _ => Err(invalid(
-                "the layouts are list, csv, tsv, key-value, value-key, hunspell and json",
-            )),
-        }
-    }
-}
-
+/// The layout that the options, the name of the file or else its lines point to.
 pub fn find(text: &[u8], path: Option<&Path>, options: &WordList) -> Result<WordLayout> {
+    if options.table.delimiter.is_some() {
+        return Ok(WordLayout::Csv);
+    }
     let ending = path.map(ending).unwrap_or_default();
     match ending.parse() {
-        _ if options.table.delimiter.is_some() => return Ok(WordLayout::Csv),
         Ok(Format::Csv) => return Ok(WordLayout::Csv),
         Ok(Format::Tsv) => return Ok(WordLayout::Tsv),
         Ok(Format::Jsonl) => return Ok(WordLayout::Json),
@@ -85,7 +50,7 @@ pub fn find(text: &[u8], path: Option<&Path>, options: &WordList) -> Result<Word
     Ok(WordLayout::List)
 }
 
-/// Fails if most lines start with a number and a space, or end so.
+/// Fails if most lines have a number as their first word, or as their last.
 pub fn check_no_spaced_numbers(sample: &[&[u8]]) -> Result<()> {
     let (mut starting, mut ending) = (0, 0);
     for line in sample {
@@ -109,7 +74,7 @@ fn ambiguous(other: &str, layout: &str) -> Error {
         .with_help(format!("pass --layout list or --layout {layout}"))
 }
 
-/// Lines from all over the text, since a sorted list starts with its oddest keys.
+/// A sample of lines from all over the text. The first lines of a sorted list are not typical.
 pub fn sample(text: &[u8]) -> Vec<&[u8]> {
     if text.len() < 100 * SAMPLE {
         return lines(text).collect();
@@ -117,7 +82,8 @@ pub fn sample(text: &[u8]) -> Vec<&[u8]> {
     text.chunks(text.len() / SAMPLE).filter_map(|chunk| lines(chunk).nth(1)).collect()
 }
 
-/// Whether `count` is three quarters of `lines`, or else all but a header and at least `least`.
+/// Whether `count` is most of `lines`: three quarters of them, or else all but one, which may be a
+/// header, provided that those are at least `least`.
 pub fn is_most(count: usize, lines: usize, least: usize) -> bool {
     count > 0 && (4 * count >= 3 * lines || (count + 1 == lines && count >= least))
 }

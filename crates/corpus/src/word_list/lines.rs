@@ -1,11 +1,12 @@
 //! The layouts that have an entry on each line, and no quoting.
 
-use super::{Add, WordLayout, integer, lines, parsed, point};
+use super::options::WordLayout;
+use super::text::{AddEntry, integer, lines, parsed, point};
 use crate::invalid;
 use crate::table::is_line_break;
 use lexloom_core::Result;
 
-pub fn read(text: &[u8], layout: WordLayout, add: Add) -> Result<()> {
+pub fn read(text: &[u8], layout: WordLayout, add: AddEntry) -> Result<()> {
     if layout == WordLayout::Hunspell {
         return read_hunspell(text, add);
     }
@@ -15,7 +16,7 @@ pub fn read(text: &[u8], layout: WordLayout, add: Add) -> Result<()> {
     Ok(())
 }
 
-fn read_line(line: &[u8], layout: WordLayout, add: Add) -> Result<()> {
+fn read_line(line: &[u8], layout: WordLayout, add: AddEntry) -> Result<()> {
     match layout {
         WordLayout::KeyValue => {
             let space = line.iter().rposition(u8::is_ascii_whitespace);
@@ -35,7 +36,7 @@ fn read_line(line: &[u8], layout: WordLayout, add: Add) -> Result<()> {
 }
 
 /// The first line is the number of stems. Published dictionaries indent their comments.
-fn read_hunspell(text: &[u8], add: Add) -> Result<()> {
+fn read_hunspell(text: &[u8], add: AddEntry) -> Result<()> {
     let mut lines = text.split(|&byte| is_line_break(byte)).filter(|line| !line.is_empty());
     if let Some(first) = lines.next()
         && first.split(u8::is_ascii_whitespace).next().and_then(parsed::<u64>).is_none()
@@ -51,7 +52,7 @@ fn read_hunspell(text: &[u8], add: Add) -> Result<()> {
             match rest {
                 [b'\\', b'/', ..] => rest = &rest[1..],
                 [b'/', ..] if !stem.is_empty() => break,
-                // After a tab, or from a name such as `po:`, come morphological fields.
+                // Morphological fields start after a tab, or with a name such as `po:`.
                 [] | [b'\t', ..] | [b' ', _, _, b':', ..] => break,
                 _ => {}
             }

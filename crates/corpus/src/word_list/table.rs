@@ -2,7 +2,8 @@
 
 use super::headings::{KEY_HEADINGS, VALUE_HEADINGS, holds_heading, is_header, may_be_header};
 use super::layout::{is_most, sample};
-use super::{Add, WordList, integer, is_number, lines};
+use super::options::WordList;
+use super::text::{AddEntry, integer, is_number, lines};
 use crate::input::Stream;
 use crate::table::{Header, SampleRow, Separator, Table};
 use crate::{columns, invalid};
@@ -13,14 +14,15 @@ const COLUMN_HELP: &str = "choose columns by name or number with --key and --val
 struct Columns {
     key: usize,
     value: Option<usize>,
-    /// The columns of the table, without empty ones at its end.
+    /// The number of columns, without empty ones at its end.
     count: usize,
 }
 
-pub fn read(text: &[u8], separator: Separator, options: &WordList, add: Add) -> Result<()> {
+pub fn read(text: &[u8], separator: Separator, options: &WordList, add: AddEntry) -> Result<()> {
     let mut dialect = options.table;
     if separator == Separator::Tab && dialect.quotes.is_none() && text.contains(&b'\t') {
-        // A key has one line, so a cell that does not close its quote there shows that none is quoted.
+        // A key never spans lines, so a quote that is still open at a line end shows that the file
+        // does not use quotes.
         let is_closed = |cell: &[u8]| !cell.starts_with(b"\"") || cell[1..].ends_with(b"\"");
         if !lines(text).all(|line| line.split(|&byte| byte == b'\t').all(is_closed)) {
             dialect.quotes = Some(false);
@@ -42,12 +44,14 @@ pub fn read(text: &[u8], separator: Separator, options: &WordList, add: Add) -> 
     if columns.count == 1 && !table.has_header {
         check_lone_column(&table, text, separator, options)?;
     }
-    let (mut is_first, mut sum_above) = (!table.has_header, 0i64);
+    let mut is_first = !table.has_header;
+    let mut sum_above = 0i64;
     while table.advance()? {
         if table.row.is_blank() {
             continue;
         }
-        let value = read_value(&table, &columns, std::mem::take(&mut is_first))?;
+        let value = read_value(&table, &columns, is_first)?;
+        is_first = false;
         // In a list of frequencies `total` may be just a word. Its count is then less than the sum.
         let may_be_sum = value.is_none_or(|value| value >= sum_above);
         if may_be_sum && table.is_totals_row()? && table.skips_totals()? {
@@ -87,7 +91,7 @@ fn choose_columns(table: &Table, options: &WordList) -> Result<Columns> {
     Ok(Columns { key, value, count })
 }
 
-/// A table of one column takes any line for a key, so mistakes must be looked for.
+/// In a table of one column any line is a valid key, so this looks for signs of a wrong layout.
 fn check_lone_column(
     table: &Table,
     text: &[u8],

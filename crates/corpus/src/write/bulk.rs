@@ -1,7 +1,7 @@
 //! Writing a large file at little cost to the threads that compute it.
 //!
 //! Copying into the page cache takes about as long as counting or tokenizing the text did. So full
-//! blocks go to a thread of their own, which on Linux has the disk read them where they lie.
+//! blocks go to a thread of their own. On Linux it writes them with direct I/O, which needs no copy.
 
 use super::Checksum;
 use bytemuck::{NoUninit, bytes_of, cast_slice};
@@ -13,27 +13,50 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-/// Large enough for huge pages, which the disk takes in fewer requests.
+/// The size of a block. It is large enough for huge pages, which reach the disk in fewer requests.
 const BLOCK: usize = 4 << 20;
-/// The blocks that go round between the two threads.
+/// The number of blocks that circulate between the two threads.
 const BLOCKS: usize = 3;
 /// Direct writes must start at a multiple of the disk's sector size, in memory too.
 const ALIGNMENT: usize = 4096;
 
-/// A file that is complete, but not yet in its place.
+/// A file that is complete, but still has a temporary name. Dropping it removes the file.
+///
+/// ```
+/// use lexloom_corpus::write::{IdFormat, IdType, IdWriter, commit};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("ids.npy");
+/// let mut writer = IdWriter::create(&path, IdFormat::Npy, IdType::Uint16)?;
+/// writer.extend(&[7, 8, 9], &[0, 2, 3])?;
+/// let files = writer.finish()?;
+/// assert!(!path.exists());
+/// commit(files, &[])?;
+/// assert!(path.exists());
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 pub struct Written {
     draft: Draft,
     checksum: Checksum,
 }
 
-/// Puts the files of one output in place, as [`files::commit`] does, and gives their sums.
+impl std::fmt::Debug for Written {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Written").field("checksum", &self.checksum).finish_non_exhaustive()
+    }
+}
+
+/// Puts the files of one output in place, and returns their checksums.
+///
+/// The main file must come first. It is the last to appear, so whoever finds it finds the others
+/// too. The `obsolete` files of an earlier output are removed in the same step.
 pub fn commit(files: Vec<Written>, obsolete: &[PathBuf]) -> Result<Vec<Checksum>> {
     let (drafts, checksums) = files.into_iter().map(|file| (file.draft, file.checksum)).unzip();
     files::commit(drafts, obsolete)?;
     Ok(checksums)
 }
 
-/// Writes a draft from start to end, and takes its sum on the way.
+/// Writes a draft from start to end, and computes its checksum on the way.
 pub struct BulkWriter {
     path: PathBuf,
     block: Block,
@@ -46,20 +69,20 @@ impl BulkWriter {
     /// Starts a file with room for a header, which [`Self::finish`] fills in.
     pub fn create(path: &Path, header_len: usize) -> Result<Self> {
         let draft = Draft::create(path)?;
-        let sink = Sink { draft, header_len, len: 0, body_sum: Hasher::new(), is_direct: false };
+        let sink = Sink { draft, header_len, len: 0, body_crc: Hasher::new(), is_direct: false };
         let mut block = Block::new();
         block.fill(&vec![0; header_len]);
         Ok(Self { path: path.into(), block, sink: Some(sink), thread: None })
     }
 
-    /// A whole file, with what `write` writes.
+    /// Writes a whole file, whose contents `write` supplies.
     pub fn with(path: &Path, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<Written> {
         let mut out = Self::create(path, 0)?;
         write(&mut out).map_err(|error| out.blame(error))?;
         out.finish(&[])
     }
 
-    /// Appends numbers as they lie in memory.
+    /// Appends numbers in native byte order.
     pub fn extend<T: NoUninit>(&mut self, numbers: &[T]) -> Result<()> {
         self.write_all(cast_slice(numbers)).map_err(|error| self.blame(error))
     }
@@ -73,7 +96,7 @@ impl BulkWriter {
         loop {
             let filled = self.block.fill_with(items, &convert);
             let Some((&next, rest)) = items[filled..].split_first() else { return Ok(()) };
-            // This one starts the next block, or lies across the two.
+            // This number starts the next block, or straddles the two.
             self.extend(&[convert(next)])?;
             items = rest;
         }
@@ -85,7 +108,7 @@ impl BulkWriter {
         sink.finish(self.block.bytes(), header).map_err(|error| self.blame(error))
     }
 
-    /// Says that `error` is about this file, unless it already names one.
+    /// Names this file in `error`, unless the error already names one.
     pub fn blame(&self, error: impl Into<Error>) -> Error {
         error.into().in_file(self.path.display())
     }
@@ -95,21 +118,22 @@ impl BulkWriter {
             self.thread = Some(SinkThread::start(sink)?);
         }
         let Some(thread) = &self.thread else {
-            // The failure has been reported, and `finish` will fail too. An archive still writes its
-            // index when it is dropped, and would print a second error.
+            // An earlier write has failed, and `finish` will fail too. The block is discarded without
+            // an error, because a ZIP writer writes its index when dropped, and would print it.
             self.block.len = 0;
             return Ok(());
         };
-        if let Ok(empty) = thread.spent.recv()
+        if let Ok(empty) = thread.recycled.recv()
             && thread.full.send(std::mem::replace(&mut self.block, empty)).is_ok()
         {
             return Ok(());
         }
         // The thread ends early only with an error.
-        self.take_sink().map(drop)
+        self.take_sink()?;
+        Ok(())
     }
 
-    /// Waits until all full blocks are written.
+    /// Waits until all full blocks are written, and takes the sink back from its thread.
     fn take_sink(&mut self) -> io::Result<Sink> {
         if let Some(SinkThread { full, handle, .. }) = self.thread.take() {
             drop(full);
@@ -134,11 +158,12 @@ impl Write for BulkWriter {
 
 impl Drop for BulkWriter {
     fn drop(&mut self) {
-        // The draft must be gone before the process can end.
+        // Joining the thread ensures that the draft is removed before the process can end.
         _ = self.take_sink();
     }
 }
 
+/// A buffer of [`BLOCK`] bytes that starts at an aligned offset of its allocation.
 struct Block {
     memory: Vec<u8>,
     start: usize,
@@ -152,7 +177,7 @@ impl Block {
         Self { memory, start, len: 0 }
     }
 
-    /// Appends as many of `bytes` as fit, and says how many.
+    /// Appends as many of `bytes` as fit, and returns how many.
     fn fill(&mut self, bytes: &[u8]) -> usize {
         let len = bytes.len().min(BLOCK - self.len);
         self.memory[self.start + self.len..][..len].copy_from_slice(&bytes[..len]);
@@ -160,7 +185,7 @@ impl Block {
         len
     }
 
-    /// Appends the numbers that `convert` makes of as many `items` as fit, and says how many.
+    /// Appends the numbers that `convert` makes of as many `items` as fit, and returns how many.
     fn fill_with<T: Copy, U: NoUninit>(&mut self, items: &[T], convert: impl Fn(T) -> U) -> usize {
         let count = items.len().min((BLOCK - self.len) / size_of::<U>());
         let room = &mut self.memory[self.start + self.len..][..count * size_of::<U>()];
@@ -178,14 +203,14 @@ impl Block {
 
 struct SinkThread {
     full: Sender<Block>,
-    spent: Receiver<Block>,
+    recycled: Receiver<Block>,
     handle: JoinHandle<io::Result<Sink>>,
 }
 
 impl SinkThread {
     fn start(mut sink: Sink) -> io::Result<Self> {
         let (full, to_write) = channel::<Block>();
-        let (written, spent) = channel();
+        let (written, recycled) = channel();
         for _ in 1..BLOCKS {
             _ = written.send(Block::new());
         }
@@ -199,25 +224,26 @@ impl SinkThread {
             }
             Ok(sink)
         })?;
-        Ok(Self { full, spent, handle })
+        Ok(Self { full, recycled, handle })
     }
 }
 
+/// The file itself, with the length and checksum of what has been written to it.
 struct Sink {
     draft: Draft,
     header_len: usize,
     len: u64,
-    body_sum: Hasher,
+    body_crc: Hasher,
     is_direct: bool,
 }
 
 impl Sink {
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<()> {
         let header_len = if self.len == 0 { self.header_len } else { 0 };
-        self.body_sum.update(&bytes[header_len..]);
+        self.body_crc.update(&bytes[header_len..]);
         self.len += bytes.len() as u64;
         if self.is_direct {
-            // After a short write or an error, ordinary writes finish the job or name the cause.
+            // After a short write or an error, buffered writes either finish the job or report the cause.
             bytes = &bytes[self.draft.file().write(bytes).unwrap_or(0)..];
             if !bytes.is_empty() {
                 self.set_direct(false)?;
@@ -236,7 +262,7 @@ impl Sink {
         self.draft.write_all(header)?;
         let mut sum = Hasher::new();
         sum.update(header);
-        sum.combine(&self.body_sum);
+        sum.combine(&self.body_crc);
         Ok(Written { checksum: Checksum::new(self.draft.path(), self.len, sum), draft: self.draft })
     }
 

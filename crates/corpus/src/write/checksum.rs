@@ -1,4 +1,4 @@
-//! The size and sum by which a file is known to be whole.
+//! The size and checksum that show a file to be intact.
 
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
@@ -6,14 +6,26 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-/// What a manifest records of one file.
+/// The name, size and CRC-32 of a file.
+///
+/// ```
+/// use lexloom_corpus::write::{Checksum, IdFormat, IdType, IdWriter, commit};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("ids.npy");
+/// let mut writer = IdWriter::create(&path, IdFormat::Npy, IdType::Uint16)?;
+/// writer.extend(&[7, 8, 9], &[0, 2, 3])?;
+/// let checksums = commit(writer.finish()?, &[])?;
+/// assert_eq!(checksums[0], Checksum::of_file(&path, u64::MAX)?);
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checksum {
     /// The file's name, without its folder.
     pub name: String,
-    /// Its size.
+    /// The file's size.
     pub bytes: u64,
-    /// As Python's `zlib.crc32` gives it.
+    /// The checksum, as Python's `zlib.crc32` computes it.
     pub crc32: u32,
 }
 
@@ -23,10 +35,11 @@ impl Checksum {
         Self { name, bytes, crc32: sum.finalize() }
     }
 
-    /// Reads the file at `path`, up to `limit` bytes of it.
+    /// Computes the checksum of the first `limit` bytes of the file at `path`.
     pub fn of_file(path: &Path, limit: u64) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(1 << 18, File::open(path)?.take(limit));
-        let (mut bytes, mut sum) = (0, Hasher::new());
+        let mut bytes = 0;
+        let mut sum = Hasher::new();
         loop {
             let block = file.fill_buf()?;
             let len = block.len();

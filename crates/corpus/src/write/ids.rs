@@ -7,8 +7,16 @@ use serde::Serialize;
 use std::path::{Path, PathBuf};
 
 /// The type of the ids in a file.
+///
+/// ```
+/// use lexloom_corpus::write::IdType;
+///
+/// assert!(IdType::Uint16.check(50_256).is_ok());
+/// assert!(IdType::Uint16.check(100_000).is_err());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum IdType {
     /// NumPy's `uint16`.
     Uint16,
@@ -24,7 +32,7 @@ impl IdType {
     /// All types, the narrowest first.
     pub const ALL: [Self; 4] = [Self::Uint16, Self::Uint32, Self::Int32, Self::Int64];
 
-    /// NumPy's name for it.
+    /// NumPy's name for the type.
     pub fn name(self) -> &'static str {
         match self {
             Self::Uint16 => "uint16",
@@ -65,13 +73,23 @@ impl IdType {
 }
 
 /// How ids are stored.
+///
+/// ```
+/// use lexloom_corpus::write::IdFormat;
+/// use std::path::Path;
+///
+/// let path = Path::new("ids.npy");
+/// assert_eq!(IdFormat::of_ending(path), Some(IdFormat::Npy));
+/// assert_eq!(IdFormat::Npy.index_path(path), Path::new("ids.bounds.npy"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum IdFormat {
     /// `X.npy`, with the documents' bounds in `X.bounds.npy`.
     Npy,
     /// `X.bin`, with nothing but the ids.
     Raw,
-    /// The same, with Megatron's index in `X.idx`.
+    /// `X.bin`, with Megatron's index in `X.idx`.
     Megatron,
 }
 
@@ -90,19 +108,22 @@ impl IdFormat {
         if self == Self::Npy { "npy" } else { "bin" }
     }
 
-    /// Where the bounds of the documents in the file `ids` are kept, if they are.
+    /// The path of the index that belongs to the file `ids`. Raw ids have no index, so for them this is
+    /// where Megatron's would be.
     pub fn index_path(self, ids: &Path) -> PathBuf {
         ids.with_extension(if self == Self::Npy { "bounds.npy" } else { "idx" })
     }
 
-    /// The index of an earlier output, which would not fit new ids at this path. It counts even if it
-    /// is not there, since another run may be about to write it.
+    /// The index that an earlier output may have left beside `ids`, and that a [commit](super::commit)
+    /// must remove. It is returned even if it does not exist, since another run may be about to
+    /// write it.
     pub fn obsolete(self, ids: &Path) -> Option<PathBuf> {
         let index = self.index_path(ids);
         (self == Self::Raw && (!index.exists() || megatron::is_index(&index))).then_some(index)
     }
 
-    /// The type `asked` for, or else this format's usual one for ids up to `largest_id`.
+    /// The type that was `asked` for, or else this format's usual one. This fails if the format lacks
+    /// the type, or if `largest_id` does not fit in it.
     pub fn id_type(self, asked: Option<IdType>, largest_id: u32) -> Result<IdType> {
         let id_type = match (asked, self) {
             (Some(asked), _) => asked,
@@ -119,13 +140,34 @@ impl IdFormat {
     }
 }
 
-/// Writes ids a batch at a time, in memory that does not grow.
+/// Writes the token ids of documents a batch at a time, in constant memory.
+///
+/// ```
+/// use lexloom_corpus::write::{IdFormat, IdType, IdWriter, commit};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("ids.npy");
+/// let mut writer = IdWriter::create(&path, IdFormat::Npy, IdType::Uint16)?;
+/// writer.extend(&[7, 8, 9], &[0, 2, 3])?;
+/// assert_eq!(writer.documents(), 2);
+/// commit(writer.finish()?, &[])?;
+/// # Ok::<(), lexloom_corpus::Error>(())
+/// ```
 pub struct IdWriter {
     ids: BulkWriter,
     index: Index,
     id_type: IdType,
     tokens: usize,
     documents: usize,
+}
+
+impl std::fmt::Debug for IdWriter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("IdWriter")
+            .field("id_type", &self.id_type)
+            .field("documents", &self.documents)
+            .finish_non_exhaustive()
+    }
 }
 
 enum Index {
@@ -135,7 +177,7 @@ enum Index {
 }
 
 impl IdWriter {
-    /// Starts the drafts of the ids at `path`, and of their index.
+    /// Starts a file of ids for `path`, and its index. Both have temporary names until their commit.
     pub fn create(path: &Path, format: IdFormat, id_type: IdType) -> Result<Self> {
         let header_len = if format == IdFormat::Npy { npy::HEADER_LEN } else { 0 };
         let ids = BulkWriter::create(path, header_len)?;
@@ -159,13 +201,16 @@ impl IdWriter {
         self.documents
     }
 
-    /// Appends documents. `bounds` rise from 0 to the number of `ids`.
+    /// Appends documents. Document `i` has the ids from `bounds[i]` to before `bounds[i + 1]`, so
+    /// `bounds` must rise from 0 to the number of `ids`.
     pub fn extend(&mut self, ids: &[u32], bounds: &[usize]) -> Result<()> {
-        // A post-processor may use ids that are not in the vocabulary. Each limit is all ones, so
-        // the bits of all ids together show whether one is too large.
+        // A post-processor may use ids that are not in the vocabulary. The greatest value of each
+        // type has all its bits set, so the bitwise OR of the ids shows whether any is too large.
         let is_narrow = self.id_type.check(u32::MAX).is_err();
         if is_narrow && self.id_type.check(ids.iter().fold(0, |all, id| all | id)).is_err() {
-            ids.iter().try_for_each(|&id| self.id_type.check(id))?;
+            for &id in ids {
+                self.id_type.check(id)?;
+            }
         }
         match self.id_type {
             IdType::Uint16 => self.ids.extend_with(ids, |id| id as u16)?,
@@ -183,7 +228,7 @@ impl IdWriter {
         Ok(())
     }
 
-    /// The file of ids, and then its index, ready to [commit](super::commit).
+    /// Returns the file of ids and then its index, ready to [commit](super::commit).
     pub fn finish(self) -> Result<Vec<Written>> {
         Ok(match self.index {
             Index::None => vec![self.ids.finish(&[])?],

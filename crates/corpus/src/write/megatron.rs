@@ -4,7 +4,7 @@
 //! offset in the `.bin` file (`int64`), and the documents' bounds among the sequences (`int64`). We
 //! write one sequence for each document.
 
-use super::npy::Array;
+use super::npy::ArrayReader;
 use super::{BulkWriter, IdType, Written, invalid, open};
 use lexloom_core::{Error, ErrorKind, Result};
 use std::fs::File;
@@ -16,6 +16,7 @@ const MAGIC: &[u8; 17] = b"MMIDIDX\0\0\x01\0\0\0\0\0\0\0";
 /// The magic, the code of the ids' type, the number of sequences and the number of bounds.
 const HEADER_LEN: usize = MAGIC.len() + 1 + 8 + 8;
 
+/// Megatron's code for a type.
 pub fn code_of(id_type: IdType) -> Result<u8> {
     match id_type {
         IdType::Uint16 => Ok(8),
@@ -28,6 +29,7 @@ pub fn code_of(id_type: IdType) -> Result<u8> {
     }
 }
 
+/// Whether the file at `path` starts as Megatron's index does.
 pub fn is_index(path: &Path) -> bool {
     let mut start = [0; MAGIC.len()];
     path.is_file()
@@ -84,15 +86,16 @@ impl IndexWriter {
 
     fn append_offsets(&mut self) -> std::io::Result<()> {
         self.offsets.rewind()?;
-        std::io::copy(self.offsets.get_mut(), &mut self.out).map(drop)
+        std::io::copy(self.offsets.get_mut(), &mut self.out)?;
+        Ok(())
     }
 }
 
-/// Gives the number of tokens in each document, which may have any number of sequences.
+/// Reads the number of tokens in each document, which may have any number of sequences.
 pub struct IndexReader {
     pub id_type: IdType,
-    lengths: Array,
-    bounds: Array,
+    lengths: ArrayReader,
+    bounds: ArrayReader,
     last_bound: usize,
 }
 
@@ -115,7 +118,7 @@ impl IndexReader {
         }
         let mut second = open(path)?;
         second.seek(SeekFrom::Start(bounds_start))?;
-        let array = |file, width, len: u64| Array {
+        let array = |file, width, len: u64| ArrayReader {
             file: BufReader::new(file),
             path: path.into(),
             kind: b'i',
@@ -124,7 +127,7 @@ impl IndexReader {
         };
         let mut bounds = array(second, 8, bounds);
         if bounds.next()? != Some(0) {
-            return Err(bounds.refuse("the bounds must rise from 0"));
+            return Err(bounds.error("the bounds must rise from 0"));
         }
         Ok(Self { id_type, lengths: array(file, 4, sequences), bounds, last_bound: 0 })
     }
@@ -132,7 +135,7 @@ impl IndexReader {
     pub fn next_len(&mut self) -> Result<Option<usize>> {
         let Some(bound) = self.bounds.next()? else { return Ok(None) };
         let Some(sequences) = bound.checked_sub(self.last_bound) else {
-            return Err(self.bounds.refuse("the bounds must rise from 0"));
+            return Err(self.bounds.error("the bounds must rise from 0"));
         };
         self.last_bound = bound;
         let mut lengths = Vec::<usize>::new();

@@ -1,15 +1,22 @@
-//! Arrays of ids, matrices and folders of shards, as training code reads them.
+//! Writing token ids and matrices in the formats that training code reads.
+//!
+//! A writer produces [`Written`] files under temporary names. [`commit`] then puts all files of one
+//! output in place, so that a reader never sees a part of it.
 
-mod bulk;
+pub(crate) mod bulk;
 mod checksum;
 mod id_reader;
 mod ids;
 mod megatron;
+#[doc(hidden)] // TEMPORARY: make this `pub(crate)`
 pub mod npy;
 pub mod npz;
+#[doc(hidden)] // TEMPORARY: make this `pub(crate)`
 pub mod shards;
 
-pub use bulk::{BulkWriter, Written, commit};
+#[doc(hidden)] // TEMPORARY: make this a plain `use`
+pub use bulk::BulkWriter;
+pub use bulk::{Written, commit};
 pub use checksum::Checksum;
 pub use id_reader::IdReader;
 pub use ids::{IdFormat, IdType, IdWriter};

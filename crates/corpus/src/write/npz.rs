@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use zip::write::{SimpleFileOptions, StreamWriter, ZipWriter};
 
-/// A file with the counts of `rows` as `int64`, or with their weights as `float64`.
+/// Writes a matrix with the counts of `rows` as `int64`, or with their weights as `float64`.
 pub fn write(path: &Path, rows: &Rows, weighting: Option<Weighting<f64>>) -> Result<Written> {
     let mut matrix = Writer::create(path)?;
     matrix.write_structure(rows)?;
@@ -23,19 +23,26 @@ pub fn write(path: &Path, rows: &Rows, weighting: Option<Weighting<f64>>) -> Res
     matrix.finish()
 }
 
-/// Writes a matrix's structure and its values, in either order.
+/// Writes a matrix whose values the caller supplies. Its structure and its values may come in either
+/// order. [`write()`] is the shorter way if the values are counts or their weights.
 pub struct Writer {
     zip: ZipWriter<StreamWriter<BulkWriter>>,
     path: PathBuf,
 }
 
+impl std::fmt::Debug for Writer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Writer").field("path", &self.path).finish_non_exhaustive()
+    }
+}
+
 impl Writer {
-    /// Starts the draft of a matrix.
+    /// Starts a file for `path`, which has a temporary name until its commit.
     pub fn create(path: &Path) -> Result<Self> {
         Ok(Self { zip: ZipWriter::new_stream(BulkWriter::create(path, 0)?), path: path.into() })
     }
 
-    /// Writes the shape, and where the entries are.
+    /// Writes the shape, and the CSR arrays `indptr` and `indices`.
     pub fn write_structure(&mut self, rows: &Rows) -> Result<()> {
         self.start("format", &header("|S3", "()"), 0)?;
         self.append(b"csr")?;
@@ -96,7 +103,7 @@ fn blame(error: io::Error, path: &Path) -> Error {
     Error::from(error).in_file(path.display())
 }
 
-/// Whether the file has the index with which an archive ends.
+/// Whether the file ends with a valid central directory, as a ZIP file that is not truncated does.
 pub(super) fn is_whole(path: &Path) -> bool {
     std::fs::File::open(path).is_ok_and(|file| zip::ZipArchive::new(file).is_ok())
 }

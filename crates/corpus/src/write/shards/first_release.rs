@@ -1,5 +1,5 @@
-//! Going on with a run that version 0.1.0 began. Its defaults were not today's, and the shards of
-//! one folder must all be made in the same way.
+//! Resuming a run that version 0.1.0 began. That version had other defaults, and all shards of one
+//! folder must be made in the same way.
 
 use super::run::Run;
 use crate::Format;
@@ -16,7 +16,7 @@ const RECORD_ENDINGS: [&str; 8] = ["json", "jsonl", "ndjson", "csv", "tsv", "tab
 pub struct FirstRelease {
     /// How many of the inputs hold documents. They come before the others, such as a model.
     pub document_files: usize,
-    /// The flags that are needed now to do what it did, by their names in the record.
+    /// The flags that restore the behaviour of 0.1.0, by their names in `run.json`.
     pub flags: Vec<&'static str>,
     /// A difference that no option undoes.
     pub obstacle: Option<&'static str>,
@@ -25,7 +25,7 @@ pub struct FirstRelease {
 impl FirstRelease {
     /// Puts into the record of `old` each option of `new` that asks for what 0.1.0 did anyway.
     pub(super) fn translate(&self, old: &mut Run, new: &Run) {
-        // Without these, the files that they bear on are refused.
+        // Without these options, a file on which they would have an effect is refused.
         let mut same = vec![
             ("bad_records", json!("Skip")),
             ("totals", json!("Keep")),
@@ -82,7 +82,8 @@ impl FirstRelease {
         if !options["format"].is_null() || options["whole"] == true || options["lines"] == true {
             return None;
         }
-        let has_records = |name| ending(name).parse().is_ok_and(|it: Format| it != Format::Text);
+        let has_records =
+            |name| ending(name).parse().is_ok_and(|format: Format| format != Format::Text);
         let found = self.documents(run).find(|name| has_records(name) && !had_records(name))?;
         Some(found.display().to_string())
     }

@@ -2,7 +2,7 @@
 
 use super::{WORK_ENDING, load, refusal};
 use crate::Position;
-use crate::write::npy::Array;
+use crate::write::npy::ArrayReader;
 use crate::write::{Checksum, IdFormat, npz};
 use lexloom_core::Result;
 use lexloom_core::threads::{share_out, threads};
@@ -37,7 +37,7 @@ pub struct Shard {
 /// A file that is missing, or is not what was written.
 pub struct Damage {
     pub path: PathBuf,
-    /// How many shards before it are whole.
+    /// The number of intact shards before it.
     pub whole_shards: usize,
 }
 
@@ -54,8 +54,9 @@ impl Manifest {
         for line in
             lines.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
         {
-            let shard: Shard = serde_json::from_slice(line)
-                .map_err(|error| refusal(error.to_string()).in_file(journal.display()))?;
+            let shard: Shard = serde_json::from_slice(line).map_err(|error| {
+                refusal(error.to_string()).with_source(error).in_file(journal.display())
+            })?;
             match shard.number().and_then(|number| shards.get_mut(number)) {
                 Some(earlier) => *earlier = shard,
                 None => shards.push(shard),
@@ -70,8 +71,8 @@ impl Manifest {
         of_shards.chain(&self.files).map(|file| file.name.as_str())
     }
 
-    /// Reads every file on record, on all threads, and gives the first that is damaged. Files that
-    /// have no sums yet get them.
+    /// Reads every file on record, on all threads, and returns the first that is damaged. Files that
+    /// have no checksums yet get them.
     pub fn verify(&mut self, folder: &Path) -> Result<Option<Damage>> {
         let whole_shards = self.shards.len();
         let lacks_vocabulary_sum = self.complete
@@ -83,7 +84,7 @@ impl Manifest {
         let jobs = self.shards.iter_mut().zip(&mut outcomes);
         share_out(jobs, &mut vec![(); threads().min(whole_shards)], |(), (shard, outcome)| {
             *outcome = if shard.files.is_empty() {
-                shard.take_sums(folder)
+                shard.add_checksums(folder)
             } else {
                 first_damaged(&shard.files, folder)
             };
@@ -109,14 +110,15 @@ impl Shard {
         self.name.split_once('.')?.0.parse().ok()
     }
 
-    /// For a shard with no sums, only its files' own structure can show damage.
-    fn take_sums(&mut self, folder: &Path) -> Result<Option<PathBuf>> {
+    /// Computes the checksums of a shard that was recorded without any. Returns a file whose structure
+    /// shows damage, since there is nothing else to check it against.
+    fn add_checksums(&mut self, folder: &Path) -> Result<Option<PathBuf>> {
         let main = folder.join(&self.name);
         let work = main.with_extension(WORK_ENDING);
         let mut paths = Vec::new();
         if self.name.ends_with(".npy") {
             paths.extend([IdFormat::Npy.index_path(&main), main]);
-            if let Some(path) = paths.iter().find(|path| Array::of_npy(path).is_err()) {
+            if let Some(path) = paths.iter().find(|path| ArrayReader::open_npy(path).is_err()) {
                 return Ok(Some(path.clone()));
             }
         } else if npz::is_whole(&main) {
@@ -137,11 +139,11 @@ impl Shard {
 fn first_damaged(files: &[Checksum], folder: &Path) -> Result<Option<PathBuf>> {
     for file in files {
         let path = folder.join(&file.name);
-        // A work file is cut to the part that is on record only after that record is written.
+        // A work file is truncated only after its new length is recorded, so it may be longer.
         let limit = if file.name.ends_with(WORK_ENDING) { file.bytes } else { u64::MAX };
         match Checksum::of_file(&path, limit) {
             Ok(found) if found == *file => {}
-            // A file that cannot be read just now may well be whole.
+            // An error other than a missing file may be transient, and does not prove damage.
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 return Err(lexloom_core::Error::from(error).in_file(path.display()));
             }

@@ -1,4 +1,8 @@
-//! A folder that holds the shards of one run, and from which an interrupted run goes on.
+//! A folder that holds the shards of one run, and from which an interrupted run can resume.
+//!
+//! `run.json` records the options and inputs, which a resumed run must share. Each shard is appended
+//! to a journal once its files are in place, and a manifest replaces the journal at the end. A file
+//! that neither of them lists is a leftover, and is removed.
 
 mod first_release;
 mod manifest;
@@ -22,13 +26,16 @@ use std::path::{Path, PathBuf};
 
 const RUN: &str = "run.json";
 const START_AGAIN: &str = "start again in a new or empty folder";
-/// The terms of the matrices in a folder.
+/// The name of the file that lists the terms of a folder's matrices.
 pub const VOCABULARY: &str = "vocab.txt";
 /// The ending of a file that a shard needs only until the run is complete.
 pub const WORK_ENDING: &str = "counts";
 
-/// A size such as `100M` or `1GB`.
-pub fn size(given: &str) -> Result<usize, &'static str> {
+// TEMPORARY
+pub use {parse_size as size, verified_shards as verified};
+
+/// Parses a size such as `100M` or `1GB`.
+pub fn parse_size(given: &str) -> Result<usize, &'static str> {
     let digits = given.trim_end_matches(char::is_alphabetic);
     let unit = match given[digits.len()..].to_ascii_uppercase().trim_end_matches('B') {
         "" => 1.0,
@@ -43,8 +50,8 @@ pub fn size(given: &str) -> Result<usize, &'static str> {
     }
 }
 
-/// The main file of each shard of the complete run in `folder`, once all are known to be whole.
-pub fn verified(folder: &Path) -> Result<Vec<PathBuf>> {
+/// Verifies the checksums of the complete run in `folder`, and returns the main file of each shard.
+pub fn verified_shards(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut manifest = Manifest::read(folder)?;
     if !manifest.complete {
         let error = super::invalid("this is not a complete folder of shards", folder);
@@ -57,7 +64,7 @@ pub fn verified(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(manifest.shards.iter().map(|shard| folder.join(&shard.name)).collect())
 }
 
-/// A run's hold on its folder. All files on record are whole, and there are no others.
+/// A locked folder of shards. All files that it has recorded are intact, and it holds no others.
 pub struct Shards {
     folder: PathBuf,
     inputs: Vec<PathBuf>,
@@ -69,8 +76,8 @@ pub struct Shards {
 }
 
 impl Shards {
-    /// Starts a run in `folder`, or takes up the one that is there. `inputs` are all that it reads,
-    /// and `ending` is that of each shard's main file.
+    /// Starts a run in `folder`, or resumes the one that is there. `inputs` are all files that the run
+    /// reads, and `ending` is that of each shard's main file.
     pub fn open(
         folder: &Path,
         ending: &'static str,
@@ -80,7 +87,7 @@ impl Shards {
     ) -> Result<Self> {
         let open = || {
             let run = Run::new(options, &inputs)?;
-            let lock = claim(folder)?;
+            let lock = lock_folder(folder)?;
             let manifest = Manifest::read(folder)?;
             let mut shards = Self {
                 folder: folder.into(),
@@ -91,19 +98,20 @@ impl Shards {
                 damaged: None,
                 _lock: lock,
             };
-            shards.take_up(first_release)?;
+            shards.resume(first_release)?;
             Ok(shards)
         };
         open().map_err(|error: Error| error.in_file(folder.display()))
     }
 
-    fn take_up(&mut self, first_release: &FirstRelease) -> Result<()> {
+    /// Checks that this run may continue the recorded one, and discards whatever must be redone.
+    fn resume(&mut self, first_release: &FirstRelease) -> Result<()> {
         let is_past_first = |name: &String| is_shard_file(name) && !name.starts_with("000000.");
         // A run may end between writing its first shard and recording it. Later shards without a
         // record mean that the record was lost, and they still bind this run to the old options.
-        let has_later_shards = list(&self.folder)?.iter().any(is_past_first);
-        let got_nowhere = self.is_empty() && !self.is_complete() && !has_later_shards;
-        if got_nowhere {
+        let has_later_shards = file_names(&self.folder)?.iter().any(is_past_first);
+        let is_fresh = self.is_empty() && !self.is_complete() && !has_later_shards;
+        if is_fresh {
             save(&self.folder.join(RUN), &self.run)?;
             return self.keep_first(0);
         }
@@ -115,15 +123,16 @@ impl Shards {
             )));
         }
         let mut old: Run = load(&self.folder.join(RUN))?;
-        let mut has_same_defaults = Ok(());
+        // A difference in defaults matters only if shards remain to be made, so its error is held back.
+        let mut defaults_check = Ok(());
         if old.is_of_first_release() {
             first_release.translate(&mut old, &self.run);
-            has_same_defaults = first_release.check(&self.run);
+            defaults_check = first_release.check(&self.run);
         }
         if let Some(change) = old.change_to(&self.run) {
             // The options that are missing may be why the inputs differ.
             if old.has_options_of(&self.run) {
-                has_same_defaults?;
+                defaults_check?;
             }
             return Err(refusal(format!("the run in this folder cannot go on: {change}")));
         }
@@ -132,7 +141,7 @@ impl Shards {
         }
         let damage = self.manifest.verify(&self.folder)?;
         if damage.is_some() || !self.is_complete() {
-            has_same_defaults?;
+            defaults_check?;
         }
         if let Some(damage) = damage {
             self.damaged = Some(damage.path);
@@ -144,7 +153,7 @@ impl Shards {
         }
     }
 
-    /// The file that was found missing or damaged, from whose shard on the run starts again.
+    /// The file that was found missing or damaged, if any. The run starts again from its shard.
     pub fn damaged(&self) -> Option<&Path> {
         self.damaged.as_deref()
     }
@@ -167,8 +176,8 @@ impl Shards {
     fn remove_unrecorded(&self) -> Result<()> {
         let mut kept: HashSet<&str> = self.manifest.names().collect();
         kept.extend([RUN, if self.is_complete() { MANIFEST } else { JOURNAL }]);
-        for name in list(&self.folder)? {
-            let is_ours = is_own_file(&name) || name.starts_with(HIDDEN_PREFIX);
+        for name in file_names(&self.folder)? {
+            let is_ours = is_run_file(&name) || name.starts_with(HIDDEN_PREFIX);
             if is_ours && !kept.contains(name.as_str()) {
                 fs::remove_file(self.folder.join(name))?;
             }
@@ -181,7 +190,7 @@ impl Shards {
         self.manifest.shards.len()
     }
 
-    /// Whether there are none.
+    /// Whether no shard is on record.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -191,7 +200,7 @@ impl Shards {
         self.manifest.complete
     }
 
-    /// The documents of all shards on record.
+    /// The number of documents in all shards on record.
     pub fn documents(&self) -> usize {
         self.manifest.shards.iter().map(|shard| shard.documents).sum()
     }
@@ -253,11 +262,12 @@ impl Shards {
     }
 }
 
+/// An error for a folder in which this run cannot go on.
 fn refusal(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Invalid, message).with_help(START_AGAIN)
 }
 
-fn list(folder: &Path) -> Result<Vec<String>> {
+fn file_names(folder: &Path) -> Result<Vec<String>> {
     fs::read_dir(folder)?
         .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
         .collect()
@@ -272,24 +282,24 @@ fn is_shard_file(name: &str) -> bool {
 }
 
 /// Whether some run might write a file of this name.
-fn is_own_file(name: &str) -> bool {
+fn is_run_file(name: &str) -> bool {
     is_shard_file(name)
         || [RUN, JOURNAL, MANIFEST, VOCABULARY, "vocab.idf.npy", "vocab.options.json"]
             .contains(&name)
 }
 
 /// Makes and locks the folder, unless it holds files that are not a run's.
-fn claim(folder: &Path) -> Result<File> {
+fn lock_folder(folder: &Path) -> Result<File> {
     fs::create_dir_all(folder)?;
     let has_run = load::<Run>(&folder.join(RUN)).is_ok();
-    for name in list(folder)? {
+    for name in file_names(folder)? {
         // Hidden files are the system's, such as `.DS_Store`, and no pattern matches them.
-        if !(name.starts_with('.') || has_run && is_own_file(&name)) {
+        if !(name.starts_with('.') || has_run && is_run_file(&name)) {
             return Err(refusal(format!("this folder holds other files, such as {name}")));
         }
     }
     let lock = File::create(folder.join(".lock"))?;
-    // Some network file systems have no locks, and then we do without.
+    // Other errors are ignored, because some network file systems have no locks.
     if let Err(TryLockError::WouldBlock) = lock.try_lock() {
         return Err(refusal("another run is writing to this folder"));
     }
@@ -305,5 +315,5 @@ fn save(path: &Path, value: &impl Serialize) -> Result<()> {
 
 fn load<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let value = fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-    value.map_err(|error| refusal(error.to_string()).in_file(path.display()))
+    value.map_err(|error| refusal(error.to_string()).with_source(error).in_file(path.display()))
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     version: String,
-    /// Rises when a default changes the shards. Version 0.1.0 recorded none.
+    /// This is raised whenever a change of defaults changes the shards. Version 0.1.0 recorded none.
     #[serde(default)]
     revision: u32,
     pub options: Value,
@@ -36,7 +36,7 @@ impl Run {
         self.files.iter().map(|(name, _)| name.as_str())
     }
 
-    /// Says in what way `new` would give other shards, if it would.
+    /// Describes the first difference that would make `new` give other shards, if there is one.
     pub fn change_to(&self, new: &Self) -> Option<String> {
         if self.version != new.version {
             return Some(format!("it was made by Lexloom {}", self.version));
@@ -68,11 +68,11 @@ impl Run {
         for (name, _) in names {
             // An option that is not on record, as one that did not exist yet, was not given.
             let (old, new) = (&self.options[name], &new.options[name]);
-            // By default a bad record ends the run, so the finished shards have met none. But
-            // version 0.1.0 dropped empty rows, so only skipping goes on from it.
-            let now_goes_past_errors =
+            // By default a bad record ends the run, so the finished shards have none, and any policy
+            // can follow. Version 0.1.0 is the exception: it skipped empty rows.
+            let only_relaxes_errors =
                 name == "bad_records" && is_unset(old) && !self.is_of_first_release();
-            if old != new && !(is_unset(old) && is_unset(new)) && !now_goes_past_errors {
+            if old != new && !(is_unset(old) && is_unset(new)) && !only_relaxes_errors {
                 let old = if old.is_null() { "not given".into() } else { old.to_string() };
                 return Some(format!("its {} was {old}", name.replace('_', "-")));
             }
@@ -80,12 +80,12 @@ impl Run {
         None
     }
 
-    /// Whether it treats bad records otherwise than `old`, whose record it must then replace.
+    /// Whether this run has another policy for bad records than `old`, so that `run.json` must change.
     pub fn sets_bad_records_unlike(&self, old: &Self) -> bool {
         self.options["bad_records"] != old.options["bad_records"]
     }
 
-    /// The first of the `files` that this was made from which is no longer as it was.
+    /// The first of `files`, which are the inputs of this run, that has changed since the run began.
     pub fn changed_file<'a>(&self, files: &'a [PathBuf]) -> Result<Option<&'a Path>> {
         for (old, path) in self.files.iter().zip(files) {
             if *old != stamp(path)? {
@@ -100,13 +100,17 @@ fn is_unset(option: &Value) -> bool {
     option.is_null() || *option == json!(false) || *option == json!([])
 }
 
+/// The full path of a file, with its size and times. A stream has null in place of those.
 fn stamp(path: &Path) -> Result<(String, Value)> {
-    let file = (path != "-").then(|| path.metadata()).transpose();
-    let file = file.map_err(|error| Error::from(error).in_file(path.display()))?;
-    let Some(file) = file.filter(std::fs::Metadata::is_file) else {
-        return Ok((path.display().to_string(), Value::Null));
-    };
-    // Unlike the time of writing, the time of the last change cannot be put back.
+    let stream = || Ok((path.display().to_string(), Value::Null));
+    if path == "-" {
+        return stream();
+    }
+    let file = path.metadata().map_err(|error| Error::from(error).in_file(path.display()))?;
+    if !file.is_file() {
+        return stream();
+    }
+    // A program can set `mtime` back after it changes a file, but not `ctime`.
     #[cfg(unix)]
     let time = {
         use std::os::unix::fs::MetadataExt;
