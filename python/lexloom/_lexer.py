@@ -25,6 +25,17 @@ Path = str | os.PathLike[str]
 _Source = dict[str, Any] | tuple[str, bytes]
 
 FLAG_LETTERS = {re.I: "i", re.M: "m", re.S: "s", re.X: "x", re.A: "a", re.U: ""}
+# No modes stands for the mode "main".
+_DEFAULT_RULE_FIELDS: dict[str, Any] = {
+    "flags": "",
+    "kind": None,
+    "modes": (),
+    "push": None,
+    "pop": False,
+    "goto": None,
+    "skip": False,
+    "action": None,
+}
 
 
 class Rule(NamedTuple):
@@ -97,30 +108,32 @@ def _as_list(names: str | Iterable[str]) -> list[str]:
 
 def _rule_fields(given: Rule | tuple[str, str]) -> dict[str, Any]:
     """Checks the types in a rule, and returns its fields."""
-    if isinstance(given, Rule):
-        rule = given
-    elif isinstance(given, tuple | list) and len(given) == 2:
-        rule = Rule(*given)
-    else:
+    is_pair = isinstance(given, (tuple, list)) and len(given) == 2
+    if not is_pair and not isinstance(given, Rule):
         raise TypeError(f"a rule is a Rule or a pair of a name and a pattern, not {given!r}")
-    name, pattern, kind, mode, push, pop, goto, action = rule
+    name, pattern = given[0], given[1]
     if not isinstance(name, str) or not isinstance(pattern, str):
         raise TypeError(f"a rule's name and pattern must be str, not {name!r} and {pattern!r}")
+    fields = _DEFAULT_RULE_FIELDS | {"name": name, "pattern": pattern}
+    if isinstance(given, Rule):
+        fields |= _option_fields(given)
+    return fields
+
+
+def _option_fields(rule: Rule) -> dict[str, Any]:
+    """Checks and returns the fields that a `Rule` has beyond its name and its pattern."""
+    name, _, kind, mode, push, pop, goto, action = rule
     modes = _as_list(mode)
     if not modes or not all(isinstance(mode, str) for mode in (*modes, push or "", goto or "")):
         raise RuleError(f'rule "{name}": mode, push and goto must name modes')
     if kind is not None and not (isinstance(kind, SupportsIndex) and 0 <= int(kind) < 2**31):
         raise RuleError(f'rule "{name}": a kind is an integer, not negative and below 2**31')
     return {
-        "name": name,
-        "pattern": pattern,
-        "flags": "",
         "kind": kind,
         "modes": modes,
         "push": push,
         "pop": bool(pop),
         "goto": goto,
-        "skip": False,
         "action": action,
     }
 
