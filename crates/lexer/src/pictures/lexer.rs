@@ -8,6 +8,7 @@ use crate::modes::ModeId;
 use crate::spec::Kind;
 use lexloom_core::Result;
 use lexloom_emit::dot::{Graph, one_line};
+use lexloom_lexicon::unstable::draw_trie;
 use lexloom_scan::{Dfa, Switch};
 use std::collections::BTreeSet;
 
@@ -76,7 +77,7 @@ impl Picture<'_> {
         let label = |value: i64| {
             format!("{}\n{value}", one_line(labels.name(Tag::of_keyword(value as Kind))))
         };
-        keywords.draw(&mut self.graph, &root, room, label)
+        draw_trie(&keywords, &mut self.graph, &root, room, label)
     }
 
     fn draw_states(&mut self) {

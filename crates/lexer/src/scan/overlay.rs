@@ -6,7 +6,7 @@
 use crate::labels::{Tag, keyword_kind};
 use crate::lexer::Lexer;
 use lexloom_core::{Error, ErrorKind, Result, Text};
-use lexloom_lexicon::Ends;
+use lexloom_lexicon::unstable::{Boundaries, Matcher};
 use lexloom_scan::{Overlay, Ruling};
 use std::ops::Range;
 
@@ -36,8 +36,8 @@ impl<'a> KeywordOverlay<'a> {
         is_needed.then_some(self)
     }
 
-    fn ends(&self) -> Ends {
-        if self.lexer.spec.whole_words { Ends::Words } else { Ends::Chars }
+    fn boundaries(&self) -> Boundaries {
+        if self.lexer.spec.whole_words { Boundaries::Words } else { Boundaries::Chars }
     }
 
     /// The tag of a keyword with this value, unless the value is out of the range of kinds.
@@ -56,7 +56,7 @@ impl<'a> KeywordOverlay<'a> {
         if lexicon.is_empty() {
             return Ok(Ruling::Upheld);
         }
-        let mut matcher = lexicon.matcher(self.ends(), 1)?;
+        let mut matcher = Matcher::new(&lexicon, self.boundaries(), 1)?;
         if !is_complete && matcher.needs_more(text, span.start)? {
             return Ok(Ruling::Undecided);
         }
@@ -91,14 +91,17 @@ impl Overlay for KeywordOverlay<'_> {
     ) -> usize {
         const STOP: usize = usize::MAX;
         let lexicon = self.lexer.keywords().read();
-        let Ok(mut matcher) = lexicon.matcher(self.ends(), tags.len()) else { return 0 };
+        let Ok(mut matcher) = Matcher::new(&lexicon, self.boundaries(), tags.len()) else {
+            return 0;
+        };
         let start_of = |token: usize| base + usize::from(bounds[token]);
         // Near the end of a stream's window, a keyword might go on in text that has not arrived.
-        let is_decided =
-            |&start: &u16| is_complete || base + usize::from(start) + matcher.reach() <= text.len();
+        let is_decided = |&start: &u16| {
+            is_complete || base + usize::from(start) + matcher.max_read_len() <= text.len()
+        };
         let mut settled = bounds[..tags.len()].partition_point(is_decided);
         // The callback returns the index of the token at which the search goes on.
-        let outcome = matcher.each(text, settled, start_of, |found| {
+        let outcome = matcher.match_tokens(text, settled, start_of, |found| {
             if let Some(tag) = self.tag(found.value)
                 && found.end == start_of(found.token + 1)
             {
