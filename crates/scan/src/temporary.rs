@@ -2,7 +2,10 @@
 #![allow(missing_docs)]
 
 use crate::*;
-use lexloom_core::{Error, Text};
+pub use crate::{
+    ActionRunner as Caller, MachineAction as Action, MachineError as Failure, MachineStep as Step,
+    ParallelSink as Sink, ScanState as Cursor, SequentialMachine as Machine, SpanPairs as Pairs,
+};
 
 fn refusal_of<T, E>(
     otherwise: impl FnOnce(PatternError) -> E,

@@ -1,75 +1,86 @@
-//! Classes of characters that no pattern tells apart.
+//! Equivalence classes of characters: two characters share a class if no pattern tells them apart.
 //!
-//! The automaton steps on classes, never on UTF-8 bytes, so `\p{L}` costs one column and no states.
+//! The automaton steps on classes and never on the bytes of UTF-8, so `\p{L}` costs one column and
+//! no states. A *symbol* is a class stored in one byte, which is how the kernel holds it.
 
-use super::{Inst, Nfa};
-use crate::syntax::{CharSet, EDGE, FINAL_NEWLINE, LAST_CHAR};
+use super::nfa::{Inst, Nfa};
+use crate::syntax::{CharSet, EDGE, FINAL_NEWLINE, LAST_CHAR, NEWLINE};
 use hashbrown::HashMap;
 use std::sync::OnceLock;
 
+/// The number of a class.
 pub type Class = u32;
 
+/// A range of characters of one class. It ends where the next interval starts.
+#[derive(Clone, Copy)]
+struct Interval {
+    start: u32,
+    class: Class,
+}
+
 pub struct Alphabet {
-    /// The class of each ASCII character; these have the lowest numbers.
+    /// The class of each ASCII character. Classes are numbered in the order of their first
+    /// characters, so these always fit in a byte.
     pub ascii: [u8; 128],
-    /// The class of a `\n` that ends the text, if a pattern tells it from others.
+    /// The class of a `\n` that ends the text, if a pattern tells it from other `\n`s.
     pub final_newline: Option<Class>,
-    /// The first character of each interval, rising, beside the interval's class.
-    intervals: Vec<(u32, Class)>,
-    /// A character of each class.
+    /// Intervals that cover all characters, in rising order.
+    intervals: Vec<Interval>,
+    /// One character of each class.
     samples: Vec<u32>,
-    /// For each class, the first class that no lookbehind tells from it.
+    /// The result of [`Self::context`] for each class.
     contexts: Vec<Class>,
+    /// Whether any assertion depends on the previous character.
     pub looks_behind: bool,
     basic_plane: OnceLock<Box<[u8; 1 << 16]>>,
 }
 
 impl Alphabet {
-    /// No character: it leaves the state as it is. Stands for UTF-8 continuation bytes and padding.
-    pub const STAY: Class = 0;
-    /// What lies beyond either end of the text.
+    /// The class of no character, which leaves every state as it is. It stands for the continuation
+    /// bytes of UTF-8, and pads a block.
+    pub const FILLER: Class = 0;
+    /// The class of what lies beyond either end of the text.
     pub const EDGE: Class = 1;
-    /// In a byte, stands for this class and all higher ones.
-    pub const RARE: u8 = u8::MAX;
+    /// The symbol that stands for the class 255 and for all higher ones.
+    pub const OVERFLOW: u8 = u8::MAX;
 
-    /// The most classes that a row of transitions has.
-    pub const WIDEST_ROW: Class = 256;
+    /// The most classes that a row of transitions has columns for.
+    pub const MAX_ROW_LEN: Class = 256;
 
     pub fn new(nfa: &Nfa) -> Self {
-        let (starts, parts) = partition(nfa);
+        // The samples of the two classes that hold no character.
         let mut samples = vec![EDGE, EDGE];
-        let is_picky = |inst: &Inst| {
-            let Inst::Ahead { set, .. } = *inst else { return false };
-            let set = &nfa.sets[set as usize];
-            set.contains(FINAL_NEWLINE) != set.contains('\n'.into())
-        };
-        let final_newline = nfa.insts.iter().any(is_picky).then(|| {
+        let mut final_newline = None;
+        if nfa.final_newline_test().is_some() {
+            final_newline = Some(samples.len() as Class);
             samples.push(FINAL_NEWLINE);
-            samples.len() as Class - 1
-        });
-        let mut classes = HashMap::new();
-        let number = |(start, part): (u32, u32)| {
-            let new_class = || {
+        }
+        let (starts, labels) = partition(nfa);
+        let mut class_of_label = HashMap::new();
+        let mut intervals = Vec::with_capacity(starts.len());
+        for (start, label) in starts.into_iter().zip(labels) {
+            let class = *class_of_label.entry(label).or_insert_with(|| {
                 samples.push(start);
                 samples.len() as Class - 1
-            };
-            (start, *classes.entry(part).or_insert_with(new_class))
-        };
-        let intervals: Vec<_> = starts.into_iter().zip(parts).map(number).collect();
+            });
+            intervals.push(Interval { start, class });
+        }
         let mut ascii = [0; 128];
-        paint(&intervals, &mut ascii);
+        fill_with_symbols(&intervals, &mut ascii);
         let contexts = contexts(nfa, &samples);
         let looks_behind = contexts.iter().any(|&context| context != contexts[0]);
         let basic_plane = OnceLock::new();
         Self { ascii, final_newline, intervals, samples, contexts, looks_behind, basic_plane }
     }
 
+    /// The number of classes.
     pub fn len(&self) -> usize {
         self.samples.len()
     }
 
+    /// The number of columns in a row of transitions, which is also the number of symbols.
     pub fn row_len(&self) -> usize {
-        self.len().min(Self::WIDEST_ROW as usize)
+        self.len().min(Self::MAX_ROW_LEN as usize)
     }
 
     #[inline]
@@ -78,72 +89,77 @@ impl Alphabet {
             return class.into();
         }
         match self.basic_plane.get().and_then(|plane| plane.get(c as usize)) {
-            Some(&class) if class != Self::RARE => class.into(),
-            _ => self.intervals[self.intervals.partition_point(|interval| interval.0 <= c) - 1].1,
+            Some(&class) if class != Self::OVERFLOW => class.into(),
+            _ => {
+                let next = self.intervals.partition_point(|interval| interval.start <= c);
+                self.intervals[next - 1].class
+            }
         }
     }
 
     /// The characters of each class.
     pub fn sets(&self) -> Vec<CharSet> {
         let mut ranges = vec![Vec::new(); self.len()];
-        let ends = self.intervals.iter().skip(1).map(|next| next.0 - 1).chain([LAST_CHAR]);
-        self.intervals
-            .iter()
-            .zip(ends)
-            .for_each(|(&(start, class), end)| ranges[class as usize].push((start, end)));
+        let lasts = self.intervals.iter().skip(1).map(|next| next.start - 1).chain([LAST_CHAR]);
+        for (interval, last) in self.intervals.iter().zip(lasts) {
+            ranges[interval.class as usize].push((interval.start, last));
+        }
         ranges.into_iter().map(CharSet::from_iter).collect()
     }
 
-    /// The class of `c` in one byte.
     pub fn symbol(&self, c: u32) -> u8 {
-        narrow(self.class(c))
+        to_symbol(self.class(c))
     }
 
-    /// [`Self::symbol`] for each character below U+10000.
+    /// The symbol of each character below U+10000. The table is built on first use.
     pub fn basic_plane(&self) -> &[u8; 1 << 16] {
         self.basic_plane.get_or_init(|| {
             let mut plane = vec![0; 1 << 16];
-            paint(&self.intervals, &mut plane);
+            fill_with_symbols(&self.intervals, &mut plane);
             plane.try_into().expect("the length was just given")
         })
     }
 
-    /// A character of the class, as a lookahead sees it.
-    pub fn seen_ahead(&self, class: Class) -> u32 {
+    /// A character of the class, as a lookahead sees it. That may be [`FINAL_NEWLINE`].
+    pub fn sample_ahead(&self, class: Class) -> u32 {
         self.samples[class as usize]
     }
 
     /// A character of the class.
     pub fn sample(&self, class: Class) -> u32 {
-        as_taken(self.seen_ahead(class))
+        as_consumed(self.sample_ahead(class))
     }
 
-    /// All that lookbehinds need to know about a character of this class.
+    /// The lowest class that no lookbehind tells from `class`. A state of the DFA remembers only
+    /// this much about the previous character, which keeps the states few.
     #[inline]
     pub fn context(&self, class: Class) -> Class {
         self.contexts[class as usize]
     }
 }
 
-fn as_taken(sample: u32) -> u32 {
-    if sample == FINAL_NEWLINE { crate::syntax::NEWLINE } else { sample }
+/// Only a lookahead can tell a final `\n` from any other.
+fn as_consumed(sample: u32) -> u32 {
+    if sample == FINAL_NEWLINE { NEWLINE } else { sample }
 }
 
-fn narrow(class: Class) -> u8 {
-    class.min(Alphabet::RARE.into()) as u8
+fn to_symbol(class: Class) -> u8 {
+    class.min(Alphabet::OVERFLOW.into()) as u8
 }
 
-fn paint(intervals: &[(u32, Class)], table: &mut [u8]) {
+/// Writes the symbol of each character that `table` has room for.
+fn fill_with_symbols(intervals: &[Interval], table: &mut [u8]) {
     let mut end = table.len();
-    for &(start, class) in intervals.iter().rev() {
+    for &Interval { start, class } in intervals.iter().rev() {
         if let Some(cells) = table.get_mut(start as usize..end) {
-            cells.fill(narrow(class));
+            cells.fill(to_symbol(class));
             end = start as usize;
         }
     }
 }
 
-/// Cuts the characters into intervals, and labels alike those that every set treats alike.
+/// Cuts the characters into intervals that no set of `nfa` divides. Returns the start and a label of
+/// each. Two intervals have the same label if every set holds both of them or neither.
 fn partition(nfa: &Nfa) -> (Vec<u32>, Vec<u32>) {
     let literal =
         |inst: &Inst| if let Inst::Char { c, .. } = *inst { Some([(c, c)]) } else { None };
@@ -158,41 +174,45 @@ fn partition(nfa: &Nfa) -> (Vec<u32>, Vec<u32>) {
     starts.sort();
     starts.dedup();
 
-    let mut parts = vec![0u32; starts.len()];
-    // For each part, the part that its members in the current set move to.
-    let mut moves = vec![0u32];
+    // This is partition refinement: each set in turn gives new labels to the intervals inside it.
+    let mut labels = vec![0u32; starts.len()];
+    // For each label, the one that replaces it. An entry below `first_new` is from an earlier set.
+    let mut replacements = vec![0u32];
     for set in sets() {
-        let first_new = moves.len() as u32;
-        let mut at = 0;
+        let first_new = replacements.len() as u32;
+        let mut index = 0;
         for &(low, high) in set {
-            if starts.get(at + 1) != Some(&low) {
-                at += starts[at..].partition_point(|&start| start < low);
+            // A range usually starts one interval after the last one ended, which saves a search.
+            if starts.get(index + 1) == Some(&low) {
+                index += 1;
             } else {
-                at += 1;
+                index += starts[index..].partition_point(|&start| start < low);
             }
-            while starts.get(at).is_some_and(|&start| start <= high) {
-                let old = parts[at] as usize;
-                if moves[old] < first_new {
-                    moves[old] = moves.len() as u32;
-                    moves.push(0);
+            while starts.get(index).is_some_and(|&start| start <= high) {
+                let old = labels[index] as usize;
+                if replacements[old] < first_new {
+                    replacements[old] = replacements.len() as u32;
+                    replacements.push(0);
                 }
-                parts[at] = moves[old];
-                at += 1;
+                labels[index] = replacements[old];
+                index += 1;
             }
         }
     }
-    (starts, parts)
+    (starts, labels)
 }
 
+/// For each class, the lowest class that is in the sets of the same lookbehinds.
 fn contexts(nfa: &Nfa, samples: &[u32]) -> Vec<Class> {
     let behind = |inst: &Inst| if let Inst::Behind { set, .. } = *inst { Some(set) } else { None };
     let mut sets: Vec<u32> = nfa.insts.iter().filter_map(behind).collect();
     sets.sort_unstable();
     sets.dedup();
-    let mut firsts = HashMap::new();
+    let mut lowest_classes = HashMap::new();
     let context = |(class, &sample): (usize, &u32)| {
-        let seen = sets.iter().map(|&set| nfa.sets[set as usize].contains(as_taken(sample)));
-        *firsts.entry(seen.collect::<Vec<_>>()).or_insert(class as Class)
+        let is_in = |&set: &u32| nfa.sets[set as usize].contains(as_consumed(sample));
+        let memberships: Vec<bool> = sets.iter().map(is_in).collect();
+        *lowest_classes.entry(memberships).or_insert(class as Class)
     };
     samples.iter().enumerate().map(context).collect()
 }

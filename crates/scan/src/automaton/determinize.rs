@@ -1,76 +1,98 @@
 //! One step of the subset construction.
 //!
-//! A state holds its threads as they stand just after a character. Assertions are settled on the
-//! next step, when both neighbours are known, so a match is reported one character late.
+//! A state holds the NFA's threads as they stand just after a character, before their epsilon
+//! closure is taken. Assertions are resolved in the next step, when the characters on both sides are
+//! known. So a match is reported one character late, on the transition that leaves its end.
 
-use super::{Alphabet, Class, Inst, Nfa, Pc, UNSURE};
-use crate::Policy;
+use super::nfa::{Inst, Nfa, Pc};
+use super::{Alphabet, Class, Policy};
+use crate::syntax::Tag;
 use hashbrown::HashSet;
 
-/// A place in a pattern that the text so far has reached.
+/// A point in a pattern that the text so far has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub pc: Pc,
-    pub tag: u32,
+    pub tag: Tag,
 }
 
 /// A state of the DFA.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct State<'a> {
-    /// What lookbehinds know about the last character.
+    /// What lookbehinds know about the previous character. See [`Alphabet::context`].
     pub context: Class,
-    /// Threads of earlier tokens that are known never to match from here on. A live thread that
-    /// meets one is dropped, so no stretch of text is overrun twice in the same way. This gives
-    /// Reps's linear bound for maximal munch without his table over all positions.
-    pub doomed: &'a [Thread],
-    /// In order of priority.
+    /// Threads that read past the end of an earlier token, and are known never to match from here.
+    ///
+    /// A live thread that reaches the same instruction as a failed one is dropped, so no stretch of
+    /// text is read twice in the same way. That gives Reps's linear bound for maximal munch, without
+    /// his table over all positions.
+    pub failed: &'a [Thread],
+    /// The threads of the current token, in order of priority.
     pub live: &'a [Thread],
+}
+
+/// The characters on either side of a position, as assertions see them.
+#[derive(Clone, Copy)]
+struct Neighbours {
+    before: u32,
+    after: u32,
 }
 
 #[derive(Default)]
 pub struct Determinizer {
-    /// The threads after [`Self::close`] or [`Self::advance`].
-    pub doomed: Vec<Thread>,
+    /// The failed threads that result from [`Self::close`] or [`Self::advance`].
+    pub failed: Vec<Thread>,
+    /// The live threads that result from them.
     pub live: Vec<Thread>,
-    /// Instructions visited so far, as a measure of time.
+    /// The number of instructions visited, as a measure of time.
     pub work: usize,
-    /// For each instruction, the last round that reached it.
+    /// For each instruction, the last round that reached it. Starting a round thus clears the set.
     seen: Vec<u64>,
     round: u64,
-    /// The same for threads inside loop turns that have taken no text yet.
-    seen_in_empty_turns: HashSet<(Pc, u32)>,
+    /// Inside iterations that have consumed nothing yet, where an instruction leads depends on the
+    /// number of those iterations. So there it counts as seen only together with that number.
+    seen_in_empty_iterations: HashSet<(Pc, u32)>,
+    /// The threads still to follow, each with its number of empty iterations.
     stack: Vec<(Thread, u32)>,
 }
 
 impl Determinizer {
-    /// Follows the threads of `state` up to the instructions that take a character, given that the
-    /// next one is of `class`. Returns the tag of the match that ends here, if there is one.
+    /// Takes the epsilon closure of `state`, given that the next character is of `class`. Returns the
+    /// tag of the match that ends here, if there is one.
     pub fn close(
         &mut self,
         nfa: &Nfa,
         alphabet: &Alphabet,
         state: State,
         class: Class,
-    ) -> Option<u32> {
+    ) -> Option<Tag> {
         self.start_round(nfa);
+        let neighbours = Neighbours {
+            before: alphabet.sample(state.context),
+            after: alphabet.sample_ahead(class),
+        };
+
+        // The failed threads go first, so that live ones find their instructions already seen.
         self.live.clear();
-        let around = (alphabet.sample(state.context), alphabet.seen_ahead(class));
-        for &thread in state.doomed {
-            self.follow(nfa, thread, around);
+        for &thread in state.failed {
+            self.follow(nfa, thread, neighbours);
         }
-        std::mem::swap(&mut self.live, &mut self.doomed);
+        std::mem::swap(&mut self.live, &mut self.failed);
         self.live.clear();
 
-        let (mut best, mut finished_pattern) = (None, None);
+        let mut best = None;
+        // An ordered pattern that has matched drops its remaining threads, which it prefers less.
+        let mut finished_pattern = None;
         for &thread in state.live {
             let owner = nfa.owners[thread.pc as usize];
             if finished_pattern == Some(owner.pattern) {
                 continue;
             }
-            if let Some(tag) = self.follow(nfa, thread, around) {
-                if tag == UNSURE {
+            if let Some(tag) = self.follow(nfa, thread, neighbours) {
+                // Only the backtracker can decide this token, so the DFA stops.
+                if tag == Tag::PROBE {
                     self.live.clear();
-                    return Some(UNSURE);
+                    return Some(Tag::PROBE);
                 }
                 best = best.or(Some(tag));
                 if nfa.policy == Policy::First {
@@ -82,18 +104,18 @@ impl Determinizer {
         best
     }
 
-    /// Moves the closed threads over the character `c`.
+    /// Moves the threads of the closure over the character `c`, and drops those that cannot move.
     pub fn advance(&mut self, nfa: &Nfa, c: u32) {
         self.start_round(nfa);
-        for threads in [&mut self.doomed, &mut self.live] {
+        for threads in [&mut self.failed, &mut self.live] {
             threads.retain_mut(|thread| {
                 let Some(next) = nfa.after(thread.pc, c) else { return false };
                 thread.pc = next;
                 std::mem::replace(&mut self.seen[next as usize], self.round) != self.round
             });
         }
-        // Where order means nothing, sort, so that equal states look equal.
-        self.doomed.sort_unstable_by_key(|thread| thread.pc);
+        // Threads whose order does not matter are sorted, so that equivalent states compare equal.
+        self.failed.sort_unstable_by_key(|thread| thread.pc);
         let owner = |thread: &Thread| nfa.owners[thread.pc as usize];
         for threads in self.live.chunk_by_mut(|a, b| owner(a).pattern == owner(b).pattern) {
             if !owner(&threads[0]).is_ordered {
@@ -104,61 +126,68 @@ impl Determinizer {
 
     fn start_round(&mut self, nfa: &Nfa) {
         self.seen.resize(nfa.insts.len(), 0);
-        self.seen_in_empty_turns.clear();
+        self.seen_in_empty_iterations.clear();
         self.round += 1;
     }
 
-    /// Adds the closure of one thread to `live`, best first, and returns its match.
-    fn follow(&mut self, nfa: &Nfa, thread: Thread, (before, after): (u32, u32)) -> Option<u32> {
+    /// Adds the closure of one thread to `live` in order of priority, and returns its match.
+    fn follow(&mut self, nfa: &Nfa, thread: Thread, neighbours: Neighbours) -> Option<Tag> {
+        let Neighbours { before, after } = neighbours;
         let mut found = None;
         self.stack.push((thread, 0));
-        while let Some((Thread { mut pc, mut tag }, mut empty_turns)) = self.stack.pop() {
+        while let Some((Thread { mut pc, mut tag }, mut empty_iterations)) = self.stack.pop() {
             loop {
                 self.work += 1;
                 let inst = nfa.insts[pc as usize];
-                let takes_char = matches!(inst, Inst::Char { .. } | Inst::Set { .. });
-                let is_new = if empty_turns == 0 || takes_char {
+                let consumes = matches!(inst, Inst::Char { .. } | Inst::Set { .. });
+                let is_new = if empty_iterations == 0 || consumes {
                     std::mem::replace(&mut self.seen[pc as usize], self.round) != self.round
                 } else {
-                    self.seen_in_empty_turns.insert((pc, empty_turns))
+                    self.seen_in_empty_iterations.insert((pc, empty_iterations))
                 };
+                if !is_new {
+                    break;
+                }
                 pc = match inst {
-                    _ if !is_new => break,
                     Inst::Char { .. } | Inst::Set { .. } => {
                         self.live.push(Thread { pc, tag });
                         break;
                     }
                     Inst::Ahead { set, next } if nfa.sets[set as usize].contains(after) => next,
                     Inst::Behind { set, next } if nfa.sets[set as usize].contains(before) => next,
+                    Inst::Ahead { .. } | Inst::Behind { .. } => break,
                     Inst::Split { first, second } => {
-                        self.stack.push((Thread { pc: second, tag }, empty_turns));
+                        self.stack.push((Thread { pc: second, tag }, empty_iterations));
                         first
                     }
-                    Inst::Mark { tag: mark, next } => {
-                        tag = if tag == UNSURE { tag } else { mark };
+                    Inst::SetTag { tag: new_tag, next } => {
+                        if tag != Tag::PROBE {
+                            tag = new_tag;
+                        }
                         next
                     }
-                    Inst::Enter { next } => {
-                        empty_turns += 1;
+                    Inst::EnterLoop { next } => {
+                        empty_iterations += 1;
                         next
                     }
-                    Inst::Leave { again, .. } if empty_turns == 0 => again,
-                    Inst::Leave { exit, .. } => {
-                        empty_turns -= 1;
+                    Inst::LeaveLoop { again, .. } if empty_iterations == 0 => again,
+                    Inst::LeaveLoop { exit, .. } => {
+                        empty_iterations -= 1;
                         exit
                     }
-                    Inst::Ahead { .. } | Inst::Behind { .. } => break,
                     Inst::Save { next, .. } => next,
-                    // A match needs one of the body, whose end is as far as a scout goes.
+                    // The pattern can match only if this body does, so a probe follows the body. It
+                    // then stops at the body's `Accept`.
                     Inst::Look { body, back: 0, negated: false, .. }
                     | Inst::Atomic { body, .. } => body,
+                    // A probe counts as matched at any instruction that it cannot follow.
                     Inst::Accept
                     | Inst::Look { .. }
                     | Inst::Backref { .. }
                     | Inst::IfGroup { .. }
                     | Inst::Recurse { .. }
                     | Inst::Call { .. }
-                    | Inst::Back { .. } => {
+                    | Inst::StepBack { .. } => {
                         found = Some(tag);
                         if nfa.owners[pc as usize].is_ordered {
                             self.stack.clear();

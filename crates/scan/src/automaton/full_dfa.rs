@@ -1,11 +1,10 @@
-//! The whole DFA, with its states merged, for drawing it or for running it elsewhere.
+//! The whole DFA, minimized, for drawing it or for running it in hardware.
 
-use super::{Alphabet, Automaton, Class, Inst, LazyDfa, Start, StateId, Transition};
-use crate::syntax::FINAL_NEWLINE;
-use crate::{CharSet, Effect, UNMATCHED};
+use super::{Alphabet, Class, CompiledRules, LazyDfa, ModeId, Start, StateId, Transition};
+use crate::syntax::{CharSet, Tag};
 use hashbrown::HashMap;
 
-/// The most determinizer work spent on a view: about a second.
+/// The most work of the determinizer to spend, which is about a second's worth.
 const MAX_WORK: usize = 200_000_000;
 const MAX_EDGES: usize = 1 << 23;
 
@@ -14,118 +13,104 @@ const MAX_EDGES: usize = 1 << 23;
 pub struct Edge {
     /// The tag of the match that ends before the character.
     pub tag: Option<u32>,
-    /// The next state, if a longer match may follow.
+    /// The index of the next state, if a longer match may follow.
     pub next: Option<usize>,
 }
 
 /// The states of all patterns that need no backtracking.
+#[derive(Clone, Debug)]
 pub struct Dfa {
     /// The characters of each class. Class 0 has none, and stands for both ends of the text.
     pub classes: Vec<CharSet>,
-    /// By mode, and by the class of the character before it, the state in which a token starts.
+    /// The state in which a token starts, by mode and by the class of the character before it.
     pub starts: Vec<Vec<usize>>,
-    /// By state and class. A state that there was no room to explore has no edges.
+    /// The edges, by state and class. A state that there was no room to explore has none.
     pub states: Vec<Vec<Edge>>,
 }
 
-impl Automaton {
-    /// The effect of a tag.
-    pub fn effect(&self, tag: u32) -> Effect {
-        self.effects.get(crate::syntax::Tag(tag).index()).copied().unwrap_or_default()
-    }
+impl Dfa {
+    /// See [`Automaton::dfa`](crate::Automaton::dfa).
+    pub(crate) fn explore(rules: &CompiledRules, max_states: usize, has_unmatched: bool) -> Self {
+        let alphabet = &rules.alphabet;
+        let is_shown =
+            |&class: &Class| class != Alphabet::FILLER && Some(class) != alphabet.final_newline;
+        let classes: Vec<_> = (0..alphabet.len() as Class).filter(is_shown).collect();
+        let mut lazy = LazyDfa::unbounded();
 
-    /// The tags of the patterns that need backtracking.
-    pub fn backtracking_tags(&self) -> impl Iterator<Item = u32> {
-        self.nfa.modes.iter().flat_map(|mode| &mode.backtracked).map(|pattern| pattern.entry.tag)
-    }
+        let mut starts = Vec::new();
+        for mode in (0..rules.nfa.modes.len() as u32).map(ModeId) {
+            let start_after = |&class: &Class| {
+                let context = alphabet.context(class);
+                lazy.start(rules, Start { mode, tag_limit: Tag::UNMATCHED, context })
+                    .index(alphabet)
+            };
+            starts.push(classes.iter().map(start_after).collect());
+        }
 
-    /// The tag of a pattern that tells a line feed at the end of the text from any other.
-    pub fn final_newline_tag(&self) -> Option<u32> {
-        let is_picky = |inst: &Inst| matches!(*inst, Inst::Ahead { set, .. } if self.nfa.sets[set as usize].contains(FINAL_NEWLINE) != self.nfa.sets[set as usize].contains(10));
-        let owner = self.nfa.owners[self.nfa.insts.iter().position(is_picky)?].pattern;
-        let mut entries = self.nfa.modes.iter().flat_map(|mode| &mode.entries);
-        entries
-            .find(|entry| self.nfa.owners[entry.pc as usize].pattern == owner)
-            .map(|entry| entry.tag)
-    }
-
-    /// Explores up to `limit` states, the nearest to the starts first. With `has_unmatched`, any one
-    /// character is a match of [`UNMATCHED`], if of nothing else.
-    pub fn dfa(&self, limit: usize, has_unmatched: bool) -> Dfa {
-        let alphabet = &self.alphabet;
-        let is_real =
-            |&class: &Class| class != Alphabet::STAY && Some(class) != alphabet.final_newline;
-        let classes: Vec<_> = (0..alphabet.len() as Class).filter(is_real).collect();
-        let (mut lazy, width, mut work) = (LazyDfa::keeping_all(), alphabet.row_len(), 0);
-        let mut start = |mode, class| {
-            lazy.start(self, Start { mode, below: UNMATCHED, context: alphabet.context(class) })
-                as usize
-                / width
-        };
-        let starts = (0..self.nfa.modes.len() as u32)
-            .map(|mode| classes.iter().map(|&class| start(mode, class)).collect())
-            .collect();
+        // The lazy DFA numbers states as it meets them, so this search is breadth first.
+        let max_states = max_states.min(MAX_EDGES / classes.len());
         let mut states = Vec::new();
-        while states.len() < lazy.len().min(limit).min(MAX_EDGES / classes.len()) && work < MAX_WORK
-        {
-            let id = (states.len() * width) as StateId;
+        let mut work = 0;
+        while states.len() < lazy.len().min(max_states) && work < MAX_WORK {
+            let id = StateId::from_index(states.len(), alphabet);
             let edge = |&class: &Class| {
-                let Transition { next, tag } = lazy.next(self, id, class);
+                let Transition { next, tag } = lazy.next(rules, id, class);
+                let is_match = tag != Tag::NO_MATCH && (has_unmatched || tag != Tag::UNMATCHED);
                 Edge {
-                    tag: (tag != Transition::NO_TAG && (has_unmatched || tag != UNMATCHED))
-                        .then_some(tag),
-                    next: (next != Transition::DEAD).then_some(next as usize / width),
+                    tag: is_match.then_some(tag.0),
+                    next: (next != StateId::DEAD).then(|| next.index(alphabet)),
                 }
             };
             states.push(classes.iter().map(edge).collect());
             work += lazy.take_work();
         }
         states.resize(lazy.len(), Vec::new());
-        let sets = alphabet.sets();
-        Dfa {
-            classes: classes.iter().map(|&class| sets[class as usize].clone()).collect(),
-            starts,
-            states,
-        }
-        .merged()
-    }
-}
 
-impl Dfa {
-    /// Moore's algorithm. Merging is only tidiness, so it is left undone if it would take long.
-    fn merged(self) -> Self {
-        let is_open = |state: usize| usize::from(self.states[state].is_empty()) * (state + 1);
-        let (mut groups, mut count) = (vec![0; self.states.len()], 0);
-        let grouped = |groups: &[usize], edges: &[Edge]| {
-            Vec::from_iter(
-                edges.iter().map(|edge| Edge { next: edge.next.map(|next| groups[next]), ..*edge }),
-            )
-        };
-        let edges = self.states.len() * self.classes.len();
-        let rounds = if edges < MAX_EDGES / 2 { MAX_EDGES * 8 / edges } else { 0 };
-        for _ in 0..rounds {
-            let mut numbers = HashMap::new();
-            let number = |(state, edges): (usize, &Vec<Edge>)| {
-                let next = numbers.len();
-                *numbers
-                    .entry((groups[state], is_open(state), grouped(&groups, edges)))
-                    .or_insert(next)
+        let sets = alphabet.sets();
+        let classes = classes.iter().map(|&class| sets[class as usize].clone()).collect();
+        Self { classes, starts, states }.minimized()
+    }
+
+    /// Merges equivalent states by Moore's algorithm. Nothing depends on the DFA being minimal, so
+    /// it is left as it is if that would take long.
+    fn minimized(self) -> Self {
+        let edge_count = self.states.len() * self.classes.len();
+        let max_rounds = if edge_count < MAX_EDGES / 2 { MAX_EDGES * 8 / edge_count } else { 0 };
+        // All states start in one group. Each round splits the groups whose members' edges differ.
+        let mut groups = vec![0; self.states.len()];
+        let mut group_count = 0;
+        for _ in 0..max_rounds {
+            let mut new_groups = HashMap::new();
+            let regroup = |(state, edges): (usize, &Vec<Edge>)| {
+                // Nothing is known of an unexplored state, so it equals no other.
+                let unexplored = edges.is_empty().then_some(state);
+                let signature = (groups[state], unexplored, redirected(edges, &groups));
+                let next_group = new_groups.len();
+                *new_groups.entry(signature).or_insert(next_group)
             };
-            groups = self.states.iter().enumerate().map(number).collect();
-            if std::mem::replace(&mut count, numbers.len()) == numbers.len() {
-                let mut states = vec![Vec::new(); count];
-                self.states
-                    .iter()
-                    .zip(&groups)
-                    .for_each(|(edges, &group)| states[group] = grouped(&groups, edges));
-                let starts = self
-                    .starts
-                    .iter()
-                    .map(|starts| starts.iter().map(|&start| groups[start]).collect())
-                    .collect();
-                return Self { starts, states, classes: self.classes };
+            groups = self.states.iter().enumerate().map(regroup).collect();
+            if new_groups.len() == group_count {
+                return self.merged(&groups, group_count);
             }
+            group_count = new_groups.len();
         }
         self
     }
+
+    /// The DFA with one state for each group.
+    fn merged(mut self, groups: &[usize], group_count: usize) -> Self {
+        let mut states = vec![Vec::new(); group_count];
+        for (edges, &group) in self.states.iter().zip(groups) {
+            states[group] = redirected(edges, groups);
+        }
+        for start in self.starts.iter_mut().flatten() {
+            *start = groups[*start];
+        }
+        Self { states, ..self }
+    }
+}
+
+/// The same edges, leading to the groups of their states.
+fn redirected(edges: &[Edge], groups: &[usize]) -> Vec<Edge> {
+    edges.iter().map(|edge| Edge { next: edge.next.map(|next| groups[next]), ..*edge }).collect()
 }

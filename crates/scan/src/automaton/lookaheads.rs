@@ -1,82 +1,106 @@
-//! Does without the backtracker for lookaheads over text that the pattern goes on to take, as in
-//! `(?:(?!-->).)*-->`. Each instruction is copied for each set of lookaheads that can be under way
-//! there, and their characters become tests on a neighbour.
+//! Rewrites a pattern so that its lookaheads need no backtracker.
+//!
+//! This works where a lookahead covers only text that the pattern goes on to consume, as in
+//! `(?:(?!-->).)*-->`. It is a product construction: each instruction is copied for each set of
+//! lookaheads that can be pending there. Before a copy consumes a character, it tests that character
+//! for each pending lookahead with an [`Inst::Ahead`], which the DFA can run.
 
-use super::{Inst, Pc};
-use crate::CharSet;
+use super::nfa::{Inst, Nfa, Pc};
+use crate::syntax::CharSet;
 use hashbrown::HashMap;
 
-const MOST_UNDER_WAY: usize = 8;
+/// The most lookaheads that may be pending at once.
+const MAX_PENDING: usize = 8;
 
-/// The rest of a lookahead's body, and whether that must not match.
-type Duty = (Pc, bool);
-
-struct Copier<'a, F> {
-    old: &'a [Inst],
-    sets: &'a [CharSet],
-    /// The place of the first copy.
-    base: Pc,
-    most: usize,
-    set_id: F,
-    new: Vec<Inst>,
-    /// By instruction, and the duties that go on after the next character.
-    copies: HashMap<(Pc, Vec<Duty>), Pc>,
-    pending: Vec<(Pc, Vec<Duty>)>,
+/// A lookahead that has neither matched nor failed yet.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Pending {
+    /// The rest of its body.
+    pc: Pc,
+    negated: bool,
 }
 
-/// Instructions to put in place of those from `base` on, of which the first is now the `start`.
-/// There are none if a lookahead reaches past the match, or anything else needs the backtracker.
+/// Its methods return `None` when the rewrite is impossible, or would grow too large.
+struct Rewriter<'a, F> {
+    nfa: &'a Nfa,
+    /// The address of the first copy.
+    base: Pc,
+    max_len: usize,
+    set_id: F,
+    copies: Vec<Inst>,
+    /// The address of each copy, by its original and by the lookaheads that must test the character
+    /// after the next one that it consumes.
+    addresses: HashMap<(Pc, Vec<Pending>), Pc>,
+    /// The copies that still point at the original instructions.
+    unlinked: Vec<(Pc, Vec<Pending>)>,
+}
+
+/// New instructions for the pattern that lies from `base` to the end of `nfa`, and starts at `start`.
+/// They must be put at `base`, and start with the first of them. `set_id` numbers their sets.
+///
+/// There are none if a lookahead can reach past the match, or if anything else needs the backtracker.
 pub fn without_lookaheads(
-    (old, sets): (&[Inst], &[CharSet]),
-    (base, start): (Pc, Pc),
+    nfa: &Nfa,
+    base: Pc,
+    start: Pc,
     set_id: impl FnMut(CharSet) -> u32,
 ) -> Option<Vec<Inst>> {
-    let most = 200 + 4 * (old.len() - base as usize);
-    let (new, copies, pending) = Default::default();
-    let mut copier = Copier { old, sets, base, most, set_id, new, copies, pending };
-    copier.copy_of(start, &[])?;
-    while let Some((pc, later)) = copier.pending.pop() {
-        copier.new[(pc - base) as usize] =
-            copier.linked(copier.new[(pc - base) as usize], &later)?;
+    let mut rewriter = Rewriter {
+        nfa,
+        base,
+        max_len: 200 + 4 * (nfa.insts.len() - base as usize),
+        set_id,
+        copies: Vec::new(),
+        addresses: HashMap::new(),
+        unlinked: Vec::new(),
+    };
+    rewriter.copy_of(start, &[])?;
+    while let Some((pc, later)) = rewriter.unlinked.pop() {
+        let index = (pc - base) as usize;
+        rewriter.copies[index] = rewriter.linked(rewriter.copies[index], &later)?;
     }
-    Some(copier.new)
+    Some(rewriter.copies)
 }
 
-impl<F: FnMut(CharSet) -> u32> Copier<'_, F> {
+impl<F: FnMut(CharSet) -> u32> Rewriter<'_, F> {
     fn emit(&mut self, inst: Inst) -> Option<Pc> {
-        self.new.push(inst);
-        (self.new.len() <= self.most).then(|| self.base + self.new.len() as Pc - 1)
+        self.copies.push(inst);
+        (self.copies.len() <= self.max_len).then(|| self.base + self.copies.len() as Pc - 1)
     }
 
-    fn copy_of(&mut self, pc: Pc, later: &[Duty]) -> Option<Pc> {
-        let mut key = (pc, later.to_vec());
-        key.1.sort_unstable();
-        key.1.dedup();
-        if let Some(&copy) = self.copies.get(&key) {
+    /// The copy of the instruction at `pc` for the lookaheads `later`, which is made if it is new.
+    fn copy_of(&mut self, pc: Pc, later: &[Pending]) -> Option<Pc> {
+        let mut later = later.to_vec();
+        later.sort_unstable();
+        later.dedup();
+        let key = (pc, later);
+        if let Some(&copy) = self.addresses.get(&key) {
             return Some(copy);
         }
-        let copy = self.emit(self.old[pc as usize])?;
-        self.pending.push((copy, key.1.clone()));
-        self.copies.insert(key, copy);
+        let copy = self.emit(self.nfa.insts[pc as usize])?;
+        self.unlinked.push((copy, key.1.clone()));
+        self.addresses.insert(key, copy);
         Some(copy)
     }
 
-    /// `inst`, leading to copies.
-    fn linked(&mut self, mut inst: Inst, later: &[Duty]) -> Option<Inst> {
+    /// Points `inst` at copies in place of the original instructions.
+    fn linked(&mut self, mut inst: Inst, later: &[Pending]) -> Option<Inst> {
         match &mut inst {
             Inst::Char { next, .. } | Inst::Set { next, .. } => {
-                *next = self.test(later, &[], *next)?
+                *next = self.emit_tests(later, &[], *next)?
             }
             Inst::Ahead { next, .. }
             | Inst::Behind { next, .. }
-            | Inst::Mark { next, .. }
-            | Inst::Enter { next } => *next = self.copy_of(*next, later)?,
-            Inst::Split { first, second } | Inst::Leave { again: first, exit: second } => {
-                (*first, *second) = (self.copy_of(*first, later)?, self.copy_of(*second, later)?);
+            | Inst::SetTag { next, .. }
+            | Inst::EnterLoop { next } => *next = self.copy_of(*next, later)?,
+            Inst::Split { first, second } | Inst::LeaveLoop { again: first, exit: second } => {
+                *first = self.copy_of(*first, later)?;
+                *second = self.copy_of(*second, later)?;
             }
             &mut Inst::Look { body, back: 0, negated, next } => {
-                let first = self.test(&[(body, negated)], later, next)?;
-                return Some(Inst::Split { first, second: self.dead_end()? });
+                // There is no instruction for a jump, so this is a split whose second way fails.
+                let first = self.emit_tests(&[Pending { pc: body, negated }], later, next)?;
+                return Some(Inst::Split { first, second: self.emit_failure()? });
             }
             Inst::Accept if later.is_empty() => {}
             _ => return None,
@@ -84,41 +108,47 @@ impl<F: FnMut(CharSet) -> u32> Copier<'_, F> {
         Some(inst)
     }
 
-    /// Tests the next character for each of the duties that are due `now`, and goes on at `next`.
-    fn test(&mut self, now: &[Duty], later: &[Duty], next: Pc) -> Option<Pc> {
-        let Some((&(pc, negated), others)) = now.split_first() else {
+    /// Emits tests of the next character for each lookahead in `now`, which then continue at a copy
+    /// of `next`. A lookahead that this character does not decide joins those in `later`.
+    fn emit_tests(&mut self, now: &[Pending], later: &[Pending], next: Pc) -> Option<Pc> {
+        let Some((&Pending { pc, negated }, others)) = now.split_first() else {
             return self.copy_of(next, later);
         };
-        let (set, rest) = match self.old[pc as usize] {
-            _ if now.len() + later.len() > MOST_UNDER_WAY => return None,
+        if now.len() + later.len() > MAX_PENDING {
+            return None;
+        }
+        let (set, rest) = match self.nfa.insts[pc as usize] {
+            // `(?!a|b)` is `(?!a)(?!b)`.
             Inst::Split { first, second } if negated => {
-                return self.test(
-                    &[&[(first, true), (second, true)], others].concat(),
-                    later,
-                    next,
-                );
+                let both = [first, second].map(|pc| Pending { pc, negated });
+                return self.emit_tests(&[&both, others].concat(), later, next);
             }
             Inst::Char { c, next } => (CharSet::of([c]).seen_ahead(), next),
-            Inst::Set { set, next } => (self.sets[set as usize].seen_ahead(), next),
+            Inst::Set { set, next } => (self.nfa.sets[set as usize].seen_ahead(), next),
             _ => return None,
         };
-        let if_so = match self.old[rest as usize] {
-            Inst::Accept if negated => self.dead_end()?,
-            Inst::Accept => self.test(others, later, next)?,
-            _ => self.test(others, &[later, &[(rest, negated)]].concat(), next)?,
+        let if_in_set = match self.nfa.insts[rest as usize] {
+            Inst::Accept if negated => self.emit_failure()?,
+            Inst::Accept => self.emit_tests(others, later, next)?,
+            _ => {
+                let later = [later, &[Pending { pc: rest, negated }]].concat();
+                self.emit_tests(others, &later, next)?
+            }
         };
-        let if_not = if negated { self.test(others, later, next)? } else { self.dead_end()? };
-        let second = self.ahead(set.negated_assertion(), if_not)?;
-        let first = self.ahead(set, if_so)?;
+        let otherwise =
+            if negated { self.emit_tests(others, later, next)? } else { self.emit_failure()? };
+        let second = self.emit_ahead(set.negated_assertion(), otherwise)?;
+        let first = self.emit_ahead(set, if_in_set)?;
         self.emit(Inst::Split { first, second })
     }
 
-    fn ahead(&mut self, set: CharSet, next: Pc) -> Option<Pc> {
+    fn emit_ahead(&mut self, set: CharSet, next: Pc) -> Option<Pc> {
         let set = (self.set_id)(set);
         self.emit(Inst::Ahead { set, next })
     }
 
-    fn dead_end(&mut self) -> Option<Pc> {
-        self.ahead(CharSet::of([]), self.base)
+    /// Emits an assertion that never holds.
+    fn emit_failure(&mut self) -> Option<Pc> {
+        self.emit_ahead(CharSet::default(), self.base)
     }
 }

@@ -1,33 +1,37 @@
-//! Text → one symbol for each unit.
+//! The first pass: text → one symbol for each unit.
+//!
+//! Vector shuffles classify ASCII, 64 units at a time. They also list the offsets of all other
+//! characters, which a scalar loop then looks up one by one.
 
 use super::GROUP;
-use super::compress::push_places;
+use super::compress::push_offsets;
 use crate::automaton::Alphabet;
 use fearless_simd::{prelude::*, u8x64, u16x32, u32x16};
 use lexloom_core::Text;
+use lexloom_core::simd::AsciiTable;
 use lexloom_core::text::{Units, Utf8};
-use lexloom_core::vectors::AsciiTable;
 
-/// Writes each character's class at its first unit and [`Alphabet::STAY`] at its others. `places`
-/// is scratch space. Both buffers must have room to spare.
+/// Writes each character's symbol at its first unit, and [`Alphabet::FILLER`] at its others.
+/// `offsets` is scratch space. Both buffers need [`SPARE`](super::compress::SPARE) items beyond the
+/// length of the text.
 #[inline(always)]
 pub fn classify<S: Simd>(
     simd: S,
     alphabet: &Alphabet,
     text: Text,
     symbols: &mut [u8],
-    places: &mut [u16],
+    offsets: &mut [u16],
 ) {
     let ascii = AsciiClasses { simd, table: &AsciiTable::new(alphabet.ascii) };
     match text {
         Text::Utf8(bytes) => {
-            if let Some(leads) = ascii.apply(bytes, 0xC0, symbols, places) {
+            if let Some(leads) = ascii.classify(bytes, 0xC0, symbols, offsets) {
                 patch_utf8(alphabet, bytes, leads, symbols);
             }
         }
-        Text::Latin1(units) => fixed(&ascii, alphabet, units, symbols, places),
-        Text::Ucs2(units) => fixed(&ascii, alphabet, units, symbols, places),
-        Text::Ucs4(units) => fixed(&ascii, alphabet, units, symbols, places),
+        Text::Latin1(units) => classify_fixed_width(&ascii, alphabet, units, symbols, offsets),
+        Text::Ucs2(units) => classify_fixed_width(&ascii, alphabet, units, symbols, offsets),
+        Text::Ucs4(units) => classify_fixed_width(&ascii, alphabet, units, symbols, offsets),
     }
 }
 
@@ -43,30 +47,33 @@ pub fn pair_up<S: Simd>(simd: S, symbols: &mut [u8], width: u16) {
     }
 }
 
+/// Classifies a text in which each unit is one character.
 #[inline(always)]
-fn fixed<S: Simd, U: Unit>(
+fn classify_fixed_width<S: Simd, U: Unit>(
     ascii: &AsciiClasses<S>,
     alphabet: &Alphabet,
     units: &[U],
     symbols: &mut [u8],
-    places: &mut [u16],
+    offsets: &mut [u16],
 ) {
-    let Some(places) = ascii.apply(units, 0x80, symbols, places) else { return };
+    let Some(offsets) = ascii.classify(units, 0x80, symbols, offsets) else { return };
     let plane = alphabet.basic_plane();
-    for at in places.iter().map(|&at| usize::from(at)) {
+    for at in offsets.iter().map(|&at| usize::from(at)) {
         let c = units[at].into();
         symbols[at] = plane.get(c as usize).copied().unwrap_or_else(|| alphabet.symbol(c));
     }
 }
 
+/// Writes the symbols of the characters beyond ASCII, whose lead bytes are at the offsets `leads`.
 #[inline(always)]
 fn patch_utf8(alphabet: &Alphabet, bytes: &[u8], leads: &[u16], symbols: &mut [u8]) {
     let plane = alphabet.basic_plane();
     if simdutf8::basic::from_utf8(bytes).is_err() {
-        return patch_broken_utf8(alphabet, bytes, symbols);
+        return patch_invalid_utf8(alphabet, bytes, symbols);
     }
     for at in leads.iter().map(|&at| usize::from(at)) {
         symbols[at] = match bytes.get(at..at + 3) {
+            // Sequences of two and of three bytes are both decoded, to save a branch between them.
             Some(&[lead, second, third]) if lead < 0xF0 => {
                 let two = u16::from(lead & 0x1F) << 6 | u16::from(second & 0x3F);
                 let three = two << 6 | u16::from(third & 0x3F);
@@ -77,13 +84,15 @@ fn patch_utf8(alphabet: &Alphabet, bytes: &[u8], leads: &[u16], symbols: &mut [u
     }
 }
 
+/// The slow path for invalid UTF-8, in which a stray continuation byte is a character too.
 #[cold]
-fn patch_broken_utf8(alphabet: &Alphabet, bytes: &[u8], symbols: &mut [u8]) {
+fn patch_invalid_utf8(alphabet: &Alphabet, bytes: &[u8], symbols: &mut [u8]) {
     let mut at = 0;
-    while let Some(ascii) = bytes[at..].iter().position(|byte| !byte.is_ascii()) {
-        let (c, width) = Utf8(bytes).char_at(at + ascii);
-        symbols[at + ascii] = alphabet.symbol(c);
-        at += ascii + width;
+    while let Some(ascii_len) = bytes[at..].iter().position(|byte| !byte.is_ascii()) {
+        at += ascii_len;
+        let (c, width) = Utf8(bytes).char_at(at);
+        symbols[at] = alphabet.symbol(c);
+        at += width;
     }
 }
 
@@ -125,23 +134,24 @@ struct AsciiClasses<'a, S: Simd> {
 }
 
 impl<S: Simd> AsciiClasses<'_, S> {
-    /// Classifies ASCII, and writes zero for all else. If there is anything else, gives the places
-    /// of the units that are `first_lead` or more.
+    /// Writes the symbols of the ASCII units, and a filler for each other unit. If there are others,
+    /// returns the offsets of those that start a character: the units from `first_lead` up.
     #[inline(always)]
-    fn apply<'p, U: Unit>(
+    fn classify<'p, U: Unit>(
         &self,
         units: &[U],
         first_lead: u8,
         symbols: &mut [u8],
-        places: &'p mut [u16],
+        offsets: &'p mut [u16],
     ) -> Option<&'p [u16]> {
         let mut found = None;
         let (groups, tail) = units.as_chunks();
         for (index, (group, out)) in groups.iter().zip(symbols.as_chunks_mut().0).enumerate() {
-            *out = self.group(group, index * GROUP, first_lead, places, &mut found);
+            *out = self.classify_group(group, index * GROUP, first_lead, offsets, &mut found);
         }
         if !tail.is_empty() {
-            // Overlapping the last group is cheaper than padding; a place listed twice does no harm.
+            // Overlapping the last whole group is cheaper than padding. An offset may then be listed
+            // twice, which does no harm.
             let mut padded = [U::default(); GROUP];
             let group = units.last_chunk().unwrap_or_else(|| {
                 padded[..units.len()].copy_from_slice(units);
@@ -149,26 +159,30 @@ impl<S: Simd> AsciiClasses<'_, S> {
             });
             let at = units.len().saturating_sub(GROUP);
             symbols[at..at + GROUP]
-                .copy_from_slice(&self.group(group, at, first_lead, places, &mut found));
+                .copy_from_slice(&self.classify_group(group, at, first_lead, offsets, &mut found));
         }
-        found.map(|found| &places[..found])
+        found.map(|found| &offsets[..found])
     }
 
+    /// Classifies the group at the offset `at`. `found` counts the entries of `offsets`, and stays
+    /// `None` for as long as all units are ASCII.
     #[inline(always)]
-    fn group<U: Unit>(
+    fn classify_group<U: Unit>(
         &self,
         units: &[U; GROUP],
         at: usize,
         first_lead: u8,
-        places: &mut [u16],
+        offsets: &mut [u16],
         found: &mut Option<usize>,
     ) -> [u8; GROUP] {
         let bytes = U::load(self.simd, units);
-        let (mut classes, beyond) = (self.table.look_up(self.simd, bytes), bytes.simd_ge(0x80));
-        if beyond.any_true() {
-            classes = beyond.select(u8x64::splat(self.simd, Alphabet::STAY as u8), classes);
-            let (found, leads) = (found.get_or_insert(0), bytes.simd_ge(first_lead).to_bitmask());
-            *found += push_places(self.simd, leads, at, &mut places[*found..]);
+        let mut classes = self.table.look_up(self.simd, bytes);
+        let non_ascii = bytes.simd_ge(0x80);
+        if non_ascii.any_true() {
+            classes = non_ascii.select(u8x64::splat(self.simd, Alphabet::FILLER as u8), classes);
+            let found = found.get_or_insert(0);
+            let leads = bytes.simd_ge(first_lead).to_bitmask();
+            *found += push_offsets(self.simd, leads, at, &mut offsets[*found..]);
         }
         *classes.as_array()
     }

@@ -1,161 +1,116 @@
-//! A machine's actions → words.
+//! Turns a machine's actions into words.
 
-use crate::kernel::{Events, Tags};
-use crate::{Run, Take};
+use super::action::{MachineAction, Output};
+use crate::kernel::{Events, Tags, TokenBatch, TokenSink};
 use fearless_simd::Level;
 use std::hint::select_unpredictable;
 
-/// What a step does besides changing the state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Action {
-    /// 0.
-    #[default]
-    Nothing,
-    /// 1: a word starts here.
-    Start,
-    /// 2: the open word ends here, and another starts.
-    EmitAndStart,
-    /// 3: the open word ends here.
-    Emit,
-    /// 4: as 2, but the word joins the last if that came the same way from the same state.
-    JoinAndStart,
-    /// 5: as 3, joining likewise.
-    Join,
-    /// 6: the scan ends.
-    Stop,
-}
-
-impl Action {
-    /// By number.
-    pub const ALL: [Self; 7] = [
-        Self::Nothing,
-        Self::Start,
-        Self::EmitAndStart,
-        Self::Emit,
-        Self::JoinAndStart,
-        Self::Join,
-        Self::Stop,
-    ];
-
-    /// Whether it ends a word.
-    pub fn emits(self) -> bool {
-        !matches!(self, Self::Nothing | Self::Start | Self::Stop)
-    }
-
-    /// Where the open word starts after this is done at `position`.
-    pub(super) fn word_after(self, word: Option<usize>, position: usize) -> Option<usize> {
-        match self {
-            Self::Nothing | Self::Stop => word,
-            Self::Start | Self::EmitAndStart | Self::JoinAndStart => Some(position),
-            Self::Emit | Self::Join => None,
-        }
-    }
-}
-
 /// Why a machine's scan failed.
 #[derive(Clone, Copy, Debug)]
-pub enum Failure {
-    /// An emit with no word open.
+pub enum MachineError {
+    /// An action emits a word, but none is open.
     NoWord {
         /// The state that emits.
         state: u32,
-        /// Where in the text.
+        /// The position in the text.
         at: usize,
     },
-    /// The caller asked to stop.
+    /// The call was cancelled.
     Interrupted,
 }
 
-/// What one of the table's codes stands for.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Meaning {
-    /// The state that emits, if the action does.
-    state: u32,
-    action: Action,
-    emits: bool,
-}
-
-impl Meaning {
-    pub fn new(state: u32, action: Action) -> Self {
-        let emits = action.emits();
-        Self { state: if emits { state } else { 0 }, action, emits }
-    }
-}
-
-/// The words that are gathered before they go to the sink.
-const PIECE: usize = 256;
-/// As a start within a block: no word is open.
+/// The most words that are gathered before they go to the sink.
+const BATCH_LEN: usize = 256;
+/// In place of the offset at which the open word starts: no word is open.
 const CLOSED: u16 = u16::MAX;
 
+struct Word {
+    tag: u32,
+    start: usize,
+    end: usize,
+}
+
 #[derive(Default)]
-pub struct Words {
+pub struct Emitter {
     /// Where the open word starts.
     open: Option<usize>,
-    /// A word that later ones may still join: its state, start and end.
-    joined: Option<(u32, usize, usize)>,
+    /// The last word, while it is held back because later ones may be joined to it.
+    joinable: Option<Word>,
     pub has_stopped: bool,
 }
 
-impl Words {
-    /// Acts on the events of the block that starts at `base`.
-    pub fn take(
+impl Emitter {
+    /// Carries out the events of the block that starts at `base`.
+    pub fn emit_block(
         &mut self,
         base: usize,
-        events: Events,
-        meanings: &[Meaning; 256],
+        Events { mut codes, mut offsets }: Events,
+        outputs: &[Output; 256],
         level: Level,
-        sink: &mut dyn Take,
-    ) -> Result<(), Failure> {
-        let (mut tags, mut starts, mut ends) = ([0; PIECE], [0; PIECE], [0; PIECE]);
-        let (mut codes, mut places) = events;
-        while let ([code, later_codes @ ..], [place, later_places @ ..], false) =
-            (codes, places, self.has_stopped)
+        sink: &mut dyn TokenSink,
+    ) -> Result<(), MachineError> {
+        let (mut tags, mut starts, mut ends) = ([0; BATCH_LEN], [0; BATCH_LEN], [0; BATCH_LEN]);
+        while !self.has_stopped
+            && let (Some(&code), Some(&offset)) =
+                (codes.split_off_first(), offsets.split_off_first())
         {
-            self.act(meanings[usize::from(*code)], base + usize::from(*place), sink)?;
-            (codes, places) = (later_codes, later_places);
-            if self.joined.is_some() || self.has_stopped {
+            // One event takes the general path. After it, any open word starts inside this block.
+            self.act(outputs[usize::from(code)], base + usize::from(offset), sink)?;
+            if self.joinable.is_some() || self.has_stopped {
                 continue;
             }
-            // The commonest actions need no branch, now that any open word starts in this block.
-            let (mut open, mut done, mut len) =
-                (self.open.map_or(CLOSED, |start| (start - base) as u16), 0, 0);
-            for (&code, &place) in codes.iter().zip(places).take(PIECE) {
-                let Meaning { state, action, emits } = meanings[usize::from(code)];
-                if (action as u8 > Action::Emit as u8) | (emits & (open == CLOSED)) {
+
+            // The fast path takes the actions 1 to 3 without branching on them. It writes a word for
+            // every event, and counts only those that are emitted.
+            let mut open = self.open.map_or(CLOSED, |start| (start - base) as u16);
+            let mut events_done = 0;
+            let mut len = 0;
+            for (&code, &offset) in codes.iter().zip(offsets).take(BATCH_LEN) {
+                let Output { tag, action, emits } = outputs[usize::from(code)];
+                let joins_or_stops = action as u8 > MachineAction::Emit as u8;
+                if joins_or_stops | (emits & (open == CLOSED)) {
                     break;
                 }
-                (tags[len % PIECE], starts[len % PIECE], ends[len % PIECE]) = (state, open, place);
-                (len, done) = (len + usize::from(emits), done + 1);
-                open = select_unpredictable(action == Action::Emit, CLOSED, place);
+                // The remainder changes nothing, but lets the compiler drop the bounds checks.
+                let slot = len % BATCH_LEN;
+                tags[slot] = tag;
+                starts[slot] = open;
+                ends[slot] = offset;
+                len += usize::from(emits);
+                events_done += 1;
+                open = select_unpredictable(action == MachineAction::Emit, CLOSED, offset);
             }
-            sink.extend(&Run {
+            sink.extend(&TokenBatch {
                 level,
                 base,
-                tags: Tags::Spelt(&tags[..len]),
+                tags: Tags::Plain(&tags[..len]),
                 starts: &starts[..len],
                 ends: &ends[..len],
             });
-            (codes, places) = (&codes[done..], &places[done..]);
+            codes = &codes[events_done..];
+            offsets = &offsets[events_done..];
             self.open = (open != CLOSED).then(|| base + usize::from(open));
         }
         Ok(())
     }
 
+    /// Carries out any one action at the position `at`.
     fn act(
         &mut self,
-        Meaning { state, action, emits }: Meaning,
+        output: Output,
         at: usize,
-        sink: &mut dyn Take,
-    ) -> Result<(), Failure> {
-        let joins = matches!(action, Action::Join | Action::JoinAndStart);
-        self.has_stopped = action == Action::Stop;
+        sink: &mut dyn TokenSink,
+    ) -> Result<(), MachineError> {
+        let Output { tag, action, emits } = output;
+        let joins = matches!(action, MachineAction::Join | MachineAction::JoinAndStart);
+        self.has_stopped = action == MachineAction::Stop;
         if emits {
-            let start = self.open.ok_or(Failure::NoWord { state, at })?;
-            match &mut self.joined {
-                Some((same, _, end)) if joins && *same == state => *end = at,
+            let start = self.open.ok_or(MachineError::NoWord { state: tag, at })?;
+            match &mut self.joinable {
+                Some(last) if joins && last.tag == tag => last.end = at,
                 _ => {
                     self.flush(sink);
-                    self.joined = Some((state, start, at));
+                    self.joinable = Some(Word { tag, start, end: at });
                 }
             }
             if !joins {
@@ -166,21 +121,26 @@ impl Words {
         Ok(())
     }
 
-    fn flush(&mut self, sink: &mut dyn Take) {
-        self.joined.take().into_iter().for_each(|(state, start, end)| sink.push(state, start, end));
+    /// Emits the word that was held back, if there is one.
+    fn flush(&mut self, sink: &mut dyn TokenSink) {
+        if let Some(Word { tag, start, end }) = self.joinable.take() {
+            sink.push(tag, start, end);
+        }
     }
 
-    /// Takes the `last` action at the end of the text, or without one emits what is open.
+    /// Ends a text of `len` units in `state`. If the table has no `end_action` for that, an open word
+    /// is emitted as by [`MachineAction::Join`].
     pub fn finish(
         mut self,
         state: u32,
-        last: Option<Action>,
+        end_action: Option<MachineAction>,
         len: usize,
-        sink: &mut dyn Take,
-    ) -> Result<(), Failure> {
-        if let (Some(action), false) = (last.or(self.open.map(|_| Action::Join)), self.has_stopped)
+        sink: &mut dyn TokenSink,
+    ) -> Result<(), MachineError> {
+        if !self.has_stopped
+            && let Some(action) = end_action.or(self.open.map(|_| MachineAction::Join))
         {
-            self.act(Meaning::new(state, action), len, sink)?;
+            self.act(Output::new(state, action), len, sink)?;
         }
         self.flush(sink);
         Ok(())

@@ -1,45 +1,63 @@
-//! Runs the patterns that no automaton can: back-references, and lookaround of several characters.
+//! Runs the patterns that no DFA can, such as those with back-references or with long lookaround.
 //!
-//! A library would not say when a match hangs on text that has not arrived, which streams must know.
+//! This is a depth-first search of the NFA with an explicit stack. A library would not do, because
+//! it would not say when a match depends on text that has not arrived, which a stream must know.
 
-use super::first_sets::Firsts;
-use super::{Fault, Halt, Meter};
-use crate::automaton::{Backtracked, Inst, Nfa, Pc};
-use crate::syntax::{Case, EDGE, FINAL_NEWLINE};
+use super::fault::{Fault, Halt};
+use super::first_sets::FirstSets;
+use super::hooks::count_work;
+use crate::automaton::{Backtracked, Inst, ModeId, Nfa, Pc};
+use crate::syntax::{Case, EDGE, FINAL_NEWLINE, NEWLINE, Tag};
 use hashbrown::HashSet;
-use lexloom_core::memory;
-use lexloom_core::stack;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::text::Units;
+use lexloom_core::{memory, stack};
 
 /// A scan may take this many steps, and [`STEPS_PER_UNIT`] more for each unit that it has read.
 const FREE_STEPS: usize = 100_000_000;
 const STEPS_PER_UNIT: usize = 200;
+/// The most entries on the stack, together with the records of calls.
 const MAX_FRAMES: usize = 10_000_000;
-const MAX_TRIED_WORDS: usize = 4_000_000;
-/// Runs within runs. Only a recursive pattern can go deeper than its groups nest.
-const MAX_RUNS: usize = 400;
-/// The most steps between two charges to the meter.
-const GLIDE: usize = 1 << 12;
+/// The most memory that the memo table may take, in machine words.
+const MAX_MEMO_WORDS: usize = 4_000_000;
+/// How deep lookaround and atomic groups may nest. Only a recursive pattern can get that far.
+const MAX_NESTED_RUNS: usize = 400;
+/// The most steps that [`Search::take_forced_steps`] takes before they are counted.
+const MAX_FORCED_STEPS: usize = 1 << 12;
+/// The value of a capture slot that has not been set.
 const UNSET: usize = usize::MAX;
+
+/// The text that is searched.
+#[derive(Clone, Copy)]
+pub struct Haystack<U> {
+    pub units: U,
+    /// Whether no more text follows.
+    pub is_complete: bool,
+}
 
 #[derive(Clone, Copy)]
 struct Thread {
     pc: Pc,
-    tag: u32,
-    /// How many of the enclosing loop turns have taken no text yet.
-    empty_turns: u32,
-    /// One more than the index of the innermost open recursion among the calls, or zero.
+    tag: Tag,
+    /// How many of the enclosing loops have consumed nothing yet in their current iteration.
+    empty_iterations: u32,
+    /// The innermost open call, as its index in [`Backtracker::calls`] plus one. Zero means none.
     call: u32,
     at: usize,
 }
 
+impl Thread {
+    fn moved_to(self, at: usize) -> Self {
+        Self { at, empty_iterations: if at == self.at { self.empty_iterations } else { 0 }, ..self }
+    }
+}
+
+/// An entry of the stack, which says what to do when the search backtracks to it.
 enum Frame {
-    /// Go on with this thread; then with the same a character earlier, back to the given place.
-    Retry(Thread, usize),
-    Restore {
-        slot: u32,
-        value: usize,
-    },
+    /// Try `thread`. If that fails, try it one character earlier, and so on back to `earliest`.
+    Retry { thread: Thread, earliest: usize },
+    /// Undo a change of a capture slot.
+    Restore { slot: u32, value: usize },
 }
 
 /// A recursion into a group or into the whole pattern.
@@ -47,53 +65,55 @@ enum Frame {
 struct Call {
     /// Where the caller goes on.
     next: Pc,
-    /// The caller's own [`Thread::call`].
+    /// The caller's [`Thread::call`].
     outer: u32,
 }
 
-/// All that decides where a choice leads: the run, call, instruction, empty turns, place and captures.
-type Choice = (usize, u32, Pc, u32, usize, Box<[usize]>);
+/// All that decides the outcome of a search from a split.
+#[derive(PartialEq, Eq, Hash)]
+struct MemoKey {
+    /// Identifies the call of [`Search::run`].
+    run: usize,
+    call: u32,
+    pc: Pc,
+    empty_iterations: u32,
+    at: usize,
+    slots: Box<[usize]>,
+}
 
+/// The backtracker's scratch space, and the part of its budget that the scan has used.
 #[derive(Default)]
 pub struct Backtracker {
     frames: Vec<Frame>,
     slots: Vec<usize>,
     calls: Vec<Call>,
-    /// The slots as they were at each call, one call after another.
+    /// A copy of `slots` for each of `calls`, as they were when the call was made.
     callers_slots: Vec<usize>,
-    tried: HashSet<Choice>,
-    firsts: Firsts,
+    /// The splits that the current match has already tried.
+    memo: HashSet<MemoKey>,
+    first_sets: FirstSets,
     steps: usize,
+    /// The furthest position that the scan has read.
     furthest: usize,
 }
 
 impl Backtracker {
+    /// Renews the budget of steps.
     pub fn reset(&mut self) {
-        (self.steps, self.furthest) = (0, 0);
+        self.steps = 0;
+        self.furthest = 0;
     }
 
-    /// Counts `steps` spent on the pattern `tag` with the text read up to `at`.
-    #[inline]
-    fn spend(&mut self, steps: usize, at: usize, tag: u32) -> Result<(), Halt> {
-        self.steps += steps;
-        self.furthest = self.furthest.max(at);
-        if self.steps > FREE_STEPS + STEPS_PER_UNIT * self.furthest
-            || self.frames.len() + self.calls.len() + self.callers_slots.len() > MAX_FRAMES
-        {
-            return Err(Halt::Failed(Fault::TooMuchBacktracking(tag)));
-        }
-        Ok(())
-    }
-
-    /// The tag and end of the match of `pattern` at `at`, in a text that is complete or not.
+    /// The tag and the end of the match of `pattern` at `at`. `(?R)` recurses into `mode`.
     pub fn find(
         &mut self,
         nfa: &Nfa,
-        (units, is_complete): (impl Units, bool),
+        Haystack { units, is_complete }: Haystack<impl Units>,
         pattern: &Backtracked,
-        (mode, at): (u32, usize),
-        meter: &mut Meter,
-    ) -> Result<Option<(u32, usize)>, Halt> {
+        mode: ModeId,
+        at: usize,
+        throttle: &mut Throttle,
+    ) -> Result<Option<(Tag, usize)>, Halt> {
         if nfa.limits_each_match {
             self.reset();
         }
@@ -102,117 +122,160 @@ impl Backtracker {
         self.callers_slots.clear();
         self.slots.clear();
         self.slots.resize(nfa.slots, UNSET);
+        self.memo.clear();
         let (pc, tag) = (pattern.entry.pc, pattern.entry.tag);
-        self.tried.clear();
-        let started = (self.steps, at);
         let mut search = Search {
             nfa,
             units,
             is_complete,
             mode,
-            depth: 0,
-            blamed: tag,
-            started,
+            nested_runs: 0,
+            pattern_tag: tag,
+            start: at,
+            steps_at_start: self.steps,
             state: self,
-            meter,
+            throttle,
         };
-        let found = search.run(Thread { pc, tag, empty_turns: 0, call: 0, at })?;
+        let found = search.run(Thread { pc, tag, empty_iterations: 0, call: 0, at })?;
         Ok(found.map(|thread| (thread.tag, thread.at)))
     }
 }
 
-struct Search<'a, 'm, U> {
+/// The search for one match.
+struct Search<'a, U> {
     nfa: &'a Nfa,
     units: U,
     is_complete: bool,
-    mode: u32,
-    /// The runs under way.
-    depth: usize,
-    blamed: u32,
-    /// The step and place at which the match started.
-    started: (usize, usize),
+    mode: ModeId,
+    nested_runs: usize,
+    /// The tag to blame if the search gives up.
+    pattern_tag: Tag,
+    /// Where the match starts.
+    start: usize,
+    steps_at_start: usize,
     state: &'a mut Backtracker,
-    meter: &'a mut Meter<'m>,
+    throttle: &'a mut Throttle,
 }
 
-impl<U: Units> Search<'_, '_, U> {
-    /// Runs the body of a lookaround or of an atomic group.
-    fn run_inside(&mut self, thread: Thread) -> Result<Option<Thread>, Halt> {
-        if self.depth == MAX_RUNS {
-            return Err(Halt::Failed(Fault::TooMuchBacktracking(self.blamed)));
-        }
-        self.depth += 1;
-        let found = stack::recurse(|| self.run(Thread { call: 0, ..thread }))?;
-        self.depth -= 1;
-        Ok(found.map(|found| Thread { call: thread.call, ..found }))
-    }
-
-    /// Runs to the first `Accept` outside any recursion.
+impl<U: Units> Search<'_, U> {
+    /// Runs to the first `Accept` outside any call, and returns the thread that reached it.
     fn run(&mut self, mut thread: Thread) -> Result<Option<Thread>, Halt> {
-        let (floor, run) = (self.state.frames.len(), self.state.steps);
+        // The frames below this belong to the enclosing runs.
+        let floor = self.state.frames.len();
+        // The count of steps only rises, so it serves to tell this run from the others.
+        let run = self.state.steps;
         loop {
-            // Gliding remembers no choice, and so may walk the same way again and again.
-            let steps = 1 + if self.is_slow(thread.at) { 0 } else { self.glide(&mut thread) };
-            self.state.spend(steps, thread.at, self.blamed)?;
-            self.meter.charge(steps)?;
+            // Forced steps bypass the memo table, so a slow search could repeat them without end.
+            let is_slow = self.is_slow(thread.at);
+            let steps = 1 + if is_slow { 0 } else { self.take_forced_steps(&mut thread) };
+            self.spend(steps, thread.at)?;
+            count_work(self.throttle, steps)?;
             if matches!(self.nfa.insts[thread.pc as usize], Inst::Accept) && thread.call == 0 {
-                self.commit(floor);
+                self.drop_choices(floor);
                 return Ok(Some(thread));
             }
             let next = if self.was_tried(run, thread) { None } else { self.step(thread)? };
-            match next.or_else(|| self.retry(floor)) {
+            match next.or_else(|| self.backtrack(floor)) {
                 Some(next) => thread = next,
                 None => return Ok(None),
             }
         }
     }
 
-    /// Takes the steps over ASCII that leave no choice, and gives their number.
+    /// Runs the body of a lookaround or of an atomic group.
+    fn run_nested(&mut self, thread: Thread) -> Result<Option<Thread>, Halt> {
+        if self.nested_runs == MAX_NESTED_RUNS {
+            return Err(self.give_up());
+        }
+        self.nested_runs += 1;
+        let found = stack::recurse(|| self.run(Thread { call: 0, ..thread }))?;
+        self.nested_runs -= 1;
+        Ok(found.map(|found| Thread { call: thread.call, ..found }))
+    }
+
+    /// Takes `steps` out of the budget, with the text read up to `at`.
+    #[inline]
+    fn spend(&mut self, steps: usize, at: usize) -> Result<(), Halt> {
+        let state = &mut *self.state;
+        state.steps += steps;
+        state.furthest = state.furthest.max(at);
+        if state.steps > FREE_STEPS + STEPS_PER_UNIT * state.furthest
+            || state.frames.len() + state.calls.len() + state.callers_slots.len() > MAX_FRAMES
+        {
+            return Err(self.give_up());
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn give_up(&self) -> Halt {
+        Halt::Failed(Fault::TooMuchBacktracking(self.pattern_tag.0))
+    }
+
+    /// The fast path: steps over ASCII for as long as the next character leaves only one way to go,
+    /// so that no frame is needed. Returns the number of steps.
     #[inline(always)]
-    fn glide(&mut self, thread: &mut Thread) -> usize {
-        let (Thread { mut pc, mut at, .. }, mut steps) = (*thread, 0);
-        while steps < GLIDE
+    fn take_forced_steps(&mut self, thread: &mut Thread) -> usize {
+        let Thread { mut pc, mut at, .. } = *thread;
+        let mut steps = 0;
+        while steps < MAX_FORCED_STEPS
             && let Some(c) = self.ascii_at(at)
         {
-            let firsts = &mut self.state.firsts;
-            (pc, at) = match self.nfa.insts[pc as usize] {
-                Inst::Split { first, second } if !firsts.allow(self.nfa, first, c) => (second, at),
-                Inst::Split { first, second } if !firsts.allow(self.nfa, second, c) => (first, at),
-                _ => match self.nfa.after(pc, c.into()) {
-                    Some(next) => (next, at + 1),
-                    None => break,
-                },
-            };
+            let first_sets = &mut self.state.first_sets;
+            match self.nfa.insts[pc as usize] {
+                Inst::Split { first, second } if !first_sets.allows(self.nfa, first, c) => {
+                    pc = second
+                }
+                Inst::Split { first, second } if !first_sets.allows(self.nfa, second, c) => {
+                    pc = first
+                }
+                _ => {
+                    let Some(next) = self.nfa.after(pc, c.into()) else { break };
+                    pc = next;
+                    at += 1;
+                }
+            }
             steps += 1;
         }
         *thread = Thread { pc, ..thread.moved_to(at) };
         steps
     }
 
+    /// The character at `at`, if there is one and it is ASCII.
     #[inline(always)]
     fn ascii_at(&self, at: usize) -> Option<u8> {
-        (at < self.units.end()).then(|| self.units.unit(at)).filter(|&c| c < 128).map(|c| c as u8)
+        if at >= self.units.end() {
+            return None;
+        }
+        let unit = self.units.unit(at);
+        (unit < 128).then_some(unit as u8)
     }
 
+    /// Whether this match has taken many more steps than it has read units.
     #[inline(always)]
     fn is_slow(&self, at: usize) -> bool {
-        self.state.steps - self.started.0 > 500 + 20 * at.abs_diff(self.started.1)
+        self.state.steps - self.steps_at_start > 500 + 20 * at.abs_diff(self.start)
     }
 
-    /// Remembers choices once a match takes more than linear time, so that it cannot take
-    /// exponential time: a choice that is met again has already failed.
-    fn was_tried(&mut self, run: usize, Thread { pc, empty_turns, call, at, .. }: Thread) -> bool {
+    /// Whether `thread` is at a split that was tried before, and so has already failed.
+    ///
+    /// This memoization keeps a match from taking exponential time. It is costly, so it starts only
+    /// once the match is slow.
+    fn was_tried(&mut self, run: usize, thread: Thread) -> bool {
+        let Thread { pc, empty_iterations, call, at, .. } = thread;
         if !self.is_slow(at) || !matches!(self.nfa.insts[pc as usize], Inst::Split { .. }) {
             return false;
         }
-        let weight = 10 + self.state.slots.len();
-        self.state.steps += 4 * weight;
-        if self.state.tried.len() * weight > MAX_TRIED_WORDS {
-            self.state.tried.clear();
+        let words_per_key = 10 + self.state.slots.len();
+        self.state.steps += 4 * words_per_key;
+        if self.state.memo.len() * words_per_key > MAX_MEMO_WORDS {
+            self.state.memo.clear();
         }
-        !self.state.tried.insert((run, call, pc, empty_turns, at, self.state.slots[..].into()))
+        let slots = self.state.slots[..].into();
+        !self.state.memo.insert(MemoKey { run, call, pc, empty_iterations, at, slots })
     }
 
+    /// Executes one instruction. Returns the thread after it, or `None` if the search must backtrack.
     fn step(&mut self, mut thread: Thread) -> Result<Option<Thread>, Halt> {
         let Thread { pc, at, .. } = thread;
         let sets = &self.nfa.sets;
@@ -225,8 +288,9 @@ impl<U: Units> Search<'_, '_, U> {
             Inst::Ahead { set, next } => {
                 let set = &sets[set as usize];
                 let c = self.char_at(at)?.0;
-                // A last `\n` that a pattern cares about is held back until the text is complete.
-                let is_final = c == 10 && at + 1 == self.units.end() && self.is_complete;
+                // An incomplete text never ends in a `\n` that matters, since `StableInput` holds
+                // such a one back.
+                let is_final = c == NEWLINE && at + 1 == self.units.end() && self.is_complete;
                 set.contains(if is_final { FINAL_NEWLINE } else { c }).then_some(next)
             }
             Inst::Behind { set, next } => {
@@ -234,17 +298,17 @@ impl<U: Units> Search<'_, '_, U> {
                 sets[set as usize].contains(c).then_some(next)
             }
             Inst::Split { first, second } => return self.split(thread, first, second).map(Some),
-            Inst::Mark { tag, next } => {
+            Inst::SetTag { tag, next } => {
                 thread.tag = tag;
                 Some(next)
             }
-            Inst::Enter { next } => {
-                thread.empty_turns += 1;
+            Inst::EnterLoop { next } => {
+                thread.empty_iterations += 1;
                 Some(next)
             }
-            Inst::Leave { again, .. } if thread.empty_turns == 0 => Some(again),
-            Inst::Leave { exit, .. } => {
-                thread.empty_turns -= 1;
+            Inst::LeaveLoop { again, .. } if thread.empty_iterations == 0 => Some(again),
+            Inst::LeaveLoop { exit, .. } => {
+                thread.empty_iterations -= 1;
                 Some(exit)
             }
             Inst::Save { slot, next } => {
@@ -253,44 +317,50 @@ impl<U: Units> Search<'_, '_, U> {
                 Some(next)
             }
             Inst::IfGroup { group, yes, no } => {
-                Some(if self.group(group).is_some() { yes } else { no })
+                Some(if self.captured(group).is_some() { yes } else { no })
             }
-            Inst::Backref { group, case, next } => self.backref(group, case, at)?.map(|end| {
+            Inst::Backref { group, case, next } => {
+                let Some(end) = self.match_backref(group, case, at)? else { return Ok(None) };
                 thread = thread.moved_to(end);
-                next
-            }),
+                Some(next)
+            }
             Inst::Look { body, back, negated, next } => {
-                let step_back = |at, _| (at > 0).then(|| at - self.units.char_before(at).1);
-                let found = match (0..back).try_fold(at, step_back) {
+                let found = match self.chars_before(at, back) {
                     Some(at) => {
-                        self.run_inside(Thread { pc: body, empty_turns: 0, at, ..thread })?
+                        self.run_nested(Thread { pc: body, empty_iterations: 0, at, ..thread })?
                     }
                     None => None,
                 };
-                self.state.spend(back as usize, at, self.blamed)?;
-                thread.tag = found.map_or(thread.tag, |found| found.tag);
+                self.spend(back as usize, at)?;
+                // A group inside the lookaround may have set the tag.
+                if let Some(found) = found {
+                    thread.tag = found.tag;
+                }
                 (found.is_some() != negated).then_some(next)
             }
             Inst::Atomic { body, next } => {
-                self.run_inside(Thread { pc: body, ..thread })?.map(|found| {
-                    thread = found;
-                    next
-                })
+                let Some(found) = self.run_nested(Thread { pc: body, ..thread })? else {
+                    return Ok(None);
+                };
+                thread = found;
+                Some(next)
             }
             Inst::Recurse { next } => {
-                self.recurse(thread, next);
+                // The search backtracks at once into the first of these choices.
+                self.push_recursions(thread, next);
                 None
             }
             Inst::Call { body, next } => {
                 thread.call = self.open_call(thread, next);
                 Some(body)
             }
-            Inst::Back { .. } if at == 0 => None,
-            Inst::Back { set, next } => {
+            Inst::StepBack { .. } if at == 0 => None,
+            Inst::StepBack { set, next } => {
                 let (c, width) = self.units.char_before(at);
                 thread = thread.moved_to(at - width);
                 sets[set as usize].contains(c).then_some(next)
             }
+            // `run` deals with the last `Accept`, so this one ends a call.
             Inst::Accept => {
                 let Call { next, outer } = self.close_call(thread.call);
                 thread.call = outer;
@@ -300,79 +370,93 @@ impl<U: Units> Search<'_, '_, U> {
         Ok(next.map(|pc| Thread { pc, ..thread }))
     }
 
-    /// Notes a call that `thread` makes, and gives the callee's [`Thread::call`].
+    /// Records a call that `thread` makes, and returns the callee's [`Thread::call`].
     fn open_call(&mut self, thread: Thread, next: Pc) -> u32 {
         memory::push(&mut self.state.calls, Call { next, outer: thread.call });
         self.state.callers_slots.extend_from_slice(&self.state.slots);
         self.state.calls.len() as u32
     }
 
-    /// Gives the caller its own captures back.
+    /// Gives the caller its captures back, in a way that backtracking into the call can undo.
     fn close_call(&mut self, call: u32) -> Call {
         let Backtracker { frames, slots, calls, callers_slots, .. } = &mut *self.state;
         let index = call as usize - 1;
         let saved = &callers_slots[index * slots.len()..];
-        for (slot, (current, &callers)) in (0..).zip(slots.iter_mut().zip(saved)) {
-            if *current != callers {
-                frames.push(Frame::Restore { slot, value: std::mem::replace(current, callers) });
+        for (slot, (current, &saved)) in (0..).zip(slots.iter_mut().zip(saved)) {
+            if *current != saved {
+                frames.push(Frame::Restore { slot, value: *current });
+                *current = saved;
             }
         }
         calls[index]
     }
 
-    /// Leaves a choice for each pattern of the mode, the first on top.
-    fn recurse(&mut self, thread: Thread, next: Pc) {
-        let (call, mode) = (self.open_call(thread, next), &self.nfa.modes[self.mode as usize]);
+    /// Pushes a choice for each pattern of the mode, with the first pattern on top.
+    fn push_recursions(&mut self, thread: Thread, next: Pc) {
+        let call = self.open_call(thread, next);
+        let mode = self.nfa.mode(self.mode);
         let all = mode.entries.iter().chain(mode.backtracked.iter().map(|pattern| &pattern.entry));
-        let mut entries: Vec<_> = all.filter(|entry| entry.tag != crate::UNMATCHED).collect();
+        let mut entries: Vec<_> = all.filter(|entry| entry.tag != Tag::UNMATCHED).collect();
         entries.sort_by_key(|entry| entry.tag);
-        let choice = |pc| Frame::Retry(Thread { pc, call, ..thread }, thread.at);
+        let choice =
+            |pc| Frame::Retry { thread: Thread { pc, call, ..thread }, earliest: thread.at };
         memory::extend(&mut self.state.frames, entries.iter().rev().map(|entry| choice(entry.pc)));
     }
 
+    /// Saves the second way of a split, and returns the thread to try first.
     fn split(&mut self, thread: Thread, first: Pc, second: Pc) -> Result<Thread, Halt> {
-        let rest = Thread { pc: second, ..thread };
-        memory::push(&mut self.state.frames, Frame::Retry(rest, rest.at));
-        // A greedy loop over one character needs one frame for all of its turns.
-        let (mut end, mut after_one) = (thread.at, None);
+        let other = Thread { pc: second, ..thread };
+        memory::push(&mut self.state.frames, Frame::Retry { thread: other, earliest: other.at });
+        if !self.is_loop_of_one_char(thread.pc, first) {
+            return Ok(Thread { pc: first, ..thread });
+        }
+
+        // Such a loop runs to its end right here, and one frame stands for all of its iterations.
+        let mut end = thread.at;
+        let mut after_one = None;
         loop {
-            let (c, width) =
-                if self.is_loop(thread.pc, first) { self.char_at(end)? } else { (EDGE, 0) };
+            let (c, width) = self.char_at(end)?;
             if self.nfa.after(first, c).is_none() {
                 break;
             }
             end += width;
             after_one.get_or_insert(end);
         }
-        let Some(after_one) = after_one else { return Ok(Thread { pc: first, ..thread }) };
-        self.state.spend(end - thread.at, end, self.blamed)?;
-        self.meter.charge(end - thread.at)?;
-        memory::push(&mut self.state.frames, Frame::Retry(rest.moved_to(end), after_one));
-        Ok(self.retry(0).expect("a frame was just pushed"))
+        let Some(earliest) = after_one else { return Ok(Thread { pc: first, ..thread }) };
+        self.spend(end - thread.at, end)?;
+        count_work(self.throttle, end - thread.at)?;
+        memory::push(
+            &mut self.state.frames,
+            Frame::Retry { thread: other.moved_to(end), earliest },
+        );
+        Ok(self.backtrack(0).expect("a frame was just pushed"))
     }
 
-    fn is_loop(&self, split: Pc, body: Pc) -> bool {
-        matches!(self.nfa.insts[body as usize], Inst::Char { next, .. } | Inst::Set { next, .. } if next == split)
+    /// Whether `body` consumes one character and then returns to `split`.
+    fn is_loop_of_one_char(&self, split: Pc, body: Pc) -> bool {
+        match self.nfa.insts[body as usize] {
+            Inst::Char { next, .. } | Inst::Set { next, .. } => next == split,
+            _ => false,
+        }
     }
 
-    /// The next thread to try, among the frames above `floor`.
-    fn retry(&mut self, floor: usize) -> Option<Thread> {
+    /// Pops frames, but none below `floor`, up to the next thread to try.
+    fn backtrack(&mut self, floor: usize) -> Option<Thread> {
         while self.state.frames.len() > floor {
             match self.state.frames.pop()? {
                 Frame::Restore { slot, value } => self.state.slots[slot as usize] = value,
-                Frame::Retry(mut thread, last) => {
-                    while thread.at > last
+                Frame::Retry { mut thread, earliest } => {
+                    // A position whose character the thread cannot go on with is not worth trying.
+                    while thread.at > earliest
                         && let Some(c) = self.ascii_at(thread.at)
-                        && !self.state.firsts.allow(self.nfa, thread.pc, c)
+                        && !self.state.first_sets.allows(self.nfa, thread.pc, c)
                     {
                         thread.at -= self.units.char_before(thread.at).1;
                     }
-                    if thread.at > last {
+                    if thread.at > earliest {
                         let at = thread.at - self.units.char_before(thread.at).1;
-                        memory::push(
-                            &mut self.state.frames,
-                            Frame::Retry(Thread { at, ..thread }, last),
-                        );
+                        let rest = Frame::Retry { thread: Thread { at, ..thread }, earliest };
+                        memory::push(&mut self.state.frames, rest);
                     }
                     return Some(thread);
                 }
@@ -381,51 +465,65 @@ impl<U: Units> Search<'_, '_, U> {
         None
     }
 
-    /// Drops the choices above `floor`, but keeps the means to undo their captures.
-    fn commit(&mut self, floor: usize) {
-        self.state
-            .frames
-            .extract_if(floor.., |frame| matches!(frame, Frame::Retry(..)))
-            .for_each(drop);
+    /// Drops the choices above `floor`, but keeps the frames that undo changes of captures.
+    fn drop_choices(&mut self, floor: usize) {
+        let is_choice = |frame: &mut Frame| matches!(frame, Frame::Retry { .. });
+        self.state.frames.extract_if(floor.., is_choice).for_each(drop);
     }
 
+    /// The character at `at` and its length in units, or [`EDGE`] at the end of a complete text.
     fn char_at(&self, at: usize) -> Result<(u32, usize), Halt> {
-        match at < self.units.end() {
-            true => Ok(self.units.char_at(at)),
-            false if self.is_complete => Ok((EDGE, 0)),
-            false => Err(Halt::Starved),
+        if at < self.units.end() {
+            Ok(self.units.char_at(at))
+        } else if self.is_complete {
+            Ok((EDGE, 0))
+        } else {
+            Err(Halt::NeedsMoreText)
         }
     }
 
-    fn group(&self, group: u32) -> Option<(usize, usize)> {
+    /// The position `count` characters before `at`, if the text has that many.
+    fn chars_before(&self, mut at: usize, count: u32) -> Option<usize> {
+        for _ in 0..count {
+            if at == 0 {
+                return None;
+            }
+            at -= self.units.char_before(at).1;
+        }
+        Some(at)
+    }
+
+    /// The start and the end of the text that `group` captured.
+    fn captured(&self, group: u32) -> Option<(usize, usize)> {
         let slots = &self.state.slots[2 * group as usize..];
         // A group that was matched backward has its ends swapped.
         (slots[1] != UNSET).then_some((slots[0].min(slots[1]), slots[0].max(slots[1])))
     }
 
-    /// Where the text that `group` took ends, if it stands again at `at`.
-    fn backref(&mut self, group: u32, case: Case, mut at: usize) -> Result<Option<usize>, Halt> {
-        let Some((mut from, to)) = self.group(group) else { return Ok(None) };
-        let lower = |c: u32| match (case, char::from_u32(c)) {
+    /// If the text that `group` captured stands again at `at`, returns where it ends there.
+    fn match_backref(
+        &mut self,
+        group: u32,
+        case: Case,
+        mut at: usize,
+    ) -> Result<Option<usize>, Halt> {
+        let Some((mut from, to)) = self.captured(group) else { return Ok(None) };
+        let fold = |c: u32| match (case, char::from_u32(c)) {
             (Case::IgnoreAscii, Some(c)) => c.to_ascii_lowercase().into(),
             (Case::Ignore, Some(c)) => c.to_lowercase().next().unwrap_or(c).into(),
             _ => c,
         };
         while from < to {
-            let (wanted, found) = (self.units.char_at(from), self.char_at(at)?);
-            if lower(wanted.0) != lower(found.0) {
+            let (wanted, wanted_width) = self.units.char_at(from);
+            let (found, found_width) = self.char_at(at)?;
+            if fold(wanted) != fold(found) {
                 return Ok(None);
             }
-            (from, at) = (from + wanted.1, at + found.1);
-            self.state.spend(1, at, self.blamed)?;
-            self.meter.charge(1)?;
+            from += wanted_width;
+            at += found_width;
+            self.spend(1, at)?;
+            count_work(self.throttle, 1)?;
         }
         Ok(Some(at))
-    }
-}
-
-impl Thread {
-    fn moved_to(self, at: usize) -> Self {
-        Self { at, empty_turns: if at == self.at { self.empty_turns } else { 0 }, ..self }
     }
 }

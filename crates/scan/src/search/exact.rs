@@ -1,274 +1,308 @@
-//! The one true match at a place, found with the lazy DFA.
+//! The exact matcher: finds the one true match at a position, with the lazy DFA.
+//!
+//! To find the longest match, the DFA may read far past its end. If the next token did the same, a
+//! scan could take quadratic time. So after a long *overrun*, the threads that went on in vain are
+//! remembered as *failed*, and they cut short the threads of later tokens.
 
-use super::backtrack::Backtracker;
-use super::{Halt, Meter, View};
-use crate::automaton::{
-    Alphabet, Backtracked, Class, LazyDfa, Start, StateId, Thread, Transition, UNSURE,
-};
-use crate::{Automaton, Policy, UNMATCHED};
+use super::backtrack::{Backtracker, Haystack};
+use super::fault::Halt;
+use super::hooks::count_work;
+use crate::automaton::{Alphabet, Backtracked, Class, CompiledRules, LazyDfa, ModeId};
+use crate::automaton::{Policy, Start, StateId, Thread};
+use crate::kernel::StableInput;
+use crate::syntax::Tag;
+use lexloom_core::cancel::Throttle;
 use lexloom_core::text::Units;
 use lexloom_core::with_units;
 use std::ops::Range;
 
-/// Units of one token that are read between two charges to the meter.
-const STRETCH: usize = 1 << 22;
+/// The most units of one token that are read between two checks for cancellation.
+const MAX_UNCOUNTED_UNITS: usize = 1 << 22;
 
 #[derive(Clone, Copy)]
 pub struct Match {
-    pub tag: u32,
+    pub tag: Tag,
     pub end: usize,
     /// How far the DFA read before no longer match was possible.
     pub reach: usize,
 }
 
+/// It must be used with only one [`CompiledRules`].
 #[derive(Default)]
-pub struct Exact {
+pub struct ExactMatcher {
     dfa: LazyDfa,
     backtracker: Backtracker,
-    /// The threads known to be doomed where the last match ended.
-    doomed: Vec<Thread>,
+    /// The threads that are known to fail from where the last match ended.
+    failed: Vec<Thread>,
 }
 
-impl Exact {
-    /// Forgets what was learnt about the last text.
+impl ExactMatcher {
+    /// Forgets all about the last text.
     pub fn reset(&mut self) {
-        self.forget_doomed();
+        self.forget_failed_threads();
         self.backtracker.reset();
     }
 
     /// Lets the next match start anywhere in the same text.
-    pub fn forget_doomed(&mut self) {
-        self.doomed.clear();
+    pub fn forget_failed_threads(&mut self) {
+        self.failed.clear();
     }
 
-    /// Whether the next match must come from here too, or the scan may take quadratic time.
-    pub fn is_in_overrun(&self) -> bool {
-        !self.doomed.is_empty()
+    /// Whether the last match ended inside a long overrun. The next token must then come from this
+    /// matcher too, or the scan may take quadratic time.
+    pub fn has_failed_threads(&self) -> bool {
+        !self.failed.is_empty()
     }
 
-    /// The match at `at`. While [`Self::is_in_overrun`], that must be where the last one ended.
+    /// The match at `at`. If there are failed threads, `at` must be where the last match ended.
     #[inline]
     pub fn find(
         &mut self,
-        automaton: &Automaton,
-        view: &View,
-        mode: u32,
+        rules: &CompiledRules,
+        input: &StableInput,
+        mode: ModeId,
         at: usize,
-        meter: &mut Meter,
+        throttle: &mut Throttle,
     ) -> Result<Match, Halt> {
-        with_units!(view.text, units => Search { automaton, view, units, mode, at }.find(self, meter))
+        with_units!(input.text, units => Search { rules, input, units, mode, at }.find(self, throttle))
     }
 
-    /// Says that the last match was replaced by one that goes on over `range`.
+    /// Tells the matcher that its last match was replaced by a token that goes on over `range`.
     pub fn skip(
         &mut self,
-        automaton: &Automaton,
-        view: &View,
+        rules: &CompiledRules,
+        input: &StableInput,
         range: Range<usize>,
-        meter: &mut Meter,
+        throttle: &mut Throttle,
     ) -> Result<(), Halt> {
-        with_units!(view.text, units => Search { automaton, view, units, mode: 0, at: range.start }.carry_doomed(self, range, meter))
+        with_units!(input.text, units => {
+            // Failed threads move in the same way in every mode.
+            let search = Search { rules, input, units, mode: ModeId::INITIAL, at: range.start };
+            search.advance_failed(self, range, throttle)
+        })
     }
 }
 
+/// The search for one match, in a text of one encoding. A parameter named `tag_limit` selects the
+/// patterns that the DFA runs, as [`Start::tag_limit`] describes.
 struct Search<'a, U> {
-    automaton: &'a Automaton,
-    view: &'a View<'a>,
+    rules: &'a CompiledRules,
+    input: &'a StableInput<'a>,
     units: U,
-    mode: u32,
+    mode: ModeId,
     at: usize,
 }
 
 impl<U: Units> Search<'_, U> {
-    fn find(&self, exact: &mut Exact, meter: &mut Meter) -> Result<Match, Halt> {
-        let found = self.run(exact, UNSURE, meter)?;
-        // At the end of the text there is no first character for a scout to start on.
-        if found.tag == UNSURE || self.at == self.units.end() {
-            return self.find_with_backtracker(exact, meter);
+    fn find(&self, matcher: &mut ExactMatcher, throttle: &mut Throttle) -> Result<Match, Halt> {
+        let found = self.run_dfa(matcher, Tag::PROBE, throttle)?;
+        // At the end of the text there is no first character for a probe to start on.
+        if found.tag == Tag::PROBE || self.at == self.units.end() {
+            return self.find_with_backtracker(matcher, throttle);
         }
-        self.settle(exact, UNSURE, found, found, meter)
+        self.finish(matcher, Tag::PROBE, found, found, throttle)
     }
 
     #[inline(never)]
-    fn find_with_backtracker(&self, exact: &mut Exact, meter: &mut Meter) -> Result<Match, Halt> {
-        let nfa = &self.automaton.nfa;
-        let patterns = nfa.modes[self.mode as usize].backtracked.iter();
-        let is_possible = |pattern: &&Backtracked| {
-            self.at == self.units.end() || pattern.first.contains(self.units.char_at(self.at).0)
+    fn find_with_backtracker(
+        &self,
+        matcher: &mut ExactMatcher,
+        throttle: &mut Throttle,
+    ) -> Result<Match, Halt> {
+        let nfa = &self.rules.nfa;
+        let may_start_here = |pattern: &&Backtracked| {
+            self.at == self.units.end()
+                || pattern.first_chars.contains(self.units.char_at(self.at).0)
         };
-        let mut patterns = patterns.filter(is_possible);
+        let mut candidates = nfa.mode(self.mode).backtracked.iter().filter(may_start_here);
         if nfa.policy == Policy::First {
-            // Later patterns must not be run first: one such as `.+` would read far, for nothing.
-            for pattern in patterns.by_ref() {
-                let below = pattern.entry.tag;
-                let earlier = self.run(exact, below, meter)?;
-                let found = if earlier.tag == UNMATCHED {
-                    self.backtrack(exact, pattern, meter)?
+            // The DFA runs only the patterns before each candidate. A later one, such as `.+`, might
+            // read far for nothing.
+            for pattern in candidates.by_ref() {
+                let tag_limit = pattern.entry.tag;
+                let earlier = self.run_dfa(matcher, tag_limit, throttle)?;
+                let found = if earlier.tag == Tag::UNMATCHED {
+                    self.backtrack(matcher, pattern, throttle)?
                 } else {
                     Some(earlier)
                 };
                 if let Some(found) = found {
-                    return self.settle(exact, below, earlier, found, meter);
+                    return self.finish(matcher, tag_limit, earlier, found, throttle);
                 }
             }
         }
-        let longest = self.run(exact, UNMATCHED, meter)?;
-        let mut best = longest;
-        for pattern in patterns {
-            let found = self.backtrack(exact, pattern, meter)?;
-            best =
-                found.filter(|found| (found.end, best.tag) > (best.end, found.tag)).unwrap_or(best);
+        // Under `Policy::First`, all candidates have failed by now, and only the DFA is left.
+        let dfa_match = self.run_dfa(matcher, Tag::UNMATCHED, throttle)?;
+        let mut best = dfa_match;
+        for pattern in candidates {
+            if let Some(found) = self.backtrack(matcher, pattern, throttle)?
+                && (found.end > best.end || (found.end == best.end && found.tag < best.tag))
+            {
+                best = found;
+            }
         }
-        self.settle(exact, UNMATCHED, longest, best, meter)
+        self.finish(matcher, Tag::UNMATCHED, dfa_match, best, throttle)
     }
 
     fn backtrack(
         &self,
-        exact: &mut Exact,
+        matcher: &mut ExactMatcher,
         pattern: &Backtracked,
-        meter: &mut Meter,
+        throttle: &mut Throttle,
     ) -> Result<Option<Match>, Halt> {
-        let text = (self.units, self.view.is_complete);
-        let found = exact.backtracker.find(
-            &self.automaton.nfa,
-            text,
-            pattern,
-            (self.mode, self.at),
-            meter,
-        )?;
+        let haystack = Haystack { units: self.units, is_complete: self.input.is_complete };
+        let nfa = &self.rules.nfa;
+        let found =
+            matcher.backtracker.find(nfa, haystack, pattern, self.mode, self.at, throttle)?;
         Ok(found.map(|(tag, end)| Match { tag, end, reach: end }))
     }
 
-    /// Brings the doomed threads to the end of `winner`, given the DFA's own match.
+    /// Returns `winner`, after recording the threads that are known to fail from its end.
     #[inline]
-    fn settle(
+    fn finish(
         &self,
-        exact: &mut Exact,
-        below: u32,
-        own: Match,
+        matcher: &mut ExactMatcher,
+        tag_limit: Tag,
+        dfa_match: Match,
         winner: Match,
-        meter: &mut Meter,
+        throttle: &mut Throttle,
     ) -> Result<Match, Halt> {
-        // An overrun that the patterns' own length bounds is cheaper to repeat than to remember.
-        let Automaton { tuning, nfa, .. } = self.automaton;
-        let is_long = own.reach - own.end > tuning.free_overrun * (1 + nfa.longest_straight / 8);
-        if is_long || exact.is_in_overrun() {
-            self.doom(exact, below, own.end, is_long, meter)?;
-            self.carry_doomed(exact, own.end..winner.end, meter)?;
+        // An overrun that the length of the patterns bounds is cheaper to repeat than to remember.
+        let CompiledRules { tuning, nfa, .. } = self.rules;
+        let free_overrun = tuning.free_overrun * (1 + nfa.longest_loop_free / 8);
+        let is_long = dfa_match.reach - dfa_match.end > free_overrun;
+        if is_long || matcher.has_failed_threads() {
+            self.collect_failed(matcher, tag_limit, dfa_match.end, is_long, throttle)?;
+            self.advance_failed(matcher, dfa_match.end..winner.end, throttle)?;
         }
         Ok(winner)
     }
 
-    /// The state in which the patterns with tags below `below` start.
     #[inline]
-    fn start(&self, exact: &mut Exact, below: u32) -> StateId {
-        let alphabet = &self.automaton.alphabet;
-        let context = alphabet.context(self.view.class_before(alphabet, self.at));
-        let start = Start { mode: self.mode, below, context };
-        match &exact.doomed[..] {
-            [] => exact.dfa.start(self.automaton, start),
-            doomed => exact.dfa.start_with_doomed(self.automaton, start, doomed),
+    fn start_state(&self, matcher: &mut ExactMatcher, tag_limit: Tag) -> StateId {
+        let alphabet = &self.rules.alphabet;
+        let context = alphabet.context(self.input.class_before(alphabet, self.at));
+        let start = Start { mode: self.mode, tag_limit, context };
+        match &matcher.failed[..] {
+            [] => matcher.dfa.start(self.rules, start),
+            failed => matcher.dfa.start_with_failed(self.rules, start, failed),
         }
     }
 
     /// The class at `at`, which may be the end of the text, and its length in units.
     #[inline]
     fn class_at(&self, at: usize) -> (Class, usize) {
-        match (self.units.end() - at, self.view.final_newline) {
+        match (self.units.end() - at, self.input.final_newline) {
             (0, _) => (Alphabet::EDGE, 0),
             (1, Some(class)) => (class, 1),
             _ => {
                 let (c, width) = self.units.char_at(at);
-                (self.automaton.alphabet.class(c), width)
+                (self.rules.alphabet.class(c), width)
             }
         }
     }
 
+    /// Runs the DFA until it dies, and returns the last match that it passed.
     #[inline]
-    fn run(&self, exact: &mut Exact, below: u32, meter: &mut Meter) -> Result<Match, Halt> {
-        let (mut state, dfa) = (self.start(exact, below), &mut exact.dfa);
-        let (units, ascii) = (self.units, &self.automaton.alphabet.ascii);
-        let plain_end = units.end() - usize::from(self.view.final_newline.is_some());
-        let (mut at, mut tag, mut end) = (self.at, UNMATCHED, self.at);
+    fn run_dfa(
+        &self,
+        matcher: &mut ExactMatcher,
+        tag_limit: Tag,
+        throttle: &mut Throttle,
+    ) -> Result<Match, Halt> {
+        let mut state = self.start_state(matcher, tag_limit);
+        let dfa = &mut matcher.dfa;
+        let (units, ascii) = (self.units, &self.rules.alphabet.ascii);
+        // A final newline has a special class, so the fast loop must stop before it.
+        let fast_end = units.end() - usize::from(self.input.final_newline.is_some());
+        let mut at = self.at;
+        let (mut tag, mut end) = (Tag::UNMATCHED, self.at);
         loop {
-            // Known transitions on ASCII, which is nearly all of the work.
-            let (from, stop) = (at, plain_end.min(at + STRETCH));
+            // The fast loop takes transitions on ASCII that are already built, which is nearly all.
+            let fast_start = at;
+            let stop = fast_end.min(at + MAX_UNCOUNTED_UNITS);
             let transitions = &dfa.transitions[..];
-            let known = |state: StateId, at: usize| {
-                let class = (at < stop).then(|| ascii.get(units.unit(at) as usize))??;
-                Some(transitions[state as usize + usize::from(*class)])
+            let ascii_step = |state: StateId, at: usize| {
+                if at >= stop {
+                    return None;
+                }
+                let class = ascii.get(units.unit(at) as usize)?;
+                Some(transitions[state.offset() + usize::from(*class)])
             };
-            while let Some(step) = known(state, at) {
-                // A loop needs no result of the last turn, so its turns overlap.
-                while step.next == state && known(state, at + 1) == Some(step) {
+            while let Some(step) = ascii_step(state, at) {
+                // While the state loops on itself, no load depends on the last, so they overlap.
+                while step.next == state && ascii_step(state, at + 1) == Some(step) {
                     at += 1;
                 }
-                if step.tag != Transition::NO_TAG {
-                    (tag, end) = (step.tag, at);
+                if step.tag != Tag::NO_MATCH {
+                    tag = step.tag;
+                    end = at;
                 }
                 match step.next {
-                    Transition::DEAD => return Ok(Match { tag, end, reach: at }),
-                    Transition::UNKNOWN => break,
-                    next => (state, at) = (next, at + 1),
+                    StateId::DEAD => return Ok(Match { tag, end, reach: at }),
+                    StateId::UNKNOWN => break,
+                    next => state = next,
                 }
+                at += 1;
             }
 
-            if at == units.end() && !self.view.is_complete {
-                return Err(Halt::Starved);
+            // One general step takes any character, and builds the transition if it is new.
+            if at == units.end() && !self.input.is_complete {
+                return Err(Halt::NeedsMoreText);
             }
             let (class, width) = self.class_at(at);
-            let step = dfa.next(self.automaton, state, class);
-            meter.charge(1 + at - from + dfa.take_work())?;
-            if step.tag != Transition::NO_TAG {
-                (tag, end) = (step.tag, at);
+            let step = dfa.next(self.rules, state, class);
+            count_work(throttle, 1 + at - fast_start + dfa.take_work())?;
+            if step.tag != Tag::NO_MATCH {
+                tag = step.tag;
+                end = at;
             }
-            if step.next == Transition::DEAD {
+            if step.next == StateId::DEAD {
                 return Ok(Match { tag, end, reach: at });
             }
-            (state, at) = (step.next, at + width);
+            state = step.next;
+            at += width;
         }
     }
 
-    /// Keeps the threads that are doomed at `end`, where the last match was; `with_live`, those of
-    /// this token join them.
-    fn doom(
+    /// Runs the DFA again up to `end`, where its match ended, and keeps the failed threads that it has
+    /// there. With `includes_live` the token's live threads join them, since they matched no further.
+    fn collect_failed(
         &self,
-        exact: &mut Exact,
-        below: u32,
+        matcher: &mut ExactMatcher,
+        tag_limit: Tag,
         end: usize,
-        with_live: bool,
-        meter: &mut Meter,
+        includes_live: bool,
+        throttle: &mut Throttle,
     ) -> Result<(), Halt> {
-        let mut state = self.start(exact, below);
+        let mut state = self.start_state(matcher, tag_limit);
+        let ExactMatcher { dfa, failed, .. } = matcher;
         let mut at = self.at;
         while at < end {
             let (class, width) = self.class_at(at);
-            state = exact.dfa.next(self.automaton, state, class).next;
-            meter.charge(1 + exact.dfa.take_work())?;
+            state = dfa.next(self.rules, state, class).next;
+            count_work(throttle, 1 + dfa.take_work())?;
             at += width;
         }
-        exact.dfa.doom(self.automaton, state, self.class_at(end).0, with_live, &mut exact.doomed);
-        meter.charge(exact.dfa.take_work())
+        dfa.collect_failed(self.rules, state, self.class_at(end).0, includes_live, failed);
+        count_work(throttle, dfa.take_work())
     }
 
-    fn carry_doomed(
+    /// Moves the failed threads over the text in `range`.
+    fn advance_failed(
         &self,
-        exact: &mut Exact,
-        mut range: Range<usize>,
-        meter: &mut Meter,
+        matcher: &mut ExactMatcher,
+        range: Range<usize>,
+        throttle: &mut Throttle,
     ) -> Result<(), Halt> {
-        let alphabet = &self.automaton.alphabet;
-        while !range.is_empty() && exact.is_in_overrun() {
-            let (before, (class, width)) =
-                (self.view.class_before(alphabet, range.start), self.class_at(range.start));
-            exact.dfa.advance_doomed(
-                self.automaton,
-                alphabet.context(before),
-                class,
-                &mut exact.doomed,
-            );
-            meter.charge(exact.dfa.take_work())?;
-            range.start += width;
+        let alphabet = &self.rules.alphabet;
+        let mut at = range.start;
+        while at < range.end && matcher.has_failed_threads() {
+            let context = alphabet.context(self.input.class_before(alphabet, at));
+            let (class, width) = self.class_at(at);
+            matcher.dfa.advance_failed(self.rules, context, class, &mut matcher.failed);
+            count_work(throttle, matcher.dfa.take_work())?;
+            at += width;
         }
         Ok(())
     }

@@ -1,53 +1,51 @@
-//! How a scan's owner takes part in it.
+//! How the caller of a scan takes part in it: by running actions, and by cancelling it.
 
-use lexloom_core::{Error, Result, Text};
+use super::fault::{Fault, Halt};
+use lexloom_core::Result;
+use lexloom_core::cancel::Throttle;
 use std::ops::Range;
 
 /// Runs the actions of rules, on the thread that started the scan.
-pub trait Caller {
-    /// Called for each token whose [`Effect`](crate::Effect) acts, before any later one is settled.
+pub trait ActionRunner {
+    /// Called for each token whose [`Effect`](crate::Effect) acts, before any later token is decided.
     fn act(&mut self, tag: u32, span: Range<usize>) -> Result<()>;
 }
 
-/// For an automaton whose rules have no actions.
-impl Caller for () {
+/// The runner for an automaton whose rules have no actions.
+impl ActionRunner for () {
     fn act(&mut self, _tag: u32, _span: Range<usize>) -> Result<()> {
         Ok(())
     }
 }
 
-impl<A: FnMut(u32, Range<usize>) -> Result<()>> Caller for A {
+impl<F: FnMut(u32, Range<usize>) -> Result<()>> ActionRunner for F {
     fn act(&mut self, tag: u32, span: Range<usize>) -> Result<()> {
         self(tag, span)
     }
 }
 
-/// What an [`Overlay`] makes of a match.
-pub enum Ruling {
-    /// It stands.
-    Upheld,
-    /// This token, with this tag and end, takes its place and has no effect.
-    Replaced(u32, usize),
-    /// That depends on text that has not arrived.
-    Undecided,
-    /// The scan fails here.
-    Failed(Error),
+/// A throttle that checks for cancellation about once a millisecond. Its unit of work is about a
+/// nanosecond: reading one unit of text, or visiting one instruction.
+pub(super) const THROTTLE: Throttle = Throttle::new(1 << 20);
+
+/// The work of matching one token exactly, apart from reading its text.
+pub(super) const WORK_PER_TOKEN: usize = 16;
+
+/// Counts `work`, and fails if the call has been cancelled.
+#[inline]
+pub(super) fn count_work(throttle: &mut Throttle, work: usize) -> Result<(), Halt> {
+    throttle.add(work).map_err(|_| Halt::Failed(Fault::Interrupted))
 }
 
-/// Tokens from outside the automaton, which win where they are at least as long as its match.
-///
-/// It is asked as tokens are emitted, not as blocks are walked, so it may change between tokens.
-pub trait Overlay: Sync {
-    /// Rules on the match, or the one unmatched character, at `span`.
-    fn rule(&self, text: Text, is_complete: bool, span: Range<usize>) -> Ruling;
-    /// Changes the tags of the tokens between `base + bounds[i]` and `base + bounds[i + 1]` that it
-    /// replaces with one as long. Gives the number of tokens before the first that needs [`Self::rule`].
-    fn relabel(
-        &self,
-        text: Text,
-        is_complete: bool,
-        base: usize,
-        bounds: &[u16],
-        tags: &mut [u32],
-    ) -> usize;
+/// The two ways in which one scan reaches its caller.
+pub(super) struct Hooks<'a> {
+    pub actions: &'a mut dyn ActionRunner,
+    pub throttle: Throttle,
+}
+
+impl<'a> Hooks<'a> {
+    #[inline]
+    pub fn new(actions: &'a mut dyn ActionRunner) -> Self {
+        Self { actions, throttle: THROTTLE }
+    }
 }

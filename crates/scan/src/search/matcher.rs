@@ -1,17 +1,37 @@
 //! One match at a time, for a caller that chooses the mode anew for each, as a parser does.
 
-use super::exact::Exact;
-use super::{Fault, Halt, Meter, View};
-use crate::{Automaton, UNMATCHED};
+use super::Automaton;
+use super::exact::ExactMatcher;
+use super::fault::{Fault, Halt};
+use super::hooks::{THROTTLE, WORK_PER_TOKEN, count_work};
+use crate::automaton::ModeId;
+use crate::kernel::StableInput;
+use crate::syntax::Tag;
 use lexloom_core::Text;
+use lexloom_core::cancel::Throttle;
 
-/// The scratch space for matches of one [`Automaton`]. It keeps the states that it has built.
-#[derive(Default)]
+/// The scratch space for single matches. It keeps the states that it has built, so it must be used
+/// with only one [`Automaton`].
+///
+/// ```
+/// use lexloom_scan::{Automaton, Matcher};
+///
+/// let automaton = Automaton::from_static_pattern(r"\d+");
+/// let mut matcher = Matcher::default();
+/// assert_eq!(matcher.match_at(&automaton, "x = 42;".into(), 0, 4).unwrap(), Some((0, 6)));
+/// assert_eq!(matcher.match_at(&automaton, "x = 42;".into(), 0, 6).unwrap(), None);
+/// ```
 pub struct Matcher {
-    exact: Exact,
-    /// Where the last match ended. What was learnt there holds for a match that starts there.
-    end: usize,
-    work: usize,
+    exact: ExactMatcher,
+    /// Where the last match ended. Its failed threads are valid only for a match that starts there.
+    last_end: usize,
+    throttle: Throttle,
+}
+
+impl Default for Matcher {
+    fn default() -> Self {
+        Self { exact: ExactMatcher::default(), last_end: 0, throttle: THROTTLE }
+    }
 }
 
 impl Matcher {
@@ -20,7 +40,7 @@ impl Matcher {
         self.exact.reset();
     }
 
-    /// The tag and the end of the match of `mode` that starts at `at`, which is inside `text`.
+    /// The tag and the end of the match in `mode` that starts at the position `at` of `text`.
     #[inline]
     pub fn match_at(
         &mut self,
@@ -29,19 +49,15 @@ impl Matcher {
         mode: u32,
         at: usize,
     ) -> Result<Option<(u32, usize)>, Fault> {
-        if at != self.end {
-            self.exact.forget_doomed();
+        if at != self.last_end {
+            self.exact.forget_failed_threads();
         }
-        let view = View::new(automaton, text.into());
-        let mut meter = Meter { caller: &mut (), work: self.work };
-        let found = self.exact.find(automaton, &view, mode, at, &mut meter);
-        match found.and_then(|found| meter.charge(16 + found.reach - at).map(|()| found)) {
-            Ok(found) => {
-                (self.end, self.work) = (found.end, meter.work);
-                Ok((found.tag != UNMATCHED).then_some((found.tag, found.end)))
-            }
-            Err(Halt::Failed(fault)) => Err(fault),
-            Err(Halt::Starved) => unreachable!("the text is complete"),
-        }
+        let (rules, throttle) = (&automaton.rules, &mut self.throttle);
+        let input = StableInput::new(&rules.alphabet, text.into());
+        let found = self.exact.find(rules, &input, ModeId(mode), at, throttle);
+        let found = found.map_err(Halt::into_fault)?;
+        count_work(throttle, WORK_PER_TOKEN + found.reach - at).map_err(Halt::into_fault)?;
+        self.last_end = found.end;
+        Ok((found.tag != Tag::UNMATCHED).then_some((found.tag.0, found.end)))
     }
 }

@@ -1,238 +1,205 @@
-//! One large text on several threads, with the very tokens of a plain scan.
+//! Scans one large text on several threads, with the very tokens of a sequential scan.
 //!
-//! Each thread takes the next chunk, guesses the cursor there by scanning a little of the text
-//! before it, and scans the chunk. In the order of the chunks, each guess is then checked against
-//! the cursor where the last chunk truly stopped, by whichever thread finished later. The first
-//! wrong guess ends the round, and the next round starts from the truth.
+//! This is speculation. Each thread takes the next chunk, guesses the state at its start by scanning
+//! a little of the text before it, and scans the chunk. The guesses are then checked in order, each
+//! against the state in which the chunk before it truly ended. The first wrong guess ends the
+//! *round*, and the next round starts from the true state.
 
-use super::{Cursor, Fault, Meter, ScanError, Scanner, View};
-use crate::{Automaton, Part, Sink};
-use lexloom_core::Control;
-use lexloom_core::cancel;
-use lexloom_core::threads::{threads, with_helpers};
-use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use super::hooks::Hooks;
+use super::scanner::Scanner;
+use super::{Fault, ScanError, ScanState};
+use crate::automaton::CompiledRules;
+use crate::kernel::StableInput;
+use crate::sink::{ChunkWriter, ParallelSink, SharedSink};
+use lexloom_core::pool::Pool;
+use lexloom_core::threads::{OrderedMap, threads};
+use lexloom_core::{Control, Result};
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-/// Every chunk copies the mode stack, so a deep one is left to one thread.
+/// Every chunk copies the stack of modes, so a deeper stack than this is left to one thread.
 const MAX_STACK: usize = 256;
-/// Chunks that may be under way or waiting for their turn, for each thread.
-const BACKLOG: usize = 4;
-/// A chunk that takes longer is cut short, so that the caller is soon asked whether to stop.
-const CHUNK_TIME: Duration = Duration::from_millis(200);
+/// The number of chunks for each thread that may be under way or waiting to be checked.
+const BACKLOG_PER_THREAD: usize = 4;
+/// A chunk that takes longer is cut short, because cancellation is only checked between chunks.
+const MAX_CHUNK_TIME: Duration = Duration::from_millis(200);
 
+/// Scans the rest of `input` with `scanner`, and with more from `pool` if that is worthwhile.
 #[inline]
-pub(super) fn scan<K: Sink>(
+pub(super) fn scan(
     scanner: &mut Scanner,
-    automaton: &Automaton,
-    view: &View,
-    cursor: &mut Cursor,
-    sink: &mut K,
-    meter: &mut Meter,
+    pool: &Pool<Scanner>,
+    rules: &CompiledRules,
+    input: &StableInput,
+    state: &mut ScanState,
+    sink: &mut impl ParallelSink,
+    hooks: &mut Hooks,
 ) -> Result<(), ScanError> {
-    let (origin, len, chunk) = (cursor.position, view.text.len(), automaton.tuning.chunk);
-    while len.saturating_sub(cursor.position) > chunk {
-        // A short stretch alone shows how dense the tokens are, and meets any error in earnest.
-        let limit = view.text.floor_boundary(cursor.position + chunk / 4);
-        scanner.scan(automaton, view, cursor, limit, sink, meter)?;
-        if cursor.position < limit {
+    let origin = state.position;
+    let len = input.text.len();
+    let min_chunk_len = rules.tuning.chunk;
+    while len.saturating_sub(state.position) > min_chunk_len {
+        // Each round is preceded by a short sequential stretch. That shows how dense the tokens are,
+        // and it reports the error, if one is what ended the last round.
+        let limit = input.text.floor_boundary(state.position + min_chunk_len / 4);
+        scanner.scan(rules, input, state, limit, sink, hooks)?;
+        if state.position < limit {
+            // The scan needs more text.
             return Ok(());
         }
-        let left = len - cursor.position;
-        sink.expect(cursor.position - origin, left);
-        let threads = automaton.tuning.threads.unwrap_or_else(threads).min(left / chunk);
+        let units_left = len - state.position;
+        sink.reserve_for_rest(state.position - origin, units_left);
+        let threads = rules.tuning.threads.unwrap_or_else(threads).min(units_left / min_chunk_len);
         // The backtracker's budget is for the whole text, and actions must run in order.
-        if threads < 2 || automaton.nfa.backtracks() || automaton.acts {
+        if threads < 2 || rules.nfa.backtracks() || rules.has_actions {
             break;
         }
-        if !scanner.is_in_overrun() && cursor.stack.len() <= MAX_STACK {
-            *cursor = Round::new(automaton, view, cursor, threads).run(scanner, sink)?;
-            scanner.forget();
+        if !scanner.has_failed_threads() && state.stack.len() <= MAX_STACK {
+            *state = Round::new(rules, input, state, threads).run(scanner, pool, sink)?;
+            scanner.reset();
         }
     }
-    scanner.scan(automaton, view, cursor, len, sink, meter)
+    scanner.scan(rules, input, state, len, sink, hooks)
 }
 
-/// A scanned chunk: the cursor that it was taken to start at, and the one where it stopped.
-struct Scanned<C> {
-    guess: Cursor,
-    end: Cursor,
+/// What one thread works with.
+struct Worker<'a, 'w, C> {
+    scanner: &'a mut Scanner,
+    writer: &'w mut dyn ChunkWriter<C>,
+}
+
+struct ScannedChunk<C> {
+    /// The state that the chunk was assumed to start in.
+    guess: ScanState,
+    /// The state in which its scan stopped.
+    end: ScanState,
     tokens: C,
 }
 
-struct Ledger<C> {
-    /// Where the chunks accepted so far end.
-    truth: Cursor,
-    accepted: usize,
-    claimed: usize,
-    waiting: BTreeMap<usize, Scanned<C>>,
-    is_over: bool,
-}
-
-struct Round<'a, C> {
-    automaton: &'a Automaton,
-    view: &'a View<'a>,
-    first: Cursor,
+struct Round<'a> {
+    rules: &'a CompiledRules,
+    input: &'a StableInput<'a>,
+    /// The true state at the start of the first chunk.
+    start: &'a ScanState,
     threads: usize,
-    chunk: usize,
-    ledger: Mutex<Ledger<C>>,
-    ledger_changed: Condvar,
+    chunk_len: usize,
 }
 
-/// Ends the round when a thread panics, so that none waits for a chunk that never comes.
-struct EndOnPanic<'a, C: Send>(&'a Round<'a, C>);
-
-impl<C: Send> Drop for EndOnPanic<'_, C> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.0.end();
-        }
-    }
-}
-
-impl<'a, C: Send> Round<'a, C> {
-    fn new(automaton: &'a Automaton, view: &'a View<'a>, first: &Cursor, threads: usize) -> Self {
-        let ledger = Ledger {
-            truth: first.clone(),
-            accepted: 0,
-            claimed: 0,
-            waiting: BTreeMap::new(),
-            is_over: false,
-        };
-        let (ledger, ledger_changed) = (Mutex::new(ledger), Condvar::new());
-        // Each chunk costs a guess and a cold start, but all threads should finish together.
-        let (least, left) = (automaton.tuning.chunk, view.text.len() - first.position);
-        let chunk = (left / (8 * threads)).clamp(least, 16 * least);
-        Self { automaton, view, first: first.clone(), threads, chunk, ledger, ledger_changed }
+impl<'a> Round<'a> {
+    fn new(
+        rules: &'a CompiledRules,
+        input: &'a StableInput<'a>,
+        start: &'a ScanState,
+        threads: usize,
+    ) -> Self {
+        // Each chunk costs a guess and a cold start, so long ones are better. But each thread should
+        // get several, so that all finish at about the same time.
+        let min_len = rules.tuning.chunk;
+        let units_left = input.text.len() - start.position;
+        let chunk_len = (units_left / (8 * threads)).clamp(min_len, 16 * min_len);
+        Self { rules, input, start, threads, chunk_len }
     }
 
-    /// Returns the cursor after the last chunk that was accepted.
+    /// Returns the state after the last chunk that was accepted.
+    #[inline(never)]
     fn run(
         &self,
-        lead: &mut Scanner,
-        sink: &mut impl Sink<Chunk = C>,
-    ) -> Result<Cursor, ScanError> {
-        let (uses_tables, mut is_interrupted) = (lead.uses_tables, false);
-        sink.share(self.automaton, |parts| {
-            let help = |scanner: &mut Scanner| parts(&mut |part| _ = self.work(scanner, part));
-            with_helpers(
-                self.threads - 1,
-                || Scanner::lend(self.automaton, uses_tables, help),
-                || parts(&mut |part| is_interrupted = self.work(lead, part)),
-            );
-        });
-        let end = self.ledger().truth.clone();
-        match is_interrupted {
-            true => Err(ScanError { fault: Fault::Interrupted, span: end.position..end.position }),
-            false => Ok(end),
+        scanner: &mut Scanner,
+        pool: &Pool<Scanner>,
+        sink: &mut impl ParallelSink,
+    ) -> Result<ScanState, ScanError> {
+        let mut borrowed: Vec<_> = (1..self.threads).map(|_| pool.get()).collect();
+        for other in &mut borrowed {
+            other.prepare(self.rules, scanner.uses_tables);
+        }
+        let scanners =
+            std::iter::once(scanner).chain(borrowed.iter_mut().map(|other| &mut **other));
+
+        let mut truth = self.start.clone();
+        let mut outcome = Ok(());
+        sink.share(self.threads, |sink| outcome = self.scan_chunks(scanners, sink, &mut truth));
+        match outcome {
+            Ok(()) => Ok(truth),
+            Err(_) => {
+                Err(ScanError { fault: Fault::Interrupted, span: truth.position..truth.position })
+            }
         }
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger<C>> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn end(&self) {
-        self.ledger().is_over = true;
-        self.ledger_changed.notify_all();
+    /// Appends chunks to `sink` for as long as their guesses are right, and moves `truth` past them.
+    /// It fails only if the call is cancelled.
+    fn scan_chunks<'s, C: Send>(
+        &self,
+        scanners: impl Iterator<Item = &'s mut Scanner>,
+        SharedSink { writers, append }: SharedSink<C>,
+        truth: &mut ScanState,
+    ) -> Result<()> {
+        let mut workers: Vec<_> =
+            scanners.zip(writers).map(|(scanner, writer)| Worker { scanner, writer }).collect();
+        let scan = |worker: &mut Worker<C>, index, scanned: &mut Option<ScannedChunk<C>>| {
+            let deadline = Instant::now() + MAX_CHUNK_TIME;
+            let is_late = || Instant::now() > deadline;
+            let control = Control::new().cancel_when(&is_late);
+            *scanned = Some(control.run(|| self.scan_chunk(worker, index)));
+            Ok(())
+        };
+        let mut accepted = 0;
+        let check = |scanned: &mut Option<ScannedChunk<C>>| {
+            let ScannedChunk { guess, end, tokens } = scanned.take().expect("it was scanned");
+            if guess != *truth || !append(tokens) {
+                return Ok(ControlFlow::Break(()));
+            }
+            accepted += 1;
+            *truth = end;
+            let stopped_short = truth.position < self.chunk_start(accepted);
+            if stopped_short || truth.stack.len() > MAX_STACK {
+                return Ok(ControlFlow::Break(()));
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        let map = OrderedMap {
+            jobs: (self.input.text.len() - self.start.position).div_ceil(self.chunk_len),
+            max_backlog: Some(BACKLOG_PER_THREAD * self.threads),
+            finish: |worker: &mut Worker<C>| worker.writer.flush(),
+        };
+        map.run(&mut workers, scan, check)
     }
 
     fn chunk_start(&self, index: usize) -> usize {
-        let (text, start) = (self.view.text, self.first.position + index * self.chunk);
-        text.floor_boundary(start.min(text.len()))
+        let text = self.input.text;
+        text.floor_boundary((self.start.position + index * self.chunk_len).min(text.len()))
     }
 
-    /// Takes chunks until the round is over. Returns whether the caller ended it.
-    fn work(&self, scanner: &mut Scanner, part: &mut dyn Part<C>) -> bool {
-        let _guard = EndOnPanic(self);
-        while let Some(index) = self.claim() {
-            let scanned = self.scan_chunk(scanner, index, part);
-            self.hand_in(index, scanned, part);
-            if cancel::is_requested() {
-                self.end();
-                return true;
-            }
-        }
-        false
-    }
-
-    fn claim(&self) -> Option<usize> {
-        let is_far_ahead = |ledger: &mut Ledger<C>| {
-            !ledger.is_over && ledger.claimed - ledger.accepted >= BACKLOG * self.threads
-        };
-        let mut ledger = self.ledger_changed.wait_while(self.ledger(), is_far_ahead).ok()?;
-        let index = ledger.claimed;
-        if ledger.is_over || self.chunk_start(index) == self.view.text.len() {
-            return None;
-        }
-        ledger.claimed += 1;
-        Some(index)
-    }
-
-    fn scan_chunk(
-        &self,
-        scanner: &mut Scanner,
-        index: usize,
-        part: &mut dyn Part<C>,
-    ) -> Scanned<C> {
-        let deadline = Instant::now() + CHUNK_TIME;
-        let is_late = || Instant::now() > deadline;
-        Control::new().cancel_when(&is_late).run(|| self.guess_and_scan(scanner, index, part))
-    }
-
-    fn guess_and_scan(
-        &self,
-        scanner: &mut Scanner,
-        index: usize,
-        part: &mut dyn Part<C>,
-    ) -> Scanned<C> {
-        let automaton = self.automaton;
+    fn scan_chunk<C>(&self, worker: &mut Worker<C>, index: usize) -> ScannedChunk<C> {
+        let Worker { scanner, writer } = worker;
         let (start, limit) = (self.chunk_start(index), self.chunk_start(index + 1));
-        // A wrong guess must not run to the end of a huge text.
-        let view = self.view.up_to(limit + self.chunk);
+        // The text is cut, so that a token from a wrong guess cannot run to the end of a huge one.
+        let input = self.input.up_to(limit + self.chunk_len);
         let no_actions = &mut ();
-        let meter = &mut Meter::new(no_actions);
+        let hooks = &mut Hooks::new(no_actions);
 
-        let mut cursor = self.first.clone();
-        scanner.is_guessing = index > 0;
-        if scanner.is_guessing {
-            cursor.position = view.text.floor_boundary(start - self.chunk / 64);
+        // The guess is that the mode and the stack are still those at the start of the round.
+        let mut state = self.start.clone();
+        scanner.is_speculative = index > 0;
+        if scanner.is_speculative {
+            state.position = input.text.floor_boundary(start - self.chunk_len / 64);
         }
-        // An error here only shows that the guess was wrong.
-        while cursor.position < start {
-            cursor.position = scanner.guess_boundary(automaton, &view, &cursor, start, part);
-            scanner.forget();
-            if scanner.scan(automaton, &view, &mut cursor, start, part, meter).is_ok() {
+        // An error before the chunk only shows that the boundary was wrong, so a later one is tried.
+        while state.position < start {
+            state.position = scanner.guess_boundary(self.rules, &input, &state, start, *writer);
+            scanner.reset();
+            if scanner.scan(self.rules, &input, &mut state, start, *writer, hooks).is_ok() {
                 break;
             }
         }
-        let guess = cursor.clone();
-        part.restart();
-        scanner.forget();
-        // An error leaves the cursor short, which ends the round; the lead then meets it alone.
-        _ = scanner.scan(automaton, &view, &mut cursor, limit, part, meter);
-        scanner.is_guessing = false;
-        Scanned { guess, end: cursor, tokens: part.finish() }
-    }
+        let guess = state.clone();
+        writer.discard();
+        scanner.reset();
 
-    /// Accepts this chunk and those that waited for it, as far as their guesses were right.
-    fn hand_in(&self, index: usize, scanned: Scanned<C>, part: &mut dyn Part<C>) {
-        let mut guard = self.ledger();
-        let ledger = &mut *guard;
-        ledger.waiting.insert(index, scanned);
-        while !ledger.is_over
-            && let Some(Scanned { guess, end, tokens }) = ledger.waiting.remove(&ledger.accepted)
-        {
-            if guess != ledger.truth || !part.append(tokens) {
-                ledger.is_over = true;
-                break;
-            }
-            ledger.accepted += 1;
-            ledger.is_over =
-                end.position < self.chunk_start(ledger.accepted) || end.stack.len() > MAX_STACK;
-            ledger.truth = end;
-        }
-        drop(guard);
-        self.ledger_changed.notify_all();
+        // After an error the state is short of the limit, which ends the round. The sequential
+        // stretch that follows then meets the same error, and reports it.
+        _ = scanner.scan(self.rules, &input, &mut state, limit, *writer, hooks);
+        scanner.is_speculative = false;
+        ScannedChunk { guess, end: state, tokens: writer.take_chunk() }
     }
 }

@@ -1,252 +1,270 @@
-//! One thread's scan, and the scratch space that it keeps between texts.
+//! One thread's scan, which alternates between the kernel's blocks and the exact matcher.
 
-use super::exact::{Exact, Match};
-use super::{Cursor, Fault, Halt, Meter, Ruling, ScanError, View};
-use crate::kernel::Block;
-use crate::{Automaton, Effect, Switch, Take, UNMATCHED, Unmatched};
+use super::exact::{ExactMatcher, Match};
+use super::fault::{Fault, Halt, ScanError};
+use super::hooks::{Hooks, WORK_PER_TOKEN, count_work};
+use super::state::ScanState;
+use crate::automaton::{CompiledRules, Effect, ModeId, Switch, Unmatched};
+use crate::kernel::{Block, Ruling, StableInput, TokenSink};
+use crate::syntax::{Tag, UNMATCHED};
+use lexloom_core::cancel::Throttle;
 
-/// After a block of little use, this many units are matched exactly before the next is walked.
-/// The two cost about the same, so a poor table at most doubles the time.
-const PATIENCE: usize = 2048;
+/// After a block of little use, this many units are matched exactly before the next is walked. The
+/// two cost about the same, so a poor table at most doubles the time.
+const BACKOFF_UNITS: usize = 2048;
 
-/// After this many exact matches in a row, a stretch of at least so many units in which the block
-/// saw no token end is walked again.
-const MISSES: usize = 3;
-const LEAST_PATCH: usize = 48;
+/// A stretch in which the block saw no token end is walked again, once this many tokens in a row have
+/// needed the exact matcher.
+const MISSES_BEFORE_REWALK: usize = 3;
+/// A shorter stretch is not worth walking again.
+const MIN_REWALK_LEN: usize = 48;
 
-/// The units that a boundary is guessed from.
-const GUESS: usize = 511;
+/// The number of units from which a token boundary is guessed. They fill one small block.
+const BOUNDARY_GUESS_LEN: usize = 511;
 
-/// The block of one mode. It outlives a change of mode, and serves again on the way back.
+/// The blocks of one mode. They outlive a change of mode, and serve again when the scan returns to it.
 #[derive(Default)]
-struct Lane {
+struct ModeBlocks {
     block: Option<Box<Block>>,
-    /// Units to match exactly before walking another.
-    wait: usize,
-    /// A stream that starts inside a string takes the code after it for a string. This block has
-    /// such a stretch, walked again from a true start. None is walked a third time.
-    patch: Option<Box<Block>>,
-    patched_to: usize,
+    /// The number of units to match exactly before another block is walked.
+    backoff: usize,
+    /// The number of tokens in a row that `block` could not supply.
     misses: usize,
+    /// A segment that starts inside a string takes the code after it for a string, and sees no tokens
+    /// there. This block holds such a stretch, walked again from a true boundary.
+    rewalk: Option<Box<Block>>,
+    /// Where the last such stretch ends. No text is walked a third time.
+    rewalked_to: usize,
 }
 
+/// The scratch space of one thread. It must be used with only one [`CompiledRules`].
 #[derive(Default)]
 pub struct Scanner {
-    exact: Exact,
-    lanes: Vec<Lane>,
-    pub(super) uses_tables: bool,
-    /// Whether the cursor may be wrong, so that nothing must be learnt from the text.
-    pub(super) is_guessing: bool,
+    exact: ExactMatcher,
+    modes: Vec<ModeBlocks>,
+    pub uses_tables: bool,
+    /// Whether the scan's state is a guess, in which case no predictor may be trained on it.
+    pub is_speculative: bool,
 }
 
 impl Scanner {
-    /// Runs `work` with one of the automaton's idle scanners, or a new one.
+    /// Readies the scanner for a new text.
     #[inline]
-    pub(super) fn lend<R>(
-        automaton: &Automaton,
-        uses_tables: bool,
-        work: impl FnOnce(&mut Self) -> R,
-    ) -> R {
-        // Never wait for the lock: after a `fork`, whoever held it no longer exists.
-        let idle = automaton.idle.try_lock().ok().and_then(|mut idle| idle.pop());
-        let mut scanner = idle.unwrap_or_default();
-        scanner.lanes.resize_with(automaton.nfa.modes.len(), Lane::default);
-        scanner.uses_tables = uses_tables;
-        scanner.forget();
-        let result = work(&mut scanner);
-        if let Ok(mut idle) = automaton.idle.try_lock() {
-            idle.push(scanner);
-        }
-        result
+    pub fn prepare(&mut self, rules: &CompiledRules, uses_tables: bool) {
+        self.modes.resize_with(rules.nfa.modes.len(), ModeBlocks::default);
+        self.uses_tables = uses_tables;
+        self.reset();
     }
 
     /// Must be called before scanning from anywhere but where the last scan stopped.
-    pub(super) fn forget(&mut self) {
+    pub fn reset(&mut self) {
         self.exact.reset();
     }
 
-    pub(super) fn is_in_overrun(&self) -> bool {
-        self.exact.is_in_overrun()
+    /// See [`ExactMatcher::has_failed_threads`].
+    pub fn has_failed_threads(&self) -> bool {
+        self.exact.has_failed_threads()
     }
 
     /// Scans up to the first token boundary at or after `limit`, or as far as the text allows.
-    pub(super) fn scan(
+    pub fn scan(
         &mut self,
-        automaton: &Automaton,
-        view: &View,
-        cursor: &mut Cursor,
+        rules: &CompiledRules,
+        input: &StableInput,
+        state: &mut ScanState,
         limit: usize,
-        sink: &mut dyn Take,
-        meter: &mut Meter,
+        sink: &mut dyn TokenSink,
+        hooks: &mut Hooks,
     ) -> Result<(), ScanError> {
-        for lane in &mut self.lanes {
-            lane.block.iter_mut().chain(&mut lane.patch).for_each(|block| block.clear());
-            (lane.wait, lane.patched_to) = (0, 0);
+        for mode in &mut self.modes {
+            for block in mode.block.iter_mut().chain(&mut mode.rewalk) {
+                block.clear();
+            }
+            mode.backoff = 0;
+            mode.rewalked_to = 0;
         }
-        // The cursor stays before unmatched text until its end is known; `at` goes on.
-        let mut at = cursor.position;
-        while at < limit || (cursor.position < at && at < view.text.len()) {
-            if at == cursor.position && self.uses_tables && !self.is_in_overrun() {
-                cursor.position = self.scan_in_bulk(automaton, view, cursor, limit, sink);
-                if cursor.position > at {
-                    let charged = meter.charge(cursor.position - at);
-                    at = cursor.position;
-                    charged.map_err(|_| ScanError { fault: Fault::Interrupted, span: at..at })?;
+        // `at` is where the next match starts. Unmatched text becomes one token only when its end is
+        // known, so until then `state.position` stays behind at its start, and the limit is ignored.
+        let mut at = state.position;
+        while at < limit || (state.position < at && at < input.text.len()) {
+            if at == state.position && self.uses_tables && !self.has_failed_threads() {
+                state.position = self.scan_in_bulk(rules, input, state.mode_id(), at, limit, sink);
+                if state.position > at {
+                    let units = state.position - at;
+                    at = state.position;
+                    if hooks.throttle.add(units).is_err() {
+                        return Err(ScanError { fault: Fault::Interrupted, span: at..at });
+                    }
                     continue;
                 }
             }
-            let (found, effect) = match self.next_token(automaton, view, cursor.mode, at, meter) {
-                Ok(found) => found,
-                Err(Halt::Starved) => return Ok(()),
+
+            let mode = state.mode_id();
+            let (found, effect) = match self.next_token(rules, input, mode, at, &mut hooks.throttle)
+            {
+                Ok(token) => token,
+                Err(Halt::NeedsMoreText) => return Ok(()),
                 Err(Halt::Failed(fault)) => return Err(ScanError { fault, span: at..at }),
             };
-            let wait = &mut self.lanes[cursor.mode as usize].wait;
-            *wait = wait.saturating_sub(found.end - at);
+            let backoff = &mut self.modes[mode.index()].backoff;
+            *backoff = backoff.saturating_sub(found.end - at);
             if effect.acts {
-                close_gap(view, cursor, at, sink);
-                let acted = meter.caller.act(found.tag, at..found.end);
-                acted.map_err(|error| ScanError {
-                    fault: Fault::Hook(error),
-                    span: at..found.end,
-                })?;
+                emit_unmatched(input, state, at, sink);
+                if let Err(error) = hooks.actions.act(found.tag.0, at..found.end) {
+                    return Err(ScanError { fault: Fault::Hook(error), span: at..found.end });
+                }
             }
-            take(automaton, view, cursor, at, (found, effect), sink)?;
+            apply_match(rules, input, state, at, found, effect, sink)?;
             at = found.end;
         }
-        if view.is_complete {
-            close_gap(view, cursor, at, sink);
+        if input.is_complete {
+            emit_unmatched(input, state, at, sink);
         }
         Ok(())
     }
 
+    /// Matches one token exactly, and lets the overlay replace it.
     #[inline]
     fn next_token(
         &mut self,
-        automaton: &Automaton,
-        view: &View,
-        mode: u32,
+        rules: &CompiledRules,
+        input: &StableInput,
+        mode: ModeId,
         at: usize,
-        meter: &mut Meter,
+        throttle: &mut Throttle,
     ) -> Result<(Match, Effect), Halt> {
-        let found = self.exact.find(automaton, view, mode, at, meter)?;
-        meter.charge(16 + found.reach - at)?;
-        match view.overlay.map(|overlay| overlay.rule(view.text, view.is_complete, at..found.end)) {
-            None | Some(Ruling::Upheld) => {
-                Ok((found, automaton.effects.get(found.tag as usize).copied().unwrap_or_default()))
+        let found = self.exact.find(rules, input, mode, at, throttle)?;
+        count_work(throttle, WORK_PER_TOKEN + found.reach - at)?;
+        let ruling = match input.overlay {
+            Some(overlay) => overlay.rule(input.text, input.is_complete, at..found.end),
+            None => Ruling::Upheld,
+        };
+        match ruling {
+            Ruling::Upheld => Ok((found, rules.effect(found.tag))),
+            Ruling::Replaced(tag, end) => {
+                self.exact.skip(rules, input, found.end..end, throttle)?;
+                Ok((Match { tag: Tag(tag), end, ..found }, Effect::default()))
             }
-            Some(Ruling::Replaced(tag, end)) => {
-                self.exact.skip(automaton, view, found.end..end, meter)?;
-                Ok((Match { tag, end, ..found }, Effect::default()))
-            }
-            Some(Ruling::Undecided) => Err(Halt::Starved),
-            Some(Ruling::Failed(error)) => Err(Halt::Failed(Fault::Hook(error))),
+            Ruling::Undecided => Err(Halt::NeedsMoreText),
+            Ruling::Failed(error) => Err(Halt::Failed(Fault::Hook(error))),
         }
     }
 
-    /// Emits the tokens from the cursor on that the kernel is sure of, and returns where they end.
+    /// Emits the tokens from `at` on that the kernel has verified, and returns where they end. That
+    /// is `at` if the next token needs the exact matcher.
     #[inline]
     fn scan_in_bulk(
         &mut self,
-        automaton: &Automaton,
-        view: &View,
-        &Cursor { position: at, mode, .. }: &Cursor,
+        rules: &CompiledRules,
+        input: &StableInput,
+        mode: ModeId,
+        at: usize,
         limit: usize,
-        sink: &mut dyn Take,
+        sink: &mut dyn TokenSink,
     ) -> usize {
-        let lane = &mut self.lanes[mode as usize];
-        let block = lane.block.get_or_insert_with(Block::new);
-        if !block.reaches_past(at) {
+        let blocks = &mut self.modes[mode.index()];
+        let block = blocks.block.get_or_insert_with(Block::new);
+        if !block.advance_to(at) {
             if block.was_wasted() {
-                lane.wait = PATIENCE;
+                blocks.backoff = BACKOFF_UNITS;
             }
-            if lane.wait > 0 {
+            block.clear();
+            if blocks.backoff > 0 {
                 return at;
             }
-            block.fill(automaton, mode, view, at..limit, !self.is_guessing, sink);
+            block.fill(rules, mode, input, at..limit, !self.is_speculative, sink);
         }
-        let table = automaton.table(mode);
-        let end = block.emit(automaton, table, at, view, sink);
-        lane.misses = if end > at { 0 } else { lane.misses + 1 };
-        if lane.misses < MISSES || !block.reaches_past(at) {
+        let table = rules.table(mode);
+        let end = block.emit(rules, table, at, input, sink);
+        blocks.misses = if end > at { 0 } else { blocks.misses + 1 };
+        if blocks.misses < MISSES_BEFORE_REWALK || !block.advance_to(at) {
             return end;
         }
-        let stretch = at..block.place_after(at).min(block.end());
-        if at >= lane.patched_to && stretch.len() >= LEAST_PATCH {
-            let patch = lane.patch.get_or_insert_with(Block::new);
-            patch.fill(automaton, mode, view, stretch, false, sink);
-            lane.patched_to = patch.end();
+
+        // The block is out of step with the true tokens here, up to its next event at least.
+        let stretch = at..block.event_after(at).min(block.end());
+        if at >= blocks.rewalked_to && stretch.len() >= MIN_REWALK_LEN {
+            let rewalk = blocks.rewalk.get_or_insert_with(Block::new);
+            rewalk.fill(rules, mode, input, stretch, false, sink);
+            blocks.rewalked_to = rewalk.end();
         }
-        let Some(patch) = &mut lane.patch else { return at };
-        if patch.reaches_past(at) { patch.emit(automaton, table, at, view, sink) } else { at }
+        let Some(rewalk) = &mut blocks.rewalk else { return at };
+        if rewalk.advance_to(at) { rewalk.emit(rules, table, at, input, sink) } else { at }
     }
 
-    /// A place after the cursor, and up to `limit`, where a token probably starts.
-    pub(super) fn guess_boundary(
+    /// A position after that of `state`, and no later than `limit`, where a token probably starts.
+    pub fn guess_boundary(
         &mut self,
-        automaton: &Automaton,
-        view: &View,
-        &Cursor { position: at, mode, .. }: &Cursor,
+        rules: &CompiledRules,
+        input: &StableInput,
+        state: &ScanState,
         limit: usize,
-        sink: &mut dyn Take,
+        sink: &mut dyn TokenSink,
     ) -> usize {
-        let block = self.lanes[mode as usize].block.get_or_insert_with(Block::new);
-        let limit = view.text.floor_boundary(limit.min(at + GUESS));
-        block.fill(automaton, mode, view, at..limit, false, sink);
+        let block = self.modes[state.mode_id().index()].block.get_or_insert_with(Block::new);
+        let limit = input.text.floor_boundary(limit.min(state.position + BOUNDARY_GUESS_LEN));
+        block.fill(rules, state.mode_id(), input, state.position..limit, false, sink);
         block.last_boundary().unwrap_or(limit)
     }
 }
 
-/// Acts on the match that starts at `start`.
+/// Carries out the effect of the match that starts at `start`, and emits its token.
 #[inline]
-fn take(
-    automaton: &Automaton,
-    view: &View,
-    cursor: &mut Cursor,
+fn apply_match(
+    rules: &CompiledRules,
+    input: &StableInput,
+    state: &mut ScanState,
     start: usize,
-    (Match { tag, end, reach }, effect): (Match, Effect),
-    sink: &mut dyn Take,
+    Match { tag, end, reach }: Match,
+    effect: Effect,
+    sink: &mut dyn TokenSink,
 ) -> Result<(), ScanError> {
-    if tag == UNMATCHED {
-        match automaton.unmatched {
+    if tag == Tag::UNMATCHED {
+        match rules.unmatched {
             Unmatched::Raise => {
                 return Err(ScanError { fault: Fault::NoMatch, span: start..reach });
             }
+            // The position stays behind, for `emit_unmatched`.
             Unmatched::Token => {}
-            Unmatched::Skip => cursor.position = end,
+            Unmatched::Skip => state.position = end,
         }
         return Ok(());
     }
-    close_gap(view, cursor, start, sink);
+    emit_unmatched(input, state, start, sink);
     let fail = |fault| Err(ScanError { fault, span: start..end });
     match effect.switch {
         None => {}
-        Some(Switch::Goto(mode)) => cursor.mode = mode,
-        Some(Switch::Push(_)) if cursor.stack.len() == Cursor::MAX_DEPTH => {
-            return fail(Fault::TooDeep);
-        }
+        Some(Switch::Goto(mode)) => state.mode = mode,
         Some(Switch::Push(mode)) => {
-            cursor.stack.push((std::mem::replace(&mut cursor.mode, mode), tag))
-        }
-        Some(Switch::Pop) => match cursor.stack.pop() {
-            Some((mode, _)) => cursor.mode = mode,
-            None if automaton.unmatched == Unmatched::Raise => {
-                return fail(Fault::NothingToPop(tag));
+            if state.stack.len() == ScanState::MAX_DEPTH {
+                return fail(Fault::TooDeep);
             }
+            state.stack.push((state.mode, tag.0));
+            state.mode = mode;
+        }
+        Some(Switch::Pop) => match state.stack.pop() {
+            Some((mode, _)) => state.mode = mode,
+            None if rules.unmatched == Unmatched::Raise => return fail(Fault::NothingToPop(tag.0)),
             None => {}
         },
     }
     if !effect.skip {
-        sink.push(tag, view.offset + start, view.offset + end);
+        sink.push(tag.0, input.offset + start, input.offset + end);
     }
-    cursor.position = end;
+    state.position = end;
     Ok(())
 }
 
-/// Emits the unmatched text between the cursor and `end`, if there is any.
+/// Emits the unmatched text between the position of `state` and `end`, if there is any.
 #[inline]
-fn close_gap(view: &View, cursor: &mut Cursor, end: usize, sink: &mut dyn Take) {
-    if cursor.position < end {
-        sink.push(UNMATCHED, view.offset + cursor.position, view.offset + end);
-        cursor.position = end;
+fn emit_unmatched(
+    input: &StableInput,
+    state: &mut ScanState,
+    end: usize,
+    sink: &mut dyn TokenSink,
+) {
+    if state.position < end {
+        sink.push(UNMATCHED, input.offset + state.position, input.offset + end);
+        state.position = end;
     }
 }

@@ -1,16 +1,19 @@
 //! Searching as Oniguruma does, for the patterns that a scan cannot take: those that can match the
 //! empty string, or that use `\G`.
 
-use super::{Fault, Matcher};
-use crate::{Automaton, Effect, Policy, Rules, SearchPattern, TooLarge, Unmatched};
+use super::{Automaton, Fault, Matcher};
+use crate::automaton::{Effect, Policy, Rules, TooLarge, Unmatched};
+use crate::syntax::SearchPattern;
 use lexloom_core::Text;
 use std::ops::Range;
 
-/// The modes: for the place where a search starts, and for each place after it.
+/// The mode, and the tag, for the position at which a search starts.
 const AT_START: u32 = 0;
+/// The mode, and the tag, for each later position.
 const LATER: u32 = 1;
 
-/// A compiled [`SearchPattern`]. It tries one place after another, so it is slower than a scan.
+/// A compiled [`SearchPattern`]. It tries one position after another, so it is slower than a scan.
+#[derive(Debug)]
 pub struct Searcher(Automaton);
 
 impl Searcher {
@@ -26,14 +29,13 @@ impl Searcher {
         Ok(Self(Automaton::new(rules)?.limiting_each_match()))
     }
 
-    /// Tells `take` of each match in `text`, in order. An empty match does not count where the
-    /// match before it ended. `matcher` must not have served another searcher.
+    /// Calls `visit` with each match in `text`, in order. An empty match does not count where the
+    /// match before it ended. `matcher` must not have been used with another searcher.
     pub fn find_all(
         &self,
         text: Text,
         matcher: &mut Matcher,
-
-        mut take: impl FnMut(Range<usize>),
+        mut visit: impl FnMut(Range<usize>),
     ) -> Result<(), Fault> {
         let mut start = 0;
         let mut last_end = None;
@@ -41,7 +43,7 @@ impl Searcher {
             if !found.is_empty() || last_end != Some(found.end) {
                 start = found.end;
                 last_end = Some(found.end);
-                take(found);
+                visit(found);
             } else if start < text.len() {
                 start += text.char_at(start).1;
             } else {

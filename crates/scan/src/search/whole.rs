@@ -1,47 +1,64 @@
-//! Whether a whole text matches one pattern, for searching among many texts.
+//! Whether a whole text matches one pattern, for searching among many sorted texts.
 
-use super::exact::Exact;
-use super::{Halt, Meter, View};
-use crate::{Automaton, Pattern, PatternError, Rules, UNMATCHED};
+use super::exact::ExactMatcher;
+use super::hooks::THROTTLE;
+use crate::automaton::{CompiledRules, ModeId, Rules, Tuning};
+use crate::kernel::StableInput;
+use crate::syntax::{Pattern, PatternError, Tag};
 use lexloom_core::{Result, Text};
 
-/// How a text fits a pattern.
+/// Whether a text matches a pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fit {
-    /// All of it matches.
+    /// The whole text matches.
     Whole,
-    /// It does not, and nor does any text that starts with the same so many units.
+    /// The text does not match, and neither does any other that shares this many units at its start.
     NoneWithPrefix(usize),
-    /// It does not.
+    /// The text does not match.
     No,
 }
 
-/// One pattern, with the scratch space to match it.
+/// One pattern, with the scratch space to match it against whole texts.
+///
+/// ```
+/// use lexloom_scan::{Fit, WholeMatcher};
+///
+/// let mut matcher = WholeMatcher::new("colou?r").unwrap();
+/// assert_eq!(matcher.fit("color".into())?, Fit::Whole);
+/// assert_eq!(matcher.fit("colo".into())?, Fit::No);
+/// assert_eq!(matcher.fit("coral".into())?, Fit::NoneWithPrefix(3));
+/// # Ok::<(), lexloom_scan::Error>(())
+/// ```
 pub struct WholeMatcher {
-    automaton: Automaton,
-    exact: Exact,
+    rules: CompiledRules,
+    exact: ExactMatcher,
 }
 
 impl WholeMatcher {
     /// Reads a pattern in Lexloom's own dialect. It may match the empty string.
     pub fn new(source: &str) -> Result<Self, PatternError> {
-        let automaton = Automaton::new(Rules::of_one(Pattern::parse_whole(source)?))
+        let rules = Rules::of_one(Pattern::parse_whole(source)?);
+        let rules = CompiledRules::new(rules, Tuning::default())
             .map_err(|error| PatternError { message: error.to_string(), span: 0..source.len() })?;
-        Ok(Self { automaton, exact: Exact::default() })
+        Ok(Self { rules, exact: ExactMatcher::default() })
     }
 
-    /// How `text` fits.
+    /// Matches the pattern against all of `text`.
     pub fn fit(&mut self, text: Text) -> Result<Fit> {
-        let view = View::new(&self.automaton, text.into());
+        let input = StableInput::new(&self.rules.alphabet, text.into());
+        let mut throttle = THROTTLE;
         self.exact.reset();
-        match self.exact.find(&self.automaton, &view, 0, 0, &mut Meter::new(&mut ())) {
-            Ok(found) if found.tag != UNMATCHED => Ok(Fit::Whole),
-            Ok(found) if found.reach < text.len() && !self.automaton.nfa.backtracks() => {
-                Ok(Fit::NoneWithPrefix(found.reach + text.char_at(found.reach).1))
-            }
-            Ok(_) => Ok(Fit::No),
-            Err(Halt::Failed(fault)) => Err(fault.into_error(|_| "the pattern".into())),
-            Err(Halt::Starved) => unreachable!("the text is complete"),
+        let found = match self.exact.find(&self.rules, &input, ModeId::INITIAL, 0, &mut throttle) {
+            Ok(found) => found,
+            Err(halt) => return Err(halt.into_fault().into_error(|_| "the pattern".into())),
+        };
+        if found.tag != Tag::UNMATCHED {
+            return Ok(Fit::Whole);
         }
+        // The DFA died on the character at `reach`. The backtracker does not say how far it read.
+        if found.reach < text.len() && !self.rules.nfa.backtracks() {
+            return Ok(Fit::NoneWithPrefix(found.reach + text.char_at(found.reach).1));
+        }
+        Ok(Fit::No)
     }
 }

@@ -1,22 +1,21 @@
 //! Tokens as columns.
 
-use super::spans_writer::{Chunk, Shared, SpansPart};
-use super::spare_columns::Room;
-use super::{Parts, Sink, Take};
-use crate::{Automaton, Run};
-use lexloom_core::memory::{Upcoming, check_headroom, reserve};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use super::spans_writer::{Chunk, Placements, SpansWriter};
+use super::spare_columns::SpareColumns;
+use super::{ChunkWriter, ParallelSink, SharedSink, SinkSetup};
+use crate::kernel::{TokenBatch, TokenSink};
+use lexloom_core::memory::{PrefetchRange, check_headroom, reserve};
 
-/// The tag, start and end of each token.
+/// The tag, start and end of each token, in three columns.
 #[derive(Clone, Debug, Default)]
 pub struct Spans {
     tags: Vec<u32>,
-    /// Empty when the tokens tile the text: each then starts where the last ended.
+    /// This stays empty if the tokens are contiguous, because `bounds` then holds the starts too.
     starts: Vec<usize>,
-    /// The start of the scan, then the ends.
+    /// The start of the scan, and then the end of each token.
     bounds: Vec<usize>,
-    tiles: bool,
+    /// Whether each token starts where the last one ended.
+    is_contiguous: bool,
 }
 
 impl Spans {
@@ -31,7 +30,7 @@ impl Spans {
     /// Where each token starts.
     #[inline]
     pub fn starts(&self) -> &[usize] {
-        if self.tiles { &self.bounds[..self.tags.len()] } else { &self.starts }
+        if self.is_contiguous { &self.bounds[..self.tags.len()] } else { &self.starts }
     }
 
     /// Where the scan started, and then where each token ends.
@@ -45,113 +44,130 @@ impl Spans {
         self.bounds.get(1..).unwrap_or_default()
     }
 
-    /// Changes every offset, in rising order.
-    pub fn map_offsets(&mut self, mut new: impl FnMut(usize) -> usize) {
+    /// Replaces each token's start and end with what `convert` returns for it. The calls are made in
+    /// rising order of position.
+    pub fn map_offsets(&mut self, mut convert: impl FnMut(usize) -> usize) {
         for token in 0..self.tags.len() {
-            self.starts
-                .get_mut(token)
-                .into_iter()
-                .chain([&mut self.bounds[token + 1]])
-                .for_each(|at| *at = new(*at));
+            if let Some(start) = self.starts.get_mut(token) {
+                *start = convert(*start);
+            }
+            let end = &mut self.bounds[token + 1];
+            *end = convert(*end);
         }
     }
 
     #[inline]
     fn reserve(&mut self, tokens: usize) {
         reserve(&mut self.tags, tokens);
-        reserve(&mut self.starts, if self.tiles { 0 } else { tokens });
+        reserve(&mut self.starts, if self.is_contiguous { 0 } else { tokens });
         reserve(&mut self.bounds, tokens);
     }
 
     #[inline]
-    fn room(&mut self) -> Room<'_> {
-        Room::new(&mut self.tags, (!self.tiles).then_some(&mut self.starts), &mut self.bounds)
+    fn spare(&mut self) -> SpareColumns<'_> {
+        let starts = (!self.is_contiguous).then_some(&mut self.starts);
+        SpareColumns::new(&mut self.tags, starts, &mut self.bounds)
     }
 
+    /// Adds tokens that were written into the spare capacity.
+    ///
     /// # Safety
     ///
-    /// The first `tokens` tokens of [`Self::room`] must have been written.
+    /// The first `tokens` tokens of [`Self::spare`] must have been written.
     #[inline]
-    unsafe fn grow(&mut self, tokens: usize) {
-        // SAFETY: the room lies in the spare capacity of each column that is in use.
+    unsafe fn commit(&mut self, tokens: usize) {
+        // SAFETY: those tokens lie at the start of the spare capacity of each column that is in use.
         unsafe {
             self.tags.set_len(self.tags.len() + tokens);
-            self.starts.set_len(if self.tiles { 0 } else { self.tags.len() });
+            self.starts.set_len(if self.is_contiguous { 0 } else { self.tags.len() });
             self.bounds.set_len(self.bounds.len() + tokens);
         }
     }
 }
 
+/// Collects the tag, start and end of each token.
 impl FromIterator<(u32, usize, usize)> for Spans {
     fn from_iter<I: IntoIterator<Item = (u32, usize, usize)>>(tokens: I) -> Self {
         let mut spans = Self { bounds: vec![0], ..Self::default() };
-        tokens.into_iter().for_each(|(tag, start, end)| spans.push(tag, start, end));
+        for (tag, start, end) in tokens {
+            spans.push(tag, start, end);
+        }
         spans
     }
 }
 
-impl Sink for Spans {
+impl TokenSink for Spans {
+    #[inline]
+    fn push(&mut self, tag: u32, start: usize, end: usize) {
+        self.reserve(1);
+        self.tags.push(tag);
+        if !self.is_contiguous {
+            self.starts.push(start);
+        }
+        self.bounds.push(end);
+    }
+
+    fn extend(&mut self, batch: &TokenBatch) {
+        self.reserve(batch.len());
+        self.spare().write_batch(batch);
+        // SAFETY: `write_batch` has just written that many tokens.
+        unsafe { self.commit(batch.len()) };
+    }
+
+    fn before_block(&mut self, tokens: usize) -> [PrefetchRange; 3] {
+        self.spare().prefetch_ranges(0..tokens)
+    }
+}
+
+impl ParallelSink for Spans {
     type Chunk = Chunk;
 
     #[inline]
-    fn begin(&mut self, automaton: &Automaton, start: usize) {
+    fn begin(&mut self, setup: SinkSetup) {
         self.tags.clear();
         self.starts.clear();
         self.bounds.clear();
-        // Room for a short text's tokens, so that this first number does not cost an allocation.
+        // The first bound would otherwise cost an allocation that is too small for any text.
         self.bounds.reserve(64);
-        self.bounds.push(start);
-        self.tiles = !automaton.skips;
+        self.bounds.push(setup.start);
+        self.is_contiguous = setup.is_contiguous;
     }
 
-    fn expect(&mut self, done: usize, left: usize) {
-        // Room that is never touched costs nothing, and growing costs a copy.
-        let likely = (self.tags.len() as f64 / done as f64 * left as f64) as usize;
-        if self.tags.capacity() - self.tags.len() < likely.max(left / 16) {
-            // An estimate that is too large to be had must not fail a scan that would fit.
-            let tokens = (likely * 3 / 2).max(left / 8).min(left);
+    fn reserve_for_rest(&mut self, units_done: usize, units_left: usize) {
+        let likely = (self.tags.len() as f64 / units_done as f64 * units_left as f64) as usize;
+        if self.tags.capacity() - self.tags.len() < likely.max(units_left / 16) {
+            // The estimate is generous: untouched memory costs nothing, and growing costs a copy.
+            let tokens = (likely * 3 / 2).max(units_left / 8).min(units_left);
+            // If there is not that much memory, the scan may still fit, so this must not fail.
             if check_headroom(tokens.saturating_mul(Self::BYTES_PER_TOKEN)).is_ok() {
                 self.reserve(tokens);
             }
         }
     }
 
-    fn share(&mut self, automaton: &Automaton, work: impl FnOnce(Parts<Chunk>)) {
-        let (tiles, room) = (self.tiles, self.room());
-        let (before, unflushed) = (room.len(), AtomicUsize::new(0));
-        let shared = Mutex::new(Shared { room, placed: Vec::new() });
-        work(&|work| {
-            let mut part = SpansPart::new(automaton.tuning.level, tiles, &shared);
-            unflushed.fetch_add(1, SeqCst);
-            work(&mut part);
-            part.flush();
-            unflushed.fetch_sub(1, SeqCst);
+    fn share(&mut self, threads: usize, work: impl FnOnce(SharedSink<Chunk>)) {
+        let is_contiguous = self.is_contiguous;
+        let mut spare = self.spare();
+        let placements = Placements::default();
+        let mut writers: Vec<_> =
+            (0..threads).map(|id| SpansWriter::new(id, is_contiguous, &placements)).collect();
+
+        let mut appended = 0;
+        let mut append = |chunk: Chunk| {
+            let Some(destination) = spare.split_off(chunk.len()) else { return false };
+            appended += chunk.len();
+            placements.add(chunk, destination);
+            true
+        };
+        work(SharedSink {
+            writers: writers.iter_mut().map(|writer| writer as &mut dyn ChunkWriter<_>).collect(),
+            append: &mut append,
         });
-        assert_eq!(unflushed.into_inner(), 0, "a thread panicked");
-        let taken = before - shared.into_inner().expect("no thread panicked").room.len();
-        // SAFETY: parts take room only from the front, for a chunk. Each has flushed since, which
-        // fills the room of every chunk that no other part has undertaken to write.
-        unsafe { self.grow(taken) };
-    }
-}
 
-impl Take for Spans {
-    #[inline]
-    fn push(&mut self, tag: u32, start: usize, end: usize) {
-        self.reserve(1);
-        self.tags.push(tag);
-        self.starts.extend((!self.tiles).then_some(start));
-        self.bounds.push(end);
-    }
-
-    fn extend(&mut self, run: &Run) {
-        self.reserve(run.ends.len());
-        self.room().write_run(run);
-        // SAFETY: just written.
-        unsafe { self.grow(run.ends.len()) };
-    }
-
-    fn upcoming(&mut self, tokens: usize) -> [Upcoming; 3] {
-        self.room().upcoming(0..tokens)
+        let written: usize = writers.into_iter().map(SpansWriter::close).sum();
+        assert_eq!(written, appended, "every chunk that was appended is written");
+        // SAFETY: `append` split the first `appended` tokens of the spare capacity into one
+        // destination for each chunk, and the assertion shows that the writers filled them all.
+        unsafe { self.commit(appended) };
     }
 }

@@ -1,21 +1,23 @@
-//! Memory at the end of the token columns that is not yet written.
+//! The spare capacity at the end of the token columns.
 
-use crate::Run;
+use crate::kernel::TokenBatch;
 use fearless_simd::dispatch;
-use lexloom_core::memory::Upcoming;
+use lexloom_core::memory::PrefetchRange;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// Room for the same number of tokens in each column. It shrinks from the front only as it is
-/// written, or as a part of it is split off.
-pub struct Room<'a> {
+/// Uninitialized memory for the same number of tokens in each column.
+///
+/// It shrinks only from the front, and only as it is written or as a part is split off. So when it
+/// and all of its parts are empty, all of the memory has been initialized.
+pub struct SpareColumns<'a> {
     tags: &'a mut [MaybeUninit<u32>],
-    /// Nothing where the tokens tile the text.
+    /// Contiguous tokens need no column of starts.
     starts: Option<&'a mut [MaybeUninit<usize>]>,
     ends: &'a mut [MaybeUninit<usize>],
 }
 
-impl<'a> Room<'a> {
+impl<'a> SpareColumns<'a> {
     #[inline]
     pub fn new(
         tags: &'a mut Vec<u32>,
@@ -24,10 +26,8 @@ impl<'a> Room<'a> {
     ) -> Self {
         let (tags, ends) = (tags.spare_capacity_mut(), ends.spare_capacity_mut());
         let starts = starts.map(Vec::spare_capacity_mut);
-        let len = tags
-            .len()
-            .min(ends.len())
-            .min(starts.as_ref().map_or(usize::MAX, |starts| starts.len()));
+        let starts_len = starts.as_ref().map_or(usize::MAX, |starts| starts.len());
+        let len = tags.len().min(ends.len()).min(starts_len);
         Self {
             tags: &mut tags[..len],
             starts: starts.map(|starts| &mut starts[..len]),
@@ -35,12 +35,13 @@ impl<'a> Room<'a> {
         }
     }
 
+    /// The number of tokens that there is room for.
     #[inline]
     pub fn len(&self) -> usize {
         self.tags.len()
     }
 
-    /// Takes the room for the first `len` tokens, if there is that much.
+    /// Splits off the memory for the first `len` tokens, if there is that much.
     #[inline]
     pub fn split_off(&mut self, len: usize) -> Option<Self> {
         let tags = self.tags.split_off_mut(..len)?;
@@ -48,43 +49,47 @@ impl<'a> Room<'a> {
         Some(Self { tags, starts, ends: self.ends.split_off_mut(..len)? })
     }
 
-    /// The memory of the tokens in `range`, as far as there is room for them.
-    pub fn upcoming(&self, range: Range<usize>) -> [Upcoming; 3] {
+    /// The memory for the tokens in `range`, as far as there is any.
+    pub fn prefetch_ranges(&self, range: Range<usize>) -> [PrefetchRange; 3] {
         let range = range.start.min(self.len())..range.end.min(self.len());
-        let starts = self.starts.as_ref().map(|starts| Upcoming::new(&starts[range.clone()]));
+        let starts = self.starts.as_ref().map(|starts| PrefetchRange::new(&starts[range.clone()]));
         [
-            Upcoming::new(&self.tags[range.clone()]),
+            PrefetchRange::new(&self.tags[range.clone()]),
             starts.unwrap_or_default(),
-            Upcoming::new(&self.ends[range]),
+            PrefetchRange::new(&self.ends[range]),
         ]
     }
 
     pub fn write_token(&mut self, tag: u32, start: usize, end: usize) {
         let cells = self.split_off(1).expect("room was made for it");
         cells.tags[0].write(tag);
-        cells.starts.into_iter().for_each(|starts| _ = starts[0].write(start));
+        if let Some(starts) = cells.starts {
+            starts[0].write(start);
+        }
         cells.ends[0].write(end);
     }
 
     #[inline]
-    pub fn write_run(&mut self, run: &Run) {
-        let cells = self.split_off(run.ends.len()).expect("room was made for it");
-        let base = run.base;
-        let place = move |offset: u16| base + usize::from(offset);
-        dispatch!(run.level, _simd => {
-            assert_eq!(run.tags.len(), cells.tags.len());
-            run.tags.zip(cells.tags.iter_mut(), #[inline(always)] |tag, cell| _ = cell.write(tag));
+    pub fn write_batch(&mut self, batch: &TokenBatch) {
+        let cells = self.split_off(batch.len()).expect("room was made for it");
+        let base = batch.base;
+        dispatch!(batch.level, _simd => {
+            assert_eq!(batch.tags.len(), cells.tags.len());
+            batch.tags.for_each_with(cells.tags.iter_mut(), #[inline(always)] |tag, cell| {
+                cell.write(tag);
+            });
             if let Some(starts) = cells.starts {
-                convert(run.starts, starts, place);
+                write_positions(base, batch.starts, starts);
             }
-            convert(run.ends, cells.ends, place);
+            write_positions(base, batch.ends, cells.ends);
         });
     }
 }
 
+/// Fills all of `cells` with `base` plus each offset.
 #[inline(always)]
-fn convert<T: Copy, U>(items: &[T], cells: &mut [MaybeUninit<U>], change: impl Fn(T) -> U) {
-    for (&item, cell) in items[..cells.len()].iter().zip(cells) {
-        cell.write(change(item));
+fn write_positions(base: usize, offsets: &[u16], cells: &mut [MaybeUninit<usize>]) {
+    for (&offset, cell) in offsets[..cells.len()].iter().zip(cells) {
+        cell.write(base + usize::from(offset));
     }
 }

@@ -3,7 +3,6 @@
 mod paths;
 mod reference;
 
-use lexloom_core::Text;
 use lexloom_scan::*;
 use paths::{CHARS, Case, check, compile, scan, tunings, without_tables};
 use proptest::prelude::*;
@@ -60,15 +59,20 @@ fn case() -> impl Strategy<Value = Case> {
     let unmatched = select(&[Unmatched::Raise, Unmatched::Token, Unmatched::Skip][..]);
     (vec(rule, 1..6), policy, unmatched, prop::bool::weighted(0.3), any::<bool>()).prop_map(
         |(mut rules, policy, unmatched, has_modes, takes_all)| {
-            for rule in rules.iter_mut().filter(|_| !has_modes) {
-                (rule.mode, rule.effect.switch) = (0, None);
+            if !has_modes {
+                for rule in &mut rules {
+                    rule.mode = 0;
+                    rule.effect.switch = None;
+                }
             }
-            for mode in (0..2).filter(|_| takes_all) {
-                rules.push(Rule {
-                    pattern: Re::Class(vec!['#'], true),
-                    mode,
-                    effect: Effect::default(),
-                });
+            if takes_all {
+                for mode in 0..2 {
+                    rules.push(Rule {
+                        pattern: Re::Class(vec!['#'], true),
+                        mode,
+                        effect: Effect::default(),
+                    });
+                }
             }
             Case { rules, policy, unmatched }
         },
@@ -93,9 +97,11 @@ fn config(cases: u32) -> ProptestConfig {
     }
 }
 
-/// Folds the characters into those that a narrower form can hold.
+/// Replaces the characters above `last`, so that a narrower encoding can hold the text.
 fn narrowed(mut chars: Vec<char>, last: char) -> Vec<char> {
-    chars.iter_mut().filter(|c| **c > last).for_each(|c| *c = 'a');
+    for c in chars.iter_mut().filter(|c| **c > last) {
+        *c = 'a';
+    }
     chars
 }
 
@@ -135,9 +141,9 @@ proptest! {
     }
 }
 
-/// With a rule for any character, no error ever tells a stream that it started inside a string.
+/// With a rule for any character, no error ever tells a segment that it started inside a string.
 #[test]
-fn streams_that_never_meet() {
+fn segments_that_never_resynchronize() {
     let run = |chars: &str, negated| Re::Repeat {
         body: Re::Class(chars.chars().collect(), negated).into(),
         min: 0,

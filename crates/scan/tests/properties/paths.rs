@@ -1,10 +1,10 @@
 //! Runs rules down each of the engine's paths, for the property tests and the fuzzer.
 
 use crate::reference::{Outcome, Rule};
-use lexloom_core::Text;
 use lexloom_scan::*;
 
-/// One, two, three and four bytes in UTF-8. U+FFFD becomes a byte that is not UTF-8.
+/// Characters of one, two, three and four bytes in UTF-8. In that encoding, [`check`] replaces U+FFFD
+/// with an invalid byte.
 pub const CHARS: &[char] =
     &['a', 'a', 'a', 'b', 'b', 'c', '"', ' ', '\n', 'é', '東', '😀', '\u{FFFD}'];
 
@@ -41,13 +41,14 @@ pub fn without_tables() -> Tuning {
     Tuning { table_price: 1 << 30, threads: Some(1), ..Tuning::default() }
 }
 
-/// Each vector path with each kind of table, then each limit made small enough to be met.
+/// Tunings for each vector level with each kind of table, and then with each limit made small enough
+/// to be reached.
 pub fn tunings(chunk: usize) -> Vec<Tuning> {
     let tables = Tuning { table_price: 0, threads: Some(1), ..Tuning::default() };
     let by_level =
         |(_, level)| [Tuning { level, ..tables }, Tuning { level, pair_entries: 0, ..tables }];
     let mut tunings: Vec<_> =
-        lexloom_core::vectors::vector_levels().into_iter().flat_map(by_level).collect();
+        lexloom_core::simd::vector_levels().into_iter().flat_map(by_level).collect();
     tunings.extend([
         Tuning { free_overrun: 0, cache_bytes: 0, ..without_tables() },
         Tuning { free_overrun: 0, table_entries: 40, ..tables },
@@ -56,10 +57,12 @@ pub fn tunings(chunk: usize) -> Vec<Tuning> {
     tunings
 }
 
-/// Scans `text` as it arrives `step` units at a time.
+/// Scans `text` as it arrives, `step` units at a time. Counting the tokens must agree with listing them.
 pub fn scan(automaton: &Automaton, text: Text, step: usize) -> Outcome {
-    let (mut tokens, mut cursor, mut spans, mut len) =
-        (Vec::new(), Cursor::default(), Spans::default(), 0usize);
+    let mut tokens = Vec::new();
+    let mut state = ScanState::default();
+    let mut spans = Spans::default();
+    let mut len = 0usize;
     loop {
         len = len.saturating_add(step).min(text.len());
         let input = Input {
@@ -69,8 +72,8 @@ pub fn scan(automaton: &Automaton, text: Text, step: usize) -> Outcome {
             overlay: None,
         };
         let mut counts = Counts::default();
-        let counted = automaton.scan(input, &mut cursor.clone(), &mut counts, &mut ());
-        let result = automaton.scan(input, &mut cursor, &mut spans, &mut ());
+        let counted = automaton.scan(input, &mut state.clone(), &mut counts, &mut ());
+        let result = automaton.scan(input, &mut state, &mut spans, &mut ());
         assert_eq!(format!("{counted:?}"), format!("{result:?}"));
         let count = |tag| spans.tags().iter().filter(|&&other| other == tag).count() as u64;
         assert!(counts.iter().all(|(tag, n)| count(tag) == n));
@@ -85,7 +88,7 @@ pub fn scan(automaton: &Automaton, text: Text, step: usize) -> Outcome {
     }
 }
 
-/// Checks every form that can hold `chars`.
+/// Checks the scan of `chars` in every encoding that can hold them.
 pub fn check(automaton: &Automaton, chars: &[char], step: usize, expected: &Outcome) {
     let ucs4: Vec<u32> = chars.iter().map(|&c| c.into()).collect();
     assert_eq!(&scan(automaton, Text::Ucs4(&ucs4), step), expected, "UCS-4");

@@ -1,4 +1,4 @@
-//! A lexer that is plainly right, over patterns that it shares no code with.
+//! A slow lexer that is plainly right. It shares no code with the engine, not even the tree of patterns.
 
 use lexloom_scan::{Effect, Policy, Switch, UNMATCHED, Unmatched};
 use std::fmt;
@@ -65,7 +65,7 @@ impl Re {
             Self::Alt(items) => items.iter().flat_map(|item| item.ends(text, at)).collect(),
             Self::Repeat { .. } => {
                 let mut ends = Vec::new();
-                self.turns(text, at, 0, &mut Vec::new(), &mut ends);
+                self.repeat_ends(text, at, 0, &mut Vec::new(), &mut ends);
                 ends
             }
             Self::Ahead(body, negated) => only_if(body.ends(text, at).is_empty() == *negated),
@@ -86,7 +86,8 @@ impl Re {
         ends
     }
 
-    fn turns(
+    /// Adds the ends of a repeat that has reached `at` after `done` iterations.
+    fn repeat_ends(
         &self,
         text: &[char],
         at: usize,
@@ -101,16 +102,22 @@ impl Re {
         }
         seen.push(state);
         let may_stop = done >= *min;
-        ends.extend((may_stop && *lazy).then_some(at));
+        if may_stop && *lazy {
+            ends.push(at);
+        }
         if Some(done) != *max {
             for end in body.ends(text, at) {
-                match end == at && may_stop {
-                    true => ends.push(at),
-                    false => self.turns(text, end, done + 1, seen, ends),
+                // An iteration that consumes nothing is the last.
+                if end == at && may_stop {
+                    ends.push(at);
+                } else {
+                    self.repeat_ends(text, end, done + 1, seen, ends);
                 }
             }
         }
-        ends.extend((may_stop && !*lazy).then_some(at));
+        if may_stop && !*lazy {
+            ends.push(at);
+        }
     }
 
     /// Whether the documented rule gives this pattern its preferred match, and not its longest.
@@ -168,7 +175,9 @@ pub fn scan(rules: &[Rule], policy: Policy, unmatched: Unmatched, text: &[char])
             Some(Switch::Pop) => mode = stack.pop().unwrap_or(mode),
             None => {}
         }
-        tokens.extend((!effect.skip).then_some((tag, at, end)));
+        if !effect.skip {
+            tokens.push((tag, at, end));
+        }
         at = end;
     }
     (tokens, None)
