@@ -7,46 +7,7 @@ pub use crate::{
     ParallelSink as Sink, ScanState as Cursor, SequentialMachine as Machine, SpanPairs as Pairs,
 };
 
-fn refusal_of<T, E>(
-    otherwise: impl FnOnce(PatternError) -> E,
-    parse: impl FnOnce(&mut dyn FnMut(E) -> Error) -> Result<T, Error>,
-) -> Result<T, E> {
-    let mut refusal = None;
-    let parsed = parse(&mut |error| {
-        refusal = Some(error);
-        Error::interrupted()
-    });
-    let failed = |error: Error| otherwise(PatternError { message: error.to_string(), span: 0..0 });
-    parsed.map_err(|error| refusal.unwrap_or_else(|| failed(error)))
-}
-
-impl Alternation {
-    pub fn parse(source: &str, flags: Flags, chars: &PythonChars) -> Result<Self, GroupError> {
-        let otherwise = |error| GroupError { group: None, error };
-        refusal_of(otherwise, |explain| Self::from_python(source, flags, chars, explain))
-    }
-}
-
 impl Pattern {
-    pub fn parse_for_findall(
-        source: &str,
-        flags: Flags,
-        chars: &PythonChars,
-    ) -> Result<Self, PatternError> {
-        refusal_of(|error| error, |explain| Self::for_findall(source, flags, chars, explain))
-    }
-    pub fn parse_terminal(
-        source: &str,
-        flags: Flags,
-        chars: &PythonChars,
-        tag: u32,
-    ) -> Result<Self, PatternError> {
-        refusal_of(|error| error, |explain| Self::for_terminal(source, flags, chars, explain))
-            .map(|pattern| pattern.with_tag(tag))
-    }
-    pub fn python_width(source: &str, _: &PythonChars) -> Option<(u32, u32)> {
-        Self::width_in_re(source)
-    }
     pub fn tagged(self, tag: u32) -> Self {
         self.with_tag(tag)
     }

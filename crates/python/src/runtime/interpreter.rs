@@ -64,9 +64,7 @@ pub fn call_chars<T: for<'a, 'py> FromPyObject<'a, 'py, Error: Into<PyErr>>>(
             let answer = py.import("lexloom._chars")?.call_method1(function, arguments)?;
             answer.extract().map_err(Into::into)
         };
-        let answer = call();
-        let answer = answer.inspect_err(|error| error.clone_ref(py).restore(py)); // TEMPORARY
-        answer.map_err(from_exception)
+        call().map_err(from_exception)
     });
     // There is no answer once the interpreter is exiting.
     answer.unwrap_or_else(|| Err(Error::interrupted()))

@@ -27,6 +27,7 @@ const BLOCKS_PER_CHECK: usize = 64;
 /// # Ok::<(), lexloom_scan::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct MachineStep {
     /// The position in the text at which the step is taken.
     pub position: usize,
