@@ -4,35 +4,39 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from lexloom import _components
-from lexloom._tokenizer import Tokenizer, _fields
+from lexloom import _components, _pickles
+from lexloom._tokenizer import AddedState, Tokenizer, added_token_fields
 from lexloom._versions import Adapter, Tested
 
 T = TypeVar("T")
 
-# The calls that are ours, besides `decode`.
+# The methods that our tokenizer runs, besides `decode`.
 _RUN_BY_THE_ENGINE = (
     "async_decode_batch async_encode_batch async_encode_batch_fast decode_batch encode encode_batch"
     " encode_batch_fast post_process"
 ).split()
-# Changes that both tokenizers can make, and those after which ours must be made again.
+# These changes are made to both tokenizers.
 _SHARED_CHANGES = (
     "add_special_tokens add_tokens enable_padding enable_truncation no_padding no_truncation"
 ).split()
+# After these, our tokenizer is made again from the original.
 _TRAINING = ("train", "train_from_iterator")
-# These hand the backend to native code of `tokenizers`.
+# These methods of `transformers` hand the backend to native code, which refuses a stand-in.
 _NEED_THE_ORIGINAL = ("parse_response", "get_response_parser")
 
 
 class Backend:
-    """Stands in for a `tokenizers.Tokenizer`. Encoding and decoding are ours; all else goes to the
-    original, which stays the truth."""
+    """Stands in for a `tokenizers.Tokenizer`.
+
+    Our tokenizer, the engine, encodes and decodes. Everything else goes to the original, which is
+    kept up to date, and is what gets saved and pickled.
+    """
 
     _original: Any
     _engine: Tokenizer
 
     def __init__(self, original: Any) -> None:
-        # What was put on the original itself comes before any method, as CLIP's `decode` does.
+        # Attributes that were set on the original object hide methods, as CLIP's `decode` does.
         vars(self).update(vars(original), _original=original, _engine=_engine_like(original))
 
     def decode(self, ids: Any, skip_special_tokens: bool = True) -> str:
@@ -81,20 +85,21 @@ class Backend:
         del vars(self)[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _backend_for, (self._original,)
+        return _unpickle, (_pickles.pack(original=self._original),)
 
 
 def _engine_like(original: Any) -> Tokenizer:
+    """Our tokenizer for the current state of a `tokenizers.Tokenizer`."""
     if getattr(original.model, "alpha", None):
         raise ValueError("sampling from a Unigram model is not supported")
     engine = Tokenizer._load(original.to_str().encode(), "exact json")
     engine.encode_special_tokens = original.encode_special_tokens
-    # The file does not say what is left of the added tokens' earlier flags.
+    # The JSON does not say what remains of the flags that a token was added with before.
     tokens = original.get_added_tokens_decoder()
     special = _ever_special(original, tokens)
-    engine._set_added(
+    engine._set_added_states(
         [
-            (id, _fields(token, False), original.id_to_token(id), id in special)
+            AddedState(id, added_token_fields(token), original.id_to_token(id), id in special)
             for id, token in tokens.items()
         ]
     )
@@ -102,10 +107,13 @@ def _engine_like(original: Any) -> Tokenizer:
 
 
 def _ever_special(original: Any, tokens: dict[int, Any]) -> set[int]:
-    """The ids of the added tokens that `original` treats as special. One that was added again as an
-    ordinary token still is, which shows only in what becomes of it."""
+    """The ids of the added tokens that `original` treats as special.
+
+    A special token that was added again as an ordinary one is still treated as special. No
+    attribute shows that, so this tries encoding and decoding it.
+    """
     special = {id for id, token in tokens.items() if token.special}
-    # The class's methods pass by any wrapper that was put on the object.
+    # Calling the class's methods bypasses any wrapper that was put on the object.
     plain = type(original)
     flag, truncation = original.encode_special_tokens, original.truncation
 
@@ -130,12 +138,20 @@ def _ever_special(original: Any, tokens: dict[int, Any]) -> set[int]:
     return special
 
 
+def _unpickle(state: dict[str, Any]) -> Any:
+    return _backend_for(**_pickles.unpack(state))
+
+
 def _backend_for(original: Any) -> Any:
-    """Unpickles a `Backend`, perhaps beside other releases of the libraries."""
+    """A stand-in for `original`, unless the installed libraries would not agree with it.
+
+    Pickles of version 1 call this directly.
+    """
     return Backend(original) if _ADAPTER.is_usable() else original
 
 
 def _unaccelerated(tokenizer: Any, name: str, *given: Any, **named: Any) -> Any:
+    """Calls the method `name` on a shallow copy of `tokenizer` that has the original backend."""
     plain = object.__new__(type(tokenizer))
     backend = tokenizer._tokenizer
     vars(plain).update(vars(tokenizer), _tokenizer=getattr(backend, "_original", backend))
@@ -143,7 +159,9 @@ def _unaccelerated(tokenizer: Any, name: str, *given: Any, **named: Any) -> Any:
 
 
 def accelerate(tokenizer: T) -> T:
-    """Makes a `transformers` tokenizer encode and decode with Lexloom, and returns it.
+    """Makes `tokenizer`, of `transformers`, encode and decode with Lexloom, and returns it.
+
+    It is changed in place. Its results stay the same, and it still saves and pickles.
 
     With an untested release of `transformers` or `tokenizers`, both ways are first compared on a
     sample. If they differ, the tokenizer is left as it is, with a warning.

@@ -38,13 +38,14 @@ _CALLS: list[dict[str, Any]] = [
 
 
 def tokenizer() -> Any:
+    """A new `transformers` tokenizer with a tiny WordPiece model."""
     backend = import_module("tokenizers").Tokenizer.from_str(json.dumps(_FILE))
     names = dict(zip(("pad_token", "unk_token", "cls_token", "sep_token"), _SPECIAL, strict=True))
     return import_module("transformers").PreTrainedTokenizerFast(tokenizer_object=backend, **names)
 
 
 def results(tokenizer: Any) -> list[Any]:
-    """What each kind of call gives."""
+    """The results of each kind of call that `accelerate` affects."""
     found = [tokenizer.add_tokens(["Ski"])]
     for options in _CALLS:
         batch = tokenizer(_TEXTS, **options)

@@ -1,4 +1,9 @@
-"""The normalizer, model and other components of a tokenizer, as objects of `tokenizers`."""
+"""The normalizer, model and other components of a tokenizer, as objects of `tokenizers`.
+
+In that library, whoever holds a component can change it in place, and its tokenizer changes too.
+Ours is compiled from the component's JSON. So it keeps a fingerprint of each component that it has
+handed out or been given, and compiles again when one differs.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +21,7 @@ _MODULES = {
     "post_processor": "processors",
     "decoder": "decoders",
 }
-# All that can be set on each kind of model. Its vocabulary cannot.
+# The attributes that can be set on each kind of model. A model's vocabulary cannot be changed.
 _MODEL_SETTINGS = {
     "BPE": (
         "byte_fallback continuing_subword_prefix dropout end_of_word_suffix fuse_unk"
@@ -30,7 +35,7 @@ _EMPTY_MODEL = '{"type": "WordLevel", "vocab": {}, "unk_token": ""}'
 
 
 def check(name: str, component: Any) -> None:
-    """Refuses what `tokenizers` would not take under that name."""
+    """Raises `TypeError` unless `tokenizers` would take `component` as its attribute `name`."""
     if component is None and name != "model":
         return
     module = f"tokenizers.{_MODULES[name]}"
@@ -53,6 +58,7 @@ def to_json(name: str, component: Any) -> bytes:
 
 
 def from_json(name: str, json: str) -> Any:
+    """Makes the object for a component, by having `tokenizers` load a file that holds it."""
     if json == "null":
         return None
     try:
@@ -68,14 +74,16 @@ def from_json(name: str, json: str) -> Any:
         raise AttributeError(f"`tokenizers` cannot read this {name}: {error}") from error
 
 
-def stamp(name: str, component: Any) -> bytes:
-    """Bytes that change whenever the component does. Each call of a tokenizer asks for them, so
-    vocabularies and tables are left out."""
+def fingerprint(name: str, component: Any) -> bytes:
+    """Bytes that change whenever the component does.
+
+    Each call of a tokenizer asks for them, so they leave out vocabularies and tables.
+    """
     kind = type(component).__name__
     if name == "model" and kind in _MODEL_SETTINGS:
         return repr([getattr(component, key, None) for key in _MODEL_SETTINGS[kind]]).encode()
     if name == "normalizer" and kind == "Sequence":
-        return b"[%b]" % b",".join(stamp(name, member) for member in component)
+        return b"[%b]" % b",".join(fingerprint(name, member) for member in component)
     if kind == "Precompiled":
         # It has no settings. The sample tells SentencePiece's tables apart, should one be swapped.
         return b"table " + str(component.normalize_str("A\t\ufb01\uff5e\x01")).encode()
@@ -83,8 +91,10 @@ def stamp(name: str, component: Any) -> bytes:
 
 
 class Component:
-    """An attribute of `Tokenizer` that holds a component. As in `tokenizers`, whoever has the
-    object can change it in place, so the tokenizer looks at it before each call."""
+    """An attribute of `Tokenizer` that holds a component."""
+
+    def __init__(self, summary: str) -> None:
+        self.__doc__ = f"{summary} It is an object of `tokenizers`, to replace or change in place."
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -118,18 +128,18 @@ def held(tokenizer: Tokenizer) -> dict[str, Any]:
 def watch(tokenizer: Tokenizer, name: str, component: Any) -> None:
     """Has the tokenizer follow changes to `component`, unless it follows another of this name."""
     if held(tokenizer).setdefault(name, component) is component:
-        tokenizer._stamp(name, stamp(name, component))
+        tokenizer._init_fingerprint(name, fingerprint(name, component))
 
 
 def follow(tokenizer: Tokenizer) -> None:
-    """Takes over the changes that were made in place."""
+    """Installs each component that was changed in place."""
     for name, component in held(tokenizer).copy().items():
-        if not tokenizer._has_stamp(name, stamp(name, component)):
+        if not tokenizer._has_fingerprint(name, fingerprint(name, component)):
             _install(tokenizer, name, component)
 
 
 def _install(tokenizer: Tokenizer, name: str, component: Any) -> None:
-    # The stamp is taken first and stored with the component. So whatever other threads do
-    # meanwhile, the next call sees if the tokenizer has another component than the one held.
-    settings = stamp(name, component)
-    tokenizer._set_component(name, to_json(name, component), settings)
+    # The fingerprint is taken before the JSON. If another thread changes the component between
+    # the two, the stored fingerprint is out of date, and the next call installs it again.
+    before = fingerprint(name, component)
+    tokenizer._set_component(name, to_json(name, component), before)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import (
@@ -9,6 +10,7 @@ from typing import (
     Any,
     NamedTuple,
     NoReturn,
+    ParamSpec,
     Protocol,
     Self,
     TypedDict,
@@ -16,21 +18,20 @@ from typing import (
     Unpack,
 )
 
-from lexloom import _components, _native
+from lexloom import _components, _native, _pickles
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Path = str | os.PathLike[str]
 
-_STRATEGIES = ("longest_first", "only_first", "only_second")
-_DIRECTIONS = ("right", "left")
 _NO_TRAINING = "Lexloom does not train: train with `tokenizers`, and load the file that it saves"
 
 
-class _Flagged(Protocol):
+class _AnyAddedToken(Protocol):
     """Our `AddedToken`, or that of `tokenizers`."""
 
     @property
@@ -38,13 +39,25 @@ class _Flagged(Protocol):
 
 
 class AddedToken(NamedTuple):
-    """A token that is found in the text before the model sees it."""
+    """A token that is found in the text before the model sees it.
+
+    `content` is its text. With `single_word`, it matches only where no word character stands on
+    either side. With `lstrip` and `rstrip`, a match includes the white space before and after it.
+    With `normalized`, it is looked for after the text is normalized, which is the default unless it
+    is `special`. Decoding may skip a special token.
+
+    >>> from lexloom import AddedToken, Tokenizer
+    >>> tokenizer = Tokenizer.from_vocab(["[UNK]", "snow"])
+    >>> tokenizer.add_tokens([AddedToken("<br>", lstrip=True)])
+    1
+    >>> tokenizer.encode("snow <br>").tokens
+    ['snow', ' <br>']
+    """
 
     content: str
     single_word: bool = False
     lstrip: bool = False
     rstrip: bool = False
-    # Unless it is given, a token is normalized if it is not special.
     normalized: bool | None = None
     special: bool = False
 
@@ -54,7 +67,7 @@ class AddedToken(NamedTuple):
     def __eq__(self, other: object) -> bool:
         """It also equals an `AddedToken` of `tokenizers` that has the same settings."""
         if not isinstance(other, tuple) and hasattr(other, "single_word"):
-            return _fields(self, False) == _fields(other, False)
+            return added_token_fields(self) == added_token_fields(other)
         return tuple.__eq__(self, other)
 
     def __ne__(self, other: object) -> bool:
@@ -64,90 +77,123 @@ class AddedToken(NamedTuple):
         return tuple.__hash__(self)
 
 
+class AddedState(NamedTuple):
+    """An added token with what remains of the flags that it was added with before."""
+
+    id: int
+    token: tuple[str, bool, bool, bool, bool, bool]
+    normal_form: str
+    was_special: bool
+
+
 class Options(TypedDict, total=False):
-    """What every way of loading takes."""
+    """The options that every way of loading takes. `Tokenizer` describes them."""
 
     numbers: str | None
     unknown_characters: bool
 
 
-def _choice(name: str, value: str, choices: tuple[str, ...]) -> int:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
-    return choices.index(value)
-
-
-def _fields(token: Any, is_special: bool) -> tuple[str, bool, bool, bool, bool, bool]:
+def added_token_fields(
+    token: Any, make_special: bool = False
+) -> tuple[str, bool, bool, bool, bool, bool]:
+    """The fields of a string or of either library's `AddedToken`, with defaults resolved."""
     if isinstance(token, str):
         token = AddedToken(token)
     elif not hasattr(token, "content"):
         raise TypeError(f"expected a str or an AddedToken, not {type(token).__name__}")
-    elif is_special and not isinstance(token, AddedToken):
-        # As `tokenizers` does. Its tokens show their default for `normalized` only after this.
+    elif make_special and not isinstance(token, AddedToken):
+        # `tokenizers` changes the token too. Only then does it show its default for `normalized`.
         token.special = True
-    special = is_special or token.special
+    special = make_special or token.special
     normalized = not special if token.normalized is None else token.normalized
     return token.content, token.single_word, token.lstrip, token.rstrip, normalized, special
 
 
 async def _on_a_thread(call: Callable[..., T], *arguments: Any) -> T:
-    # Importing it takes longer than importing all of this package.
+    # Importing `asyncio` takes longer than importing all of this package.
     import asyncio
 
     return await asyncio.to_thread(call, *arguments)
 
 
+def _also_unpickles_version_1(new: Callable[P, T]) -> Callable[P, T]:
+    """Lets `__new__` also take the two arguments of a version 1 pickle, unseen by `help`."""
+
+    @functools.wraps(new)
+    def wrapper(*arguments: Any, **named: Any) -> Any:
+        if len(arguments) != 3:
+            return new(*arguments, **named)
+        cls, source, (name, lowercase, pattern, special_tokens, numbers, unknown) = arguments
+        formats = {
+            "inferred vocab": "vocab",
+            "named tiktoken": "tiktoken",
+            "tiktoken": "tiktoken 0.1.0",
+        }
+        return cls._load(
+            source,
+            formats.get(name, name),
+            lowercase=lowercase if name == "vocab" else None,
+            pattern=pattern,
+            special_tokens=special_tokens,
+            numbers=numbers,
+            unknown_characters=unknown,
+        )
+
+    return wrapper
+
+
 class Tokenizer(_native.Tokenizer):
     """Turns text into the ids of a model's vocabulary, and back.
 
-    Make one with a `from_` method, or from one of `tokenizers.models`.
+    It has the attributes and methods of `tokenizers.Tokenizer`, and gives the same results. Make
+    one with a `from_` method, or from a `model` of `tokenizers.models`.
+
+    Every `from_` method takes two options. `numbers` is a token that each number in a text becomes.
+    With `unknown_characters`, WordPiece gives an unknown token for each character that it cannot
+    match, and not for the whole word.
+
+    >>> from lexloom import Tokenizer
+    >>> tokenizer = Tokenizer.from_vocab(["[UNK]", "snow", "##board", "##ing"])
+    >>> tokenizer.encode("Snowboarding").ids
+    [1, 2, 3]
+    >>> tokenizer.decode([1, 2])
+    'snowboard'
     """
 
-    normalizer = _components.Component()
-    pre_tokenizer = _components.Component()
-    model = _components.Component()
-    post_processor = _components.Component()
-    decoder = _components.Component()
+    normalizer = _components.Component("Rewrites the text before it is split.")
+    pre_tokenizer = _components.Component("Splits the text into words.")
+    model = _components.Component("Turns each word into tokens.")
+    post_processor = _components.Component("Puts special tokens around a text or a pair.")
+    decoder = _components.Component("Turns tokens back into text.")
+    # The native class calls this before each use, once a component has been handed out.
     _follow_components = _components.follow
 
-    def __new__(cls, model: Any, _settings: Any = None) -> Self:
-        if _settings is not None:
-            # Loading and unpickling give a file's path or contents, and how to read it.
-            return super().__new__(cls, model, _settings)
+    @_also_unpickles_version_1
+    def __new__(cls, model: Any) -> Self:
         _components.check("model", model)
         file = b'{"version": "1.0", "model": %b}' % _components.to_json("model", model)
-        tokenizer = super().__new__(cls, file, ("exact json", False, "", [], None, False))
+        tokenizer = cls._load(file, "exact json")
         _components.watch(tokenizer, "model", model)
         return tokenizer
 
     @classmethod
-    def _load(
-        cls,
-        source: Path | bytes,
-        kind: str,
-        lowercase: bool = False,
-        pattern: str = "",
-        special_tokens: Mapping[str, int] | None = None,
-        *,
-        numbers: str | None = None,
-        unknown_characters: bool = False,
-    ) -> Self:
-        specials = list((special_tokens or {}).items())
-        return cls(source, (kind, lowercase, pattern, specials, numbers, unknown_characters))
+    def _load(cls, source: Path | bytes, format: str, **settings: Any) -> Self:
+        """`source` is the contents of a file as `bytes`, or else the file's path."""
+        return super().__new__(cls, source, format, **settings)
 
     @classmethod
     def from_file(cls, path: Path, **options: Unpack[Options]) -> Self:
-        """Reads a `tokenizer.json`."""
+        """Reads the `tokenizer.json` at `path`."""
         return cls._load(os.fsdecode(path), "json", **options)
 
     @classmethod
     def from_str(cls, json: str, **options: Unpack[Options]) -> Self:
-        """Reads the text of a `tokenizer.json`."""
+        """Reads `json`, the text of a `tokenizer.json`."""
         return cls._load(json.encode(), "json", **options)
 
     @classmethod
     def from_buffer(cls, buffer: bytes, **options: Unpack[Options]) -> Self:
-        """Reads the bytes of a `tokenizer.json`."""
+        """Reads `buffer`, the bytes of a `tokenizer.json`."""
         return cls._load(memoryview(buffer).tobytes(), "json", **options)
 
     @classmethod
@@ -158,7 +204,10 @@ class Tokenizer(_native.Tokenizer):
         token: str | None = None,
         **options: Unpack[Options],
     ) -> Self:
-        """Reads the `tokenizer.json` of a model on the hub, or of a folder."""
+        """Reads the `tokenizer.json` of `identifier`, a folder or a model on the Hugging Face hub.
+
+        For the hub, `revision` is a branch, a tag or a commit, and `token` is an access token.
+        """
         if os.path.isdir(identifier):
             return cls.from_file(os.path.join(identifier, "tokenizer.json"), **options)
         try:
@@ -174,26 +223,29 @@ class Tokenizer(_native.Tokenizer):
     def from_vocab(
         cls, vocab: Path | Iterable[str], lowercase: bool | None = None, **options: Unpack[Options]
     ) -> Self:
-        """BERT's tokenizer for a `vocab.txt`, or for its tokens in order.
+        """Makes BERT's tokenizer from `vocab`, the path of a `vocab.txt` or its tokens in order.
 
         Unless `lowercase` is given, a `tokenizer_config.json` beside the file says how text is
         normalized. Without one, text keeps its case if the vocabulary has capitals.
         """
-        kind = "inferred vocab" if lowercase is None else "vocab"
+        lowercase = None if lowercase is None else bool(lowercase)
         if isinstance(vocab, str | os.PathLike):
-            return cls._load(vocab, kind, bool(lowercase), **options)
-        tokens = sorted(vocab, key=vocab.__getitem__) if isinstance(vocab, Mapping) else [*vocab]
-        if isinstance(vocab, Mapping) and sorted(vocab.values()) != [*range(len(vocab))]:
-            raise ValueError("the ids of a vocabulary must count from 0, without gaps")
+            return cls._load(vocab, "vocab", lowercase=lowercase, **options)
+        if isinstance(vocab, Mapping):
+            if sorted(vocab.values()) != list(range(len(vocab))):
+                raise ValueError("the ids of a vocabulary must count from 0, without gaps")
+            tokens = sorted(vocab, key=vocab.__getitem__)
+        else:
+            tokens = list(vocab)
         for token in tokens:
             if "\n" in token or token != token.rstrip():
                 raise ValueError(f"{token!r} cannot be a line of a vocab.txt")
         lines = "".join(f"{token}\n" for token in tokens)
-        return cls._load(lines.encode(), kind, bool(lowercase), **options)
+        return cls._load(lines.encode(), "vocab", lowercase=lowercase, **options)
 
     @classmethod
     def from_sentencepiece(cls, path: Path | bytes, **options: Unpack[Options]) -> Self:
-        """Reads a SentencePiece `.model`, given its path or its bytes."""
+        """Reads a SentencePiece `.model`, given its `path` or its bytes."""
         return cls._load(path, "sentencepiece", **options)
 
     @classmethod
@@ -204,13 +256,16 @@ class Tokenizer(_native.Tokenizer):
         special_tokens: Mapping[str, int] | None = None,
         **options: Unpack[Options],
     ) -> Self:
-        """Reads tiktoken's ranks. `pattern` splits the text, or names an encoding, which brings its
-        own pattern and special tokens.
+        """Reads a file of tiktoken's ranks, given its `path` or its bytes.
+
+        `pattern` splits the text, or names an encoding such as "cl100k_base", which brings its own
+        pattern and special tokens. `special_tokens` gives the id of each further one.
 
         A text that spells a special token stays text, unless `encode_special_tokens` is set to
         `False`.
         """
-        return cls._load(path, "named tiktoken", False, pattern, special_tokens, **options)
+        pairs = list((special_tokens or {}).items())
+        return cls._load(path, "tiktoken", pattern=pattern, special_tokens=pairs, **options)
 
     encode_batch_fast = _native.Tokenizer.encode_batch
 
@@ -221,13 +276,13 @@ class Tokenizer(_native.Tokenizer):
         is_pretokenized: bool = False,
         add_special_tokens: bool = True,
     ) -> _native.Encoding:
-        """`encode`, on another thread."""
+        """Runs `encode(sequence, pair, is_pretokenized, add_special_tokens)` on another thread."""
         return await _on_a_thread(self.encode, sequence, pair, is_pretokenized, add_special_tokens)
 
     async def async_encode_batch(
         self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[_native.Encoding]:
-        """`encode_batch`, on another thread."""
+        """Runs `encode_batch(input, is_pretokenized, add_special_tokens)` on another thread."""
         return await _on_a_thread(self.encode_batch, input, is_pretokenized, add_special_tokens)
 
     async_encode_batch_fast = async_encode_batch
@@ -235,23 +290,26 @@ class Tokenizer(_native.Tokenizer):
     async def async_decode_batch(
         self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True
     ) -> list[str]:
-        """`decode_batch`, on another thread."""
+        """Runs `decode_batch(sequences, skip_special_tokens)` on another thread."""
         return await _on_a_thread(self.decode_batch, sequences, skip_special_tokens)
 
     def train(self, files: Any, trainer: Any = None) -> NoReturn:
-        """Not supported."""
+        """Raises `NotImplementedError`, whatever `files` and `trainer` are."""
         raise NotImplementedError(_NO_TRAINING)
 
     def train_from_iterator(
         self, iterator: Any, trainer: Any = None, length: int | None = None
     ) -> NoReturn:
-        """Not supported."""
+        """Raises `NotImplementedError`, whatever `iterator`, `trainer` and `length` are."""
         raise NotImplementedError(_NO_TRAINING)
 
     def encode_padded(
         self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> dict[str, NDArray[np.int64]]:
-        """A padded batch as matrices, under the names that models take them by."""
+        """Encodes `input` into the matrices `input_ids`, `token_type_ids` and `attention_mask`.
+
+        Padding must be on. `is_pretokenized` and `add_special_tokens` are as for `encode`.
+        """
         if self.padding is None:
             raise ValueError("a padded batch needs the token to pad with: call enable_padding")
         matrices = _native.stack(self.encode_batch(input, is_pretokenized, add_special_tokens))
@@ -260,127 +318,85 @@ class Tokenizer(_native.Tokenizer):
     def decode_arrays(
         self, ids: Iterable[int], bounds: ArrayLike, skip_special_tokens: bool = True
     ) -> list[str]:
-        """The texts of what `encode_arrays` gave."""
+        """The texts of the `ids` and `bounds` that `encode_arrays` gave.
+
+        With `skip_special_tokens`, special tokens give no text.
+        """
         _native.load_numpy()
         import numpy as np
 
         places = np.asarray(bounds).astype(np.int64, casting="same_kind")
         return self._decode_arrays(ids, places, skip_special_tokens)
 
-    def add_tokens(self, tokens: Iterable[str | _Flagged]) -> int:
-        """Adds tokens, or changes their flags. Gives for how many that changed anything."""
+    def add_tokens(self, tokens: Iterable[str | _AnyAddedToken]) -> int:
+        """Adds `tokens`, or changes the flags of those that were added before.
+
+        Each is a string or an `AddedToken`. It returns how many were new or changed.
+        """
         return self._add_all(tokens, False)
 
-    def add_special_tokens(self, tokens: Iterable[str | _Flagged]) -> int:
-        """The same for tokens that decoding may skip."""
+    def add_special_tokens(self, tokens: Iterable[str | _AnyAddedToken]) -> int:
+        """Does what `add_tokens` does, but makes `tokens` special, so decoding may skip them."""
         return self._add_all(tokens, True)
 
-    def _add_all(self, tokens: Iterable[str | _Flagged], are_special: bool) -> int:
+    def _add_all(self, tokens: Iterable[str | _AnyAddedToken], are_special: bool) -> int:
         if isinstance(tokens, str | AddedToken):
             raise TypeError("expected a list of tokens, not one")
-        return self._add([_fields(token, are_special) for token in tokens])
+        return self._add([added_token_fields(token, are_special) for token in tokens])
 
     def get_added_tokens_decoder(self) -> dict[int, AddedToken]:
         """The added tokens, by id."""
-        return {id: AddedToken(*fields) for id, fields, _, _ in self._added()}
-
-    def enable_truncation(
-        self,
-        max_length: int,
-        stride: int = 0,
-        strategy: str = "longest_first",
-        direction: str = "right",
-    ) -> None:
-        """Cuts encodings to `max_length` tokens. The rest overflows, `stride` tokens repeated."""
-        is_left = bool(_choice("direction", direction, _DIRECTIONS))
-        self._truncate((max_length, stride, _choice("strategy", strategy, _STRATEGIES), is_left))
-
-    def no_truncation(self) -> None:
-        """Leaves encodings whole."""
-        self._truncate(None)
-
-    @property
-    def truncation(self) -> dict[str, Any] | None:
-        """The arguments of `enable_truncation`, if it is on."""
-        if (fields := self._truncation()) is None:
-            return None
-        values = (*fields[:2], _STRATEGIES[fields[2]], _DIRECTIONS[fields[3]])
-        return dict(zip(("max_length", "stride", "strategy", "direction"), values, strict=True))
-
-    def enable_padding(
-        self,
-        direction: str = "right",
-        pad_id: int = 0,
-        pad_type_id: int = 0,
-        pad_token: str = "[PAD]",
-        length: int | None = None,
-        pad_to_multiple_of: int | None = None,
-    ) -> None:
-        """Fills encodings up to `length`, or to the longest of their batch."""
-        is_left = bool(_choice("direction", direction, _DIRECTIONS))
-        self._pad((length, pad_to_multiple_of, pad_id, pad_token, pad_type_id, is_left))
-
-    def no_padding(self) -> None:
-        """Leaves encodings as long as they are."""
-        self._pad(None)
-
-    @property
-    def padding(self) -> dict[str, Any] | None:
-        """The arguments of `enable_padding`, if it is on."""
-        if (fields := self._padding()) is None:
-            return None
-        names = ("length", "pad_to_multiple_of", "pad_id", "pad_token", "pad_type_id", "direction")
-        return dict(zip(names, (*fields[:5], _DIRECTIONS[fields[5]]), strict=True))
+        return {id: AddedToken(*fields) for id, fields in self._added_tokens()}
 
     def to_str(self, pretty: bool = False) -> str:
-        """The tokenizer as it now is, as the text of a `tokenizer.json`."""
+        """The tokenizer as the text of a `tokenizer.json`, which is indented if `pretty`."""
         if not pretty:
             return self._json()
         import json
         import re
 
-        # Numbers keep their spelling, since `tokenizers` can read two spellings one bit apart.
+        # Scores must keep their spelling, since `tokenizers` can read two spellings one bit apart.
+        # So they pass through `json` as strings, marked by a surrogate that no token can hold.
         marked = json.loads(self._json(), parse_float=lambda number: f"\ud800{number}")
         return re.sub('"\ud800([^"]*)"', r"\1", json.dumps(marked, ensure_ascii=False, indent=2))
 
     def save(self, path: Path, pretty: bool = True) -> None:
-        """Writes a `tokenizer.json`, whole or not at all."""
+        """Writes a `tokenizer.json` to `path`, whole or not at all. It is indented if `pretty`."""
         _native.write_file(path, self.to_str(pretty).encode())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        origin = self._origin()
-        state = {
-            "added": self._added(),
-            "post_processor": self._component("post_processor"),
-            "truncation": self._truncation(),
-            "padding": self._padding(),
-            "encode_special_tokens": self.encode_special_tokens,
-        }
-        return type(self), origin, state
+        return _unpickle, (type(self), _pickles.pack(snapshot=self._snapshot()))
 
     def __setstate__(self, state: dict[str, Any] | tuple[Any, ...]) -> None:
+        """Finishes a pickle of version 1, whose state had two forms."""
         if isinstance(state, tuple):
-            self._set_first_state(*state)
-            return
-        self._set_added(state["added"])
-        # A truncation is checked against the post-processor, which may have been set after it.
-        self._set_component("post_processor", b"null", None)
-        self._truncate(state["truncation"])
-        self._set_component("post_processor", state["post_processor"].encode(), None)
-        self._pad(state["padding"])
-        self.encode_special_tokens = state["encode_special_tokens"]
-
-    def _set_first_state(
-        self, added: list[Any], truncation: Any, padding: Any, encode_special_tokens: bool
-    ) -> None:
-        """Takes the state that version 0.1.0 pickled."""
-        self._add(added)
-        self._truncate(truncation)
-        self._pad(padding)
-        self.encode_special_tokens = encode_special_tokens
+            added, truncation, padding, self.encode_special_tokens = state
+            self._add(added)
+        else:
+            truncation, padding = state["truncation"], state["padding"]
+            self.encode_special_tokens = state["encode_special_tokens"]
+            self._set_added_states(state["added"])
+            # A truncation is checked against the post-processor, which may have been set after it.
+            self._set_component("post_processor", b"null", None)
+        self.no_truncation()
+        if truncation is not None:
+            max_length, stride, strategy, is_left = truncation
+            strategy = ("longest_first", "only_first", "only_second")[strategy]
+            self.enable_truncation(max_length, stride, strategy, "left" if is_left else "right")
+        self.no_padding()
+        if padding is not None:
+            length, multiple, id, token, type_id, is_left = padding
+            direction = "left" if is_left else "right"
+            self.enable_padding(direction, id, type_id, token, length, multiple)
+        if isinstance(state, dict):
+            self._set_component("post_processor", state["post_processor"].encode(), None)
 
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.get_vocab_size()} tokens>"
+
+
+def _unpickle(cls: type[Tokenizer], state: dict[str, Any]) -> Tokenizer:
+    return cls._load(_pickles.unpack(state)["snapshot"], "snapshot")
 
 
 Tokenizer.__module__ = AddedToken.__module__ = "lexloom"

@@ -53,7 +53,7 @@ def test_stored_pickles_open():
     assert [*map(described, tokens)] == [*map(described, samples())]
     assert table.terms() == ["cat", "naïve"]
     assert pa.array(ids).to_pylist() == [[1, 2], []]
-    assert stream.__getstate__() == (True, [7], 0, "")
+    assert stream.__getstate__() == lexloom.DecodeStream([7], True).__getstate__()
 
 
 def test_pickles_are_the_same_in_every_process(python, model):

@@ -207,6 +207,33 @@ models = st.builds(
 many = settings(max_examples=settings().max_examples * 2)
 
 
+# For each error of the oracle, what ours says about the same cause.
+SAME_ERRORS = {
+    "`unk_id` is missing": "the model has no unknown token",
+    "Sequence to truncate too short": "too short to make the pair fit",
+    "Second sequence not provided": "only the second text may be truncated",
+}
+
+
+def reject_if_panic(error):
+    """Where the oracle panics, there is nothing to equal."""
+    if type(error).__name__ == "PanicException":
+        reject()
+
+
+def our_message(error):
+    for theirs, ours in SAME_ERRORS.items():
+        if theirs in str(error):
+            return ours
+    raise AssertionError("the oracle failed in a way that this test does not know") from error
+
+
+def assert_saved_alike(ours, theirs):
+    """The oracle reads what we write as the tokenizer that it was itself given."""
+    saved = tokenizers.Tokenizer.from_str(ours.to_str())
+    assert json.loads(saved.to_str()) == json.loads(theirs.to_str())
+
+
 def check(spec, inputs, **options):
     text = json.dumps(spec)
     if '"Precompiled"' in text:
@@ -224,13 +251,14 @@ def check(spec, inputs, **options):
         )
         theirs.decode_batch([encoding.ids for encoding in theirs.encode_batch(inputs, **options)])
     except BaseException as error:
-        # Where the oracle panics, there is nothing to equal.
-        if type(error).__name__ == "PanicException":
-            reject()
-        with pytest.raises(ValueError):  # noqa: PT011
-            lexloom.Tokenizer.from_str(text).encode_batch(inputs, **options)
+        reject_if_panic(error)
+        ours = lexloom.Tokenizer.from_str(text)
+        with pytest.raises(ValueError, match=our_message(error)):
+            ours.encode_batch(inputs, **options)
         return
-    assert_same(lexloom.Tokenizer.from_str(text), theirs, inputs, **options)
+    ours = lexloom.Tokenizer.from_str(text)
+    assert_same(ours, theirs, inputs, **options)
+    assert_saved_alike(ours, theirs)
 
 
 @many
@@ -295,8 +323,9 @@ def test_decoding_any_ids(model, decoder, ids):
     ours, theirs = both({"model": model, "decoder": decoder})
     try:
         expected = theirs.decode(ids)
-    except BaseException:
-        reject()
+    except BaseException as error:
+        reject_if_panic(error)
+        raise
     assert ours.decode(ids) == expected
 
 
@@ -320,8 +349,9 @@ def test_adding_tokens_and_finding_places(tokens, first, second, as_text):
     assert ours.get_vocab() == theirs.get_vocab()
     try:
         expected = theirs.encode(first, second)
-    except BaseException:
-        reject()
+    except BaseException as error:
+        reject_if_panic(error)
+        raise
     found = pickle.loads(pickle.dumps(ours.encode(first, second)))
     assert fields(found) == fields(expected)
     for at in range(len(expected) + 2):

@@ -44,9 +44,9 @@ pub use lexloom_parser::{
     generate,
 };
 pub use lexloom_subword::{
-    AddedState, AddedToken, Arrays, Component, DecodeStream, Details, Direction, EncodeOptions,
-    Encoded, Encoding, Format, Group, Input, LoadOptions, NO_WORD, Padding, Replacement, Strategy,
-    Tokenizer, Truncation, basic_tokenize,
+    AddedToken, Arrays, DecodeStream, Direction, EncodeOptions, Encoding, Format, Input,
+    LoadOptions, NO_WORD, Padding, Preprocessor, Strategy, Tokenizer, TokenizerSpec, Truncation,
+    basic_tokenize,
 };
 pub use lexloom_tables::Batch;
 pub use lexloom_tables::sort::{merge_ranges, sort};

@@ -1,7 +1,8 @@
-//! Tokens that are taken out of the text before the model sees it.
+//! Added tokens: which there are, and finding them in the text before the model sees it.
 
 use crate::invalid;
 use crate::pieces::{Buffer, Pieces};
+use crate::spec::{AddedToken, TokenizerSpec};
 use crate::vocabulary::Vocabulary;
 use aho_corasick::{AhoCorasick, MatchKind};
 use hashbrown::{HashMap, HashSet};
@@ -14,39 +15,11 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-/// A token that is found in the text as it is written.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct AddedToken {
-    /// Its text.
-    pub content: String,
-    /// Whether it counts only with no word character on either side.
-    pub single_word: bool,
-    /// Whether it takes in the white space before it.
-    pub lstrip: bool,
-    /// Whether it takes in the white space after it.
-    pub rstrip: bool,
-    /// Whether it is looked for after normalizing, in its own normal form.
-    pub normalized: bool,
-    /// Whether decoding may skip it.
-    pub special: bool,
-}
-
-impl AddedToken {
-    /// An ordinary token.
-    pub fn new(content: impl Into<String>) -> Self {
-        Self { content: content.into(), normalized: true, ..Self::default() }
-    }
-
-    /// A special token.
-    pub fn special(content: impl Into<String>) -> Self {
-        Self { content: content.into(), special: true, ..Self::default() }
-    }
-}
-
-/// An added token with what earlier changes have left on it, as in `tokenizers`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// An added token with its history. In `tokenizers`, adding a token again with other flags does not
+/// undo everything that the earlier flags did, and `tokenizer.json` does not record what remains.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct AddedState {
-    /// Its id.
+    /// The token's id.
     pub id: u32,
     /// The token as it was last added.
     pub token: AddedToken,
@@ -59,13 +32,22 @@ pub struct AddedState {
 #[derive(Clone)]
 pub struct Entry {
     pub token: AddedToken,
-    /// What is looked for, and what is decoded.
-    pub pattern: String,
+    /// What the id decodes as, and what is looked for in normalized text.
+    pub normal_form: String,
 }
 
+/// The two points at which added tokens are looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    Raw,
+    Normalized,
+}
+
+/// Finds the added tokens of one [`Pass`].
 #[derive(Clone)]
-struct Finder {
-    patterns: AhoCorasick,
+struct TokenMatcher {
+    automaton: AhoCorasick,
+    /// The id of each of the automaton's patterns.
     ids: Vec<u32>,
 }
 
@@ -73,11 +55,28 @@ struct Finder {
 pub struct AddedTokens {
     pub by_id: BTreeMap<u32, Entry>,
     ids: HashMap<String, u32>,
+    /// The text of each token that was ever special.
     specials: HashSet<String>,
-    /// Further spellings of ids, which only tiktoken has.
-    aliases: Vec<(String, u32)>,
-    /// For raw and for normalized text. They wait, since tokens are often added one at a time.
-    finders: [OnceLock<Result<Option<Finder>>>; 2],
+    /// Further spellings of ids. tiktoken lets two special tokens share an id.
+    pub aliases: Vec<(String, u32)>,
+    /// One for each pass. They are built on first use, since tokens are often added one at a time.
+    matchers: [OnceLock<Result<Option<TokenMatcher>>>; 2],
+}
+
+/// The id that each added token of `spec` has, or would get when compiled.
+pub fn assign_ids(spec: &TokenizerSpec) -> Result<Vec<u32>> {
+    if let Some(ids) = spec.added_tokens.iter().map(|entry| entry.id).collect() {
+        return Ok(ids);
+    }
+    let vocabulary = Vocabulary::of(&spec.model)?;
+    let mut added = AddedTokens::default();
+    let mut ids = Vec::new();
+    for entry in &spec.added_tokens {
+        let id = entry.id.unwrap_or_else(|| added.id_for(&entry.token.content, &vocabulary));
+        added.insert(id, entry.token.clone(), None);
+        ids.push(id);
+    }
+    Ok(ids)
 }
 
 impl AddedTokens {
@@ -89,151 +88,162 @@ impl AddedTokens {
         self.specials.contains(content)
     }
 
-    /// The id that `content` has, or else the next free one.
-    pub fn id_for(&self, content: &str, vocabulary: &Vocabulary) -> u32 {
-        let next =
-            || self.by_id.last_key_value().map_or(0, |(id, _)| id + 1).max(vocabulary.size as u32);
-        self.id(content).or_else(|| vocabulary.id(content)).unwrap_or_else(next)
+    /// One more than the greatest id.
+    pub fn id_limit(&self) -> u32 {
+        self.by_id.last_key_value().map_or(0, |(id, _)| id.saturating_add(1))
     }
 
-    /// Says whether that changed anything. `normal` is the token's normal form, if it has another.
-    pub fn insert(&mut self, id: u32, token: AddedToken, normal: Option<String>) -> bool {
+    /// The id that `content` has, or else the next free one.
+    pub fn id_for(&self, content: &str, vocabulary: &Vocabulary) -> u32 {
+        let known = self.id(content).or_else(|| vocabulary.id(content));
+        known.unwrap_or_else(|| self.id_limit().max(vocabulary.size as u32))
+    }
+
+    /// Adds a token or changes its flags, and says whether that changed anything. `normal_form` is
+    /// given if it differs from the token's text.
+    pub fn insert(&mut self, id: u32, token: AddedToken, normal_form: Option<String>) -> bool {
         let old = self.by_id.get(&id);
         if token.content.is_empty() || old.is_some_and(|old| old.token == token) {
             return false;
         }
+        self.matchers = Default::default();
         if old.is_some_and(|old| old.token.content != token.content) {
-            self.aliases.extend(
-                self.ids.insert(token.content.clone(), id).is_none().then_some((token.content, id)),
-            );
-            self.finders = Default::default();
+            if self.ids.insert(token.content.clone(), id).is_none() {
+                self.aliases.push((token.content, id));
+            }
             return true;
         }
         // As in `tokenizers`, a token that is added again keeps its normal form, and stays special.
-        let kept =
-            old.filter(|old| old.pattern != old.token.content).map(|old| old.pattern.clone());
-        let pattern = normal.or(kept).unwrap_or_else(|| token.content.clone());
-        self.specials.extend(token.special.then(|| token.content.clone()));
+        let normal_form = normal_form
+            .or_else(|| old.map(|old| old.normal_form.clone()))
+            .unwrap_or_else(|| token.content.clone());
+        if token.special {
+            self.specials.insert(token.content.clone());
+        }
         self.ids.insert(token.content.clone(), id);
-        self.by_id.insert(id, Entry { token, pattern });
-        self.finders = Default::default();
+        self.by_id.insert(id, Entry { token, normal_form });
         true
     }
 
     pub fn states(&self) -> impl Iterator<Item = AddedState> {
-        self.by_id.iter().map(|(&id, Entry { token, pattern })| AddedState {
+        self.by_id.iter().map(|(&id, entry)| AddedState {
             id,
-            token: token.clone(),
-            normal_form: pattern.clone(),
-            was_special: self.is_special(&token.content),
+            token: entry.token.clone(),
+            normal_form: entry.normal_form.clone(),
+            was_special: self.is_special(&entry.token.content),
         })
     }
 
-    /// Just these tokens, and the further spellings that their ids have here.
-    pub fn restored(&self, states: Vec<AddedState>) -> Self {
-        let mut all = Self::default();
+    /// A set of just the tokens in `states`, with the aliases that their ids have here.
+    pub fn with_states(&self, states: Vec<AddedState>) -> Self {
+        let mut added = Self::default();
         for AddedState { id, token, normal_form, was_special } in states {
-            all.specials.extend(was_special.then(|| token.content.clone()));
-            all.ids.insert(token.content.clone(), id);
-            all.by_id.insert(id, Entry { token, pattern: normal_form });
+            if was_special {
+                added.specials.insert(token.content.clone());
+            }
+            added.ids.insert(token.content.clone(), id);
+            added.by_id.insert(id, Entry { token, normal_form });
         }
         for (content, id) in &self.aliases {
-            if all.by_id.contains_key(id) {
-                all.ids.insert(content.clone(), *id);
-                all.aliases.push((content.clone(), *id));
+            if added.by_id.contains_key(id) {
+                added.ids.insert(content.clone(), *id);
+                added.aliases.push((content.clone(), *id));
             }
         }
-        all
+        added
     }
 
-    fn finder(&self, is_normalized: bool) -> Result<Option<&Finder>> {
-        let build = || {
-            let entries =
-                self.by_id.iter().filter(|(_, entry)| entry.token.normalized == is_normalized);
-            let patterns = entries.map(|(&id, entry)| {
-                (if is_normalized { &entry.pattern } else { &entry.token.content }, id)
-            });
-            let aliases = self.aliases.iter().filter(|_| !is_normalized);
-            let (patterns, ids): (Vec<_>, Vec<_>) = patterns
-                .chain(aliases.map(|(content, id)| (content, *id)))
-                .filter(|(pattern, _)| !pattern.is_empty())
-                .unzip();
-            // The automaton has up to a state for each byte, and building it cannot fail safely.
-            memory::require(patterns.iter().map(|pattern: &&String| 48 * pattern.len()).sum());
-            let build =
-                || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
-            let patterns = (!ids.is_empty())
-                .then(build)
-                .transpose()
-                .map_err(|error| invalid(error.to_string()))?;
-            Ok(patterns.map(|patterns| Finder { patterns, ids }))
-        };
-        self.finders[usize::from(is_normalized)]
-            .get_or_init(build)
-            .as_ref()
-            .map(Option::as_ref)
-            .map_err(Error::clone)
+    /// Gives nothing if the pass has no tokens to find.
+    fn build_matcher(&self, pass: Pass) -> Result<Option<TokenMatcher>> {
+        let mut patterns: Vec<(&str, u32)> = Vec::new();
+        for (&id, entry) in &self.by_id {
+            match pass {
+                Pass::Raw if !entry.token.normalized => patterns.push((&entry.token.content, id)),
+                Pass::Normalized if entry.token.normalized => {
+                    patterns.push((&entry.normal_form, id));
+                }
+                _ => {}
+            }
+        }
+        if pass == Pass::Raw {
+            patterns.extend(self.aliases.iter().map(|(content, id)| (content.as_str(), *id)));
+        }
+        patterns.retain(|(text, _)| !text.is_empty());
+        if patterns.is_empty() {
+            return Ok(None);
+        }
+        // The automaton has up to a state for each byte, and building it aborts if memory runs out.
+        let bytes: usize = patterns.iter().map(|(text, _)| text.len()).sum();
+        memory::require(bytes.saturating_mul(48));
+        let automaton = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(patterns.iter().map(|(text, _)| text))
+            .map_err(|error| invalid(error.to_string()))?;
+        Ok(Some(TokenMatcher { automaton, ids: patterns.iter().map(|&(_, id)| id).collect() }))
     }
 
-    /// Takes out the tokens of one kind. Special ones stay text if `keeps_specials`.
+    /// Takes the tokens of one pass out of `pieces`. With `specials_as_text`, special ones stay in.
     #[inline]
-    pub fn extract(
-        &self,
-        pieces: &mut Pieces,
-        is_normalized: bool,
-        keeps_specials: bool,
-    ) -> Result<()> {
-        let Some(finder) = self.finder(is_normalized)? else { return Ok(()) };
-        if !finder.patterns.is_match(&pieces.text.bytes) {
+    pub fn extract(&self, pieces: &mut Pieces, pass: Pass, specials_as_text: bool) -> Result<()> {
+        let matcher = self.matchers[pass as usize].get_or_init(|| self.build_matcher(pass));
+        let Some(matcher) = matcher.as_ref().map_err(Error::clone)? else { return Ok(()) };
+        // Most blocks have no added token, and one search of the whole buffer shows that.
+        if !matcher.automaton.is_match(&pieces.text.bytes) {
             return Ok(());
         }
         pieces.extract(|text, span, found| {
-            self.find(finder, text, span, keeps_specials, found);
+            self.find(matcher, text, span, specials_as_text, found);
             Ok(())
         })
     }
 
+    /// Appends the id and the span of each token in one piece.
     fn find(
         &self,
-        finder: &Finder,
+        matcher: &TokenMatcher,
         text: &Buffer,
-        span: Span,
-        keeps_specials: bool,
+        piece: Span,
+        specials_as_text: bool,
         found: &mut Vec<(u32, Span)>,
     ) {
-        let units = Utf8(text.get(span));
-        let is_space = |&(c, _): &(u32, usize)| char::from_u32(c).is_some_and(char::is_whitespace);
+        let units = Utf8(text.get(piece));
+        // These give a character and its width in bytes.
         let before = |at: usize| (at > 0).then(|| units.char_before(at));
         let after = |at: usize| (at < units.end()).then(|| units.char_at(at));
-        // Where the last token ended, and the last run of white space that one took in.
-        let (mut done, mut blank_end) = (0, 0);
-        for matched in finder.patterns.find_iter(units.0) {
-            let id = finder.ids[matched.pattern()];
-            let (token, mut start, mut end) =
-                (&self.by_id[&id].token, matched.start(), matched.end());
-            let is_in_word =
-                || before(start).into_iter().chain(after(end)).any(|(c, _)| is_word_char(c));
-            if (keeps_specials && self.is_special(&token.content))
-                || (token.single_word && is_in_word())
+        let is_space = |&(c, _): &(u32, usize)| char::from_u32(c).is_some_and(char::is_whitespace);
+        let mut previous_end = 0;
+        // Remembering where the last stripped run ended keeps a long run from being read again.
+        let mut stripped_end = 0;
+        for matched in matcher.automaton.find_iter(units.0) {
+            let id = matcher.ids[matched.pattern()];
+            let token = &self.by_id[&id].token;
+            let (mut start, mut end) = (matched.start(), matched.end());
+            if specials_as_text && self.is_special(&token.content) {
+                continue;
+            }
+            if token.single_word
+                && before(start).into_iter().chain(after(end)).any(|(c, _)| is_word_char(c))
             {
                 continue;
             }
             if token.lstrip {
-                while let Some((_, width)) = before(start).filter(|c| start > done && is_space(c)) {
+                while start > previous_end
+                    && let Some((_, width)) = before(start).filter(is_space)
+                {
                     start -= width;
                 }
-                start = start.max(done);
+                start = start.max(previous_end);
             }
             if token.rstrip {
-                end = end.max(blank_end);
+                end = end.max(stripped_end);
                 while let Some((_, width)) = after(end).filter(is_space) {
                     end += width;
                 }
-                blank_end = end;
+                stripped_end = end;
             }
             if start < end {
-                memory::push(found, (id, (span.0 + start as u32, span.0 + end as u32)));
-                done = end;
+                memory::push(found, (id, (piece.0 + start as u32, piece.0 + end as u32)));
+                previous_end = end;
             }
         }
     }

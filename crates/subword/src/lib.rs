@@ -1,35 +1,58 @@
-//! Subword tokenizers: added tokens → normalize → split → look up → WordPiece, BPE or Unigram → finish.
+//! Subword tokenizers: WordPiece, BPE, Unigram and WordLevel.
 //!
-//! `formats` reads each kind of file into the same parts. `stages` turn documents into words, a
-//! block of text at a time. The `cache` knows the ids of most words, and `models` work out the
-//! rest. `finish` truncates, adds special tokens and pads, and `decode` goes back to text.
+//! A tokenizer goes from a plain description, a [`TokenizerSpec`], to a compiled [`Tokenizer`],
+//! which gives owned results such as an [`Encoding`] or [`Arrays`]. The description can be read
+//! from a `tokenizer.json`, a `vocab.txt`, a SentencePiece model or tiktoken's ranks, or be filled
+//! in by a program. The results equal those of the library that the file was made for.
+//!
+//! ```
+//! use lexloom_subword::{Format, Tokenizer};
+//!
+//! let vocab = b"[UNK]\nsnow\n##board\n##ing".to_vec();
+//! let tokenizer = Tokenizer::new(vocab, Format::Vocab { lowercase: true }, Default::default())?;
+//! let encoding = tokenizer.encode("Snowboarding", None, true)?;
+//! assert_eq!(encoding.ids, [1, 2, 3]);
+//! assert_eq!(encoding.offsets, [[0, 4], [4, 9], [9, 12]]);
+//! assert_eq!(tokenizer.decode(&encoding.ids, true)?, "snowboarding");
+//! # Ok::<(), lexloom_subword::Error>(())
+//! ```
+
+// The modules, in the order in which a tokenizer meets them:
+//
+// - `formats` reads files into a `spec`, and `compile` builds the rest from that.
+// - `pipeline` drives encoding. It takes `added` tokens out of the text, and runs the `stages` that
+//   normalize and split it into words. Its cache knows most words, and `models` encode the others.
+// - `finish` truncates, adds special tokens and pads. `decode` goes back to text.
+// - `tokenizer` is the public face of all these.
+
+#![forbid(unsafe_code)]
 
 mod added;
-mod cache;
+mod compile;
 mod decode;
 mod finish;
 mod formats;
+mod lookup;
 mod models;
-mod numbers;
 mod pieces;
 mod pipeline;
+mod preprocessor;
+pub mod spec;
 mod stages;
-mod stored;
 mod tokenizer;
 mod tokens;
 #[doc(hidden)]
 pub mod unstable;
 mod vocabulary;
 
-pub use added::{AddedState, AddedToken};
-pub use decode::DecodeStream;
-pub use finish::{Arrays, Details, Direction, Encoded, Encoding, Padding, Strategy, Truncation};
+pub use finish::{Arrays, EncodeOptions, Encoding};
 pub use formats::{Format, LoadOptions};
-pub use stages::basic_tokenize;
-pub use tokenizer::{Component, EncodeOptions, Group, Input, Replacement, Tokenizer};
+pub use lexloom_core::{Control, Error, ErrorKind, Place, Result, Text};
+pub use lexloom_tables::Batch;
+pub use preprocessor::{Preprocessor, basic_tokenize};
+pub use spec::{AddedToken, Direction, Padding, Strategy, TokenizerSpec, Truncation};
+pub use tokenizer::{DecodeStream, Input, Tokenizer};
 pub use tokens::NO_WORD;
-
-use lexloom_core::{Error, ErrorKind};
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Invalid, message)

@@ -1,30 +1,31 @@
-//! Lists and arrays of token ids.
+//! Integers and offsets on their way to Python, and lists and arrays of ids on their way back.
 
 use crate::convert::arrays::load_numpy;
 use crate::convert::lists::{plain_list, tuple};
-use crate::runtime::calls::allocating;
+use crate::runtime::memory::allocating;
+use lexloom::unstable::core::lazy_table::{LazyTable, PAGE};
 use lexloom::unstable::core::memory::{self, reserve};
-use lexloom::unstable::core::pages::{PAGE, Pages};
 use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-/// Numbers below this are made once, which takes far longer than sharing them.
+/// The `int` of each number below this is made once and shared, which is much faster than making it
+/// each time.
 const SHARED: u32 = 1 << 18;
 
-/// A new `int`.
+/// Makes an `int`. Unlike PyO3's conversion, this gives an error if memory runs out.
 #[inline(always)]
 pub fn number(py: Python, number: i64) -> PyResult<Bound<PyAny>> {
     // SAFETY: the call gives a new reference or sets an exception.
     unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyLong_FromLongLong(number)) }
 }
 
-/// The `int` of a number that is likely to come again.
+/// The shared `int` of a number that is likely to come again, such as a token's id.
 #[inline(always)]
 pub fn int(py: Python, value: u32) -> PyResult<Bound<PyAny>> {
-    static INTS: Pages<[Py<PyAny>]> = Pages::new();
+    static INTS: LazyTable<[Py<PyAny>]> = LazyTable::new();
     if value >= SHARED {
         return number(py, value.into());
     }
@@ -34,10 +35,13 @@ pub fn int(py: Python, value: u32) -> PyResult<Bound<PyAny>> {
     Ok(INTS.get::<PyErr>(value, make)?[(value % PAGE) as usize].bind(py).clone())
 }
 
-/// A start and an end. The tuples of short spans near the start of a text are made once too.
-pub struct Span(pub [u32; 2]);
+/// A token's start and end, which become a tuple.
+///
+/// The tuples of short spans near the start of a text are made once and shared. Making them anew,
+/// and having the garbage collector visit them, would double the time that reading offsets takes.
+pub struct Offsets(pub [u32; 2]);
 
-impl<'py> IntoPyObject<'py> for Span {
+impl<'py> IntoPyObject<'py> for Offsets {
     type Target = PyTuple;
     type Output = Bound<'py, PyTuple>;
     type Error = PyErr;
@@ -45,33 +49,36 @@ impl<'py> IntoPyObject<'py> for Span {
     #[inline(always)]
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         const STARTS: u32 = 1 << 13;
-        static TUPLES: Pages<[Py<PyTuple>]> = Pages::new();
+        const LENGTHS: u32 = 16;
+        static TUPLES: LazyTable<[Py<PyTuple>]> = LazyTable::new();
         let new = |start, end| tuple(py, [int(py, start)?, int(py, end)?]);
         let Self([start, end]) = self;
-        let len @ ..16 = end.wrapping_sub(start) else { return new(start, end) };
-        if start >= STARTS {
+        let len = end.wrapping_sub(start);
+        if start >= STARTS || len >= LENGTHS {
             return new(start, end);
         }
-        let make = |first: u32| {
-            let numbers = first..first + PAGE;
-            numbers.map(|at| new(at / 16, at / 16 + at % 16).map(Bound::unbind)).collect()
+        let of_index = |index: u32| {
+            let (start, len) = (index / LENGTHS, index % LENGTHS);
+            new(start, start + len).map(Bound::unbind)
         };
-        let number = start * 16 + len;
-        Ok(TUPLES.get(number, make)?[(number % PAGE) as usize].bind(py).clone())
+        let make = |first: u32| (first..first + PAGE).map(of_index).collect();
+        let index = start * LENGTHS + len;
+        Ok(TUPLES.get(index, make)?[(index % PAGE) as usize].bind(py).clone())
     }
 }
 
-pub fn list<'py>(py: Python<'py>, numbers: &[u32]) -> PyResult<Bound<'py, PyList>> {
+/// A list of shared `int`s.
+pub fn int_list<'py>(py: Python<'py>, numbers: &[u32]) -> PyResult<Bound<'py, PyList>> {
     plain_list(py, numbers.iter().map(|&number| int(py, number)))
 }
 
 #[inline]
 fn id_of(object: &Bound<PyAny>) -> PyResult<u32> {
     object.extract().map_err(|error: PyErr| {
-        match error.is_instance_of::<PyOverflowError>(object.py()) {
-            true => PyOverflowError::new_err(format!("{object} is no token's id")),
-            false => error,
+        if error.is_instance_of::<PyOverflowError>(object.py()) {
+            return PyOverflowError::new_err(format!("{object} is no token's id"));
         }
+        error
     })
 }
 
@@ -98,15 +105,17 @@ fn push_any_ids(ids: &Bound<PyAny>, out: &mut Vec<u32>) -> PyResult<()> {
         || push_array::<i64>(ids, out)?
         || push_array::<i32>(ids, out)?
         || push_array::<u16>(ids, out)?;
-    if is_array {
-        Ok(())
-    } else {
-        ids.try_iter()?.try_for_each(|id| id_of(&id?).map(|id| memory::push(out, id)))
+    if !is_array {
+        for id in ids.try_iter()? {
+            memory::push(out, id_of(&id?)?);
+        }
     }
+    Ok(())
 }
 
-/// Appends the ids that a list starts with, as long as they are `int`s, and gives their number.
-/// Counting a reference to each would take longer than reading it. It needs a Python with a GIL.
+/// Appends the ids that a list starts with, as long as they are `int`s, and gives their number. It
+/// borrows each item, since counting a reference would take longer than reading the item. That is
+/// safe only in a Python with a GIL.
 fn push_plain_ids(list: &Bound<PyList>, out: &mut Vec<u32>) -> PyResult<usize> {
     let mut index = 0;
     while index < list.len() {
@@ -129,7 +138,7 @@ fn push_plain_ids(list: &Bound<PyList>, out: &mut Vec<u32>) -> PyResult<usize> {
     Ok(index)
 }
 
-/// Says whether `ids` is an array of `T` that lies in one piece.
+/// Appends `ids` if it is a contiguous array of `T`, and says whether it was.
 fn push_array<T: Element + Copy + Into<i64>>(
     ids: &Bound<PyAny>,
     out: &mut Vec<u32>,

@@ -1,13 +1,13 @@
-//! Texts → flat arrays of ids.
+//! Encodes texts into flat arrays.
 
 use super::Tokenizer;
-use super::inputs::{items, strs_of};
+use super::inputs::{items, strs_of, total_work};
 use super::shared::current;
 use crate::convert::arrays::{array, load_numpy};
 use crate::convert::arrow::Column;
 use crate::convert::errors::{raised, value_error};
-use crate::runtime::calls::allocating;
 use crate::runtime::calls::interruptible;
+use crate::runtime::memory::allocating;
 use lexloom::Text;
 use lexloom::unstable::core::memory;
 use lexloom::{Arrays, EncodeOptions, KeyType};
@@ -27,11 +27,10 @@ pub fn arrays_of(
             Some(column) => column.texts(0..usize::MAX)?,
             None => {
                 strings = items(texts, "a list of texts")?;
-                strs_of(strings.as_slice())?.0
+                strs_of(strings.as_slice())?
             }
         };
-        let size = texts.iter().map(|text| text.len() + 8).sum();
-        interruptible(py, size, || {
+        interruptible(py, total_work(&texts), || {
             let mut arrays = tokenizer.encode_arrays(&texts, options)?;
             if options.offsets {
                 count_characters(&texts, &mut arrays);
@@ -54,7 +53,7 @@ pub fn end_id(tokenizer: &Bound<Tokenizer>, end: &Bound<PyAny>) -> PyResult<u32>
     id.ok_or_else(|| value_error(format!("end is {end:?}, which is not in the vocabulary")))
 }
 
-/// One of NumPy's types of integer, which holds every id of a tokenizer.
+/// A NumPy integer type that can hold every id of a tokenizer.
 pub struct IdType<'py> {
     dtype: Bound<'py, PyAny>,
     largest: u64,
@@ -86,23 +85,22 @@ impl<'py> IdType<'py> {
     }
 }
 
-/// Makes the offsets in UTF-8 count characters, as they would in a `str`.
-fn count_characters(texts: &[Text], Arrays { offsets, bounds, .. }: &mut Arrays) {
-    let mut before = Vec::new();
-    for (text, tokens) in texts.iter().zip(bounds.windows(2)) {
+/// Makes the offsets of texts in UTF-8 count characters, as they would in a `str`.
+fn count_characters(texts: &[Text], arrays: &mut Arrays) {
+    // For each byte offset, the number of characters before it.
+    let mut chars_before = Vec::new();
+    for (text, tokens) in texts.iter().zip(arrays.bounds.windows(2)) {
         let &Text::Utf8(bytes) = text else { continue };
-        before.clear();
-        memory::push(&mut before, 0);
-        memory::extend(
-            &mut before,
-            bytes.iter().scan(0, |chars, byte| {
-                *chars += u32::from(byte & 0xC0 != 0x80);
-                Some(*chars)
-            }),
-        );
-        offsets[tokens[0]..tokens[1]]
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|at| *at = before[*at as usize]);
+        let mut chars = 0;
+        let count = |byte: &u8| {
+            chars += u32::from(byte & 0xC0 != 0x80);
+            chars
+        };
+        chars_before.clear();
+        memory::push(&mut chars_before, 0);
+        memory::extend(&mut chars_before, bytes.iter().map(count));
+        for offset in arrays.offsets[tokens[0]..tokens[1]].as_flattened_mut() {
+            *offset = chars_before[*offset as usize];
+        }
     }
 }

@@ -1,116 +1,115 @@
-//! `lexloom.Encoding`. It starts with ids alone, and encodes its text again if more is wanted.
+//! `lexloom.Encoding`. It starts with its ids alone, and encodes its text again if more is wanted.
 
+use super::kept::TextsOwner;
+use super::pickles::{self, BYTES_PER_TOKEN, ENCODING_FIELDS, Fields};
+use super::settings::direction_named;
 use super::shared::locked;
-use super::source::Origin;
 use crate::convert::arrays::array;
 use crate::convert::errors::{raised, value_error};
-use crate::convert::ids::{Span, int, list};
-use crate::convert::keys::string;
+use crate::convert::ids::{Offsets, int, int_list};
 use crate::convert::lists::{self, try_list};
-use crate::runtime::calls::allocating;
-use crate::runtime::calls::{LONG, abandonable, require_items};
+use crate::convert::strings::new_str;
+use crate::runtime::calls::{LONG, abandonable};
+use crate::runtime::memory::{allocating, require_items};
 use lexloom::unstable::core::memory;
-use lexloom::{Details, Direction, Encoded, NO_WORD, Padding};
+use lexloom::unstable::subword::{Details, LazyEncoding};
+use lexloom::{NO_WORD, Padding};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyDeprecationWarning;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// The tokens of a text or a pair.
+/// The tokens of a text or a pair, as `Tokenizer.encode` gives them.
+///
+/// Ids, type ids and masks are ready at once. The first use of any other field encodes the text
+/// again. Offsets count characters.
+///
+/// >>> from lexloom import Tokenizer
+/// >>> encoding = Tokenizer.from_vocab(["[UNK]", "snow", "##board"]).encode("snowboard")
+/// >>> encoding.ids, encoding.tokens, encoding.offsets
+/// ([1, 2], ['snow', '##board'], [(0, 4), (4, 9)])
 #[pyclass(module = "lexloom", frozen)]
 pub struct Encoding {
-    lazy: Option<(Encoded, Origin)>,
-    /// Most encodings never get these, and the size of each shows in the speed of a batch.
-    filled: OnceLock<Box<Filled>>,
+    /// An encoding that a tokenizer made has this. One that was unpickled or merged has not.
+    lazy: Option<(LazyEncoding, TextsOwner)>,
+    /// Most encodings never get these. They are boxed, because a batch is faster if each is small.
+    built: OnceLock<Box<Built>>,
 }
 
+/// The forms of an encoding in which all fields are built.
 #[derive(Default)]
-struct Filled {
-    /// The fields that were read off `lazy`, less the encodings that overflow.
-    gathered: OnceLock<Arc<lexloom::Encoding>>,
-    /// All fields, if it was made with them or has been changed. `lazy` then no longer counts.
-    own: OnceLock<Mutex<Arc<lexloom::Encoding>>>,
+struct Built {
+    /// The fields that were read off `lazy`, without the encodings that overflow.
+    cached: OnceLock<Arc<lexloom::Encoding>>,
+    /// All fields, if the encoding was made with them or has been changed. `lazy` and `cached` are
+    /// then ignored.
+    editable: OnceLock<Mutex<Arc<lexloom::Encoding>>>,
 }
-
-/// The fields as they are pickled: ids, type ids, the two masks, word ids, offsets, tokens, values,
-/// each sequence's number and range, and the encodings that overflow.
-type Fields<E> = (
-    Vec<u32>,
-    Vec<u32>,
-    Vec<u32>,
-    Vec<u32>,
-    Vec<u32>,
-    Vec<[u32; 2]>,
-    Vec<String>,
-    Vec<f64>,
-    Vec<[usize; 3]>,
-    Vec<E>,
-);
-
-/// About the bytes that a token takes in those fields, in Rust and in Python together.
-const PICKLED_TOKEN: usize = 400;
 
 impl From<lexloom::Encoding> for Encoding {
     fn from(encoding: lexloom::Encoding) -> Self {
-        let filled = Filled { own: Mutex::new(Arc::new(encoding)).into(), ..Filled::default() };
-        Self { lazy: None, filled: Box::new(filled).into() }
+        let built = Built { editable: Mutex::new(Arc::new(encoding)).into(), ..Built::default() };
+        Self { lazy: None, built: Box::new(built).into() }
     }
 }
 
 impl Encoding {
     #[inline]
-    pub fn new(encoded: Encoded, origin: Origin) -> Self {
-        Self { lazy: Some((encoded, origin)), filled: OnceLock::new() }
+    pub fn new(lazy: LazyEncoding, texts: TextsOwner) -> Self {
+        Self { lazy: Some((lazy, texts)), built: OnceLock::new() }
     }
 
-    fn filled(&self) -> &Filled {
-        self.filled.get_or_init(Box::default)
+    fn built(&self) -> &Built {
+        self.built.get_or_init(Box::default)
     }
 
+    /// The lazy form, unless the editable one has replaced it.
     #[inline]
-    fn lazy(&self) -> Option<&(Encoded, Origin)> {
-        let has_own = self.filled.get().is_some_and(|filled| filled.own.get().is_some());
-        self.lazy.as_ref().filter(|_| !has_own)
+    fn lazy(&self) -> Option<&(LazyEncoding, TextsOwner)> {
+        let is_editable = self.built.get().is_some_and(|built| built.editable.get().is_some());
+        self.lazy.as_ref().filter(|_| !is_editable)
     }
 
-    /// What `gather` makes of its details. Nothing, if it has fields of its own.
-    fn gathered<T: Send + 'static>(
+    /// Calls `read` with the lazy form and its details. It gives nothing if there is no such form.
+    fn read_details<T: Send + 'static>(
         &self,
         py: Python,
-        gather: fn(&Encoded, &Details) -> T,
+        read: fn(&LazyEncoding, &Details) -> T,
     ) -> PyResult<Option<T>> {
         allocating(|| {
-            let Some((encoded, origin)) = self.lazy() else { return Ok(None) };
-            let (details, size) = (origin.details(py, encoded)?, encoded.len_with_overflow());
+            let Some((lazy, texts)) = self.lazy() else { return Ok(None) };
+            let details = texts.details(py, lazy)?;
+            let size = lazy.len_with_overflow();
             if size < LONG {
-                return Ok(Some(gather(encoded, details)));
+                return Ok(Some(read(lazy, details)));
             }
-            let (encoded, details) = (encoded.clone(), details.clone());
-            abandonable(py, size, move || Some(gather(&encoded, &details)))
+            let (lazy, details) = (lazy.clone(), details.clone());
+            abandonable(py, size, move || Some(read(&lazy, &details)))
         })
     }
 
-    /// All fields. Unless they are its own, that leaves out the encodings that overflow.
+    /// All fields, shared. The encodings that overflow may be missing.
     fn full(&self, py: Python) -> PyResult<Arc<lexloom::Encoding>> {
-        if self.filled().gathered.get().is_none()
+        let built = self.built();
+        if built.cached.get().is_none()
             && let Some(full) =
-                self.gathered(py, |encoded, details| encoded.to_encoding(details, false))?
+                self.read_details(py, |lazy, details| lazy.to_encoding(details, false))?
         {
             let full = Arc::new(full.map_err(raised)?);
-            self.filled().gathered.get_or_init(|| full);
+            built.cached.get_or_init(|| full);
         }
-        Ok(match self.filled().own.get() {
-            Some(own) => Arc::clone(&locked(own)),
-            None => Arc::clone(self.filled().gathered.get().expect("it has one form or the other")),
+        Ok(match built.editable.get() {
+            Some(editable) => Arc::clone(&locked(editable)),
+            None => Arc::clone(built.cached.get().expect("it has one form or the other")),
         })
     }
 
     /// A copy of all fields, with the encodings that overflow.
-    pub fn whole(&self, py: Python) -> PyResult<lexloom::Encoding> {
+    pub fn to_full_copy(&self, py: Python) -> PyResult<lexloom::Encoding> {
         allocating(|| {
-            match self.gathered(py, |encoded, details| encoded.to_encoding(details, true))? {
-                Some(whole) => whole.map_err(raised),
+            match self.read_details(py, |lazy, details| lazy.to_encoding(details, true))? {
+                Some(encoding) => encoding.map_err(raised),
                 None => Ok(Arc::unwrap_or_clone(self.full(py)?)),
             }
         })
@@ -121,47 +120,46 @@ impl Encoding {
         py: Python,
         change: impl FnOnce(&mut lexloom::Encoding) -> lexloom::Result<()>,
     ) -> PyResult<()> {
-        let own = match self.filled().own.get() {
-            Some(own) => own,
+        let editable = match self.built().editable.get() {
+            Some(editable) => editable,
             None => {
-                let whole = Mutex::new(Arc::new(self.whole(py)?));
-                self.filled().own.get_or_init(|| whole)
+                let editable = Mutex::new(Arc::new(self.to_full_copy(py)?));
+                self.built().editable.get_or_init(|| editable)
             }
         };
-        // A change that runs out of memory halfway must not leave fields of different lengths.
-        let mut own = locked(own);
-        let mut changed = allocating(|| Ok(lexloom::Encoding::clone(&own)))?;
+        // The change is made to a copy. If memory ran out halfway, it would otherwise leave fields
+        // of different lengths.
+        let mut current = locked(editable);
+        let mut changed = allocating(|| Ok(lexloom::Encoding::clone(&current)))?;
         allocating(|| change(&mut changed).map_err(raised))?;
-        *own = Arc::new(changed);
+        *current = Arc::new(changed);
         Ok(())
     }
 
-    /// A field that needs no more than ids.
+    /// A field that needs no details.
     #[inline]
-    fn cheap(
+    fn plain_field(
         &self,
         py: Python,
-        of_lazy: fn(&Encoded) -> Vec<u32>,
+        of_lazy: fn(&LazyEncoding) -> Vec<u32>,
         of_full: fn(&lexloom::Encoding) -> &Vec<u32>,
     ) -> PyResult<Vec<u32>> {
-        allocating(|| {
-            self.lazy().map_or_else(
-                || Ok(memory::to_vec(of_full(&*self.full(py)?))),
-                |(encoded, _)| Ok(of_lazy(encoded)),
-            )
+        allocating(|| match self.lazy() {
+            Some((lazy, _)) => Ok(of_lazy(lazy)),
+            None => Ok(memory::to_vec(of_full(&*self.full(py)?))),
         })
     }
 
     fn id_field(&self, py: Python) -> PyResult<Vec<u32>> {
-        self.cheap(py, Encoded::ids, |full| &full.ids)
+        self.plain_field(py, LazyEncoding::ids, |full| &full.ids)
     }
 
     fn type_field(&self, py: Python) -> PyResult<Vec<u32>> {
-        self.cheap(py, Encoded::type_ids, |full| &full.type_ids)
+        self.plain_field(py, LazyEncoding::type_ids, |full| &full.type_ids)
     }
 
     fn attention_field(&self, py: Python) -> PyResult<Vec<u32>> {
-        self.cheap(py, Encoded::attention_mask, |full| &full.attention_mask)
+        self.plain_field(py, LazyEncoding::attention_mask, |full| &full.attention_mask)
     }
 }
 
@@ -169,77 +167,33 @@ fn pair([start, end]: [u32; 2]) -> (u32, u32) {
     (start, end)
 }
 
-fn side(direction: &str) -> PyResult<Direction> {
-    match direction {
-        "left" => Ok(Direction::Left),
-        "right" => Ok(Direction::Right),
-        _ => Err(value_error(format!("direction is {direction:?}; it must be one of right, left"))),
-    }
-}
-
 #[pymethods]
 impl Encoding {
-    /// An empty encoding, or a pickled one.
+    // Users call this without arguments, for an empty encoding. Only a pickle gives `state`.
     #[new]
-    #[pyo3(signature = (fields=None))]
-    fn restored(py: Python, fields: Option<Bound<PyAny>>) -> PyResult<Self> {
-        let mut full = lexloom::Encoding::default();
-        let Some(fields) = fields else { return Ok(full.into()) };
-        require_items(fields.get_item(0)?.len()?, PICKLED_TOKEN)?;
-        let fields: Fields<Bound<Self>> = fields.extract()?;
-        let (tokens, sequences, overflowing);
-        (
-            full.ids,
-            full.type_ids,
-            full.attention_mask,
-            full.special_tokens_mask,
-            full.word_ids,
-            full.offsets,
-            tokens,
-            full.values,
-            sequences,
-            overflowing,
-        ) = fields;
-        let fields =
-            [&full.type_ids, &full.attention_mask, &full.special_tokens_mask, &full.word_ids];
-        let mut lengths =
-            fields.map(Vec::len).into_iter().chain([full.offsets.len(), tokens.len()]);
-        if lengths.any(|len| len != full.ids.len()) {
-            return Err(value_error("the fields of an encoding must be equally long"));
+    #[pyo3(signature = (state=None, /), text_signature = "()")]
+    fn from_state(py: Python, state: Option<Bound<PyAny>>) -> PyResult<Self> {
+        let Some(state) = state else { return Ok(lexloom::Encoding::default().into()) };
+        let fields = Fields::unpack(&state, &ENCODING_FIELDS)?;
+        let mut encoding = allocating(|| pickles::encoding_of(&fields))?;
+        for overflowing in fields.get("overflowing")?.extract::<Vec<Bound<Self>>>()? {
+            encoding.overflowing.push(overflowing.get().to_full_copy(py)?);
         }
-        allocating(|| {
-            tokens.iter().for_each(|token| full.push_token(token));
-            Ok(())
-        })?;
-        full.sequences = sequences.into_iter().map(|[id, start, end]| (id, start..end)).collect();
-        full.overflowing =
-            overflowing.iter().map(|more| more.get().whole(py)).collect::<PyResult<_>>()?;
-        Ok(full.into())
+        Ok(encoding.into())
     }
 
-    fn __getnewargs__(&self, py: Python) -> PyResult<(Fields<Self>,)> {
-        require_items(self.__len__(py)?, PICKLED_TOKEN)?;
-        let full = allocating(|| Ok(Arc::unwrap_or_clone(self.full(py)?)))?;
-        let (tokens, overflowing) =
-            (full.tokens().map(String::from).collect(), self.overflowing(py)?);
-        let sequences =
-            full.sequences.into_iter().map(|(id, tokens)| [id, tokens.start, tokens.end]).collect();
-        Ok(((
-            full.ids,
-            full.type_ids,
-            full.attention_mask,
-            full.special_tokens_mask,
-            full.word_ids,
-            full.offsets,
-            tokens,
-            full.values,
-            sequences,
-            overflowing,
-        ),))
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>,)> {
+        require_items(self.__len__(py)?, BYTES_PER_TOKEN)?;
+        let fields = allocating(|| pickles::fields_of(py, &*self.full(py)?))?;
+        fields.set_item("overflowing", self.overflowing(py)?)?;
+        Ok((pickles::pack(&fields)?,))
     }
 
     fn __len__(&self, py: Python) -> PyResult<usize> {
-        self.lazy().map_or_else(|| Ok(self.full(py)?.ids.len()), |(encoded, _)| Ok(encoded.len()))
+        match self.lazy() {
+            Some((lazy, _)) => Ok(lazy.len()),
+            None => Ok(self.full(py)?.len()),
+        }
     }
 
     fn __repr__(&self, py: Python) -> PyResult<String> {
@@ -249,51 +203,58 @@ impl Encoding {
     /// The id of each token.
     #[getter]
     fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        list(py, &self.id_field(py)?)
+        int_list(py, &self.id_field(py)?)
     }
 
     /// The type id of each token.
     #[getter]
     fn type_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        list(py, &self.type_field(py)?)
+        int_list(py, &self.type_field(py)?)
     }
 
-    /// 0 for padding, and 1 for each other token.
+    /// 0 for padding, and 1 for every other token.
     #[getter]
     fn attention_mask<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        list(py, &self.attention_field(py)?)
+        int_list(py, &self.attention_field(py)?)
     }
 
-    /// 1 for padding and for each token that the post-processor put in, and 0 for the others.
+    /// 1 for padding and for the tokens that the post-processor added, and 0 for the others.
     #[getter]
     fn special_tokens_mask<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        list(py, &self.cheap(py, Encoded::special_tokens_mask, |full| &full.special_tokens_mask)?)
+        int_list(
+            py,
+            &self.plain_field(py, LazyEncoding::special_tokens_mask, |full| {
+                &full.special_tokens_mask
+            })?,
+        )
     }
 
     /// The text of each token.
     #[getter]
     fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        match self.gathered(py, Encoded::tokens)? {
+        match self.read_details(py, LazyEncoding::tokens)? {
             // Keeping all fields of every encoding would cost more than making them again.
-            Some(tokens) => try_list(py, tokens.iter().map(|token| string(py, token))),
-            None => try_list(py, self.full(py)?.tokens().map(|token| string(py, token.as_bytes()))),
+            Some(tokens) => try_list(py, tokens.iter().map(|token| new_str(py, token))),
+            None => {
+                try_list(py, self.full(py)?.tokens().map(|token| new_str(py, token.as_bytes())))
+            }
         }
     }
 
-    /// Where each token starts and ends in its text.
+    /// Where each token starts and ends in its text, in characters.
     #[getter]
     fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let offsets = match self.gathered(py, Encoded::offsets)? {
+        let offsets = match self.read_details(py, LazyEncoding::offsets)? {
             Some(offsets) => offsets,
             None => allocating(|| Ok(memory::to_vec(&self.full(py)?.offsets)))?,
         };
-        lists::list(py, offsets.into_iter().map(Span))
+        lists::list(py, offsets.into_iter().map(Offsets))
     }
 
-    /// The word of each token, or `None`.
+    /// The number of each token's word in its text, or `None` for a special token.
     #[getter]
     fn word_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        let words = match self.gathered(py, Encoded::word_ids)? {
+        let words = match self.read_details(py, LazyEncoding::word_ids)? {
             Some(words) => words,
             None => allocating(|| Ok(memory::to_vec(&self.full(py)?.word_ids)))?,
         };
@@ -309,13 +270,13 @@ impl Encoding {
         self.word_ids(py)
     }
 
-    /// The sequence of each token, or `None`.
+    /// The sequence of each token: 0 or 1, or `None` for a special token.
     #[getter]
     fn sequence_ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
         lists::list(py, allocating(|| Ok(self.full(py)?.sequence_ids()))?)
     }
 
-    /// The number that each token stands for, or NaN.
+    /// The number that each token stands for, or NaN. It needs a tokenizer loaded with `numbers`.
     #[getter]
     fn values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let full = self.full(py)?;
@@ -325,25 +286,30 @@ impl Encoding {
         allocating(|| array(py, memory::to_vec(&full.values)))
     }
 
-    /// What truncation cut off.
+    /// The encodings of the tokens that truncation cut off.
     #[getter]
     fn overflowing(&self, py: Python) -> PyResult<Vec<Self>> {
-        if self.lazy().is_some_and(|(encoded, _)| !encoded.is_truncated()) {
+        if self.lazy().is_some_and(|(lazy, _)| !lazy.is_truncated()) {
             return Ok(Vec::new());
         }
-        allocating(|| Ok(memory::collect(self.whole(py)?.overflowing.into_iter().map(Self::from))))
+        allocating(|| {
+            Ok(memory::collect(self.to_full_copy(py)?.overflowing.into_iter().map(Self::from)))
+        })
     }
 
     /// 2 for a pair, and otherwise 1.
     #[getter]
     fn n_sequences(&self, py: Python) -> PyResult<usize> {
-        match self.lazy().map(|(encoded, _)| encoded.n_sequences()) {
-            Some(sequences) => Ok(sequences),
+        match self.lazy() {
+            Some((lazy, _)) => Ok(lazy.n_sequences()),
             None => Ok(self.full(py)?.n_sequences()),
         }
     }
 
-    /// Fills it, and each encoding that overflows from it, up to `length` tokens.
+    /// Pads this encoding, and each that overflows from it, to `length` tokens.
+    ///
+    /// `direction` is the end that is padded, "right" or "left". The padding has the id `pad_id`,
+    /// the type id `pad_type_id` and the text `pad_token`.
     #[pyo3(signature = (length, direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]"))]
     fn pad(
         &self,
@@ -356,7 +322,7 @@ impl Encoding {
     ) -> PyResult<()> {
         let padding = Padding {
             length: Some(length),
-            direction: side(direction)?,
+            direction: direction_named(direction)?,
             pad_to_multiple_of: None,
             pad_id,
             pad_type_id,
@@ -365,7 +331,9 @@ impl Encoding {
         self.change(py, |encoding| encoding.pad(&padding))
     }
 
-    /// Keeps `max_length` tokens. The rest overflows, with `stride` tokens repeated.
+    /// Keeps `max_length` tokens, and cuts off the rest at the end that `direction` names.
+    ///
+    /// The rest overflows into further encodings, each of which repeats `stride` tokens.
     #[pyo3(signature = (max_length, stride=0, direction="right"))]
     fn truncate(
         &self,
@@ -374,11 +342,11 @@ impl Encoding {
         stride: usize,
         direction: &str,
     ) -> PyResult<()> {
-        let direction = side(direction)?;
+        let direction = direction_named(direction)?;
         self.change(py, |encoding| encoding.truncate(max_length, stride, direction))
     }
 
-    /// Makes all of its tokens that sequence's.
+    /// Assigns all tokens to the sequence `sequence_id`.
     fn set_sequence_id(&self, py: Python, sequence_id: usize) -> PyResult<()> {
         self.change(py, |encoding| {
             encoding.set_sequence_id(sequence_id);
@@ -386,33 +354,35 @@ impl Encoding {
         })
     }
 
-    /// The encodings end to end. With `growing_offsets`, the offsets of each go on from those before.
+    /// Joins `encodings` end to end, into a new one.
+    ///
+    /// With `growing_offsets`, the offsets of each continue from the end of the one before it.
     #[staticmethod]
     #[pyo3(signature = (encodings, growing_offsets=true))]
     fn merge(py: Python, encodings: Vec<Bound<Self>>, growing_offsets: bool) -> PyResult<Self> {
         allocating(|| {
-            let all = encodings.iter().map(|encoding| encoding.get().whole(py));
+            let all = encodings.iter().map(|encoding| encoding.get().to_full_copy(py));
             let merged = lexloom::Encoding::merge(all.collect::<PyResult<_>>()?, growing_offsets);
             merged.map(Self::from).map_err(raised)
         })
     }
 
-    /// The sequence that a token belongs to, or `None`.
+    /// The sequence that the token at `token_index` belongs to, or `None`.
     fn token_to_sequence(&self, py: Python, token_index: usize) -> PyResult<Option<usize>> {
         Ok(self.full(py)?.token_to_sequence(token_index))
     }
 
-    /// The offsets of a token, or `None`.
+    /// The offsets of the token at `token_index`, or `None`.
     fn token_to_chars(&self, py: Python, token_index: usize) -> PyResult<Option<(u32, u32)>> {
         Ok(self.full(py)?.token_to_chars(token_index).map(pair))
     }
 
-    /// The word of a token, or `None`.
+    /// The word of the token at `token_index`, or `None`.
     fn token_to_word(&self, py: Python, token_index: usize) -> PyResult<Option<u32>> {
         Ok(self.full(py)?.token_to_word(token_index))
     }
 
-    /// Where a word's tokens start and end, or `None`.
+    /// Where the tokens of word `word_index` of sequence `sequence_index` start and end, or `None`.
     #[pyo3(signature = (word_index, sequence_index=0))]
     fn word_to_tokens(
         &self,
@@ -420,13 +390,11 @@ impl Encoding {
         word_index: u32,
         sequence_index: usize,
     ) -> PyResult<Option<(usize, usize)>> {
-        Ok(self
-            .full(py)?
-            .word_to_tokens(word_index, sequence_index)
-            .map(|tokens| (tokens.start, tokens.end)))
+        let tokens = self.full(py)?.word_to_tokens(word_index, sequence_index);
+        Ok(tokens.map(|tokens| (tokens.start, tokens.end)))
     }
 
-    /// The offsets of a word, or `None`.
+    /// The offsets of word `word_index` of sequence `sequence_index`, or `None`.
     #[pyo3(signature = (word_index, sequence_index=0))]
     fn word_to_chars(
         &self,
@@ -437,7 +405,7 @@ impl Encoding {
         Ok(self.full(py)?.word_to_chars(word_index, sequence_index).map(pair))
     }
 
-    /// The first token that covers a character, or `None`.
+    /// The first token that covers character `char_pos` of sequence `sequence_index`, or `None`.
     #[pyo3(signature = (char_pos, sequence_index=0))]
     fn char_to_token(
         &self,
@@ -448,7 +416,7 @@ impl Encoding {
         Ok(self.full(py)?.char_to_token(char_pos, sequence_index))
     }
 
-    /// The word that covers a character, or `None`.
+    /// The word that covers character `char_pos` of sequence `sequence_index`, or `None`.
     #[pyo3(signature = (char_pos, sequence_index=0))]
     fn char_to_word(
         &self,
@@ -460,7 +428,7 @@ impl Encoding {
     }
 }
 
-/// The ids, type ids and attention masks of equally long encodings, each as a matrix.
+/// The ids, type ids and attention masks of `encodings`, which are equally long, each as a matrix.
 #[pyfunction]
 pub fn stack<'py>(
     py: Python<'py>,
@@ -477,7 +445,7 @@ pub fn stack<'py>(
             lengths[row]
         )));
     }
-    let matrix = |field: fn(&Encoding, Python) -> PyResult<Vec<u32>>| {
+    let matrix = |field: fn(&Encoding, Python) -> PyResult<Vec<u32>>| -> PyResult<_> {
         let mut cells = Vec::new();
         cells.try_reserve(width * encodings.len()).map_err(std::io::Error::from)?;
         for encoding in &encodings {
@@ -486,8 +454,9 @@ pub fn stack<'py>(
         }
         Ok(array(py, cells)?.reshape([encodings.len(), width])?.into_any())
     };
-    [Encoding::id_field, Encoding::type_field, Encoding::attention_field]
-        .into_iter()
-        .map(matrix)
-        .collect()
+    Ok(vec![
+        matrix(Encoding::id_field)?,
+        matrix(Encoding::type_field)?,
+        matrix(Encoding::attention_field)?,
+    ])
 }

@@ -1,21 +1,21 @@
-//! What a tokenizer is given → texts.
+//! Reads the texts out of what a tokenizer is given.
 
 use crate::convert::arrow::Column;
 use crate::convert::keys;
 use crate::convert::strings::text_of;
-use lexloom::Input;
 use lexloom::Text;
 use lexloom::unstable::core::memory;
+use lexloom::unstable::subword::InputShape;
 use numpy::PyUntypedArray;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
 
 pub fn type_error(expected: &str, found: &Bound<PyAny>) -> PyErr {
-    found.get_type().name().map_or_else(
-        |error| error,
-        |name| PyTypeError::new_err(format!("expected {expected}, not {name}")),
-    )
+    match found.get_type().name() {
+        Ok(name) => PyTypeError::new_err(format!("expected {expected}, not {name}")),
+        Err(error) => error,
+    }
 }
 
 #[inline]
@@ -27,9 +27,10 @@ pub fn str_of<'a>(object: &'a Bound<PyAny>) -> PyResult<Text<'a>> {
     }
 }
 
-/// The items, which can then neither change nor go away.
+/// The items of an iterable as a tuple, which keeps them alive while the GIL is released.
 pub fn items<'py>(many: &Bound<'py, PyAny>, expected: &str) -> PyResult<Bound<'py, PyTuple>> {
-    // A table would give the names of its columns.
+    // Iterating over a data frame would give the names of its columns, and over a string its
+    // characters.
     let is_table = !many.is_instance_of::<PyList>() && many.get_type().hasattr("columns")?;
     if is_table || keys::key_type(many).is_some() {
         return Err(type_error(expected, many));
@@ -40,28 +41,33 @@ pub fn items<'py>(many: &Bound<'py, PyAny>, expected: &str) -> PyResult<Bound<'p
     Ok(many.py().get_type::<PyTuple>().call1((many,))?.cast_into()?)
 }
 
-pub fn noted(py: Python, error: PyErr, note: String) -> PyErr {
+pub fn with_note(py: Python, error: PyErr, note: String) -> PyErr {
     error.add_note(py, note).err().unwrap_or(error)
 }
 
-pub fn strs_of<'a>(objects: &'a [Bound<PyAny>]) -> PyResult<(Vec<Text<'a>>, usize)> {
-    let blame = |index: usize, error| noted(objects[index].py(), error, format!("in text {index}"));
-    let texts = objects
-        .iter()
-        .enumerate()
-        .map(|(index, object)| str_of(object).map_err(|error| blame(index, error)));
-    let texts = memory::try_collect(texts)?;
-    let size = texts.iter().map(|text| text.len() + 8).sum();
-    Ok((texts, size))
+pub fn strs_of<'a>(objects: &'a [Bound<PyAny>]) -> PyResult<Vec<Text<'a>>> {
+    let mut texts = memory::with_capacity(objects.len());
+    for (index, object) in objects.iter().enumerate() {
+        match str_of(object) {
+            Ok(text) => texts.push(text),
+            Err(error) => return Err(with_note(object.py(), error, format!("in text {index}"))),
+        }
+    }
+    Ok(texts)
 }
 
-/// Appends the strings of one input.
+/// How much work it is to encode `texts`, which decides whether the GIL is released for it.
+pub fn total_work(texts: &[Text]) -> usize {
+    texts.iter().map(|text| text.len() + 8).sum()
+}
+
+/// Appends the strings of one input, and says how many each of its sequences has.
 pub fn push_input<'py>(
     first: Bound<'py, PyAny>,
     second: Option<Bound<'py, PyAny>>,
     is_pretokenized: bool,
     strings: &mut Vec<Bound<'py, PyAny>>,
-) -> PyResult<Input> {
+) -> PyResult<InputShape> {
     let mut push = |sequence: Bound<'py, PyAny>| {
         let before = strings.len();
         if is_pretokenized {
@@ -71,11 +77,12 @@ pub fn push_input<'py>(
         }
         PyResult::Ok(strings.len() - before)
     };
-    Ok(Input { first: push(first)?, second: second.map(push).transpose()? })
+    Ok(InputShape { first: push(first)?, second: second.map(push).transpose()? })
 }
 
-/// An item of a batch as its one or two sequences.
-pub fn halves(
+/// The one or two sequences of an item of a batch. A list of two is a pair if its first member is a
+/// text, or with `is_pretokenized` if it is not.
+pub fn sequences_of(
     item: Bound<PyAny>,
     is_pretokenized: bool,
 ) -> PyResult<(Bound<PyAny>, Option<Bound<PyAny>>)> {

@@ -1,185 +1,205 @@
-//! Ids → text.
+//! Turns ids back into text.
 //!
-//! Most decoders start by changing each token alone. That much is done once for each id, so that
-//! decoding is little more than copying.
+//! Most decoders start with steps that change each token by itself. A table holds the result of
+//! those steps for every id, so that decoding is little more than copying from it.
 
 mod sentencepiece;
 mod steps;
-mod stream;
 
-pub use sentencepiece::{PieceKind, SentencePieceDecoder};
+pub use sentencepiece::SentencePieceDecoder;
 pub use steps::DecodeStep;
-pub use stream::DecodeStream;
 
 use crate::invalid;
-use crate::tokenizer::State;
-use crate::vocabulary::as_text;
-use lexloom_core::cancel;
-use lexloom_core::memory;
-use lexloom_core::{Error, Result};
+use crate::lookup::TokenLookup;
+use lexloom_core::{Error, Result, cancel, memory};
 use lexloom_tables::words::{PADDING, Span};
 use lexloom_tables::{Batch, append_span};
+use std::sync::OnceLock;
 use steps::Position;
 
-pub enum Decoder {
+/// A compiled decoder.
+pub enum Detokenizer {
+    /// A decoder of `tokenizer.json`.
     Steps(Vec<DecodeStep>),
-    /// tiktoken's, in which an id that has no token is an error, and added tokens are plain text.
-    Ranks([DecodeStep; 2]),
+    /// In tiktoken, an id that has no token is an error, and no step applies to an added token.
+    Tiktoken([DecodeStep; 2]),
     SentencePiece(Box<SentencePieceDecoder>),
 }
 
-/// What the first steps make of each token that is neither first nor last.
-#[derive(Clone)]
-pub struct Table {
-    bytes: Vec<u8>,
-    /// With special tokens, and without.
-    spans: [Vec<Span>; 2],
+/// One call to decode.
+pub struct DecodeRequest<'a> {
+    pub lookup: TokenLookup<'a>,
+    pub ids: &'a [u32],
+    /// For each id, the number that it stands for, or NaN.
+    pub values: Option<&'a [f64]>,
+    pub skip_special_tokens: bool,
+    /// Whether a number that follows other text gets a space before it.
+    pub space_before_numbers: bool,
 }
 
-/// The span of an id that gives no token. It is empty, like some that do.
+impl DecodeRequest<'_> {
+    /// The text that replaces the token at `index`, if that is the token for numbers and has a
+    /// value.
+    #[inline]
+    fn number_at(&self, index: usize) -> Option<String> {
+        let value = self.values?[index];
+        if Some(self.ids[index]) != self.lookup.number_id || value.is_nan() {
+            return None;
+        }
+        let is_shown = |&id: &u32| {
+            let is_special = |token| self.lookup.added.is_special(token);
+            Some(id) == self.lookup.number_id
+                || !self.skip_special_tokens
+                || !self.lookup.token(id).is_some_and(is_special)
+        };
+        let needs_space = self.space_before_numbers && self.ids[..index].iter().rev().any(is_shown);
+        Some(if needs_space { format!(" {value}") } else { value.to_string() })
+    }
+}
+
+/// What the token-wise steps make of each id, where its token is neither first nor last.
+#[derive(Clone)]
+pub struct DecodeTable {
+    bytes: Vec<u8>,
+    /// For each id, its span of `bytes`.
+    spans: Vec<Span>,
+    /// The same, but with special tokens skipped.
+    ordinary_spans: Vec<Span>,
+}
+
+/// The span of an id that gives no token. A table starts with one unused byte, so that an empty
+/// token never has this span.
 const SKIPPED: Span = (0, 0);
+
+#[inline]
+fn span_of(spans: &[Span], id: u32) -> Span {
+    spans.get(id as usize).copied().unwrap_or(SKIPPED)
+}
 
 fn no_such_id(id: u32) -> Error {
     invalid(format!("no token has the id {id}"))
 }
 
-/// The steps that change each token alone, and the rest.
-fn divide(steps: &[DecodeStep]) -> (&[DecodeStep], &[DecodeStep]) {
-    steps.split_at(steps.iter().position(|step| !step.is_tokenwise()).unwrap_or(steps.len()))
-}
-
-impl Table {
-    fn new(state: &State, steps: &[DecodeStep], changes_added: bool) -> Result<Self> {
-        let mut table = Self { bytes: vec![0], spans: Default::default() };
-        let scratch = &mut Vec::new();
-        for id in 0..state.end() {
-            let (start, token) = (table.bytes.len() as u32, state.token(id));
-            let steps =
-                if changes_added || !state.added.by_id.contains_key(&id) { steps } else { &[] };
-            token.into_iter().try_for_each(|token| {
-                steps::change(steps, token.as_bytes(), Position::MIDDLE, &mut table.bytes, scratch)
-            })?;
-            let end = u32::try_from(table.bytes.len())
+impl DecodeTable {
+    fn new(lookup: TokenLookup, steps: &[DecodeStep], applies_to_added: bool) -> Result<Self> {
+        let mut bytes = vec![0];
+        let mut spans = Vec::new();
+        let mut scratch = Vec::new();
+        for id in 0..lookup.id_limit() {
+            let Some(token) = lookup.token(id) else {
+                spans.push(SKIPPED);
+                continue;
+            };
+            let is_exempt = !applies_to_added && lookup.added.by_id.contains_key(&id);
+            let steps = if is_exempt { &[] } else { steps };
+            let start = bytes.len() as u32;
+            steps::decode_token(
+                steps,
+                token.as_bytes(),
+                Position::MIDDLE,
+                &mut bytes,
+                &mut scratch,
+            )?;
+            let end = u32::try_from(bytes.len())
                 .map_err(|_| invalid("the decoder makes the tokens too long"))?;
-            table.spans[0].push(token.map_or(SKIPPED, |_| (start, end)));
+            spans.push((start, end));
         }
-        table.spans[1] = table.spans[0].clone();
-        for id in state.special_ids() {
-            table.spans[1][id as usize] = SKIPPED;
+        // As in `tokenizers`, an id is skipped if the text that it decodes as is a special token's.
+        let mut ordinary_spans = spans.clone();
+        for (&id, entry) in &lookup.added.by_id {
+            if lookup.added.is_special(&entry.normal_form) {
+                ordinary_spans[id as usize] = SKIPPED;
+            }
         }
-        table.bytes.extend_from_slice(&[0; PADDING]);
-        Ok(table)
+        // `append_span` copies whole vectors, which may reach past the last token.
+        bytes.extend_from_slice(&[0; PADDING]);
+        Ok(Self { bytes, spans, ordinary_spans })
     }
 }
 
-impl Decoder {
-    /// Appends the text of `ids`. With `values`, the token for numbers becomes the one beside it.
+impl Detokenizer {
+    /// Appends the text of a request. `table` is filled on first use.
     pub fn decode(
         &self,
-        state: &State,
-        ids: &[u32],
-        values: Option<&[f64]>,
-        skips_specials: bool,
+        request: &DecodeRequest,
+        table: &OnceLock<Result<DecodeTable>>,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let number = |index: usize| {
-            let value = values.filter(|_| Some(ids[index]) == state.number)?[index];
-            let follows_text = || {
-                ids[..index].iter().rev().any(|&id| {
-                    Some(id) == state.number
-                        || !skips_specials
-                        || !state.token(id).is_some_and(|token| state.added.is_special(token))
-                })
-            };
-            (!value.is_nan()).then(|| {
-                format!("{}{value}", if state.spaces_numbers && follows_text() { " " } else { "" })
-            })
-        };
-        let (steps, is_strict) = match self {
+        let (steps, is_tiktoken) = match self {
             Self::Steps(steps) => (&steps[..], false),
-            Self::Ranks(steps) => (&steps[..], true),
-            Self::SentencePiece(decoder) => {
-                return decoder.decode(state, ids, number, skips_specials, out);
-            }
+            Self::Tiktoken(steps) => (&steps[..], true),
+            Self::SentencePiece(decoder) => return decoder.decode(request, out),
         };
-        let (tokenwise, rest) = divide(steps);
-        let table = state
-            .decoded
-            .get_or_init(|| cancel::ignore(|| Table::new(state, tokenwise, !is_strict)))
-            .as_ref()
-            .map_err(Error::clone)?;
-        let span = |spans: &[Span], id: u32| spans.get(id as usize).copied().unwrap_or(SKIPPED);
-        if let Some(&id) = is_strict
-            .then(|| ids.iter().find(|&&id| span(&table.spans[0], id) == SKIPPED))
-            .flatten()
+        let tokenwise_count = steps.iter().take_while(|step| step.is_tokenwise()).count();
+        let (tokenwise, rest) = steps.split_at(tokenwise_count);
+        let build = || cancel::ignore(|| DecodeTable::new(request.lookup, tokenwise, !is_tiktoken));
+        let table = table.get_or_init(build).as_ref().map_err(Error::clone)?;
+        if is_tiktoken
+            && let Some(&id) = request.ids.iter().find(|&&id| span_of(&table.spans, id) == SKIPPED)
         {
             return Err(no_such_id(id));
         }
-        let spans = &table.spans[usize::from(skips_specials)][..];
-        let is_kept =
-            |&index: &usize| span(spans, ids[index]) != SKIPPED || number(index).is_some();
-        let (first, last) = (
-            (0..ids.len()).find(is_kept).unwrap_or(ids.len()),
-            (0..ids.len()).rfind(is_kept).unwrap_or(0),
-        );
-        let scratch = &mut Vec::new();
-        let mut push = |index: usize, out: &mut Vec<u8>| {
-            let (position, number) =
-                (Position { is_first: index == first, is_last: index == last }, number(index));
-            if number.is_none() && !tokenwise.iter().any(|step| step.minds(position)) {
-                append_span(&table.bytes, span(spans, ids[index]), out);
-                return Ok(());
-            }
-            let token = number.as_deref().or_else(|| state.token(ids[index])).unwrap_or_default();
-            steps::change(tokenwise, token.as_bytes(), position, out, scratch)
-        };
-        let start = out.len();
-        if let ([] | [DecodeStep::Fuse | DecodeStep::FuseBytes], None, true) =
-            (rest, values, first < last)
-        {
-            push(first, out)?;
-            let mut text = std::mem::take(out);
-            memory::reserve(&mut text, 5 * ids.len());
-            ids[first + 1..last]
-                .iter()
-                .for_each(|&id| append_span(&table.bytes, span(spans, id), &mut text));
-            *out = text;
-            push(last, out)?;
-            if matches!(rest, [DecodeStep::FuseBytes]) {
-                steps::mend(out, start);
-            }
-            return Ok(());
-        }
-        let mut tokens = Batch::default();
-        (0..ids.len())
-            .filter(is_kept)
-            .try_for_each(|index| tokens.push_with(|out| push(index, out)))?;
-        let tokens = rest.iter().try_fold(tokens, |tokens, step| step.apply(&tokens))?;
-        memory::extend_from_slice(out, tokens.parts().0);
-        Ok(())
+        decode_with_table(request, table, tokenwise, rest, out)
     }
 }
 
-impl State {
-    /// The ids that decoding may skip: those whose token is spelt as a special one.
-    fn special_ids(&self) -> impl Iterator<Item = u32> {
-        self.added
-            .by_id
-            .iter()
-            .filter(|(_, entry)| self.added.is_special(&entry.pattern))
-            .map(|(&id, _)| id)
+/// `table` holds the results of the `tokenwise` steps, and the `rest` of the steps follow those.
+#[inline]
+fn decode_with_table(
+    request: &DecodeRequest,
+    table: &DecodeTable,
+    tokenwise: &[DecodeStep],
+    rest: &[DecodeStep],
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let ids = request.ids;
+    let spans: &[Span] =
+        if request.skip_special_tokens { &table.ordinary_spans } else { &table.spans };
+    let is_kept = |&index: &usize| {
+        span_of(spans, ids[index]) != SKIPPED || request.number_at(index).is_some()
+    };
+    let first = (0..ids.len()).find(is_kept).unwrap_or(ids.len());
+    let last = (0..ids.len()).rfind(is_kept).unwrap_or(0);
+
+    let mut scratch = Vec::new();
+    let mut push_token = |index: usize, out: &mut Vec<u8>| {
+        let position = Position { is_first: index == first, is_last: index == last };
+        let number = request.number_at(index);
+        if number.is_none() && !tokenwise.iter().any(|step| step.depends_on(position)) {
+            append_span(&table.bytes, span_of(spans, ids[index]), out);
+            return Ok(());
+        }
+        let token = number.as_deref().or_else(|| request.lookup.token(ids[index]));
+        let token = token.unwrap_or_default().as_bytes();
+        steps::decode_token(tokenwise, token, position, out, &mut scratch)
+    };
+
+    // In the usual case the tokens are only joined, so they can go straight into `out`.
+    let only_joins = matches!(rest, [] | [DecodeStep::Fuse | DecodeStep::FuseBytes]);
+    if only_joins && request.values.is_none() && first < last {
+        let start = out.len();
+        push_token(first, out)?;
+        // The compiler keeps the length of a local vector in a register.
+        let mut text = std::mem::take(out);
+        memory::reserve(&mut text, 5 * ids.len());
+        for &id in &ids[first + 1..last] {
+            append_span(&table.bytes, span_of(spans, id), &mut text);
+        }
+        *out = text;
+        push_token(last, out)?;
+        if matches!(rest, [DecodeStep::FuseBytes]) {
+            steps::replace_invalid_utf8(out, start);
+        }
+        return Ok(());
     }
 
-    pub fn token(&self, id: u32) -> Option<&str> {
-        let added = self.added.by_id.get(&id).map(|entry| entry.pattern.as_str());
-        added.or_else(|| self.pipeline.vocabulary.bytes(id).map(as_text))
+    let mut tokens = Batch::default();
+    for index in (0..ids.len()).filter(is_kept) {
+        tokens.push_with(|out| push_token(index, out))?;
     }
-
-    /// One more than the greatest id.
-    fn end(&self) -> u32 {
-        self.pipeline
-            .vocabulary
-            .end()
-            .max(self.added.by_id.last_key_value().map_or(0, |(id, _)| id + 1))
+    for step in rest {
+        tokens = step.apply(&tokens)?;
     }
+    memory::extend_from_slice(out, tokens.parts().0);
+    Ok(())
 }

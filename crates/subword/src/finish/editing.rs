@@ -1,18 +1,19 @@
-//! Changing an encoding that has all of its fields, as `tokenizers` does.
+//! Changes an encoding that has all of its fields, as the methods of `tokenizers.Encoding` do.
 
-use super::encoded::trim;
-use super::layout::Trim;
-use super::lengths::Cut;
-use super::processors::{Processed, check_overflow};
-use super::{Direction, Encoding, Padding, Special, Truncation};
-use crate::NO_WORD;
+use super::processors::{Processable, check_overflow};
+use super::trim::Trim;
+use super::windows::Windows;
+use super::{Encoding, Special};
+use crate::spec::{Direction, Padding, Truncation};
+use crate::tokens::NO_WORD;
 use lexloom_core::Result;
 use lexloom_core::memory;
 use std::mem::take;
 use std::ops::Range;
 
 impl Encoding {
-    /// Keeps `max_length` tokens. The rest overflows, with `stride` tokens repeated.
+    /// Keeps `max_length` tokens, and cuts off the others at the end that `direction` names. They
+    /// overflow into further encodings, each of which repeats `stride` tokens of the one before it.
     pub fn truncate(
         &mut self,
         max_length: usize,
@@ -23,23 +24,23 @@ impl Encoding {
         self.cut(&truncation.cut_alone(self.ids.len())?)
     }
 
-    pub(super) fn cut(&mut self, cut: &Cut) -> Result<()> {
-        if cut.windows() == 1 {
+    pub(super) fn cut(&mut self, windows: &Windows) -> Result<()> {
+        if windows.count() == 1 {
             return Ok(());
         }
-        check_overflow(cut.windows())?;
+        check_overflow(windows.count())?;
         let whole = take(self);
-        if cut.window(0).is_empty() {
+        if windows.get(0).is_empty() {
             self.overflowing.push(whole);
             return Ok(());
         }
-        *self = whole.slice(cut.window(0));
+        *self = whole.slice(windows.get(0));
         self.overflowing =
-            memory::collect((1..cut.windows()).map(|index| whole.slice(cut.window(index))));
+            memory::collect((1..windows.count()).map(|index| whole.slice(windows.get(index))));
         Ok(())
     }
 
-    /// Some of its tokens, in no sequence.
+    /// A copy of some tokens. It has no sequences, and nothing overflows from it.
     pub(super) fn slice(&self, tokens: Range<usize>) -> Self {
         let start_of = |token: usize| token.checked_sub(1).map_or(0, |last| self.token_ends[last]);
         let text = start_of(tokens.start)..start_of(tokens.end);
@@ -59,7 +60,7 @@ impl Encoding {
         }
     }
 
-    /// Fills it, and each encoding that overflows from it, up to the length of `padding`.
+    /// Pads this encoding, and each encoding that overflows from it.
     pub fn pad(&mut self, padding: &Padding) -> Result<()> {
         padding.check()?;
         self.pad_to(padding.target(self.ids.len()), padding);
@@ -71,24 +72,25 @@ impl Encoding {
         for encoding in &mut overflowing {
             encoding.pad_to(length, padding);
         }
-        let mut filling = Self::default();
+        let mut pads = Self::default();
         for _ in self.ids.len()..length {
-            filling.push_special(padding.pad_id, &padding.pad_token, padding.pad_type_id);
+            pads.push_special(padding.pad_id, &padding.pad_token, padding.pad_type_id);
         }
-        filling.attention_mask.fill(0);
+        pads.attention_mask.fill(0);
         if padding.direction == Direction::Left {
-            std::mem::swap(self, &mut filling);
+            std::mem::swap(self, &mut pads);
         }
-        self.append(&filling, false);
+        self.append(&pads, false);
         self.overflowing = overflowing;
     }
 
-    /// The encodings end to end. With `growing_offsets`, the offsets of each go on from those before.
+    /// Joins encodings end to end. With `growing_offsets`, the offsets of each continue from the
+    /// end of the one before it.
     pub fn merge(encodings: Vec<Self>, growing_offsets: bool) -> Result<Self> {
-        Self::joined(encodings, growing_offsets)
+        Self::concat_all(encodings, growing_offsets)
     }
 
-    /// Makes all of its tokens that sequence's.
+    /// Assigns all tokens to the sequence with this number.
     pub fn set_sequence_id(&mut self, sequence: usize) {
         self.sequences.insert(sequence, 0..self.ids.len());
     }
@@ -104,7 +106,7 @@ impl Encoding {
     }
 }
 
-impl Processed for Encoding {
+impl Processable for Encoding {
     fn of_specials(tokens: &[Special], type_id: u32) -> Self {
         let mut encoding = Self::default();
         for special in tokens {
@@ -117,7 +119,7 @@ impl Processed for Encoding {
         &mut self.overflowing
     }
 
-    fn number(&mut self, sequence: usize) {
+    fn set_sequence(&mut self, sequence: usize) {
         self.set_sequence_id(sequence);
     }
 
@@ -133,7 +135,8 @@ impl Processed for Encoding {
         *self = Self::of_specials(before.cloned().as_slice(), type_id);
         self.append(&inner, false);
         self.append(&Self::of_specials(std::slice::from_ref(after), type_id), false);
-        // What overflows is wrapped in its turn, and loses what overflowed from it.
+        // The caller wraps each overflowing encoding next. As in `tokenizers`, those lose their own
+        // overflow.
         self.overflowing = inner.overflowing;
         for encoding in &mut self.overflowing {
             encoding.overflowing.clear();
@@ -143,7 +146,7 @@ impl Processed for Encoding {
     fn trim(&mut self, keeps_prefix: bool) {
         let mut offsets = take(&mut self.offsets);
         for (index, (token, offsets)) in self.tokens().zip(&mut offsets).enumerate() {
-            trim(Trim { keeps_prefix, leads: true }, index, token.as_bytes(), offsets);
+            Trim { keeps_prefix, is_at_start: true }.apply(index, token.as_bytes(), offsets);
         }
         self.offsets = offsets;
     }

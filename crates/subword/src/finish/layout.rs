@@ -1,142 +1,149 @@
-//! What post-processors make of the names of windows, in place of their tokens.
+//! The layout of an encoding: where each stretch of its tokens comes from.
+//!
+//! Post-processors run on a layout just as they do on an encoding. They move its segments about,
+//! and each segment stands for a window of tokens or for one special token.
 
-use super::lengths::Cut;
-use super::processors::{Processed, Processor, Special, check_overflow, process};
+use super::processors::{Processable, Processor, Special, check_overflow, process};
+use super::trim::Trim;
+use super::windows::Windows;
 use crate::invalid;
 use lexloom_core::Result;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// The most parts of one encoding.
-const MAX_PARTS: usize = 1 << 12;
+/// The greatest number of segments in one encoding.
+const MAX_SEGMENTS: usize = 1 << 12;
 
-#[derive(Clone)]
-pub enum Source {
-    Window { sequence: usize, index: usize },
-    Special(Special),
-}
-
-/// One trimming of a part's offsets.
-#[derive(Clone, Copy)]
-pub struct Trim {
-    pub keeps_prefix: bool,
-    /// Whether the part was the first of its encoding then.
-    pub leads: bool,
-}
-
-#[derive(Clone)]
-pub struct Part {
-    pub source: Source,
-    pub type_id: u32,
-    pub is_special: bool,
-    pub trims: Vec<Trim>,
-}
-
-/// An encoding, less its tokens.
+/// An encoding without its tokens.
 #[derive(Clone, Default)]
 pub struct Layout {
-    pub parts: Vec<Part>,
-    /// The parts that each sequence has.
+    pub segments: Vec<Segment>,
+    /// The segments that each sequence has.
     pub sequences: BTreeMap<usize, Range<usize>>,
     pub overflowing: Vec<Layout>,
 }
 
-impl Part {
+/// Neighbouring tokens that post-processors treat alike.
+#[derive(Clone)]
+pub struct Segment {
+    pub content: Content,
+    pub type_id: u32,
+    /// What the tokens have in the mask of special tokens.
+    pub is_special: bool,
+    /// How their offsets are trimmed, in order.
+    pub trims: Vec<Trim>,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    /// The window at `index` among those that a sequence was cut into.
+    Window {
+        sequence: usize,
+        index: usize,
+    },
+    Special(Special),
+}
+
+impl Segment {
     fn special(token: &Special, type_id: u32) -> Self {
-        Self {
-            source: Source::Special(token.clone()),
-            type_id,
-            is_special: true,
-            trims: Vec::new(),
-        }
+        let content = Content::Special(token.clone());
+        Self { content, type_id, is_special: true, trims: Vec::new() }
     }
 
+    /// The number of its tokens.
     #[inline]
-    pub fn len(&self, cuts: &[Cut; 2]) -> usize {
-        match self.source {
-            Source::Window { sequence, index } => cuts[sequence].window(index).len(),
-            Source::Special(_) => 1,
+    pub fn len(&self, sequences: &[Windows; 2]) -> usize {
+        match self.content {
+            Content::Window { sequence, index } => sequences[sequence].get(index).len(),
+            Content::Special(_) => 1,
         }
     }
 }
 
 impl Layout {
-    /// The layout of one or two sequences with so many windows each.
+    /// The layout of one or two sequences, given how many windows each was cut into.
     pub fn new(
         processors: Option<&[Processor]>,
-        windows: &[usize],
-        adds_specials: bool,
+        window_counts: &[usize],
+        add_special_tokens: bool,
     ) -> Result<Self> {
-        check_overflow(windows.iter().product())?;
-        let sequence = |(sequence, &windows): (usize, &usize)| {
-            let window = |index| {
-                let source = Source::Window { sequence, index };
-                Self::of(vec![Part {
-                    source,
-                    type_id: sequence as u32,
-                    is_special: false,
-                    trims: Vec::new(),
-                }])
-            };
-            Self { overflowing: (1..windows).map(window).collect(), ..window(0) }
-        };
-        let layouts = windows.iter().enumerate().map(sequence).collect();
-        process(processors, layouts, adds_specials, |layouts: &[Self]| {
-            if layouts.iter().map(|layout| layout.parts.len()).sum::<usize>() > MAX_PARTS {
+        check_overflow(window_counts.iter().product())?;
+        let mut layouts = Vec::new();
+        for (sequence, &count) in window_counts.iter().enumerate() {
+            let mut layout = Self::of_window(sequence, 0);
+            layout.overflowing = (1..count).map(|index| Self::of_window(sequence, index)).collect();
+            layouts.push(layout);
+        }
+        process(processors, layouts, add_special_tokens, |layouts: &[Self]| {
+            if layouts.iter().map(|layout| layout.segments.len()).sum::<usize>() > MAX_SEGMENTS {
                 return Err(invalid(format!(
-                    "post-processors may put in {MAX_PARTS} tokens at most"
+                    "post-processors may put in {MAX_SEGMENTS} tokens at most"
                 )));
             }
             Ok(())
         })
     }
 
-    fn of(parts: Vec<Part>) -> Self {
-        Self { parts, ..Self::default() }
+    fn of_window(sequence: usize, index: usize) -> Self {
+        let segment = Segment {
+            content: Content::Window { sequence, index },
+            type_id: sequence as u32,
+            is_special: false,
+            trims: Vec::new(),
+        };
+        Self { segments: vec![segment], ..Self::default() }
     }
 
+    /// The number of tokens, without padding.
     #[inline]
-    pub fn len(&self, cuts: &[Cut; 2]) -> usize {
-        self.parts.iter().map(|part| part.len(cuts)).sum()
+    pub fn len(&self, sequences: &[Windows; 2]) -> usize {
+        self.segments.iter().map(|segment| segment.len(sequences)).sum()
     }
 }
 
-impl Processed for Layout {
+impl Processable for Layout {
     fn of_specials(tokens: &[Special], type_id: u32) -> Self {
-        Self::of(tokens.iter().map(|token| Part::special(token, type_id)).collect())
+        let segments = tokens.iter().map(|token| Segment::special(token, type_id)).collect();
+        Self { segments, ..Self::default() }
     }
 
     fn overflowing(&mut self) -> &mut Vec<Self> {
         &mut self.overflowing
     }
 
-    fn number(&mut self, sequence: usize) {
-        self.sequences.insert(sequence, 0..self.parts.len());
+    fn set_sequence(&mut self, sequence: usize) {
+        self.sequences.insert(sequence, 0..self.segments.len());
     }
 
     fn set_type(&mut self, type_id: u32) {
-        self.parts.iter_mut().for_each(|part| part.type_id = type_id);
+        for segment in &mut self.segments {
+            segment.type_id = type_id;
+        }
     }
 
     fn wrap(&mut self, sequence: usize, before: Option<&Special>, after: &Special, type_id: u32) {
         let start = usize::from(before.is_some());
-        self.sequences = [(sequence, start..start + self.parts.len())].into();
-        self.parts.iter_mut().for_each(|part| part.is_special = false);
-        self.parts.splice(..0, before.map(|token| Part::special(token, type_id)));
-        self.parts.push(Part::special(after, type_id));
+        self.sequences = [(sequence, start..start + self.segments.len())].into();
+        for segment in &mut self.segments {
+            segment.is_special = false;
+        }
+        if let Some(token) = before {
+            self.segments.insert(0, Segment::special(token, type_id));
+        }
+        self.segments.push(Segment::special(after, type_id));
     }
 
     fn trim(&mut self, keeps_prefix: bool) {
-        for (index, part) in self.parts.iter_mut().enumerate() {
-            part.trims.push(Trim { keeps_prefix, leads: index == 0 });
+        for (index, segment) in self.segments.iter_mut().enumerate() {
+            segment.trims.push(Trim { keeps_prefix, is_at_start: index == 0 });
         }
     }
 
     fn append(&mut self, next: &Self, _growing_offsets: bool) {
-        let shift = self.parts.len();
-        self.sequences.extend(
-            next.sequences.iter().map(|(&id, parts)| (id, shift + parts.start..shift + parts.end)),
-        );
-        self.parts.extend_from_slice(&next.parts);
+        let shift = self.segments.len();
+        for (&sequence, segments) in &next.sequences {
+            self.sequences.insert(sequence, shift + segments.start..shift + segments.end);
+        }
+        self.segments.extend_from_slice(&next.segments);
     }
 }

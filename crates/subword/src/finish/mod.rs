@@ -1,50 +1,59 @@
-//! Tokens → what a model is fed: truncated, with special tokens, and padded.
+//! Finishes an input's tokens for a model: truncates them, adds special tokens and pads.
 //!
-//! None of that looks at the tokens, only at how many there are. So it yields a layout, from which
-//! each field is read off when it is wanted.
+//! None of those steps looks at the tokens, only at how many there are. So they are run on a
+//! *layout*, which says where each stretch of an encoding comes from. A [`View`] then reads each
+//! field off the layout when it is wanted, and no other field is ever built.
 
 mod arrays;
 mod editing;
-mod encoded;
 mod encoding;
 mod layout;
-mod lengths;
 mod processors;
+mod trim;
+mod view;
+mod windows;
 
-pub use arrays::Arrays;
-pub use encoded::{Details, Encoded, View};
+pub use arrays::{Arrays, EncodeOptions};
 pub use encoding::Encoding;
-pub use lengths::{Direction, Padding, Strategy, Truncation};
-pub use processors::{Processor, Special, TemplatePiece};
+pub use processors::{Processor, Special, TemplateItem};
+pub use view::View;
 
+use crate::spec::{Padding, Truncation};
 use layout::Layout;
-use lengths::Cut;
-use lexloom_core::Result;
+use lexloom_core::{Error, Result};
 use std::ops::Range;
+use windows::Windows;
 
 /// A tokenizer's last steps.
 #[derive(Clone)]
 pub struct Finish {
     processors: Option<Vec<Processor>>,
-    /// By whether there is a pair, and whether special tokens are added; nothing overflows.
+    /// The layouts without overflow, indexed by `is_pair` and then by `add_special_tokens`. A
+    /// template may be wrong for one of these cases only, so each has its own error.
     layouts: [[Result<Layout>; 2]; 2],
     pub truncation: Option<Truncation>,
     pub padding: Option<Padding>,
 }
 
-/// What is known of one input once its tokens are counted.
+/// What is decided about one input once its tokens are counted.
 #[derive(Clone)]
 pub struct Plan {
-    cuts: [Cut; 2],
+    /// How each sequence is truncated. The second is empty unless the input is a pair.
+    sequences: [Windows; 2],
     is_pair: bool,
-    adds_specials: bool,
-    /// The length that it is padded to.
-    padded: usize,
+    add_special_tokens: bool,
+    /// The length that the encoding is padded to, or 0.
+    padded_len: usize,
 }
 
 impl Plan {
-    pub fn padded(&self) -> usize {
-        self.padded
+    pub fn padded_len(&self) -> usize {
+        self.padded_len
+    }
+
+    /// How many windows each sequence was cut into.
+    pub fn window_counts(&self) -> [usize; 2] {
+        self.sequences.each_ref().map(Windows::count)
     }
 }
 
@@ -54,73 +63,75 @@ impl Finish {
         truncation: Option<Truncation>,
         padding: Option<Padding>,
     ) -> Self {
-        let layout = |windows: &[usize], adds_specials| {
-            Layout::new(processors.as_deref(), windows, adds_specials)
+        let both_layouts = |window_counts: &[usize]| {
+            [false, true].map(|add| Layout::new(processors.as_deref(), window_counts, add))
         };
-        let layouts = [&[1][..], &[1, 1]]
-            .map(|windows| [false, true].map(|adds_specials| layout(windows, adds_specials)));
+        let layouts = [both_layouts(&[1]), both_layouts(&[1, 1])];
         Self { processors, layouts, truncation, padding }
     }
 
-    pub fn special_tokens(&self, is_pair: bool) -> usize {
-        self.processors.iter().flatten().map(|processor| processor.special_tokens(is_pair)).sum()
+    pub fn special_token_count(&self, is_pair: bool) -> usize {
+        let processors = self.processors.iter().flatten();
+        processors.map(|processor| processor.special_token_count(is_pair)).sum()
     }
 
-    /// Plans for the sequences that have these tokens.
+    /// Plans the encoding of the sequences that have these tokens. [`Self::pad`] completes the
+    /// plan.
     #[inline]
     pub fn plan(
         &self,
         first: Range<usize>,
         second: Option<Range<usize>>,
-        adds_specials: bool,
+        add_special_tokens: bool,
     ) -> Result<Plan> {
         let is_pair = second.is_some();
-        let mut cuts = [first, second.unwrap_or_default()].map(Cut::whole);
+        let mut sequences = [first, second.unwrap_or_default()].map(Windows::whole);
         if let Some(truncation) = &self.truncation {
-            truncation.apply(
-                &mut cuts,
-                is_pair,
-                if adds_specials { self.special_tokens(is_pair) } else { 0 },
-            )?;
+            let specials = if add_special_tokens { self.special_token_count(is_pair) } else { 0 };
+            truncation.apply(&mut sequences, is_pair, specials)?;
         }
-        self.layouts[usize::from(is_pair)][usize::from(adds_specials)]
-            .as_ref()
-            .map_err(Clone::clone)?;
-        Ok(Plan { cuts, is_pair, adds_specials, padded: 0 })
+        if let Err(error) = &self.layouts[usize::from(is_pair)][usize::from(add_special_tokens)] {
+            return Err(Error::clone(error));
+        }
+        Ok(Plan { sequences, is_pair, add_special_tokens, padded_len: 0 })
     }
 
-    /// Takes encodings that already have their fields through the same steps.
+    /// Sets the length that the encodings of a batch are padded to.
+    pub fn pad(&self, plans: &mut [Plan]) {
+        let Some(padding) = &self.padding else { return };
+        let lengths = plans.iter().map(|plan| self.layout(plan).len(&plan.sequences));
+        let padded_len = padding.target(lengths.max().unwrap_or(0));
+        for plan in plans {
+            plan.padded_len = padded_len;
+        }
+    }
+
+    /// Takes encodings that already have all their fields through the same steps.
     pub fn apply(
         &self,
         first: Encoding,
         second: Option<Encoding>,
-        adds_specials: bool,
+        add_special_tokens: bool,
     ) -> Result<Encoding> {
-        let tokens = |encoding: &Encoding| 0..encoding.ids.len();
-        let plan = self.plan(tokens(&first), second.as_ref().map(tokens), adds_specials)?;
+        let tokens = |encoding: &Encoding| 0..encoding.len();
+        let plan = self.plan(tokens(&first), second.as_ref().map(tokens), add_special_tokens)?;
         let mut sequences: Vec<_> = [first].into_iter().chain(second).collect();
-        for (sequence, cut) in sequences.iter_mut().zip(&plan.cuts) {
-            sequence.cut(cut)?;
+        for (sequence, windows) in sequences.iter_mut().zip(&plan.sequences) {
+            sequence.cut(windows)?;
         }
         let processors = self.processors.as_deref();
-        let mut encoding = processors::process(processors, sequences, adds_specials, |_| Ok(()))?;
+        let mut encoding =
+            processors::process(processors, sequences, add_special_tokens, |_| Ok(()))?;
         if let Some(padding) = &self.padding {
             encoding.pad(padding)?;
         }
         Ok(encoding)
     }
 
-    /// Sets the length that all of a batch are padded to.
-    pub fn pad(&self, plans: &mut [Plan]) {
-        let Some(padding) = &self.padding else { return };
-        let longest = plans.iter().map(|plan| self.layout(plan).len(&plan.cuts)).max().unwrap_or(0);
-        plans.iter_mut().for_each(|plan| plan.padded = padding.target(longest));
-    }
-
     #[inline]
     fn layout(&self, plan: &Plan) -> &Layout {
-        self.layouts[usize::from(plan.is_pair)][usize::from(plan.adds_specials)]
+        self.layouts[usize::from(plan.is_pair)][usize::from(plan.add_special_tokens)]
             .as_ref()
-            .expect("planning checked it")
+            .expect("`plan` checked it")
     }
 }

@@ -1,23 +1,24 @@
-//! Post-processors. They follow `tokenizers` step by step, since it treats overflowing encodings
-//! differently in each.
+//! Compiled post-processors. They follow `tokenizers` step by step, because each of its
+//! post-processors treats overflowing encodings in a slightly different way.
 
 use crate::invalid;
 use lexloom_core::Result;
 use lexloom_core::memory;
 use std::sync::Arc;
 
-/// The most encodings that one input may overflow into.
-pub const MAX_OVERFLOW: usize = 1 << 20;
+/// The greatest number of encodings that one input may overflow into.
+const MAX_OVERFLOW: usize = 1 << 20;
 
-/// A token that a post-processor puts in.
+/// A token that a post-processor adds.
 #[derive(Clone)]
 pub struct Special {
     pub id: u32,
     pub token: Arc<str>,
 }
 
+/// An item of a template, with its name resolved.
 #[derive(Clone)]
-pub enum TemplatePiece {
+pub enum TemplateItem {
     Sequence { index: usize, type_id: u32 },
     Specials { tokens: Vec<Special>, type_id: u32 },
 }
@@ -25,8 +26,8 @@ pub enum TemplatePiece {
 #[derive(Clone)]
 pub enum Processor {
     Template {
-        single: Vec<TemplatePiece>,
-        pair: Vec<TemplatePiece>,
+        single: Vec<TemplateItem>,
+        pair: Vec<TemplateItem>,
     },
     Bert {
         cls: Special,
@@ -36,26 +37,26 @@ pub enum Processor {
         cls: Special,
         sep: Special,
     },
-    /// Takes the spaces at the ends of tokens out of their offsets, but for one put before a text.
+    /// Takes the spaces at the ends of tokens out of their offsets. See [`super::trim::Trim`].
     Trim {
         keeps_prefix: bool,
     },
-    /// Numbers the sequences anew.
-    Number,
+    /// Assigns each encoding to the sequence that has its index.
+    NumberSequences,
 }
 
 /// What post-processors work on: an encoding, or only its layout.
-pub trait Processed: Clone + Default {
+pub trait Processable: Clone + Default {
     fn of_specials(tokens: &[Special], type_id: u32) -> Self;
 
     fn overflowing(&mut self) -> &mut Vec<Self>;
 
-    /// Makes all of its tokens that sequence's.
-    fn number(&mut self, sequence: usize);
+    /// Assigns all tokens to the sequence with this number.
+    fn set_sequence(&mut self, sequence: usize);
 
     fn set_type(&mut self, type_id: u32);
 
-    /// Makes it one sequence of ordinary tokens, between special ones.
+    /// Makes all tokens ordinary tokens of `sequence`, and puts special tokens around them.
     fn wrap(&mut self, sequence: usize, before: Option<&Special>, after: &Special, type_id: u32);
 
     /// Takes the spaces at the ends of tokens out of their offsets.
@@ -64,34 +65,36 @@ pub trait Processed: Clone + Default {
     /// Appends the tokens and sequences of `next`, but not what overflows from it.
     fn append(&mut self, next: &Self, growing_offsets: bool);
 
-    /// Changes it and each that overflows from it.
-    fn each(&mut self, change: impl Fn(&mut Self)) {
+    /// Calls `change` on this encoding, and on each that overflows from it.
+    fn for_each_window(&mut self, change: impl Fn(&mut Self)) {
         change(self);
-        self.overflowing().iter_mut().for_each(change);
+        for overflowing in self.overflowing() {
+            change(overflowing);
+        }
     }
 
-    /// The two end to end, overflowing into every other pairing of their windows.
-    fn then(mut self, mut next: Self, growing_offsets: bool) -> Result<Self> {
-        let own_rest = self.overflowing().clone();
-        let next_rest = next.overflowing().clone();
-        check_overflow((own_rest.len() + 1).saturating_mul(next_rest.len() + 1))?;
+    /// Joins two encodings. Every other pairing of their windows overflows from the result.
+    fn concat(mut self, mut next: Self, growing_offsets: bool) -> Result<Self> {
+        let overflow = self.overflowing().clone();
+        let next_overflow = next.overflowing().clone();
+        check_overflow((overflow.len() + 1).saturating_mul(next_overflow.len() + 1))?;
         let mut pairings = Vec::new();
-        for own in &own_rest {
-            for other in [&next].into_iter().chain(&next_rest) {
-                memory::push(&mut pairings, own.clone().then(other.clone(), growing_offsets)?);
+        for window in &overflow {
+            for other in [&next].into_iter().chain(&next_overflow) {
+                memory::push(&mut pairings, window.clone().concat(other.clone(), growing_offsets)?);
             }
         }
-        for other in next_rest {
-            memory::push(&mut pairings, self.clone().then(other, growing_offsets)?);
+        for other in next_overflow {
+            memory::push(&mut pairings, self.clone().concat(other, growing_offsets)?);
         }
         *self.overflowing() = pairings;
         self.append(&next, growing_offsets);
         Ok(self)
     }
 
-    /// All of them end to end.
-    fn joined(all: Vec<Self>, growing_offsets: bool) -> Result<Self> {
-        all.into_iter().try_fold(Self::default(), |whole, next| whole.then(next, growing_offsets))
+    /// Joins any number of encodings.
+    fn concat_all(all: Vec<Self>, growing_offsets: bool) -> Result<Self> {
+        all.into_iter().try_fold(Self::default(), |whole, next| whole.concat(next, growing_offsets))
     }
 }
 
@@ -101,56 +104,65 @@ pub fn check_overflow(encodings: usize) -> Result<()> {
             "one input may overflow into {MAX_OVERFLOW} encodings at most"
         )));
     }
-    // Each is a few small allocations, which are copied a few times.
+    // Each encoding is a few small allocations, which abort if they fail, and is copied a few
+    // times.
     memory::require(encodings * 1024);
     Ok(())
 }
 
-/// Runs `processors` on one or two sequences, and joins what they give. `check` may refuse what
-/// each step has made.
-pub fn process<T: Processed>(
+/// Runs `processors` on one or two sequences, and joins the results. `check` is called after each
+/// processor, and may refuse what that has made.
+pub fn process<T: Processable>(
     processors: Option<&[Processor]>,
     mut sequences: Vec<T>,
-    adds_specials: bool,
+    add_special_tokens: bool,
     check: impl Fn(&[T]) -> Result<()>,
 ) -> Result<T> {
     let Some(processors) = processors else {
         if sequences.len() == 1 {
             return Ok(sequences.remove(0));
         }
-        return T::joined(Processor::Number.apply(sequences, adds_specials)?, false);
+        return T::concat_all(
+            Processor::NumberSequences.apply(sequences, add_special_tokens)?,
+            false,
+        );
     };
     for (index, sequence) in sequences.iter_mut().enumerate() {
-        sequence.each(|sequence| sequence.number(index));
+        sequence.for_each_window(|sequence| sequence.set_sequence(index));
         sequence.set_type(index as u32);
     }
     for processor in processors {
-        sequences = processor.apply(sequences, adds_specials)?;
+        sequences = processor.apply(sequences, add_special_tokens)?;
         check(&sequences)?;
     }
-    T::joined(sequences, false)
+    T::concat_all(sequences, false)
 }
 
 impl Processor {
-    pub fn special_tokens(&self, is_pair: bool) -> usize {
-        let count = |piece: &TemplatePiece| {
-            if let TemplatePiece::Specials { tokens, .. } = piece { tokens.len() } else { 0 }
+    pub fn special_token_count(&self, is_pair: bool) -> usize {
+        let count = |item: &TemplateItem| {
+            if let TemplateItem::Specials { tokens, .. } = item { tokens.len() } else { 0 }
         };
         match self {
             Self::Template { single, pair } => {
-                if is_pair { pair } else { single }.iter().map(count).sum()
+                let template = if is_pair { pair } else { single };
+                template.iter().map(count).sum()
             }
             Self::Bert { .. } => 2 + usize::from(is_pair),
             Self::Roberta { .. } => 2 + 2 * usize::from(is_pair),
-            Self::Trim { .. } | Self::Number => 0,
+            Self::Trim { .. } | Self::NumberSequences => 0,
         }
     }
 
-    fn apply<T: Processed>(&self, mut encodings: Vec<T>, adds_specials: bool) -> Result<Vec<T>> {
+    fn apply<T: Processable>(
+        &self,
+        mut encodings: Vec<T>,
+        add_special_tokens: bool,
+    ) -> Result<Vec<T>> {
         if let Self::Template { single, pair } = self {
             return match encodings.len() {
-                1 => fill(single, &mut encodings, adds_specials),
-                2 => fill(pair, &mut encodings, adds_specials),
+                1 => fill_template(single, &mut encodings, add_special_tokens),
+                2 => fill_template(pair, &mut encodings, add_special_tokens),
                 _ => {
                     Err(invalid("a template must not follow another that has more than two pieces"))
                 }
@@ -159,18 +171,22 @@ impl Processor {
         for (index, encoding) in encodings.iter_mut().enumerate() {
             let sequence = index.min(1);
             match self {
-                Self::Bert { cls, sep } if adds_specials => encoding.each(|encoding| {
-                    encoding.wrap(sequence, (index == 0).then_some(cls), sep, sequence as u32)
-                }),
-                Self::Roberta { cls, sep } if adds_specials => encoding.each(|encoding| {
-                    encoding.set_type(0);
-                    encoding.wrap(sequence, Some(if index == 0 { cls } else { sep }), sep, 0);
-                }),
+                Self::Bert { cls, sep } if add_special_tokens => {
+                    encoding.for_each_window(|encoding| {
+                        encoding.wrap(sequence, (index == 0).then_some(cls), sep, sequence as u32)
+                    })
+                }
+                Self::Roberta { cls, sep } if add_special_tokens => {
+                    encoding.for_each_window(|encoding| {
+                        encoding.set_type(0);
+                        encoding.wrap(sequence, Some(if index == 0 { cls } else { sep }), sep, 0);
+                    })
+                }
                 Self::Roberta { .. } => encoding.set_type(0),
                 &Self::Trim { keeps_prefix } => {
-                    encoding.each(|encoding| encoding.trim(keeps_prefix))
+                    encoding.for_each_window(|encoding| encoding.trim(keeps_prefix))
                 }
-                Self::Number => encoding.number(index),
+                Self::NumberSequences => encoding.set_sequence(index),
                 _ => {}
             }
         }
@@ -178,26 +194,27 @@ impl Processor {
     }
 }
 
-fn fill<T: Processed>(
-    template: &[TemplatePiece],
+/// Gives one encoding for each item of `template`.
+fn fill_template<T: Processable>(
+    template: &[TemplateItem],
     encodings: &mut [T],
-    adds_specials: bool,
+    add_special_tokens: bool,
 ) -> Result<Vec<T>> {
     let mut filled = Vec::new();
-    for piece in template {
-        match *piece {
-            TemplatePiece::Sequence { index, type_id } => {
+    for item in template {
+        match *item {
+            TemplateItem::Sequence { index, type_id } => {
                 let encoding = encodings
                     .get_mut(index)
                     .ok_or_else(|| invalid("the template for one text names a second"))?;
                 encoding.set_type(type_id);
-                encoding.number(index);
+                encoding.set_sequence(index);
                 filled.push(encoding.clone());
             }
-            TemplatePiece::Specials { ref tokens, type_id } if adds_specials => {
+            TemplateItem::Specials { ref tokens, type_id } if add_special_tokens => {
                 filled.push(T::of_specials(tokens, type_id))
             }
-            TemplatePiece::Specials { .. } => {}
+            TemplateItem::Specials { .. } => {}
         }
     }
     Ok(filled)

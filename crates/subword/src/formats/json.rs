@@ -1,23 +1,33 @@
-//! `tokenizer.json`: the file as a whole, and its model.
+//! Reads version 1.0 of `tokenizer.json`.
 
-use super::components::{self, Normalizer, PostProcessor, PreTokenizer};
-use super::lists::{Halves, Vocab};
-use super::{LoadOptions, Parts, cut_at_spaces, only_for_wordpiece};
-use crate::added::AddedToken;
-use crate::decode::{DecodeStep, Decoder};
-use crate::finish::{Finish, Padding, Truncation};
+use super::lists::{MergeList, VocabList};
 use crate::invalid;
-use crate::models::{Bpe, BpeOptions, Model, Unigram, Unknowns, WordPiece};
-use crate::pipeline::{Pipeline, WordLayout};
-use crate::stages::Stages;
-use crate::vocabulary::Vocabulary;
-use hashbrown::HashSet;
+use crate::spec::{
+    AddedEntry, AddedToken, Bpe, Decoder, Model, Normalizer, Padding, PostProcessor, PreTokenizer,
+    TokenIds, TokenScores, TokenizerSpec, Truncation, Unigram, WordLevel, WordPiece,
+};
 use lexloom_core::text::{BYTE_ORDER_MARK, utf8};
-use lexloom_core::{Place, Result};
-use lexloom_tables::Batch;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use std::collections::BTreeMap;
+use lexloom_core::{Place, Result, memory};
+use serde::Deserialize;
+
+/// How the decimal scores of a Unigram model are read.
+#[derive(Clone, Copy)]
+pub enum Scores {
+    /// As `tokenizers` reads them, which can be one bit off. That bit can decide between two ways
+    /// to cut a word.
+    AsTokenizers,
+    /// As the nearest float. This is for text that a tokenizer in memory has just written.
+    Exact,
+}
+
+impl Scores {
+    pub fn read(self, number: &str) -> Option<f64> {
+        match self {
+            Self::AsTokenizers => serde_json::from_str(number).ok(),
+            Self::Exact => number.parse().ok(),
+        }
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(expecting = "a tokenizer")]
@@ -30,13 +40,13 @@ struct File<'a> {
     normalizer: Option<Normalizer>,
     pre_tokenizer: Option<PreTokenizer>,
     post_processor: Option<PostProcessor>,
-    decoder: Option<components::Decoder>,
+    decoder: Option<Decoder>,
     #[serde(borrow)]
-    model: ModelFile<'a>,
+    model: ModelFields<'a>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
-enum ModelKind {
+pub enum ModelKind {
     #[serde(rename = "BPE")]
     Bpe,
     Unigram,
@@ -44,13 +54,14 @@ enum ModelKind {
     WordPiece,
 }
 
-/// The fields of all kinds of model. Older files do not say which kind theirs is.
+/// The fields of every kind of model. A tagged enum would make Serde copy the long lists, and older
+/// files have no tag.
 #[derive(Deserialize)]
-struct ModelFile<'a> {
-    r#type: Option<ModelKind>,
+pub struct ModelFields<'a> {
+    pub r#type: Option<ModelKind>,
     #[serde(borrow)]
-    vocab: Vocab<'a>,
-    merges: Option<Halves>,
+    vocab: VocabList<'a>,
+    merges: Option<MergeList>,
     dropout: Option<f32>,
     unk_token: Option<String>,
     unk_id: Option<u32>,
@@ -59,252 +70,125 @@ struct ModelFile<'a> {
     fuse_unk: Option<bool>,
     byte_fallback: Option<bool>,
     ignore_merges: Option<bool>,
-    max_input_chars_per_word: Option<usize>,
+    pub max_input_chars_per_word: Option<usize>,
+    /// Only version 2.0 has this field.
+    pub byte_level: Option<bool>,
 }
 
+/// Parses JSON. An error points at its place in `source`.
 pub fn parse<'a, T: Deserialize<'a>>(source: &'a [u8]) -> Result<T> {
     let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+    // The second check is slower, but says where the bad byte is.
     let text = simdutf8::basic::from_utf8(source).or_else(|_| utf8(source, Place::START))?;
     serde_json::from_str(text).map_err(|error| {
-        let line_start: usize =
-            text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+        let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let line_start: usize = earlier_lines.map(str::len).sum();
         let at = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
         let message = error.to_string();
-        invalid(message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause)).at(
-            text.into(),
-            Place::START,
-            at..at + 1,
-        )
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        invalid(cause).at(text.into(), Place::START, at..at + 1)
     })
 }
 
-pub fn read(
-    source: &[u8],
-    has_exact_scores: bool,
-    options: &LoadOptions,
-    hidden: &[String],
-) -> Result<Parts> {
-    let mut file: File = parse(source)?;
+pub fn read(source: &[u8], scores: Scores) -> Result<TokenizerSpec> {
+    let file: File = parse(source)?;
     if let Some(version) = file.version.filter(|version| version != "1.0") {
         return Err(invalid(format!(
             "the format's version is {version:?}; only \"1.0\" and \"2.0\" are known"
         )));
     }
-    file.padding.iter().try_for_each(Padding::check)?;
-    let (mut normalizer, mut splitter, mut steps) =
-        (Stages::default(), Stages::default(), Vec::new());
-    file.normalizer.into_iter().try_for_each(|part| part.add_to(&mut normalizer))?;
-    file.pre_tokenizer.into_iter().try_for_each(|part| part.add_to(&mut splitter))?;
-    match file.decoder {
-        Some(decoder) => decoder.add_to(&mut steps)?,
-        None => steps.push(DecodeStep::Space(None)),
-    }
-    let finish = Finish::new(
-        file.post_processor.map(PostProcessor::steps).transpose()?,
-        file.truncation,
-        file.padding,
-    );
-    let size = file.model.vocab.tokens.len();
-    file.model.hide(hidden);
-    let (mut vocabulary, model) = file.model.build(has_exact_scores, options.unknown_characters)?;
-    if !hidden.is_empty() {
-        // Hidden tokens keep their ids, which new tokens must not get.
-        vocabulary.size = size;
-    }
-    let mut has_parts = false;
-    for space in ['▁', 'Ġ', ' '].into_iter().filter(|_| !splitter.splits()).collect::<Vec<_>>() {
-        has_parts = has_parts || cut_at_spaces(&mut splitter, &model, &vocabulary, space, false)?;
-    }
-    let pipeline = Pipeline::new(
-        vocabulary,
-        normalizer.finish()?,
-        splitter.finish()?,
-        model,
-        WordLayout { has_parts, tiles: false },
-    );
-    let added = file.added_tokens.into_iter().map(|token| (token, None)).collect();
-    Ok(Parts { pipeline, added, finish, decoder: Decoder::Steps(steps) })
+    Ok(TokenizerSpec {
+        normalizer: file.normalizer,
+        pre_tokenizer: file.pre_tokenizer,
+        post_processor: file.post_processor,
+        decoder: file.decoder,
+        added_tokens: file.added_tokens.into_iter().map(AddedEntry::from).collect(),
+        truncation: file.truncation,
+        padding: file.padding,
+        ..TokenizerSpec::new(file.model.into_model(scores)?)
+    })
 }
 
-impl ModelFile<'_> {
+fn required<T>(field: Option<T>, name: &str) -> Result<T> {
+    field.ok_or_else(|| invalid(format!("the model lacks the field {name}")))
+}
+
+impl ModelFields<'_> {
+    /// The kind that the file names, or else the one that its fields suggest.
     fn kind(&self) -> ModelKind {
-        self.r#type.unwrap_or(match self {
-            Self { merges: Some(_), .. } => ModelKind::Bpe,
-            Self { max_input_chars_per_word: Some(_), .. } => ModelKind::WordPiece,
-            _ if self.vocab.ids.is_some() => ModelKind::WordLevel,
-            _ => ModelKind::Unigram,
+        if let Some(kind) = self.r#type {
+            kind
+        } else if self.merges.is_some() {
+            ModelKind::Bpe
+        } else if self.max_input_chars_per_word.is_some() {
+            ModelKind::WordPiece
+        } else if self.vocab.ids.is_some() {
+            ModelKind::WordLevel
+        } else {
+            ModelKind::Unigram
+        }
+    }
+
+    pub fn into_model(self, scores: Scores) -> Result<Model> {
+        Ok(match self.kind() {
+            ModelKind::Bpe if self.dropout.is_some_and(|dropout| dropout != 0.0) => {
+                let error = invalid("BPE dropout is not supported");
+                return Err(error.with_help("set dropout to null"));
+            }
+            ModelKind::Bpe => Model::Bpe(Bpe {
+                vocab: self.vocab.into_ids()?,
+                merges: required(self.merges, "merges")?.0,
+                unk_token: self.unk_token,
+                continuing_subword_prefix: self.continuing_subword_prefix,
+                end_of_word_suffix: self.end_of_word_suffix,
+                fuse_unk: self.fuse_unk.unwrap_or(false),
+                byte_fallback: self.byte_fallback.unwrap_or(false),
+                ignore_merges: self.ignore_merges.unwrap_or(false),
+            }),
+            ModelKind::Unigram => Model::Unigram(Unigram {
+                vocab: self.vocab.into_scores(scores)?,
+                unk_id: self.unk_id,
+                byte_fallback: self.byte_fallback.unwrap_or(false),
+            }),
+            ModelKind::WordLevel => Model::WordLevel(WordLevel {
+                vocab: self.vocab.into_ids()?,
+                unk_token: required(self.unk_token, "unk_token")?,
+            }),
+            ModelKind::WordPiece => Model::WordPiece(WordPiece {
+                vocab: self.vocab.into_ids()?,
+                continuing_subword_prefix: required(
+                    self.continuing_subword_prefix,
+                    "continuing_subword_prefix",
+                )?,
+                unk_token: required(self.unk_token, "unk_token")?,
+                max_input_chars_per_word: required(
+                    self.max_input_chars_per_word,
+                    "max_input_chars_per_word",
+                )?,
+                unknown_characters: false,
+            }),
         })
     }
-
-    /// Makes each of `tokens` the empty token, which no text matches, and drops its merges. Those
-    /// that the model finds by name stay.
-    fn hide(&mut self, tokens: &[String]) {
-        let is_needed = |token: &&String| {
-            self.unk_token.as_ref() == Some(token)
-                || (self.byte_fallback == Some(true) && token.starts_with("<0x"))
-        };
-        let hidden: HashSet<&[u8]> =
-            tokens.iter().filter(|token| !is_needed(token)).map(String::as_bytes).collect();
-        if hidden.is_empty() {
-            return;
-        }
-        let mut visible = Batch::default();
-        for token in self.vocab.tokens.iter() {
-            visible.push([if hidden.contains(token) { &[] } else { token }]);
-        }
-        self.vocab.tokens = visible;
-        let Some(Halves(halves)) = &mut self.merges else { return };
-        let prefix = self.continuing_subword_prefix.as_ref().map_or(0, String::len);
-        let mut kept = Batch::default();
-        for merge in 0..halves.len() / 2 {
-            let (left, right) = (halves.get(2 * merge), halves.get(2 * merge + 1));
-            let whole = [left, right.get(prefix..).unwrap_or_default()].concat();
-            if ![left, right, &whole].iter().any(|token| hidden.contains(token)) {
-                kept.push([left]);
-                kept.push([right]);
-            }
-        }
-        *halves = kept;
-    }
-
-    fn build(
-        self,
-        has_exact_scores: bool,
-        unknown_characters: bool,
-    ) -> Result<(Vocabulary, Model)> {
-        fn needed<T>(field: Option<T>, name: &str) -> Result<T> {
-            field.ok_or_else(|| invalid(format!("the model lacks the field {name}")))
-        }
-        let kind = self.kind();
-        if unknown_characters && kind != ModelKind::WordPiece {
-            return Err(only_for_wordpiece());
-        }
-        if self.vocab.ids.is_some() == (kind == ModelKind::Unigram) {
-            return Err(invalid(
-                "vocab must be a list for a Unigram model, and a map for any other",
-            ));
-        }
-        let vocabulary = Vocabulary::new(&self.vocab.tokens, self.vocab.ids.as_deref())?;
-        let model = match kind {
-            ModelKind::Bpe if self.dropout.is_some_and(|dropout| dropout != 0.0) => {
-                return Err(
-                    invalid("BPE dropout is not supported").with_help("set dropout to null")
-                );
-            }
-            ModelKind::Bpe => {
-                let options = BpeOptions {
-                    unknown: self.unk_token,
-                    prefix: self.continuing_subword_prefix.unwrap_or_default(),
-                    suffix: self.end_of_word_suffix.unwrap_or_default(),
-                    fuses_unknown: self.fuse_unk == Some(true),
-                    byte_fallback: self.byte_fallback == Some(true),
-                    ignores_merges: self.ignore_merges == Some(true),
-                };
-                Model::Bpe(
-                    Bpe::with_merges(&vocabulary, &needed(self.merges, "merges")?.0, options)?
-                        .into(),
-                )
-            }
-            ModelKind::Unigram => Model::Unigram(self.unigram(&vocabulary, has_exact_scores)?),
-            ModelKind::WordLevel => Model::WordLevel(needed(self.unk_token, "unk_token")?),
-            ModelKind::WordPiece => Model::WordPiece(WordPiece::new(
-                &vocabulary,
-                &needed(self.continuing_subword_prefix, "continuing_subword_prefix")?,
-                needed(self.unk_token, "unk_token")?,
-                needed(self.max_input_chars_per_word, "max_input_chars_per_word")?,
-                unknown_characters,
-            )?),
-        };
-        Ok((vocabulary, model))
-    }
-
-    fn unigram(&self, vocabulary: &Vocabulary, has_exact_scores: bool) -> Result<Unigram> {
-        if self.unk_id.is_some_and(|id| id >= vocabulary.end()) {
-            return Err(invalid("unk_id is not in the vocabulary"));
-        }
-        let score = |(id, text): (usize, &&RawValue)| {
-            let score = if has_exact_scores {
-                text.get().parse().ok()
-            } else {
-                serde_json::from_str(text.get()).ok()
-            };
-            score
-                .filter(|score: &f64| score.abs() < 1e100)
-                .ok_or_else(|| invalid(format!("the score of token {id} is {text}")))
-        };
-        let scores: Vec<f64> =
-            self.vocab.scores.iter().enumerate().map(score).collect::<Result<_>>()?;
-        let least = scores.iter().copied().reduce(f64::min).unwrap_or(0.0);
-        let (tokens, ids): (&Batch, _) = vocabulary.distinct();
-        let bytes = (self.byte_fallback == Some(true)).then(|| vocabulary.byte_tokens());
-        Ok(Unigram::new(
-            tokens,
-            ids,
-            scores,
-            least,
-            Unknowns { id: self.unk_id, bytes, is_sentencepiece: false },
-        ))
-    }
 }
 
-/// An object whose values are left as they are written.
-pub type Fields<'a> = BTreeMap<String, &'a RawValue>;
+const WRONG_VOCAB: &str = "vocab must be a list for a Unigram model, and a map for any other";
 
-pub fn written(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| invalid(error.to_string()))
-}
-
-/// One field of the file, or `null`.
-pub fn part(source: &[u8], name: &str) -> Result<String> {
-    Ok(parse::<Fields>(source)?.get(name).map_or("null", |part| part.get()).into())
-}
-
-/// The file again, with `json` in one field.
-pub fn with_part(source: &[u8], name: &str, json: &[u8]) -> Result<String> {
-    let mut fields: Fields = parse(source)?;
-    fields.insert(name.into(), parse(json)?);
-    written(&fields)
-}
-
-/// The file again, with what can change after loading.
-pub fn rewrite<'a>(
-    source: &[u8],
-    finish: &Finish,
-    added: impl Iterator<Item = (u32, &'a AddedToken)>,
-    post_processor: Option<&[u8]>,
-) -> Result<String> {
-    #[derive(Deserialize, Serialize)]
-    struct Listed {
-        id: u32,
-        #[serde(flatten)]
-        token: AddedToken,
+impl VocabList<'_> {
+    pub fn into_ids(self) -> Result<TokenIds> {
+        let ids = self.ids.ok_or_else(|| invalid(WRONG_VOCAB))?;
+        Ok(TokenIds { tokens: self.tokens, ids })
     }
-    #[derive(Deserialize, Serialize)]
-    struct File<'a> {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        version: Option<String>,
-        truncation: Option<Truncation>,
-        padding: Option<Padding>,
-        #[serde(skip_deserializing)]
-        added_tokens: Vec<Listed>,
-        #[serde(borrow)]
-        normalizer: Option<&'a RawValue>,
-        pre_tokenizer: Option<&'a RawValue>,
-        post_processor: Option<&'a RawValue>,
-        decoder: Option<&'a RawValue>,
-        model: &'a RawValue,
+
+    pub fn into_scores(self, reading: Scores) -> Result<TokenScores> {
+        if self.ids.is_some() {
+            return Err(invalid(WRONG_VOCAB));
+        }
+        let mut scores = memory::with_capacity(self.scores.len());
+        for (id, text) in self.scores.iter().enumerate() {
+            let score = reading.read(text.get());
+            scores
+                .push(score.ok_or_else(|| invalid(format!("the score of token {id} is {text}")))?);
+        }
+        Ok(TokenScores { tokens: self.tokens, scores })
     }
-    let mut file: File = parse(source)?;
-    (file.truncation, file.padding) = (finish.truncation, finish.padding.clone());
-    file.added_tokens = added.map(|(id, token)| Listed { id, token: token.clone() }).collect();
-    file.post_processor = post_processor.map_or(Ok(file.post_processor), parse)?;
-    let parts = [file.normalizer, file.pre_tokenizer, file.decoder];
-    // Inside a string, the quotes would be escaped.
-    if parts.iter().flatten().any(|part| part.get().contains(r#"{"FancyRegex":"#)) {
-        return Err(invalid(
-            "version 1.0 of tokenizer.json has no place for a pattern in the syntax of fancy-regex",
-        )
-        .with_help("keep the file that the tokenizer was loaded from, or pickle it"));
-    }
-    written(&file)
 }

@@ -1,28 +1,32 @@
-//! The long lists of `tokenizer.json`, read straight into one buffer each.
+//! Reads the long lists of `tokenizer.json` straight into one buffer each, with no `String` for
+//! each token.
 
+use crate::spec::Merges;
 use lexloom_tables::Batch;
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use std::fmt::{self, Formatter};
 
-/// A map from tokens to ids, or a list of tokens with scores.
+/// A `vocab` field: a map from tokens to ids, or a list of tokens with scores. The scores stay text
+/// until it is known how they are to be read.
 #[derive(Default)]
-pub struct Vocab<'a> {
+pub struct VocabList<'a> {
     pub tokens: Batch,
     pub ids: Option<Vec<u32>>,
     pub scores: Vec<&'a RawValue>,
 }
 
-/// The two tokens of each merge.
+/// A `merges` field. Each merge is a list of two tokens, or in older files a string that has both.
 #[derive(Default)]
-pub struct Halves(pub Batch);
+pub struct MergeList(pub Merges);
 
-/// Each of these reads one item into a batch.
+// Each of these reads one item, and appends its tokens to a batch.
 struct Token<'b>(&'b mut Batch);
 struct ScoredToken<'b>(&'b mut Batch);
 struct Merge<'b>(&'b mut Batch);
 
+/// Lets each visitor be used as a seed, which is how Serde hands state to an item of a list.
 macro_rules! seeds {
     ($($name:ident)*) => {$(
         impl<'de> DeserializeSeed<'de> for $name<'_> {
@@ -58,9 +62,12 @@ impl<'de> Visitor<'de> for ScoredToken<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        let score =
-            items.next_element_seed(Token(self.0))?.map(|()| items.next_element()).transpose()?;
-        score.flatten().ok_or_else(|| Error::custom("a token lacks its score"))
+        if items.next_element_seed(Token(self.0))?.is_some()
+            && let Some(score) = items.next_element()?
+        {
+            return Ok(score);
+        }
+        Err(Error::custom("a token lacks its score"))
     }
 }
 
@@ -72,27 +79,30 @@ impl<'de> Visitor<'de> for Merge<'_> {
     }
 
     fn visit_str<E: Error>(self, merge: &str) -> Result<(), E> {
-        let mut halves = merge.as_bytes().split(|&byte| byte == b' ');
-        match (halves.next(), halves.next(), halves.next()) {
-            _ if merge.starts_with("#version") => {}
-            (Some(left), Some(right), None) => {
-                [left, right].into_iter().for_each(|half| self.0.push([half]))
-            }
-            _ => return Err(E::custom("a merge must be two tokens with one space between them")),
+        // The first line of a `merges.txt` was sometimes copied along with the merges.
+        if merge.starts_with("#version") {
+            return Ok(());
         }
+        let mut halves = merge.as_bytes().split(|&byte| byte == b' ');
+        let (Some(left), Some(right), None) = (halves.next(), halves.next(), halves.next()) else {
+            return Err(E::custom("a merge must be two tokens with one space between them"));
+        };
+        self.0.push([left]);
+        self.0.push([right]);
         Ok(())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        (0..2).try_for_each(|_| {
-            items
-                .next_element_seed(Token(self.0))?
-                .ok_or_else(|| Error::custom("a merge must be two tokens"))
-        })
+        for _ in 0..2 {
+            if items.next_element_seed(Token(self.0))?.is_none() {
+                return Err(Error::custom("a merge must be two tokens"));
+            }
+        }
+        Ok(())
     }
 }
 
-impl<'de> Visitor<'de> for Vocab<'de> {
+impl<'de> Visitor<'de> for VocabList<'de> {
     type Value = Self;
 
     fn expecting(&self, f: &mut Formatter) -> fmt::Result {
@@ -115,7 +125,7 @@ impl<'de> Visitor<'de> for Vocab<'de> {
     }
 }
 
-impl<'de> Visitor<'de> for Halves {
+impl<'de> Visitor<'de> for MergeList {
     type Value = Self;
 
     fn expecting(&self, f: &mut Formatter) -> fmt::Result {
@@ -123,18 +133,18 @@ impl<'de> Visitor<'de> for Halves {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element_seed(Merge(&mut self.0))?.is_some() {}
+        while items.next_element_seed(Merge(&mut self.0.halves))?.is_some() {}
         Ok(self)
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Vocab<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for VocabList<'a> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_any(Vocab::default())
+        from.deserialize_any(VocabList::default())
     }
 }
 
-impl<'de> Deserialize<'de> for Halves {
+impl<'de> Deserialize<'de> for MergeList {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         from.deserialize_seq(Self::default())
     }

@@ -1,142 +1,157 @@
-//! Each kind of tokenizer file → the same parts.
+//! Reads each kind of tokenizer file into a [`TokenizerSpec`], and writes `tokenizer.json`.
 
-mod components;
-mod json;
+pub mod json;
 mod lists;
 mod sentencepiece;
-mod tiktoken;
+pub mod snapshot;
+pub mod tiktoken;
 mod version2;
 mod vocab;
+pub mod write;
 
-pub use components::post_processors;
-pub use json::{part as json_part, rewrite as rewrite_json, with_part as json_with_part};
-pub use vocab::{Config as VocabConfig, to_json as vocab_to_json};
+use crate::invalid;
+use crate::spec::{Model, TokenizerSpec};
+use json::Scores;
+use lexloom_core::{Error, Result, memory};
+use std::path::Path;
 
-use crate::added::AddedToken;
-use crate::decode::Decoder;
-use crate::finish::Finish;
-use crate::models::Model;
-use crate::pipeline::Pipeline;
-use crate::stages::{Split, Stages, literal, own_pattern};
-use crate::vocabulary::Vocabulary;
-use lexloom_core::Result;
-use std::borrow::Cow;
-
-/// A kind of tokenizer file, with what that kind does not say itself.
+/// A kind of tokenizer file, with the settings that such a file does not hold.
+///
+/// ```
+/// use lexloom_subword::{Format, Tokenizer};
+///
+/// let format = Format::Vocab { lowercase: true };
+/// let tokenizer = Tokenizer::new(b"[UNK]\nsnow".to_vec(), format, Default::default())?;
+/// assert_eq!(tokenizer.encode_ids("SNOW", true)?, [1]);
+/// # Ok::<(), lexloom_subword::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
-    /// `tokenizer.json`.
+    /// `tokenizer.json`, of version 1.0 or 2.0.
     Json,
-    /// The same, with each score read exactly. `tokenizers` can be one bit off when it reads one,
-    /// so this is for what a tokenizer in memory has just written.
-    ExactJson,
     /// BERT's `vocab.txt`.
     Vocab {
         /// Whether text is put in lower case and loses its accents.
         lowercase: bool,
     },
-    /// The same, normalized as a `tokenizer_config.json` beside the file says. Without one, text
-    /// keeps its case if the vocabulary has capitals.
+    /// BERT's `vocab.txt`, normalized as a `tokenizer_config.json` beside the file says. Without
+    /// one, text keeps its case if the vocabulary has capitals.
     InferredVocab,
     /// A SentencePiece model.
     SentencePiece,
     /// tiktoken's ranks.
     Tiktoken {
-        /// What the text is split with, or the name of an encoding, which brings its special tokens.
+        /// The pattern that splits the text, or the name of one of tiktoken's encodings. A name
+        /// also brings that encoding's special tokens.
         pattern: String,
         /// The special tokens, with their ids.
         special_tokens: Vec<(String, u32)>,
     },
 }
 
-impl Format {
-    /// The pattern of the tiktoken encoding of this name.
-    pub fn tiktoken_pattern(encoding: &str) -> Option<&'static str> {
-        tiktoken::Named::find(encoding).map(|named| named.pattern)
-    }
-}
-
-/// What Lexloom can do beyond what a file says.
+/// Behaviour that Lexloom offers beyond what a file can say.
+///
+/// ```
+/// use lexloom_subword::{Format, LoadOptions, Tokenizer};
+///
+/// let mut options = LoadOptions::default();
+/// options.numbers = Some("[NUM]".into());
+/// let tokenizer = Tokenizer::new(b"[UNK]".to_vec(), Format::InferredVocab, options)?;
+/// assert_eq!(tokenizer.encode("2.5", None, true)?.values, [2.5]);
+/// # Ok::<(), lexloom_subword::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LoadOptions {
-    /// The token that each number becomes.
+    /// The token that each number in a text becomes.
     pub numbers: Option<String>,
-    /// For WordPiece: whether each unknown character, not each word with one, is an unknown token.
+    /// Whether WordPiece gives an unknown token for each character that it cannot match. Otherwise
+    /// it gives one for the whole word.
     pub unknown_characters: bool,
 }
 
-pub struct Parts {
-    pub pipeline: Pipeline,
-    /// Each with its id, if that is not to be worked out.
-    pub added: Vec<(AddedToken, Option<u32>)>,
-    pub finish: Finish,
-    pub decoder: Decoder,
+impl LoadOptions {
+    pub(crate) fn apply_to(self, spec: &mut TokenizerSpec) -> Result<()> {
+        spec.numbers = self.numbers;
+        set_unknown_characters(&mut spec.model, self.unknown_characters)
+    }
 }
 
-/// The file as a `tokenizer.json` of version 1.0, unless that cannot express its format.
-pub fn as_json<'a>(source: &'a [u8], format: &Format) -> Result<Option<Cow<'a, [u8]>>> {
-    Ok(match format {
-        Format::Json | Format::ExactJson if version2::is_version2(source) => {
-            Some(version2::downgrade(source)?.into())
-        }
-        Format::Json | Format::ExactJson => Some(source.into()),
-        Format::Vocab { lowercase } => {
-            Some(vocab_to_json(source, &VocabConfig::with_lowercase(*lowercase))?.into())
-        }
-        Format::InferredVocab => Some(vocab_to_json(source, &VocabConfig::default())?.into()),
-        Format::SentencePiece | Format::Tiktoken { .. } => None,
-    })
+pub fn set_unknown_characters(model: &mut Model, unknown_characters: bool) -> Result<()> {
+    if let Model::WordPiece(model) = model {
+        model.unknown_characters = unknown_characters;
+    } else if unknown_characters {
+        return Err(invalid("only a WordPiece model can give an unknown token for each character"));
+    }
+    Ok(())
 }
 
-/// The model is built without the tokens in `hidden`, so that no text can become one of them.
-pub fn read(
+impl TokenizerSpec {
+    /// Reads the contents of a file.
+    pub fn read(source: &[u8], format: &Format) -> Result<Self> {
+        read_with_config(source, format, vocab::Config::default())
+    }
+
+    /// Reads the file at `path`.
+    pub fn open(path: impl AsRef<Path>, format: &Format) -> Result<Self> {
+        let path = path.as_ref();
+        read_file_contents(path, &read_file(path)?, format)
+    }
+
+    /// Writes a `tokenizer.json` of version 1.0.
+    ///
+    /// It fails if that format cannot express the tokenizer exactly: for a SentencePiece or
+    /// tiktoken model, a token for numbers, unknown characters, or a pattern in the syntax of
+    /// `fancy-regex`.
+    pub fn to_json(&self) -> Result<String> {
+        write::tokenizer_json(self)
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))
+}
+
+/// Reads `source`, which came from `path`. Errors name the path, and a `vocab.txt` may take its
+/// settings from a file beside it.
+pub fn read_file_contents(path: &Path, source: &[u8], format: &Format) -> Result<TokenizerSpec> {
+    let config = match format {
+        Format::InferredVocab => vocab::Config::beside(path)?,
+        _ => vocab::Config::default(),
+    };
+    read_with_config(source, format, config).map_err(|error| error.in_file(path.display()))
+}
+
+fn read_with_config(
     source: &[u8],
     format: &Format,
-    options: &LoadOptions,
-    hidden: &[String],
-) -> Result<Parts> {
-    let has_exact_scores = *format == Format::ExactJson;
-    let read_json = |source: &[u8]| json::read(source, has_exact_scores, options, hidden);
-    match format {
-        // The version may be the last thing in the file, so the usual one is tried first.
-        Format::Json | Format::ExactJson => read_json(source).or_else(|error| {
-            if version2::is_version2(source) {
-                read_json(&version2::downgrade(source)?)
-            } else {
-                Err(error)
-            }
-        }),
-        Format::Vocab { .. } | Format::InferredVocab => {
-            read_json(&as_json(source, format)?.unwrap_or_default())
-        }
-        _ if options.unknown_characters => Err(only_for_wordpiece()),
+    config: vocab::Config,
+) -> Result<TokenizerSpec> {
+    with_headroom(source.len(), || match format {
+        // The version may be the last field of the file, so the usual one is tried first.
+        Format::Json => match json::read(source, Scores::AsTokenizers) {
+            Err(_) if version2::is_version2(source) => version2::read(source),
+            outcome => outcome,
+        },
+        Format::Vocab { lowercase } => vocab::read(source, &vocab::Config::lowercase(*lowercase)),
+        Format::InferredVocab => vocab::read(source, &config),
         Format::SentencePiece => sentencepiece::read(source),
         Format::Tiktoken { pattern, special_tokens } => {
             tiktoken::read(source, pattern, special_tokens)
         }
-    }
+    })
 }
 
-fn only_for_wordpiece() -> lexloom_core::Error {
-    crate::invalid("only a WordPiece model can give an unknown token for each character")
-}
-
-/// Has a BPE model that takes whole texts get them word by word, so that the cache can help, if
-/// that changes nothing. Says whether it did.
-fn cut_at_spaces(
-    stages: &mut Stages,
-    model: &Model,
-    vocabulary: &Vocabulary,
-    space: char,
-    is_suffix: bool,
-) -> Result<bool> {
-    let is_safe =
-        matches!(model, Model::Bpe(model) if model.never_spans(vocabulary, space, is_suffix));
-    if is_safe {
-        let space = literal(&space.to_string());
-        let word =
-            if is_suffix { format!("[^{space}]+{space}*") } else { format!("{space}*[^{space}]+") };
-        stages.split_apart(Split::into_matches(own_pattern(&format!("{word}|{space}+"))))?;
+/// Runs `work`, which reads, compiles or writes a tokenizer of `size` bytes.
+///
+/// Parsers and hash tables abort the process when an allocation fails, so this first checks that
+/// the memory which they may need is free.
+pub fn with_headroom<T>(size: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    const SMALL: usize = 1 << 18;
+    const FACTOR: usize = 16;
+    if size > SMALL {
+        memory::check_headroom(size.saturating_mul(FACTOR))?;
     }
-    Ok(is_safe)
+    memory::catch_out_of_memory(work)?
 }

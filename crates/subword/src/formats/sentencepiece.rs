@@ -1,18 +1,12 @@
-//! SentencePiece's `.model` files: the fields of its protocol buffer that bear on encoding.
+//! Reads SentencePiece's `.model` files. Only the fields of the protocol buffer that affect
+//! encoding and decoding are declared here.
 
-use super::{Parts, cut_at_spaces};
-use crate::added::AddedToken;
-use crate::decode::{Decoder, PieceKind, SentencePieceDecoder};
-use crate::finish::Finish;
 use crate::invalid;
-use crate::models::{Bpe, BpeOptions, Model, Unigram, Unknowns};
-use crate::pipeline::{Pipeline, WordLayout};
-use crate::stages::{Charsmap, SentencePieceNormalizer, Stage, Stages};
-use crate::vocabulary::Vocabulary;
+use crate::spec::{
+    AddedEntry, AddedToken, Model, PieceKind, SentencePiece, SentencePieceAlgorithm,
+    SentencePieceRules, TokenizerSpec,
+};
 use lexloom_core::Result;
-use lexloom_tables::Batch;
-use lexloom_tables::trie::Trie;
-use lexloom_tables::words::ABSENT;
 use prost::Message;
 
 #[derive(Message)]
@@ -42,23 +36,23 @@ struct Trainer {
     #[prost(int32, optional, tag = 3, default = 1)]
     model_type: Option<i32>,
     #[prost(bool, tag = 24)]
-    space_is_suffix: bool,
+    treat_whitespace_as_suffix: bool,
     #[prost(bool, tag = 35)]
     byte_fallback: bool,
     #[prost(string, optional, tag = 44, default = " ⁇ ")]
-    unknown_text: Option<String>,
+    unk_surface: Option<String>,
 }
 
 #[derive(Message)]
 struct Normalizer {
     #[prost(bytes, tag = 2)]
-    rules: Vec<u8>,
+    precompiled_charsmap: Vec<u8>,
     #[prost(bool, optional, tag = 3, default = true)]
-    adds_space: Option<bool>,
+    add_dummy_prefix: Option<bool>,
     #[prost(bool, optional, tag = 4, default = true)]
-    squeezes: Option<bool>,
+    remove_extra_whitespaces: Option<bool>,
     #[prost(bool, optional, tag = 5, default = true)]
-    escapes_space: Option<bool>,
+    escape_whitespaces: Option<bool>,
 }
 
 impl Piece {
@@ -75,144 +69,48 @@ impl Piece {
 }
 
 impl Normalizer {
-    fn build(
-        &self,
-        symbols: Option<Trie>,
-        space_is_suffix: bool,
-    ) -> Result<SentencePieceNormalizer> {
-        Ok(SentencePieceNormalizer {
-            rules: Charsmap::new(&self.rules)?,
-            symbols,
-            space: if self.escapes_space() { "▁" } else { " " },
-            space_before: self.adds_space() && !space_is_suffix,
-            space_after: self.adds_space() && space_is_suffix,
-            squeezes: self.squeezes(),
-        })
+    fn into_rules(self) -> SentencePieceRules {
+        SentencePieceRules {
+            add_dummy_prefix: self.add_dummy_prefix(),
+            remove_extra_whitespaces: self.remove_extra_whitespaces(),
+            escape_whitespaces: self.escape_whitespaces(),
+            precompiled_charsmap: self.precompiled_charsmap,
+        }
     }
 }
 
-/// The texts and the ids of the pieces of some kinds.
-fn select(pieces: &[Piece], kinds: &[PieceKind]) -> (Batch, Vec<u32>) {
-    let (mut texts, mut ids) = (Batch::default(), Vec::new());
-    for (piece, id) in pieces
-        .iter()
-        .zip(0..)
-        .filter(|(piece, _)| kinds.is_empty() || kinds.contains(&piece.piece_kind()))
-    {
-        texts.push([piece.text.as_bytes()]);
-        ids.push(id);
-    }
-    (texts, ids)
-}
-
-pub fn read(source: &[u8]) -> Result<Parts> {
+pub fn read(source: &[u8]) -> Result<TokenizerSpec> {
     let file = File::decode(source)
         .map_err(|error| invalid(format!("this is not a SentencePiece model: {error}")))?;
-    let (pieces, trainer, spec) =
-        (&file.pieces[..], file.trainer.unwrap_or_default(), file.normalizer.unwrap_or_default());
-    let vocabulary = Vocabulary::new(&select(pieces, &[]).0, None)?;
-    if let Some(id) =
-        pieces.iter().position(|piece| piece.text.is_empty() || !piece.score.is_finite())
-    {
-        return Err(invalid(format!("piece {id} has no text, or no finite score")));
-    }
-    let unknown = select(pieces, &[PieceKind::Unknown]).1.first().copied();
-    let bytes = trainer.byte_fallback.then(|| vocabulary.byte_tokens());
-    if bytes.as_ref().map_or(unknown.is_none(), |bytes| bytes.contains(&ABSENT)) {
-        return Err(invalid(
-            "this is not a whole SentencePiece model: it lacks the unknown piece, or the piece of a byte",
-        ));
-    }
-    let unknowns = Unknowns { id: unknown, bytes, is_sentencepiece: true };
-    let (symbols, symbol_ids) = select(pieces, &[PieceKind::UserDefined]);
-    let (model, added) = match trainer.model_type() {
-        1 => (unigram(pieces, unknowns), Vec::new()),
-        // The user's symbols never merge, which makes them added tokens.
-        2 => {
-            let added =
-                symbol_ids.iter().map(|&id| (AddedToken::new(&pieces[id as usize].text), Some(id)));
-            (bpe(pieces, &vocabulary, unknowns)?, added.collect())
-        }
+    let trainer = file.trainer.unwrap_or_default();
+    let algorithm = match trainer.model_type() {
+        1 => SentencePieceAlgorithm::Unigram,
+        2 => SentencePieceAlgorithm::Bpe,
         _ => {
             return Err(invalid(
                 "only Unigram and BPE models of SentencePiece are supported, not WORD or CHAR",
             ));
         }
     };
-    let symbols = (!symbols.is_empty()).then(|| Trie::new(&symbols, &symbol_ids, |_, _, _| {}));
-    let (normalizer, mut stages) =
-        (spec.build(symbols, trainer.space_is_suffix)?, Stages::default());
-    let space = if spec.escapes_space() { '▁' } else { ' ' };
-    let has_parts =
-        cut_at_spaces(&mut stages, &model, &vocabulary, space, trainer.space_is_suffix)?;
-    let denormalizer = file.denormalizer.filter(|spec| !spec.rules.is_empty());
-    let decoder = SentencePieceDecoder {
-        kinds: pieces.iter().map(Piece::piece_kind).collect(),
-        unknown_text: trainer.unknown_text().into(),
-        leading_spaces: if spec.squeezes() { usize::MAX } else { spec.adds_space().into() },
-        denormalizer: denormalizer.map(|spec| spec.build(None, false)).transpose()?,
-    };
-    let normalizer = vec![Stage::SentencePiece(normalizer.into())];
-    let pipeline = Pipeline::new(
-        vocabulary,
-        normalizer,
-        stages.finish()?,
-        model,
-        WordLayout { has_parts, tiles: true },
-    );
-    Ok(Parts {
-        pipeline,
-        added,
-        finish: Finish::new(None, None, None),
-        decoder: Decoder::SentencePiece(decoder.into()),
-    })
-}
-
-fn unigram(pieces: &[Piece], unknowns: Unknowns) -> Model {
-    let score = |piece: &Piece| match piece.piece_kind() {
-        PieceKind::UserDefined => (0.1 * (piece.text.len() - 1) as f64) as f32,
-        _ => piece.score,
-    };
-    let normal = pieces.iter().filter(|piece| piece.piece_kind() == PieceKind::Normal);
-    let least = normal.map(|piece| piece.score).fold(f32::MAX, f32::min);
-    let (tokens, ids) = select(pieces, &[PieceKind::Normal, PieceKind::UserDefined]);
-    Model::Unigram(Unigram::new(
-        &tokens,
-        &ids,
-        pieces.iter().map(|piece| score(piece).into()).collect(),
-        least.into(),
-        unknowns,
-    ))
-}
-
-fn bpe(pieces: &[Piece], vocabulary: &Vocabulary, unknowns: Unknowns) -> Result<Model> {
-    let is_part = |text: &str| text.chars().nth(1).is_none() || vocabulary.id(text).is_some();
-    let can_be_made = |text: &str| {
-        text.char_indices().skip(1).any(|(at, _)| is_part(&text[..at]) && is_part(&text[at..]))
-    };
-    if let Some(piece) = pieces
-        .iter()
-        .find(|piece| piece.piece_kind() == PieceKind::Unused && can_be_made(&piece.text))
-    {
-        return Err(invalid(format!(
-            "BPE models with unused pieces, such as {:?}, are not supported",
-            piece.text
-        )));
+    let denormalizer = file.denormalizer.filter(|rules| !rules.precompiled_charsmap.is_empty());
+    let mut spec = TokenizerSpec::new(Model::SentencePiece(SentencePiece {
+        algorithm,
+        pieces: file.pieces.iter().map(|piece| (&piece.text, f64::from(piece.score))).collect(),
+        kinds: file.pieces.iter().map(Piece::piece_kind).collect(),
+        byte_fallback: trainer.byte_fallback,
+        treat_whitespace_as_suffix: trainer.treat_whitespace_as_suffix,
+        unk_surface: trainer.unk_surface().into(),
+        normalizer: file.normalizer.unwrap_or_default().into_rules(),
+        denormalizer: denormalizer.map(Normalizer::into_rules),
+    }));
+    // BPE never merges a user-defined piece with its neighbours, so it acts as an added token.
+    if algorithm == SentencePieceAlgorithm::Bpe {
+        for (piece, id) in file.pieces.iter().zip(0..) {
+            if piece.piece_kind() == PieceKind::UserDefined {
+                let token = AddedToken::new(&piece.text);
+                spec.added_tokens.push(AddedEntry { token, id: Some(id) });
+            }
+        }
     }
-    let (mut ranked, score) =
-        (select(pieces, &[PieceKind::Normal]).1, |id: u32| pieces[id as usize].score);
-    ranked.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-    let mut ties = Vec::new();
-    ranked
-        .chunk_by(|&a, &b| score(a) == score(b))
-        .for_each(|equals| ties.extend(std::iter::repeat_n(ties.len() as u32, equals.len())));
-    let has_ties = ties.iter().zip(0..).any(|(&tie, rank)| tie != rank);
-    let model = Bpe::with_ranks(
-        vocabulary,
-        ranked,
-        has_ties.then_some(ties),
-        BpeOptions::default(),
-        Some(unknowns),
-    );
-    Ok(Model::Bpe(model.into()))
+    Ok(spec)
 }

@@ -1,20 +1,12 @@
-//! tiktoken's rank files: on each line a token in base64, and its rank.
+//! Reads tiktoken's rank files. Each line has a token in base64, and its rank.
 
-use super::Parts;
-use super::components::GPT2_PATTERN;
-use crate::added::AddedToken;
-use crate::decode::{DecodeStep, Decoder};
-use crate::finish::Finish;
 use crate::invalid;
-use crate::models::{Bpe, BpeOptions, Model};
-use crate::pipeline::{Pipeline, WordLayout};
-use crate::stages::{Split, Stages, Step, char_of_byte};
-use crate::vocabulary::Vocabulary;
+use crate::spec::{AddedEntry, AddedToken, Model, Tiktoken, TokenIds, TokenizerSpec};
+use crate::stages::{GPT2_PATTERN, char_of_byte};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use hashbrown::HashSet;
 use lexloom_core::text::{BYTE_ORDER_MARK, push_char};
-use lexloom_core::{Place, Result, Text};
-use lexloom_scan::Pattern;
-use lexloom_tables::Batch;
+use lexloom_core::{Place, Result, Text, memory};
 
 const CL100K: &str = r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s+\z|\s*[\r\n]|\s+(?!\S)|\s";
 const O200K: &str = r"(?x)
@@ -25,14 +17,14 @@ const O200K: &str = r"(?x)
 const ENCODINGS: &str =
     "gpt2, r50k_base, p50k_base, p50k_edit, cl100k_base, o200k_base and o200k_harmony";
 
-/// What one of tiktoken's encodings has besides its ranks.
-pub struct Named {
-    pub pattern: &'static str,
+/// What the name of one of tiktoken's encodings stands for, besides its ranks.
+struct NamedEncoding {
+    pattern: &'static str,
     special_tokens: Vec<(String, u32)>,
 }
 
-impl Named {
-    pub fn find(name: &str) -> Option<Self> {
+impl NamedEncoding {
+    fn find(name: &str) -> Option<Self> {
         let (pattern, tokens): (_, &[(&str, u32)]) = match name {
             "gpt2" | "r50k_base" | "p50k_base" => (GPT2_PATTERN, &[("endoftext", 50256)]),
             "p50k_edit" => (
@@ -83,108 +75,91 @@ impl Named {
     }
 }
 
+/// The pattern of the tiktoken encoding that has this name.
+pub fn pattern_of_encoding(name: &str) -> Option<&'static str> {
+    NamedEncoding::find(name).map(|encoding| encoding.pattern)
+}
+
 /// Whether `pattern` was meant as a name. As a pattern it would match nothing but that name.
 fn is_name(pattern: &str) -> bool {
     let is_plain = |c: char| c.is_alphanumeric() || c.is_whitespace() || "_-./:".contains(c);
     pattern.chars().all(is_plain) && pattern.chars().any(char::is_alphanumeric)
 }
 
-/// The user's special tokens, and those of the named encoding whose text and id are still free.
-/// Other models borrow an encoding's pattern, and use its special ids as ranks.
-fn all_special_tokens(
-    given: &[(String, u32)],
-    named: Option<Named>,
-    vocabulary: &Vocabulary,
-) -> Vec<(AddedToken, Option<u32>)> {
-    let is_free = |(token, id): &(String, u32)| {
-        vocabulary.bytes(*id).is_none()
-            && given.iter().all(|(other, other_id)| other != token && other_id != id)
+/// `pattern` is a pattern, or the name of an encoding.
+pub fn read(source: &[u8], pattern: &str, given: &[(String, u32)]) -> Result<TokenizerSpec> {
+    let ranks = read_ranks(source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source))?;
+    let (pattern, named) = match NamedEncoding::find(pattern) {
+        Some(encoding) => (encoding.pattern, encoding.special_tokens),
+        None if is_name(pattern) => {
+            return Err(invalid(format!("no tiktoken encoding is named {pattern:?}"))
+                .with_help(format!("give its pattern, or one of {ENCODINGS}")));
+        }
+        None => (pattern, Vec::new()),
     };
-    let named = named.into_iter().flat_map(|named| named.special_tokens).filter(is_free);
-    let all = given.iter().cloned().chain(named);
-    all.map(|(content, id)| (AddedToken::special(content), Some(id))).collect()
+    let added_tokens = special_tokens(given, named, &ranks)?;
+    let model = Model::Tiktoken(Tiktoken::new(ranks, pattern));
+    // `tiktoken` does not look for special tokens in a text unless it is asked to.
+    Ok(TokenizerSpec { added_tokens, encode_special_tokens: true, ..TokenizerSpec::new(model) })
 }
 
-pub fn read(source: &[u8], pattern: &str, special_tokens: &[(String, u32)]) -> Result<Parts> {
-    let (tokens, mut ids) = read_ranks(source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source))?;
-    let vocabulary = Vocabulary::new(&tokens, Some(&ids))?;
-    if let Some(byte) =
-        (0..=255).find(|&byte| vocabulary.id(char_of_byte(byte).to_string()).is_none())
-    {
-        return Err(invalid(format!("the byte 0x{byte:02X} has no rank")));
+/// The special tokens that the user gave, followed by those of the named encoding whose text and id
+/// are still free. Other models borrow an encoding's pattern, and use its special ids as ranks.
+fn special_tokens(
+    given: &[(String, u32)],
+    named: Vec<(String, u32)>,
+    ranks: &TokenIds,
+) -> Result<Vec<AddedEntry>> {
+    // Special ids mostly lie above all ranks, so this set is mostly empty.
+    let lowest = given.iter().chain(&named).map(|&(_, id)| id).min().unwrap_or(u32::MAX);
+    let taken: HashSet<u32> = ranks.ids.iter().copied().filter(|&rank| rank >= lowest).collect();
+    if let Some((token, id)) = given.iter().find(|(_, id)| taken.contains(id)) {
+        let message = format!("the special token {token:?} has the id {id}, which is a rank");
+        return Err(invalid(message));
     }
-    ids.sort_unstable();
-    if let Some(pair) = ids.windows(2).find(|pair| pair[0] == pair[1]) {
-        return Err(invalid(format!("two tokens have the rank {}", pair[0])));
-    }
-    if let Some((token, id)) = special_tokens.iter().find(|(_, id)| vocabulary.bytes(*id).is_some())
-    {
-        return Err(invalid(format!(
-            "the special token {token:?} has the id {id}, which is a rank"
-        )));
-    }
-    let model = Bpe::with_ranks(
-        &vocabulary,
-        ids,
-        None,
-        BpeOptions { ignores_merges: true, ..BpeOptions::default() },
-        None,
-    );
-    let named = Named::find(pattern);
-    if named.is_none() && is_name(pattern) {
-        return Err(invalid(format!("no tiktoken encoding is named {pattern:?}"))
-            .with_help(format!("give its pattern, or one of {ENCODINGS}")));
-    }
-    let pattern = named.as_ref().map_or(pattern, |named| named.pattern);
-    let parsed = Pattern::parse(pattern, Default::default(), &Default::default(), 0);
-    let parsed = parsed.map_err(|error| {
-        invalid(error.message).at(pattern.into(), Place::START, error.span).in_file("pattern")
-    })?;
-    let added = all_special_tokens(special_tokens, named, &vocabulary);
-    let mut stages = Stages::default();
-    stages.split(Split::into_matches(parsed))?;
-    stages.step(Step::Bytes)?;
-    Ok(Parts {
-        pipeline: Pipeline::new(
-            vocabulary,
-            Vec::new(),
-            stages.finish()?,
-            Model::Bpe(model.into()),
-            WordLayout::default(),
-        ),
-        added,
-        finish: Finish::new(None, None, None),
-        decoder: Decoder::Ranks([DecodeStep::Bytes, DecodeStep::FuseBytes]),
-    })
+    let is_free = |(token, id): &(String, u32)| {
+        !taken.contains(id) && given.iter().all(|other| other.0 != *token && other.1 != *id)
+    };
+    let all = given.iter().cloned().chain(named.into_iter().filter(is_free));
+    Ok(all
+        .map(|(text, id)| AddedEntry { token: AddedToken::special(text), id: Some(id) })
+        .collect())
 }
 
-/// The tokens, with a printable stand-in for each byte, and their ranks.
-fn read_ranks(source: &[u8]) -> Result<(Batch, Vec<u32>)> {
-    let (mut tokens, mut ranks, mut bytes, mut start) =
-        (Batch::default(), Vec::new(), Vec::new(), 0);
+/// The tokens, with a printable character for each byte, and their ranks.
+fn read_ranks(source: &[u8]) -> Result<TokenIds> {
+    let mut ranks = TokenIds::default();
+    let mut bytes = Vec::new();
+    let mut line_start = 0;
     for line in source.split(|byte| b"\r\n".contains(byte)) {
-        let mut fields = line.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty());
-        if let Some(token) = fields.next() {
-            bytes.clear();
-            let rank =
-                fields.next().and_then(|rank| str::from_utf8(rank).ok()?.parse::<u32>().ok());
-            // Whisper's file has an empty token, which it writes as padding alone.
-            let is_base64 = token.iter().all(|&byte| byte == b'=')
-                || BASE64_STANDARD.decode_vec(token, &mut bytes).is_ok();
-            let rank = rank.filter(|_| is_base64 && fields.next().is_none());
-            let refuse = || {
-                invalid("expected a token in base64, and its rank").at(
-                    Text::Utf8(source),
-                    Place::START,
-                    start..start + line.len(),
-                )
+        if !line.trim_ascii().is_empty() {
+            let Some(rank) = read_line(line, &mut bytes) else {
+                let span = line_start..line_start + line.len();
+                let error = invalid("expected a token in base64, and its rank");
+                return Err(error.at(Text::Utf8(source), Place::START, span));
             };
-            ranks.push(rank.ok_or_else(refuse)?);
-            tokens.push_with(|out| {
-                bytes.iter().for_each(|&byte| push_char(char_of_byte(byte).into(), out))
+            memory::push(&mut ranks.ids, rank);
+            ranks.tokens.push_with(|out| {
+                for &byte in &bytes {
+                    push_char(char_of_byte(byte).into(), out);
+                }
             });
         }
-        start += line.len() + 1;
+        line_start += line.len() + 1;
     }
-    Ok((tokens, ranks))
+    Ok(ranks)
+}
+
+/// Puts the line's token in `bytes`, and gives its rank.
+fn read_line(line: &[u8], bytes: &mut Vec<u8>) -> Option<u32> {
+    let mut fields = line.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty());
+    let (Some(token), Some(rank), None) = (fields.next(), fields.next(), fields.next()) else {
+        return None;
+    };
+    bytes.clear();
+    // Whisper's file has an empty token, which it writes as padding alone.
+    if !token.iter().all(|&byte| byte == b'=') {
+        BASE64_STANDARD.decode_vec(token, bytes).ok()?;
+    }
+    str::from_utf8(rank).ok()?.parse().ok()
 }

@@ -1,67 +1,67 @@
-//! Version 2.0 of `tokenizer.json`, which `tokenizers` 1.0 writes, respelt as version 1.0.
+//! Reads version 2.0 of `tokenizer.json`, which `tokenizers` 1.0 writes.
+//!
+//! That version divides the work differently among its components. This module finds the components
+//! of version 1.0 that give the same results.
 
-use super::json::{Fields, parse, written};
-use super::lists::Vocab;
+use super::json::{ModelFields, ModelKind, Scores, parse};
+use super::write::ListedToken;
 use crate::invalid;
-use crate::vocabulary::{Vocabulary, as_text};
+use crate::spec::{
+    ByteLevel, Decoder, Metaspace, Padding, Pattern, PostProcessor, PreTokenizer, PrependScheme,
+    SequenceId, SpecialTokens, SplitBehavior, TemplatePiece, TokenizerSpec, Truncation,
+};
+use crate::vocabulary::Vocabulary;
 use lexloom_core::Result;
 use lexloom_scan::Oniguruma;
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 /// The pattern that `tokenizers` 1.0 writes for the split of a `ByteLevel` pre-tokenizer.
 const BYTE_LEVEL_PATTERN: &str =
     r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize)]
 struct File<'a> {
-    version: String,
-    truncation: Option<Value>,
-    padding: Option<Value>,
+    truncation: Option<Truncation>,
+    padding: Option<Padding>,
     #[serde(default)]
-    added_tokens: Vec<Listed>,
+    added_tokens: Vec<ListedToken>,
     normalizer: Option<Value>,
-    #[serde(skip_serializing)]
     piece_normalizer: Option<PieceNormalizer>,
     pre_tokenizer: Option<Value>,
-    post_processor: Option<Value>,
+    post_processor: Option<Template>,
     decoder: Option<Value>,
     #[serde(borrow)]
-    model: Fields<'a>,
+    model: ModelFields<'a>,
 }
 
-#[derive(Deserialize, Serialize)]
-struct Listed {
-    id: u32,
-    content: String,
-    #[serde(flatten)]
-    flags: Map<String, Value>,
-}
-
+/// A step between the normalizer and the pre-tokenizer, which version 1.0 does not have.
 #[derive(Deserialize)]
 #[serde(tag = "type")]
 enum PieceNormalizer {
-    Metaspace { replacement: char, prepend: String, whitespace_match: Whitespace },
+    Metaspace { replacement: char, prepend: PrependScheme, whitespace_match: WhitespaceMatch },
     PrefixSpace,
 }
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
-enum Whitespace {
+enum WhitespaceMatch {
     OnlySpace,
     AnyUnicode,
 }
 
+/// The only post-processor of version 2.0.
 #[derive(Deserialize)]
 #[serde(tag = "type")]
-enum PostProcessor {
+enum Template {
     TemplateProcessing { single: Vec<Piece>, pair: Vec<Piece> },
 }
 
 #[derive(Deserialize)]
 struct Piece {
-    seq: Option<String>,
+    seq: Option<SequenceId>,
     #[serde(default)]
     ids: Vec<u32>,
     #[serde(default)]
@@ -76,144 +76,145 @@ pub fn is_version2(source: &[u8]) -> bool {
     parse::<Header>(source).is_ok_and(|header| header.version == "2.0")
 }
 
-pub fn downgrade(source: &[u8]) -> Result<Vec<u8>> {
-    let no_limit = to_raw_value(&u32::MAX).expect("a number is JSON");
+pub fn read(source: &[u8]) -> Result<TokenizerSpec> {
     let mut file: File = parse(source)?;
-    file.version = "1.0".into();
-    for part in [&mut file.normalizer, &mut file.pre_tokenizer, &mut file.decoder] {
-        part.iter_mut().for_each(respell);
+    let is_byte_level = file.model.byte_level.unwrap_or(false);
+    if file.model.r#type == Some(ModelKind::WordPiece) {
+        // In this version, `null` means that there is no limit.
+        file.model.max_input_chars_per_word.get_or_insert(u32::MAX as usize);
     }
-    let is_byte_level = file.model.remove("byte_level").is_some_and(|flag| flag.get() == "true");
-    let steps =
-        pre_tokenizers(file.piece_normalizer.take(), file.pre_tokenizer.take(), is_byte_level)?;
-    file.pre_tokenizer = match &steps[..] {
-        [] => None,
-        [only] => Some(only.clone()),
-        _ => Some(json!({"type": "Sequence", "pretokenizers": steps})),
+    let mut spec = TokenizerSpec::new(file.model.into_model(Scores::AsTokenizers)?);
+    spec.truncation = file.truncation;
+    spec.padding = file.padding;
+    spec.normalizer = component("normalizer", file.normalizer)?;
+    let pre_tokenizer = component("pre_tokenizer", file.pre_tokenizer)?;
+    spec.pre_tokenizer = combine(file.piece_normalizer, pre_tokenizer, is_byte_level)?;
+    spec.decoder = if is_byte_level {
+        // Such a model decodes its own bytes, whatever the file's decoder is.
+        Some(Decoder::ByteLevel(ByteLevel::default()))
+    } else {
+        component("decoder", file.decoder)?
     };
-    // Such a model decodes its own bytes, whatever the file's decoder is.
-    if is_byte_level {
-        file.decoder = Some(byte_level(true));
+    if let Some(template) = file.post_processor {
+        let vocabulary = Vocabulary::of(&spec.model)?;
+        spec.post_processor = Some(name_special_tokens(template, &file.added_tokens, &vocabulary));
     }
-    if let Some(processor) = file.post_processor.take() {
-        file.post_processor = Some(template(processor, &file)?);
-    }
-    if let Some(limit) = file.model.get_mut("max_input_chars_per_word")
-        && limit.get() == "null"
-    {
-        *limit = &no_limit;
-    }
-    Ok(written(&file)?.into_bytes())
+    spec.added_tokens = file.added_tokens.into_iter().map(|listed| listed.token.into()).collect();
+    Ok(spec)
 }
 
-/// Gives a part, and the parts in it, the patterns and the fields that version 1.0 wants.
-fn respell(part: &mut Value) {
-    let Some(fields) = part.as_object_mut() else { return };
-    for members in fields.values_mut().filter_map(Value::as_array_mut) {
-        members.iter_mut().for_each(respell);
+/// Reads the component that the file has under `name`.
+fn component<T: DeserializeOwned>(name: &str, fields: Option<Value>) -> Result<Option<T>> {
+    let Some(mut fields) = fields else { return Ok(None) };
+    adapt_fields(&mut fields);
+    serde_json::from_value(fields).map_err(|error| invalid(format!("in {name}: {error}")))
+}
+
+/// Gives a component, and the members of a sequence, their patterns in the form of version 1.0 and
+/// the fields that version 2.0 may leave out.
+fn adapt_fields(component: &mut Value) {
+    let Some(fields) = component.as_object_mut() else { return };
+    for member in fields.values_mut().filter_map(Value::as_array_mut).flatten() {
+        adapt_fields(member);
     }
     if let Some(pattern) = fields.get_mut("pattern")
         && let Some(source) = pattern["Regex"]["pattern"].as_str()
     {
-        let is_oniguruma = pattern["Regex"]["syntax"] == "oniguruma" || reads_alike(source);
-        *pattern = json!({(if is_oniguruma { "Regex" } else { "FancyRegex" }): source});
+        let is_oniguruma = pattern["Regex"]["syntax"] == "oniguruma" || means_the_same(source);
+        let syntax = if is_oniguruma { "Regex" } else { "FancyRegex" };
+        *pattern = json!({syntax: source});
     }
     let defaults = match fields.get("type").and_then(Value::as_str) {
-        Some("Split") => json!({"behavior": "Isolated", "invert": false}),
-        Some("Digits") => json!({"individual_digits": false}),
-        Some("ByteLevel") => byte_level(true),
+        Some("Split") => vec![("behavior", json!("Isolated")), ("invert", json!(false))],
+        Some("Digits") => vec![("individual_digits", json!(false))],
+        Some("ByteLevel") => vec![("add_prefix_space", json!(false))],
         _ => return,
     };
-    for (name, value) in defaults.as_object().into_iter().flatten() {
-        fields.entry(name).or_insert_with(|| value.clone());
+    for (name, value) in defaults {
+        fields.entry(name).or_insert(value);
     }
 }
 
-/// Whether a pattern is the same tree in the syntax of `fancy-regex` and in Oniguruma's.
-fn reads_alike(source: &str) -> bool {
+/// Whether a pattern gives the same tree in the syntax of `fancy-regex` and in Oniguruma's.
+fn means_the_same(source: &str) -> bool {
     match (Oniguruma::parse(source), Oniguruma::parse_native(source)) {
         (Ok(first), Ok(second)) => format!("{first:?}") == format!("{second:?}"),
         _ => false,
     }
 }
 
-fn byte_level(use_regex: bool) -> Value {
-    json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": use_regex})
-}
-
-fn split(pattern: Value, behavior: &str) -> Value {
-    json!({"type": "Split", "pattern": pattern, "behavior": behavior, "invert": false})
-}
-
-/// Version 2.0 has three things for what the pre-tokenizers of version 1.0 do.
-fn pre_tokenizers(
+/// The one pre-tokenizer that does the work of a piece normalizer, a pre-tokenizer and a model's
+/// `byte_level` flag.
+fn combine(
     piece_normalizer: Option<PieceNormalizer>,
-    pre_tokenizer: Option<Value>,
+    pre_tokenizer: Option<PreTokenizer>,
     is_byte_level: bool,
-) -> Result<Vec<Value>> {
+) -> Result<Option<PreTokenizer>> {
+    let split_at = |pattern, behavior| PreTokenizer::Split { pattern, behavior, invert: false };
     let mut steps = match pre_tokenizer {
-        Some(Value::Object(fields)) if fields.contains_key("pretokenizers") => {
-            fields["pretokenizers"].as_array().cloned().unwrap_or_default()
-        }
+        Some(PreTokenizer::Sequence { pretokenizers }) => pretokenizers,
         only => Vec::from_iter(only),
     };
     if is_byte_level {
-        let usual_split = split(json!({"Regex": BYTE_LEVEL_PATTERN}), "Isolated");
-        let has_usual_split = steps.pop_if(|last| *last == usual_split).is_some();
-        steps.push(byte_level(has_usual_split));
+        let gpt2 = split_at(Pattern::Regex(BYTE_LEVEL_PATTERN.into()), SplitBehavior::Isolated);
+        let use_regex = steps.pop_if(|last| *last == gpt2).is_some();
+        steps.push(PreTokenizer::ByteLevel(ByteLevel { use_regex, ..ByteLevel::default() }));
     }
-    let metaspace = |replacement: char, prepend: &str, splits: bool| json!({"type": "Metaspace", "replacement": replacement, "prepend_scheme": prepend, "split": splits});
     match piece_normalizer {
         None => {}
-        Some(PieceNormalizer::PrefixSpace) => steps.insert(0, metaspace(' ', "always", false)),
+        Some(PieceNormalizer::PrefixSpace) => {
+            let prefix = Metaspace { replacement: ' ', split: false, ..Metaspace::default() };
+            steps.insert(0, PreTokenizer::Metaspace(prefix));
+        }
         Some(PieceNormalizer::Metaspace { replacement, prepend, whitespace_match }) => {
-            let own_split = split(json!({"String": replacement}), "MergedWithNext");
-            let splits = steps.first() == Some(&own_split);
-            if splits {
+            let marker = Pattern::String(replacement.into());
+            let split = steps.first() == Some(&split_at(marker, SplitBehavior::MergedWithNext));
+            if split {
                 steps.remove(0);
             }
-            steps.insert(0, metaspace(replacement, &prepend, splits));
-            if whitespace_match == Whitespace::AnyUnicode {
-                if !splits || prepend != "always" {
+            let metaspace = Metaspace { replacement, prepend_scheme: prepend, split };
+            steps.insert(0, PreTokenizer::Metaspace(metaspace));
+            if whitespace_match == WhitespaceMatch::AnyUnicode {
+                if !split || prepend != PrependScheme::Always {
                     return Err(invalid(
                         "a Metaspace that matches any_unicode must always prepend, and a Split at its replacement must follow it",
                     ));
                 }
-                steps.insert(0, json!({"type": "WhitespaceSplit"}));
+                steps.insert(0, PreTokenizer::WhitespaceSplit);
             }
         }
     }
-    Ok(steps)
+    if steps.len() > 1 {
+        return Ok(Some(PreTokenizer::Sequence { pretokenizers: steps }));
+    }
+    Ok(steps.pop())
 }
 
 /// A template of version 1.0 names its special tokens, where one of 2.0 has only their ids.
-fn template(processor: Value, file: &File) -> Result<Value> {
-    let PostProcessor::TemplateProcessing { single, pair } = serde_json::from_value(processor)
-        .map_err(|error| invalid(format!("in post_processor: {error}")))?;
-    let vocab = file.model.get("vocab").copied().map_or("{}", RawValue::get);
-    let vocab: Vocab = parse(vocab.as_bytes())?;
-    let vocabulary = Vocabulary::new(&vocab.tokens, vocab.ids.as_deref())?;
-    let token = |id: u32| {
-        let added = file.added_tokens.iter().find(|added| added.id == id);
-        let token = added.map(|added| &*added.content).or(vocabulary.bytes(id).map(as_text));
+fn name_special_tokens(
+    Template::TemplateProcessing { single, pair }: Template,
+    added_tokens: &[ListedToken],
+    vocabulary: &Vocabulary,
+) -> PostProcessor {
+    let name_of = |id: u32| {
+        let added = added_tokens.iter().find(|listed| listed.id == id);
+        let token = added.map(|listed| &*listed.token.content).or(vocabulary.token(id));
         token.map_or_else(|| id.to_string(), String::from)
     };
-    let mut special_tokens = Map::new();
-    let mut respelt = |pieces: Vec<Piece>| {
-        let mut out = Vec::new();
+    let mut special_tokens = BTreeMap::new();
+    let mut convert = |pieces: Vec<Piece>| {
+        let mut template = Vec::new();
         for Piece { seq, ids, type_id } in pieces {
-            out.extend(seq.map(|name| json!({"Sequence": {"id": name, "type_id": type_id}})));
+            if let Some(id) = seq {
+                template.push(TemplatePiece::Sequence { id, type_id });
+            }
             for id in ids {
-                let name = token(id);
-                out.push(json!({"SpecialToken": {"id": name, "type_id": type_id}}));
-                special_tokens
-                    .insert(name.clone(), json!({"id": name, "ids": [id], "tokens": [name]}));
+                let name = name_of(id);
+                special_tokens.insert(name.clone(), SpecialTokens::one(&name, id));
+                template.push(TemplatePiece::SpecialToken { id: name, type_id });
             }
         }
-        out
+        template
     };
-    let (single, pair) = (respelt(single), respelt(pair));
-    Ok(
-        json!({"type": "TemplateProcessing", "single": single, "pair": pair, "special_tokens": special_tokens}),
-    )
+    PostProcessor::Template { single: convert(single), pair: convert(pair), special_tokens }
 }

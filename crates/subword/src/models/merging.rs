@@ -1,171 +1,192 @@
-//! Merging the symbols of many words: always the pair of lowest rank, and the leftmost of those.
+//! Merges the symbols of many words. Within a word, the pair of lowest rank always merges first,
+//! and of equal pairs the leftmost.
 //!
-//! One word's merges each wait for the last. So words take one merge a round each, without a branch,
-//! and their waits overlap. A short word's ranks are searched; a long one keeps a tournament of them.
+//! Each merge in a word depends on the one before it, so a single word keeps the processor waiting
+//! for loads. Therefore the words take turns, one merge each in every round, and their waits
+//! overlap. A short word finds its next merge with a few vector compares. A long word keeps a
+//! [`Tournament`].
 
-use super::merges::{Merges, NO_RANK, WALL};
+use super::merges::{BOUNDARY, MergeTable, NO_RANK};
 use super::tournament::Tournament;
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use lexloom_core::Result;
 use lexloom_core::cancel;
 use lexloom_core::cancel::Throttle;
 use lexloom_core::memory::{self, reserve};
-use lexloom_core::vectors::best_level;
+use lexloom_core::simd::best_level;
 use std::ops::Range;
 
-/// Takes the place of a symbol that has merged into one before it.
-pub const GONE: u32 = u32::MAX;
-/// The most places of a short word, with the wall on each side.
-const LANES: usize = 64;
-/// The pairs that are ranked between two checks for cancellation.
-const STRETCH: usize = 1 << 22;
+/// This takes the place of a symbol that has merged into the one before it.
+pub const MERGED: u32 = u32::MAX;
+/// The greatest number of places in a short word, counting the boundary on each side.
+const MAX_SHORT: usize = 64;
+/// How many pairs are ranked between two checks for cancellation.
+const PAIRS_PER_CHECK: usize = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
-struct Word {
-    /// The place of the wall before it.
-    wall: u32,
-    /// The rank of its next merge, and then six bits for the place.
+struct ShortWord {
+    /// The place of the boundary before it.
+    boundary: u32,
+    /// The word's next merge: its rank, followed by six bits for its place in the word.
     next: u32,
-    /// A bit for each place that holds a symbol or a wall.
+    /// A bit is set for each place that still holds a symbol or a boundary.
     present: u64,
 }
 
+/// The words that are being merged, and scratch space. A *place* is an index into `symbols`.
 #[derive(Default)]
-pub struct Merging {
-    /// The words, with a [`WALL`] before each and after the last.
+pub struct Merger {
+    /// The words, with a [`BOUNDARY`] before each and after the last.
     pub symbols: Vec<u32>,
-    /// The places of those walls.
-    pub walls: Vec<u32>,
+    /// The places of those boundaries.
+    pub boundaries: Vec<u32>,
     /// For each symbol, the rank of its merge with the next.
     ranks: Vec<u32>,
-    /// Words of up to 16, 32 and 64 places.
-    words: [Vec<Word>; 3],
-    /// The places of the other words, with their walls, and room to merge a few at a time.
+    /// The short words, in three lists for those that need one, two and four vectors of ranks.
+    words: [Vec<ShortWord>; 3],
+    /// The places of each long word, with its boundaries.
     long: Vec<Range<usize>>,
-    lanes: [LongWord; 6],
+    /// Room for the long words that take turns.
+    active: [LongWord; 6],
 }
 
 #[derive(Default)]
 struct LongWord {
-    /// The place of the wall before it, which all others count from.
-    wall: usize,
-    /// For each place, the symbols before and after it.
+    /// The place of the boundary before the word. The word's other places count from there.
+    boundary: usize,
+    /// For each place, the places of the symbols before and after it.
     links: Vec<[u32; 2]>,
+    /// The priority of the pair that starts at each place.
     pairs: Tournament,
 }
 
-impl Merging {
+impl Merger {
     pub fn reset(&mut self) {
         self.symbols.clear();
-        self.walls.clear();
+        self.boundaries.clear();
         self.end_word();
     }
 
     #[inline]
     pub fn end_word(&mut self) {
-        memory::push(&mut self.walls, self.symbols.len() as u32);
-        memory::push(&mut self.symbols, WALL);
+        memory::push(&mut self.boundaries, self.symbols.len() as u32);
+        memory::push(&mut self.symbols, BOUNDARY);
     }
 
-    pub fn merge_all(&mut self, merges: &Merges) -> Result<()> {
-        let Self { symbols, walls, ranks, words, long, lanes } = self;
+    /// Merges every word as far as it goes. The symbols that are used up become [`MERGED`].
+    pub fn merge_all(&mut self, merges: &MergeTable) -> Result<()> {
+        let Self { symbols, boundaries, ranks, words, long, active } = self;
         long.clear();
         ranks.clear();
-        reserve(ranks, symbols.len() + LANES);
-        for first in (0..symbols.len() - 1).step_by(STRETCH) {
+        reserve(ranks, symbols.len() + MAX_SHORT);
+        for first in (0..symbols.len() - 1).step_by(PAIRS_PER_CHECK) {
             if first > 0 {
                 cancel::check()?;
             }
-            let pairs = symbols[first..symbols.len().min(first + STRETCH + 1)].windows(2);
+            let pairs = symbols[first..symbols.len().min(first + PAIRS_PER_CHECK + 1)].windows(2);
             memory::extend(ranks, pairs.map(|pair| merges.rank(pair[0], pair[1])));
         }
-        memory::extend_from_slice(ranks, &[NO_RANK; LANES]);
-        for (&wall, &next) in walls.iter().zip(&walls[1..]) {
-            let places = (next - wall) as usize + 1;
-            if places <= LANES && merges.ties.is_none() {
+        // The last word is read as whole vectors too.
+        memory::extend_from_slice(ranks, &[NO_RANK; MAX_SHORT]);
+        for (&boundary, &next) in boundaries.iter().zip(&boundaries[1..]) {
+            let places = (next - boundary) as usize + 1;
+            if places <= MAX_SHORT && merges.priorities.is_none() {
                 let class = usize::from(places > 18) + usize::from(places > 34);
-                words[class].push(Word { wall, next: 0, present: u64::MAX >> (LANES - places) });
+                words[class].push(ShortWord {
+                    boundary,
+                    next: 0,
+                    present: u64::MAX >> (MAX_SHORT - places),
+                });
             } else {
-                long.push(wall as usize..next as usize + 1);
+                long.push(boundary as usize..next as usize + 1);
             }
         }
         let [small, medium, large] = words;
         dispatch!(best_level(), simd => {
-            merge_in_rounds::<_, 16>(simd, merges, small, symbols, ranks);
-            merge_in_rounds::<_, 32>(simd, merges, medium, symbols, ranks);
-            merge_in_rounds::<_, 64>(simd, merges, large, symbols, ranks);
-            merge_in_lanes(simd, merges, (long, lanes), (symbols, ranks))
+            merge_short_words::<_, 16>(simd, merges, small, symbols, ranks);
+            merge_short_words::<_, 32>(simd, merges, medium, symbols, ranks);
+            merge_short_words::<_, 64>(simd, merges, large, symbols, ranks);
+            merge_long_words(simd, merges, long, active, symbols, ranks)
         })
     }
 }
 
 /// Merges and removes all `words`, which have at most `N` symbols each.
 #[inline(always)]
-fn merge_in_rounds<S: Simd, const N: usize>(
+fn merge_short_words<S: Simd, const N: usize>(
     simd: S,
-    merges: &Merges,
-    words: &mut Vec<Word>,
+    merges: &MergeTable,
+    words: &mut Vec<ShortWord>,
     symbols: &mut [u32],
     ranks: &mut [u32],
 ) {
-    let (none, places) =
-        (u32x16::splat(simd, u32::MAX), u32x16::from_fn(simd, |lane| lane as u32 + 1));
+    let none = u32x16::splat(simd, u32::MAX);
+    let places = u32x16::from_fn(simd, |lane| lane as u32 + 1);
     while !words.is_empty() {
+        // Find each word's next merge, and drop the words that have none.
         let (mut kept, all) = (0, &mut words[..]);
         for index in 0..all.len() {
             let word = all[index];
-            let lanes: &[u32; N] =
-                ranks[word.wall as usize + 1..].first_chunk().expect("the ranks are padded");
+            let word_ranks: &[u32; N] =
+                ranks[word.boundary as usize + 1..].first_chunk().expect("the ranks are padded");
             let (mut least, end) = (none, word.present.ilog2());
-            for (ranks, first) in lanes.as_chunks::<16>().0.iter().zip((0..).step_by(16)) {
+            for (ranks, first) in word_ranks.as_chunks::<16>().0.iter().zip((0..).step_by(16)) {
                 let places = places + first;
                 least = least.min(
                     places.simd_lt(end).select(u32x16::from_slice(simd, ranks) << 6 | places, none),
                 );
             }
             let next = least.reduce_min();
-            all[kept] = Word { next, ..word };
+            all[kept] = ShortWord { next, ..word };
             kept += usize::from(next >> 6 < NO_RANK);
         }
         words.truncate(kept);
-        for Word { wall, next, present } in words.iter_mut() {
-            let (place, at) = (*next & 63, |place: u32| (*wall + place) as usize);
+        // Make that merge in each word. The symbol at `place` absorbs the one at `right`.
+        for ShortWord { boundary, next, present } in words.iter_mut() {
+            let at = |place: u32| (*boundary + place) as usize;
+            let place = *next & 63;
+            let earlier = *present & !(u64::MAX << place) | 1;
             let later = *present & (!1 << place);
-            let (before, right) = ((*present & !(!0 << place) | 1).ilog2(), later.trailing_zeros());
+            let before = earlier.ilog2();
+            let right = later.trailing_zeros();
             let after = (later & (later - 1)).trailing_zeros();
             let merged = merges.results[(*next >> 6) as usize];
             *present ^= 1 << right;
-            (symbols[at(place)], symbols[at(right)], ranks[at(right)]) = (merged, GONE, NO_RANK);
+            symbols[at(place)] = merged;
+            symbols[at(right)] = MERGED;
+            ranks[at(right)] = NO_RANK;
             ranks[at(before)] = merges.rank(symbols[at(before)], merged);
             ranks[at(place)] = merges.rank(merged, symbols[at(after)]);
         }
     }
 }
 
-/// Merges all `words`. Each lane takes the next when its own is done.
+/// Merges all `words`. A few are active at a time, and when one is done the next takes its slot.
 #[inline(always)]
-fn merge_in_lanes<S: Simd>(
+fn merge_long_words<S: Simd>(
     simd: S,
-    merges: &Merges,
-    (words, lanes): (&[Range<usize>], &mut [LongWord]),
-    (symbols, ranks): (&mut [u32], &mut [u32]),
+    merges: &MergeTable,
+    words: &[Range<usize>],
+    active: &mut [LongWord],
+    symbols: &mut [u32],
+    ranks: &mut [u32],
 ) -> Result<()> {
     let (mut waiting, mut busy) = (words.iter(), 0);
     let mut throttle = Throttle::default();
     loop {
-        while busy < lanes.len()
+        while busy < active.len()
             && let Some(word) = waiting.next()
         {
-            lanes[busy].begin(simd, merges, word.start, &ranks[word.clone()]);
+            active[busy].begin(simd, merges, word.start, &ranks[word.clone()]);
             busy += 1;
         }
         if busy == 0 {
             return Ok(());
         }
-        for lane in (0..busy).rev() {
-            if !lanes[lane].merge_one(simd, merges, symbols, ranks) {
+        for slot in (0..busy).rev() {
+            if !active[slot].merge_one(simd, merges, symbols, ranks) {
                 busy -= 1;
-                lanes.swap(lane, busy);
+                active.swap(slot, busy);
             }
         }
         throttle.step()?;
@@ -174,35 +195,37 @@ fn merge_in_lanes<S: Simd>(
 
 impl LongWord {
     #[inline(always)]
-    fn begin<S: Simd>(&mut self, simd: S, merges: &Merges, wall: usize, ranks: &[u32]) {
-        self.wall = wall;
+    fn begin<S: Simd>(&mut self, simd: S, merges: &MergeTable, boundary: usize, ranks: &[u32]) {
+        self.boundary = boundary;
         self.links.clear();
         reserve(&mut self.links, ranks.len());
         self.links.extend((0..ranks.len() as u32).map(|place| [place.wrapping_sub(1), place + 1]));
-        self.pairs.reset(simd, ranks.iter().map(|&rank| merges.order(rank)));
+        self.pairs.reset(simd, ranks.iter().map(|&rank| merges.priority(rank)));
     }
 
-    /// Says whether there was a merge to make.
+    /// Makes the word's next merge, and says whether there was one.
     #[inline(always)]
     fn merge_one<S: Simd>(
         &mut self,
         simd: S,
-        merges: &Merges,
+        merges: &MergeTable,
         symbols: &mut [u32],
         ranks: &mut [u32],
     ) -> bool {
-        let Self { wall, links, pairs } = self;
-        let (symbols, ranks, place) =
-            (&mut symbols[*wall..], &mut ranks[*wall..], pairs.winner(simd));
+        let Self { boundary, links, pairs } = self;
+        let (symbols, ranks) = (&mut symbols[*boundary..], &mut ranks[*boundary..]);
+        let place = pairs.winner(simd);
         let Some(&merged) = merges.results.get(ranks[place] as usize) else { return false };
         let [before, right] = links[place].map(|place| place as usize);
         let after = links[right][1];
-        (links[place][1], links[after as usize][0]) = (after, place as u32);
-        (symbols[place], symbols[right]) = (merged, GONE);
+        links[place][1] = after;
+        links[after as usize][0] = place as u32;
+        symbols[place] = merged;
+        symbols[right] = MERGED;
         ranks[before] = merges.rank(symbols[before], merged);
         ranks[place] = merges.rank(merged, symbols[after as usize]);
         ranks[right] = NO_RANK;
-        pairs.set(simd, [before, place, right].map(|place| (place, merges.order(ranks[place]))));
+        pairs.set(simd, [before, place, right].map(|place| (place, merges.priority(ranks[place]))));
         true
     }
 }

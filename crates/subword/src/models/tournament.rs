@@ -1,6 +1,7 @@
-//! The first of the least among many numbers that change: a tree of minima, sixteen to a node.
+//! A tournament tree, which finds the leftmost minimum of many numbers as they change.
 //!
-//! A heap mispredicts a branch at every level. Here a level is one vector, and has no branch.
+//! A binary heap would mispredict a branch at every level. Here each node has sixteen children, so
+//! a level is one vector operation and has no branch.
 
 use fearless_simd::{prelude::*, u32x16};
 use lexloom_core::memory::reserve;
@@ -9,7 +10,8 @@ const WIDTH: usize = 16;
 
 #[derive(Default)]
 pub struct Tournament {
-    /// The numbers, then the least of each group of them, and so on up to one group.
+    /// The first level holds the numbers. Each further level holds the minimum of each group of the
+    /// level below it, and the last level is a single group.
     groups: Vec<[u32; WIDTH]>,
     /// Where each level starts among the groups.
     levels: Vec<usize>,
@@ -24,7 +26,9 @@ impl Tournament {
         self.groups.clear();
         reserve(&mut self.groups, numbers.len() / (WIDTH - 1) + WIDTH);
         self.groups.resize(numbers.len() / WIDTH + 1, [u32::MAX; WIDTH]);
-        self.groups.as_flattened_mut().iter_mut().zip(numbers).for_each(|(cell, new)| *cell = new);
+        for (cell, number) in self.groups.as_flattened_mut().iter_mut().zip(numbers) {
+            *cell = number;
+        }
         let mut below = 0..self.groups.len();
         while below.len() > 1 {
             self.levels.push(below.end);
@@ -41,7 +45,7 @@ impl Tournament {
         u32x16::from_slice(simd, &self.groups[group])
     }
 
-    /// The place of the first of the least numbers.
+    /// The index of the leftmost minimum.
     #[inline(always)]
     pub fn winner<S: Simd>(&self, simd: S) -> usize {
         let (least, mut at) = (self.group(simd, self.groups.len() - 1).reduce_min(), 0);
@@ -52,18 +56,19 @@ impl Tournament {
         at
     }
 
-    /// Changes the numbers at some rising places.
+    /// Sets three numbers. Each change is an index and a number, and the indices must not fall.
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, simd: S, changes: [(usize, u32); 3]) {
-        let mut places = changes.map(|(place, number)| {
+        for (place, number) in changes {
             self.groups.as_flattened_mut()[place] = number;
-            place
-        });
+        }
+        let mut places = changes.map(|(place, _)| place);
         for level in 1..self.levels.len() {
             let (below, above) = (self.levels[level - 1], self.levels[level]);
             places = places.map(|place| place / WIDTH);
-            // Neighbours mostly share a group.
-            for &place in &places[..if places[0] == places[2] { 1 } else { 3 }] {
+            // The three are neighbours, so they are mostly in one group.
+            let distinct = if places[0] == places[2] { 1 } else { 3 };
+            for &place in &places[..distinct] {
                 let least = self.group(simd, below + place).reduce_min();
                 self.groups.as_flattened_mut()[above * WIDTH + place] = least;
             }
@@ -73,7 +78,7 @@ impl Tournament {
 
 #[test]
 fn the_winner_is_the_first_of_the_least() {
-    for (_, level) in lexloom_core::vectors::vector_levels() {
+    for (_, level) in lexloom_core::simd::vector_levels() {
         for len in [1, 15, 16, 17, 255, 256, 5000] {
             let scrambled = |n: usize| n.wrapping_mul(0x9E37_79B9) >> 7;
             let mut numbers = Vec::from_iter((0..len).map(|n| scrambled(n) as u32 % 50));
@@ -85,7 +90,9 @@ fn the_winner_is_the_first_of_the_least() {
                     assert_eq!(tournament.winner(simd), first);
                     let places = [first.saturating_sub(turn % 40), first, (first + 1).min(len - 1)];
                     let changes = places.map(|place| (place, scrambled(turn + place) as u32 % 60));
-                    changes.iter().for_each(|&(place, number)| numbers[place] = number);
+                    for (place, number) in changes {
+                        numbers[place] = number;
+                    }
                     tournament.set(simd, changes);
                 }
             });

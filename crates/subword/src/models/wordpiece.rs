@@ -1,69 +1,89 @@
-//! WordPiece in linear time (Song et al., "Fast WordPiece Tokenization", 2021). Where the trie has
-//! no way on, each node knows which tokens the longest-match rule would give for its text, and the
-//! node for what is then left, so no character is read twice.
+//! WordPiece in linear time (Song et al., "Fast WordPiece Tokenization", 2021).
+//!
+//! A word is followed down a trie. Where the trie has no edge for the next character, the node's
+//! *failure pops* are the tokens that the longest-match rule gives for the text so far, and its
+//! *failure link* is the node for the text that is left over. So no character is read twice.
 
 use super::{Output, no_unknown_token};
-use crate::invalid;
 use crate::vocabulary::Vocabulary;
+use crate::{invalid, spec};
 use lexloom_core::Result;
 use lexloom_core::text::first_char;
 use lexloom_tables::Batch;
 use lexloom_tables::trie::{NO_CHAR, Trie};
 use lexloom_tables::words::{ABSENT, Span};
 
-/// The first character of the keys for a word's start, and of those for its later parts.
+/// One trie holds two sets of keys, which these first characters tell apart: the tokens that can
+/// start a word, and those that can continue one, without their prefix.
 const STARTS: u8 = 0;
 const CONTINUES: u8 = 1;
-/// As an id: one unknown character.
+/// This id stands for one unknown character until the word is done.
 const UNKNOWN_CHAR: u32 = ABSENT - 1;
+/// The pops can grow with the square of a token's length, so their number is limited.
 const MAX_POPS: usize = 1 << 26;
 
 #[derive(Clone, Copy)]
 struct Failure {
-    /// Where to go on, or [`ABSENT`] if the word is unknown.
+    /// The failure link, or [`ABSENT`] if the word is unknown.
     next: u32,
-    /// The tokens to give first.
+    /// Where the failure pops lie in [`WordPiece::pops`].
     pops: Span,
 }
 
+/// A token, and the number of bytes of the word that it covers.
+#[derive(Clone, Copy)]
+struct Pop {
+    id: u32,
+    len: u32,
+}
+
 pub struct WordPiece {
+    /// The value of a key is the index of its token in `pops`.
     trie: Trie,
-    /// The nodes for a word's start, and after a token.
-    roots: [u32; 2],
+    /// The node at the start of a word.
+    start_root: u32,
+    /// The node after a token.
+    suffix_root: u32,
+    /// The failure of each node.
     failures: Vec<Failure>,
-    /// Tokens: each one's id, and the bytes of a word that it takes.
-    pops: Vec<(u32, u32)>,
-    unknown: String,
+    pops: Vec<Pop>,
+    unk_token: String,
     max_chars: usize,
-    /// Whether each unknown character, not each word with one, is an unknown token.
-    by_character: bool,
+    /// Whether each unknown character gives an unknown token. Otherwise its whole word does.
+    unknown_characters: bool,
 }
 
 impl WordPiece {
-    pub fn new(
-        vocabulary: &Vocabulary,
-        prefix: &str,
-        unknown: String,
-        max_chars: usize,
-        by_character: bool,
-    ) -> Result<Self> {
+    /// The tokens are those of `vocabulary`, and only the settings come from `spec`.
+    pub fn new(vocabulary: &Vocabulary, spec: &spec::WordPiece) -> Result<Self> {
+        let prefix = &spec.continuing_subword_prefix;
         let (mut keys, mut pops) = (Batch::default(), Vec::new());
         let mut add = |root: u8, text: &[u8], id| {
             keys.push([&[root], text]);
-            pops.push((id, text.len() as u32));
+            pops.push(Pop { id, len: text.len() as u32 });
         };
-        [STARTS, CONTINUES].into_iter().for_each(|root| add(root, &[], ABSENT));
+        add(STARTS, &[], ABSENT);
+        add(CONTINUES, &[], ABSENT);
         for (token, id) in vocabulary.entries().filter(|(token, _)| !token.is_empty()) {
             add(STARTS, token, id);
             if let Some(rest @ [_, ..]) = token.strip_prefix(prefix.as_bytes()) {
                 add(CONTINUES, rest, id);
             }
         }
-        let (mut edges, values) = (Vec::new(), Vec::from_iter(0..pops.len() as u32));
+        let values = Vec::from_iter(0..pops.len() as u32);
+        // The trie reports each edge after those nearer the root, starting with the two roots.
+        let mut edges = Vec::new();
         let trie = Trie::new(&keys, &values, |parent, c, node| edges.push((parent, c, node)));
-        let (roots, failures) =
-            ([edges[0].2, edges[1].2], vec![Failure { next: ABSENT, pops: (0, 0) }; trie.slots()]);
-        let mut model = Self { trie, roots, failures, pops, unknown, max_chars, by_character };
+        let mut model = Self {
+            start_root: edges[0].2,
+            suffix_root: edges[1].2,
+            failures: vec![Failure { next: ABSENT, pops: (0, 0) }; trie.slots()],
+            trie,
+            pops,
+            unk_token: spec.unk_token.clone(),
+            max_chars: spec.max_input_chars_per_word,
+            unknown_characters: spec.unknown_characters,
+        };
         for &(parent, c, node) in &edges[2..] {
             model.failures[node as usize] = model.failure(parent, c, node);
             if model.pops.len() > MAX_POPS {
@@ -73,25 +93,28 @@ impl WordPiece {
         Ok(model)
     }
 
-    /// Works out a node's failure from those of the nodes nearer the root.
+    /// Works out the failure of `node`, which `parent` reaches by `c`, from those of the nodes
+    /// nearer the root.
     fn failure(&mut self, parent: u32, c: u32, node: u32) -> Failure {
         let token = self.trie.value(node);
         if token != ABSENT {
-            return Failure { next: self.roots[1], pops: (token, token + 1) };
+            return Failure { next: self.suffix_root, pops: (token, token + 1) };
         }
         let inherited = self.failures[parent as usize];
-        if let Some(next) =
-            (inherited.next != ABSENT).then(|| self.trie.child(inherited.next, c)).flatten()
+        if inherited.next != ABSENT
+            && let Some(next) = self.trie.child(inherited.next, c)
         {
             return Failure { next, ..inherited };
         }
+        // Follow the parent's failure links to a node that has an edge for `c`, and gather their
+        // pops.
         let (start, mut at) = (self.pops.len() as u32, parent);
         let next = loop {
             let Failure { next, pops } = self.failures[at as usize];
             if next == ABSENT {
                 let width = char::from_u32(c).map_or(0, char::len_utf8) as u32;
-                self.pops.push((UNKNOWN_CHAR, width));
-                break if self.by_character { self.roots[1] } else { ABSENT };
+                self.pops.push(Pop { id: UNKNOWN_CHAR, len: width });
+                break if self.unknown_characters { self.suffix_root } else { ABSENT };
             }
             self.pops.extend_from_within(pops.0 as usize..pops.1 as usize);
             match self.trie.child(next, c) {
@@ -108,14 +131,14 @@ impl WordPiece {
         let fits = word.len() <= self.max_chars
             || word.iter().filter(|&byte| byte & 0xC0 != 0x80).count() <= self.max_chars;
         let unknown =
-            || vocabulary.id(&self.unknown).ok_or_else(|| no_unknown_token(&self.unknown));
-        if !fits || self.cut(word, out).is_none() {
-            out.spans
-                .iter_mut()
-                .for_each(|spans| spans.truncate(spans.len() - (out.ids.len() - first)));
+            || vocabulary.id(&self.unk_token).ok_or_else(|| no_unknown_token(&self.unk_token));
+        if !fits || !self.push_tokens(word, out) {
+            if let Some(spans) = &mut out.spans {
+                spans.truncate(spans.len() - (out.ids.len() - first));
+            }
             out.ids.truncate(first);
             out.push(unknown()?, (0, word.len() as u32));
-        } else if self.by_character {
+        } else if self.unknown_characters {
             for id in out.ids[first..].iter_mut().filter(|id| **id == UNKNOWN_CHAR) {
                 *id = unknown()?;
             }
@@ -124,28 +147,39 @@ impl WordPiece {
         Ok(())
     }
 
+    /// Appends the tokens of `word`. It gives `false` if it finds the word to be unknown, and may
+    /// then have appended some.
     #[inline]
-    fn cut(&self, word: &[u8], out: &mut Output) -> Option<()> {
-        let (mut node, mut at, mut given) = (self.roots[0], 0, 0);
-        let mut give = |(id, len): (u32, u32)| {
-            out.push(id, (given, given + len));
-            given += len;
+    fn push_tokens(&self, word: &[u8], out: &mut Output) -> bool {
+        let mut covered = 0;
+        let mut emit = |Pop { id, len }| {
+            out.push(id, (covered, covered + len));
+            covered += len;
         };
-        while at < word.len() || node != self.roots[1] {
+        let (mut node, mut at) = (self.start_root, 0);
+        // At the end of the word no edge matches, so failures are followed until no text is left
+        // over.
+        while at < word.len() || node != self.suffix_root {
             let (c, width) = if at < word.len() { first_char(&word[at..]) } else { (NO_CHAR, 0) };
             if let Some(child) = self.trie.child(node, c) {
-                (node, at) = (child, at + width);
+                node = child;
+                at += width;
                 continue;
             }
             let Failure { next, pops } = self.failures[node as usize];
             if next != ABSENT {
-                self.pops[pops.0 as usize..pops.1 as usize].iter().copied().for_each(&mut give);
+                for &pop in &self.pops[pops.0 as usize..pops.1 as usize] {
+                    emit(pop);
+                }
                 node = next;
+            } else if self.unknown_characters {
+                emit(Pop { id: UNKNOWN_CHAR, len: width as u32 });
+                node = self.suffix_root;
+                at += width;
             } else {
-                self.by_character.then(|| give((UNKNOWN_CHAR, width as u32)))?;
-                (node, at) = (self.roots[1], at + width);
+                return false;
             }
         }
-        Some(())
+        true
     }
 }

@@ -1,8 +1,22 @@
-//! SentencePiece's compiled normalization rules: the size of a trie, the trie as a Darts double
-//! array, and the replacements, each ended by a zero byte.
+//! SentencePiece's compiled normalization rules.
+//!
+//! The blob holds the size of a trie, the trie itself, and the replacements, each ended by a zero
+//! byte. The trie is a double array in the layout of the darts-clone library, whose cells are
+//! called units.
 
 use crate::invalid;
 use lexloom_core::Result;
+
+/// This bit is set in a unit that holds a value, which is where a replacement starts.
+const IS_VALUE: u32 = 1 << 31;
+/// This bit is set in a node where a rule ends.
+const HAS_VALUE: u32 = 1 << 8;
+
+/// The base of a node's children. If bit 9 is set, it was stored without its low eight bits.
+#[inline]
+fn offset(unit: u32) -> usize {
+    ((unit >> 10) << ((unit & (1 << 9)) >> 6)) as usize
+}
 
 #[derive(Default, PartialEq)]
 pub struct Charsmap {
@@ -24,29 +38,29 @@ impl Charsmap {
         read().ok_or_else(|| invalid("the precompiled normalization rules are damaged"))
     }
 
-    /// For each byte of `text` that some rule has after those before it, the unit of the rule that
-    /// ends there, if one does.
+    /// Follows `text` down the trie as far as it can. For each byte taken, it gives the index of
+    /// the value unit if a rule ends there.
     #[inline]
     fn walk(&self, text: &[u8]) -> impl Iterator<Item = Option<usize>> {
-        let offset = |unit: u32| ((unit >> 10) << ((unit & 1 << 9) >> 6)) as usize;
         let mut node = self.units.first().map_or(0, |&root| offset(root));
         text.iter().map_while(move |&byte| {
             node ^= usize::from(byte);
             let unit = *self
                 .units
                 .get(node)
-                .filter(|&unit| byte != 0 && unit & (1 << 31 | 0xFF) == u32::from(byte))?;
+                .filter(|&unit| byte != 0 && unit & (IS_VALUE | 0xFF) == u32::from(byte))?;
             node ^= offset(unit);
-            Some((unit & 1 << 8 != 0).then_some(node))
+            Some((unit & HAS_VALUE != 0).then_some(node))
         })
     }
 
-    /// The rules that `text` starts with, shortest first: the bytes that each takes, and gives.
+    /// The rules that match at the start of `text`, shortest first. Each is given as the number of
+    /// bytes that it matches, and its replacement.
     #[inline]
     pub fn rules<'a>(&'a self, text: &[u8]) -> impl Iterator<Item = (usize, &'a str)> {
-        let is_whole = |len: usize| text.get(len).is_none_or(|byte| byte & 0xC0 != 0x80);
+        let ends_char = |len: usize| text.get(len).is_none_or(|byte| byte & 0xC0 != 0x80);
         self.walk(text).zip(1..).filter_map(move |(leaf, len)| {
-            let start = self.units.get(leaf.filter(|_| is_whole(len))?)? & !(1 << 31);
+            let start = self.units.get(leaf.filter(|_| ends_char(len))?)? & !IS_VALUE;
             Some((len, self.replacements.get(start as usize..)?.split('\0').next()?))
         })
     }

@@ -1,4 +1,5 @@
-//! Normalization a character at a time: slow, and plainly what `tokenizers` does.
+//! The steps that normalize characters, written plainly and as `tokenizers` has them. They are
+//! slow, so `table` runs them once for each character and remembers the result.
 
 use super::Charsmap;
 use unicode_categories::UnicodeCategories;
@@ -10,18 +11,21 @@ use unicode_segmentation::UnicodeSegmentation;
 pub type Chars = Vec<(char, u32)>;
 
 #[derive(PartialEq)]
-pub enum Step {
-    /// BERT's: drops control characters, and makes white space a space.
+pub enum CharStep {
+    /// Drops control characters, and turns white space into spaces, as BERT does.
     Clean,
-    /// BERT's: puts spaces around each Chinese character.
+    /// Puts spaces around each Chinese character, as BERT does.
     SpaceChinese,
+    /// Drops nonspacing marks, which is how BERT strips accents.
     DropNonspacing,
+    /// Drops all combining marks.
     DropMarks,
     Lowercase,
     Nmt,
-    /// Each byte becomes a printable character.
+    /// Writes each byte as the printable character that GPT-2 uses for it.
     Bytes,
-    Swap(char, String),
+    Replace(char, String),
+    /// One of Unicode's four normalization forms.
     Unicode {
         compatible: bool,
         composed: bool,
@@ -29,23 +33,26 @@ pub enum Step {
     Precompiled(Charsmap),
 }
 
-/// How a character bears on its neighbours under a step. Two neighbours may change each other only
-/// if the first's `opens` and the second's `attaches` share a bit.
+/// How a character can interact with its neighbours under a step, as a base letter and an accent do
+/// under NFC. Two neighbours can affect each other only if the first one's `opens` and the second
+/// one's `attaches` have a bit in common.
 #[derive(Clone, Copy, Default)]
-pub struct Ties {
+pub struct Context {
     pub opens: u8,
     pub attaches: u8,
 }
 
-impl Ties {
-    /// In `attaches`: the character must never be taken apart from either neighbour.
+impl Context {
+    /// This bit in `attaches` means that the character must be processed with both its neighbours.
     pub const ALWAYS: u8 = 0x80;
-    /// In `attaches`: it changes nothing by itself, but what follows it may depend on what precedes.
+    /// This bit in `attaches` means that the character attaches to nothing by itself, but that an
+    /// interaction can reach across it.
     pub const CARRIES: u8 = 0x40;
-    pub const TANGLED: Self = Self { opens: 0, attaches: Self::ALWAYS };
+    /// The context of a character that no table entry can describe.
+    pub const NEEDS_CONTEXT: Self = Self { opens: 0, attaches: Self::ALWAYS };
 }
 
-/// GPT-2's printable stand-in for a byte.
+/// The printable character that GPT-2 uses for a byte.
 pub const fn char_of_byte(byte: u8) -> char {
     let code = match byte {
         ..=0x20 => 0x100 + byte as u32,
@@ -56,6 +63,7 @@ pub const fn char_of_byte(byte: u8) -> char {
     char::from_u32(code).expect("it is below the surrogates")
 }
 
+/// The inverse of [`char_of_byte`].
 pub fn byte_of_char(c: char) -> Option<u8> {
     static BYTES: [Option<u8>; 0x144] = {
         let (mut bytes, mut byte) = ([None; _], 0);
@@ -73,7 +81,8 @@ fn is_chinese(c: char) -> bool {
         | 0x2_A700..=0x2_B81F | 0x2_B920..=0x2_CEAF | 0x2_F800..=0x2_FA1F)
 }
 
-impl Step {
+impl CharStep {
+    /// Whether what becomes of a character can depend on its neighbours.
     pub fn has_context(&self) -> bool {
         matches!(self, Self::Unicode { .. } | Self::Precompiled(_))
     }
@@ -89,10 +98,15 @@ impl Step {
             Self::Precompiled(ref rules) => {
                 align(chars, precompiled(rules, &plain.collect::<String>()), out)
             }
-            _ => chars.iter().for_each(|&(c, origin)| self.map(c, |c| out.push((c, origin)))),
+            _ => {
+                for &(c, origin) in chars {
+                    self.map(c, |c| out.push((c, origin)));
+                }
+            }
         }
     }
 
+    /// Calls `put` with each character that a step without context makes of `c`.
     fn map(&self, c: char, mut put: impl FnMut(char)) {
         match self {
             Self::Clean if matches!(c, '\t' | '\n' | '\r') => put(' '),
@@ -115,18 +129,19 @@ impl Step {
                 _ => put(c),
             },
             Self::Bytes => c.encode_utf8(&mut [0; 4]).bytes().map(char_of_byte).for_each(put),
-            Self::Swap(from, to) if *from == c => to.chars().for_each(put),
+            Self::Replace(from, to) if *from == c => to.chars().for_each(put),
             _ => put(c),
         }
     }
 
-    /// The ties of one character, which earlier steps made into `before`, and this one into `after`.
-    pub fn ties(&self, before: &[(char, u32)], after: &[(char, u32)]) -> Ties {
-        let (Some(&(first, _)), Some(&(last, _)), false) =
-            (before.first(), before.last(), after.is_empty())
-        else {
-            return Ties::TANGLED;
-        };
+    /// The context of one character, which earlier steps turned into `before`, and which this step
+    /// turns into `after`.
+    pub fn context(&self, before: &[(char, u32)], after: &[(char, u32)]) -> Context {
+        // A character that is dropped lets its two neighbours meet.
+        if before.is_empty() || after.is_empty() {
+            return Context::NEEDS_CONTEXT;
+        }
+        let (first, last) = (before[0].0, before[before.len() - 1].0);
         let is_mark = |c| canonical_combining_class(c) != 0;
         match self {
             &Self::Unicode { compatible, composed } => {
@@ -134,42 +149,49 @@ impl Step {
                 Self::Unicode { compatible, composed: false }.apply(before, &mut parts);
                 let (first, last) = (parts[0].0, parts[parts.len() - 1].0);
                 let composes = composed && is_nfc_quick([first].into_iter()) != IsNormalized::Yes;
-                Ties {
+                Context {
                     opens: u8::from(composed || is_mark(last)),
                     attaches: u8::from(composes || is_mark(first)),
                 }
             }
-            // Only a cluster of under six bytes is looked up whole: bit 0 is for a first character
-            // of up to two bytes, and bit 1 for a second.
+            // Only a grapheme cluster of under six bytes is looked up whole, so one of any two
+            // characters in it has at most two bytes. Bit 0 is for the case that the first one has,
+            // and bit 1 for the case that only the second one has.
             Self::Precompiled(rules) => {
                 let joins = |a, b| String::from_iter([a, b]).graphemes(true).nth(1).is_none();
                 if last == '\r' || joins(last, 'a') {
-                    return Ties::TANGLED;
+                    return Context::NEEDS_CONTEXT;
                 }
                 let opens = u8::from(rules.starts_a_rule(last)) << u8::from(last.len_utf8() > 2);
                 let attaches =
                     u8::from(joins('a', first)) * if first.len_utf8() > 2 { 1 } else { 3 };
-                Ties {
+                Context {
                     opens,
-                    attaches: attaches | if first.is_ascii() { 0 } else { Ties::CARRIES },
+                    attaches: attaches | if first.is_ascii() { 0 } else { Context::CARRIES },
                 }
             }
-            _ => Ties::default(),
+            _ => Context::default(),
         }
     }
 }
 
-/// Gives origins to new characters, each of which is put in (1), takes the place of the next old
-/// one (0), or of so many more (below 0).
+/// Appends the `new` characters with the origins of the `old` ones that they replace.
+///
+/// Each comes with its change in length, as `tokenizers` counts it. 1 means that it is inserted, 0
+/// that it replaces one old character, and `-n` that it replaces `n + 1` of them.
 fn align(old: &[(char, u32)], new: impl IntoIterator<Item = (char, isize)>, out: &mut Chars) {
     let mut taken = 0usize;
     for (c, change) in new {
-        out.push((c, old[taken.saturating_sub(usize::from(change > 0)).min(old.len() - 1)].1));
+        // An inserted character takes the origin of the one before it.
+        let source = taken.saturating_sub(usize::from(change > 0)).min(old.len() - 1);
+        out.push((c, old[source].1));
         taken = taken.saturating_add_signed(1 - change);
     }
 }
 
-/// `tokenizers` applies the shortest rule to a whole short cluster, or else a rule to each character.
+/// Applies `rules` as `tokenizers` does, which differs from SentencePiece. The shortest rule that a
+/// short grapheme cluster starts with replaces that whole cluster. Otherwise each character is
+/// looked up.
 fn precompiled(rules: &Charsmap, text: &str) -> Vec<(char, isize)> {
     let rule = |part: &str| rules.rules(part.as_bytes()).next().map(|(_, replacement)| replacement);
     let mut changes = Vec::new();
@@ -180,11 +202,15 @@ fn precompiled(rules: &Charsmap, text: &str) -> Vec<(char, isize)> {
         }
     };
     for cluster in text.graphemes(true) {
-        match (cluster.len() < 6).then(|| rule(cluster)).flatten() {
-            Some(new) => replace(cluster.chars().count(), new),
-            None => {
-                cluster.split_inclusive(|_| true).for_each(|c| replace(1, rule(c).unwrap_or(c)))
-            }
+        if cluster.len() < 6
+            && let Some(new) = rule(cluster)
+        {
+            replace(cluster.chars().count(), new);
+            continue;
+        }
+        for (at, c) in cluster.char_indices() {
+            let old = &cluster[at..at + c.len_utf8()];
+            replace(1, rule(old).unwrap_or(old));
         }
     }
     changes

@@ -6,8 +6,9 @@ use unicode_categories::UnicodeCategories;
 
 pub static WHITESPACE: LazyLock<CharSet> = LazyLock::new(|| CharSet::known(r"\s"));
 
-/// That of Unicode 8, and ASCII's symbols. Trying every character would take longer than loading a
-/// tokenizer, so only today's punctuation is tried, and the two that have lost the name since.
+/// The punctuation of Unicode 8, and ASCII's symbols. Testing every character would take longer
+/// than loading a tokenizer. So the candidates are the punctuation of current Unicode, and the two
+/// characters that have left that category since.
 pub static PUNCTUATION: LazyLock<CharSet> = LazyLock::new(|| {
     let candidates = CharSet::known(r"[\p{P}[:punct:]\x{166D}\x{111C9}]");
     let chars =

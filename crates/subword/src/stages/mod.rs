@@ -1,5 +1,7 @@
-//! What normalizers and pre-tokenizers are made of: steps that rewrite pieces, or split them.
+//! The stages that normalizers and pre-tokenizers are compiled into. Each stage is one pass over
+//! all pieces of a block, and either rewrites them or splits them.
 
+mod builder;
 mod charsmap;
 mod charwise;
 mod classes;
@@ -10,30 +12,33 @@ mod sentencepiece;
 mod splitter;
 mod table;
 
+pub use builder::StagesBuilder;
 pub use charsmap::Charsmap;
-pub use charwise::{Step, byte_of_char, char_of_byte};
+pub use charwise::{CharStep, byte_of_char, char_of_byte};
 pub use classes::{NUMERIC, PUNCTUATION, WHITESPACE};
-pub use replace::Finder;
-pub use search::Search;
+pub use replace::MatchFinder;
+pub use search::SearchSplitter;
 pub use sentencepiece::SentencePieceNormalizer;
-pub use splitter::{Behavior, Split, Splitter, literal, own_pattern};
+pub use splitter::{GPT2_PATTERN, Split, Splitter, builtin_pattern, escape};
 
-use crate::pieces::{Buffer, NO_WIDTH, Pieces, too_long};
+use crate::pieces::{Buffer, NO_WIDTH, Pieces};
+use lexloom_core::Result;
 use lexloom_core::memory;
-use lexloom_core::{Error, Result};
 use lexloom_tables::words::Span;
-use std::sync::LazyLock;
 use table::CharTable;
 
 pub enum Stage {
-    /// Steps that each change a character, with little regard to its neighbours.
+    /// Steps that change each character mostly by itself.
     Chars(Box<CharTable>),
-    Replace(Finder, String),
+    /// Replaces each match with the text.
+    Replace(MatchFinder, String),
+    /// Drops the white space at the ends of each piece.
     Strip {
         left: bool,
         right: bool,
     },
-    /// Puts `text` before each piece that does not start with one of `unless`.
+    /// Puts `text` before each piece that does not start with one of `unless`. With `only_first`,
+    /// that is done only at the start of a document.
     Prefix {
         text: String,
         unless: Vec<String>,
@@ -41,27 +46,32 @@ pub enum Stage {
     },
     SentencePiece(Box<SentencePieceNormalizer>),
     Split(Box<Splitter>),
-    Search(Box<Search>),
-    /// Into pieces of so many characters.
+    /// A split whose pattern the scan kernel cannot run.
+    Search(Box<SearchSplitter>),
+    /// Splits into pieces of this many characters.
     FixedLength(usize),
+    /// Splits where the script changes.
     Scripts,
 }
 
 impl Stage {
-    /// Whether it makes one piece of each piece, from that piece alone.
+    /// Whether the stage turns each piece into one piece, wherever that stands. Such a stage can
+    /// run after the cache.
     pub fn is_one_to_one(&self) -> bool {
         matches!(self, Self::Chars(_) | Self::Prefix { only_first: false, .. })
     }
 
-    pub fn is_only(&self, step: &Step) -> bool {
+    /// Whether the stage consists of just `step`.
+    pub fn is_only(&self, step: &CharStep) -> bool {
         matches!(self, Self::Chars(table) if table.steps() == std::slice::from_ref(step))
     }
 
     pub fn apply(&self, pieces: &mut Pieces) -> Result<()> {
         match self {
-            Self::Chars(table) if table.spares(&pieces.text.bytes) => Ok(()),
+            Self::Chars(table) if table.leaves_unchanged(&pieces.text.bytes) => Ok(()),
             Self::Chars(table) => pieces.rewrite(|text, span, out| {
-                table.map(text, span, out).map(|()| text.origin(span.1))
+                table.map(text, span, out)?;
+                Ok(text.origin(span.1))
             }),
             Self::Replace(finder, content) => replace::replace(finder, content, pieces),
             &Self::Strip { left, right } => pieces.split(|text, spans, out| {
@@ -77,7 +87,7 @@ impl Stage {
             }
             Self::Split(splitter) => splitter.split(pieces),
             Self::Search(search) => {
-                // Only parts of one piece may touch.
+                // Merging joins parts that touch, so separators must keep the pieces apart.
                 pieces.join()?;
                 pieces.split(|text, spans, out| {
                     search.find(&text.bytes, spans, out)?;
@@ -93,63 +103,29 @@ impl Stage {
     }
 }
 
-/// Stages in the making. Neighbours that can run in one pass are joined.
-#[derive(Default)]
-pub struct Stages {
-    done: Vec<Stage>,
-    steps: Vec<Step>,
-    split: Option<Split>,
+#[inline]
+pub fn apply_all(stages: &[Stage], pieces: &mut Pieces) -> Result<()> {
+    for stage in stages {
+        stage.apply(pieces)?;
+    }
+    Ok(())
 }
 
-impl Stages {
-    pub fn step(&mut self, step: Step) -> Result<()> {
-        if self.split.is_some() || (step.has_context() && self.steps.iter().any(Step::has_context))
-        {
-            self.flush()?;
-        }
-        self.steps.push(step);
-        Ok(())
-    }
+/// Runs the stages of a normalizer on one text.
+pub fn normalize(stages: &[Stage], text: &str) -> Result<String> {
+    let mut pieces = Pieces::default();
+    pieces.reset(false);
+    pieces.push_document(text.into())?;
+    apply_all(stages, &mut pieces)?;
+    Ok(pieces.spans.iter().map(|&span| pieces.text.str(span)).collect())
+}
 
-    pub fn split(&mut self, mut split: Split) -> Result<()> {
-        match self.split.as_ref().and_then(|earlier| earlier.then(&split)) {
-            Some(both) => split = both,
-            None => self.flush()?,
-        }
-        self.split = Some(split);
-        Ok(())
-    }
-
-    /// Adds a split whose parts touch only where it made the cut.
-    pub fn split_apart(&mut self, split: Split) -> Result<()> {
-        self.push(Stage::Split(Splitter::new(split)?.into()))
-    }
-
-    /// Whether any stage so far splits.
-    pub fn splits(&self) -> bool {
-        self.split.is_some()
-            || self.done.iter().any(|stage| {
-                matches!(stage, Stage::Split(_) | Stage::Search(_) | Stage::FixedLength(_))
-            })
-    }
-
-    pub fn push(&mut self, stage: Stage) -> Result<()> {
-        self.flush().map(|()| self.done.push(stage))
-    }
-
-    pub fn finish(mut self) -> Result<Vec<Stage>> {
-        self.flush().map(|()| self.done)
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        if !self.steps.is_empty() {
-            self.done.push(Stage::Chars(CharTable::new(std::mem::take(&mut self.steps)).into()));
-        }
-        self.done.extend(
-            self.split.take().map(Splitter::new).transpose()?.map(Box::new).map(Stage::Split),
-        );
-        Ok(())
-    }
+/// Whether the result of `stages` depends on origins.
+///
+/// `tokenizers` counts a piece as first if it starts at offset 0 of the original text. Once an
+/// earlier stage may have dropped characters, only the origins can tell that.
+pub fn need_origins<'a>(stages: impl Iterator<Item = &'a Stage>) -> bool {
+    stages.skip(1).any(|stage| matches!(stage, Stage::Prefix { only_first: true, .. }))
 }
 
 fn strip(text: &Buffer, span: Span, left: bool, right: bool) -> Option<Span> {
@@ -161,11 +137,18 @@ fn strip(text: &Buffer, span: Span, left: bool, right: bool) -> Option<Span> {
 }
 
 fn prefix(prefix: &str, unless: &[String], only_first: bool, pieces: &mut Pieces) -> Result<()> {
-    let openings = if only_first && !pieces.text.tracks { pieces.openings() } else { Vec::new() };
+    let document_starts = if only_first && !pieces.text.tracks_origins {
+        pieces.document_starts()
+    } else {
+        Vec::new()
+    };
     pieces.rewrite(|text, span, out| {
-        let is_first = || match text.tracks {
-            true => text.origin(span.0) & !NO_WIDTH == 0,
-            false => openings.binary_search(&span.0).is_ok(),
+        let is_first = || {
+            if text.tracks_origins {
+                text.origin(span.0) & !NO_WIDTH == 0
+            } else {
+                document_starts.binary_search(&span.0).is_ok()
+            }
         };
         let starts_with =
             |start: &String| text.get(span).iter().take(start.len()).eq(start.as_bytes());
@@ -177,7 +160,7 @@ fn prefix(prefix: &str, unless: &[String], only_first: bool, pieces: &mut Pieces
     })
 }
 
-/// Splits each piece where `starts` says. What lies before the first start is dropped.
+/// Splits each piece at the offsets that `starts` gives. Text before the first of them is dropped.
 fn cut_each(pieces: &mut Pieces, starts: impl Fn(&str) -> Vec<usize>) -> Result<()> {
     pieces.split(|text, spans, out| {
         for &span in spans {
@@ -186,14 +169,4 @@ fn cut_each(pieces: &mut Pieces, starts: impl Fn(&str) -> Vec<usize>) -> Result<
         }
         Ok(())
     })
-}
-
-/// The words of `text` as BERT's basic tokenizer has them: white space is dropped, and each
-/// punctuation mark stands alone.
-pub fn basic_tokenize(text: &str) -> Result<Vec<&str>> {
-    static SPLITTER: LazyLock<Result<Splitter>> = LazyLock::new(|| Splitter::new(Split::basic()));
-    let (splitter, mut words) = (SPLITTER.as_ref().map_err(Error::clone)?, Vec::new());
-    let whole = (0, u32::try_from(text.len()).map_err(|_| too_long())?);
-    splitter.find(text.as_bytes(), &[whole], false, &mut words)?;
-    Ok(memory::collect(words.into_iter().map(|(start, end)| &text[start as usize..end as usize])))
 }

@@ -1,47 +1,50 @@
-//! Replacing the matches of a pattern.
+//! Replaces the matches of a pattern.
 
-use super::{Behavior, Search, Split, Splitter};
+use super::{SearchSplitter, Split, Splitter};
 use crate::pieces::{NO_WIDTH, Pieces};
+use crate::spec::SplitBehavior;
 use lexloom_core::Result;
 use lexloom_scan::Oniguruma;
 use lexloom_tables::words::Span;
 
-/// Finds the matches of a pattern, empty ones too.
-pub enum Finder {
+/// Finds the matches of a pattern, including empty ones.
+pub enum MatchFinder {
     Scan(Box<Splitter>),
-    Search(Box<Search>),
+    Search(Box<SearchSplitter>),
 }
 
-impl Finder {
+impl MatchFinder {
     pub fn new(pattern: Oniguruma) -> Result<Self> {
         Ok(match pattern {
             Oniguruma::Scanned(pattern) => {
                 Self::Scan(Splitter::new(Split::into_matches(pattern))?.into())
             }
             Oniguruma::Searched(pattern) => {
-                Self::Search(Search::new(pattern, Behavior::Removed, true)?.into())
+                Self::Search(SearchSplitter::new(pattern, SplitBehavior::Removed, true)?.into())
             }
         })
     }
 
-    /// Lists the matches in `spans` in `out`, which is empty. `is_clean` is as [`Pieces::join`] says.
+    /// Fills `out`, which must be empty, with the matches in `spans`. `can_scan_whole` is what
+    /// [`Pieces::join`] gave, or `false`.
     pub fn find(
         &self,
         text: &[u8],
         spans: &[Span],
-        is_clean: bool,
+        can_scan_whole: bool,
         out: &mut Vec<Span>,
     ) -> Result<()> {
         match self {
-            Self::Scan(splitter) => splitter.find(text, spans, is_clean, out),
+            Self::Scan(splitter) => splitter.find(text, spans, can_scan_whole, out),
             Self::Search(search) => search.find(text, spans, out),
         }
     }
 }
 
-pub fn replace(finder: &Finder, content: &str, pieces: &mut Pieces) -> Result<()> {
-    let (mut matches, is_clean) = (Vec::new(), pieces.join()?);
-    finder.find(&pieces.text.bytes, &pieces.spans, is_clean, &mut matches)?;
+pub fn replace(finder: &MatchFinder, content: &str, pieces: &mut Pieces) -> Result<()> {
+    let can_scan_whole = pieces.join()?;
+    let mut matches = Vec::new();
+    finder.find(&pieces.text.bytes, &pieces.spans, can_scan_whole, &mut matches)?;
     if matches.is_empty() {
         return Ok(());
     }
@@ -52,11 +55,12 @@ pub fn replace(finder: &Finder, content: &str, pieces: &mut Pieces) -> Result<()
         let mut at = piece_start;
         while let Some((start, stop)) = matches.next_if(|found| found.0 <= end) {
             out.copy(text, (at, start));
-            // New text comes from the character before it, and from none at the start of a piece.
+            // As in `tokenizers`, the new text takes the origin of the character before the match's
+            // end. An empty match at the start of a piece has no such character.
             let origin =
                 if stop > piece_start { text.origin(stop - 1) } else { original_start | NO_WIDTH };
             out.push(content.as_bytes(), origin);
-            out.check()?;
+            out.check_size()?;
             at = stop;
         }
         out.copy(text, (at, end));

@@ -1,127 +1,131 @@
-//! Splitting at patterns and classes of characters, as one scan over all pieces.
+//! Splits at patterns and at classes of characters, in one scan over all pieces.
 
 use super::{PUNCTUATION, WHITESPACE};
 use crate::invalid;
 use crate::pieces::{Pieces, SEPARATOR};
+use crate::spec::SplitBehavior;
 use lexloom_core::{Error, Result, Text};
 use lexloom_scan::{
-    Automaton, CharSet, Effect, Fault, Input, Pairs, Pattern, Policy, Rules, UNMATCHED, Unmatched,
+    Automaton, CharSet, Effect, Fault, Input, Pattern, Policy, Rules, SpanPairs, UNMATCHED,
+    Unmatched,
 };
 use lexloom_tables::words::Span;
-use serde::Deserialize;
 use std::sync::OnceLock;
 
-/// What becomes of each delimiter.
-#[derive(Clone, Copy, Deserialize, PartialEq)]
-pub enum Behavior {
-    Removed,
-    Isolated,
-    MergedWithPrevious,
-    MergedWithNext,
-    Contiguous,
-}
+/// The pattern that GPT-2 splits a text with.
+pub const GPT2_PATTERN: &str =
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";
 
-impl Behavior {
-    /// Whether it joins parts to their neighbours.
-    pub fn merges(self) -> bool {
+impl SplitBehavior {
+    /// Whether delimiters are joined to their neighbours.
+    pub(crate) fn merges(self) -> bool {
         !matches!(self, Self::Removed | Self::Isolated)
     }
 }
 
-/// Up to three splits in one: at characters that are dropped, around characters that stand alone,
-/// and then within what is left.
+/// Up to three splits that one scan can make: at characters that are dropped, around characters
+/// that stand alone, and then by a pattern within what is left.
 #[derive(Clone)]
 pub struct Split {
     removed: CharSet,
     isolated: CharSet,
-    /// With `true`, the delimiters are the stretches between the pattern's matches.
-    within: Option<(Pattern, Behavior, bool)>,
+    within: Option<PatternSplit>,
 }
 
-/// A pattern that the program itself spells out.
-pub fn own_pattern(source: &str) -> Pattern {
+#[derive(Clone)]
+struct PatternSplit {
+    pattern: Pattern,
+    behavior: SplitBehavior,
+    /// Whether the delimiters are the stretches between the pattern's matches.
+    invert: bool,
+}
+
+/// Parses a pattern that is written in this crate.
+pub fn builtin_pattern(source: &str) -> Pattern {
     Pattern::parse(source, Default::default(), &Default::default(), 0)
-        .expect("the pattern is the program's own")
+        .expect("a built-in pattern is valid")
 }
 
-/// `text`, as a pattern or a part of a class in any dialect.
-pub fn literal(text: &str) -> String {
+/// Escapes `text`, so that it means itself in a pattern or a class of any dialect.
+pub fn escape(text: &str) -> String {
     text.chars().map(|c| format!(r"\x{{{:X}}}", u32::from(c))).collect()
 }
 
 impl Split {
-    pub fn at_pattern(pattern: Pattern, behavior: Behavior, invert: bool) -> Self {
+    pub fn at_pattern(pattern: Pattern, behavior: SplitBehavior, invert: bool) -> Self {
         Self {
             removed: CharSet::of([]),
             isolated: CharSet::of([]),
-            within: Some((pattern, behavior, invert)),
+            within: Some(PatternSplit { pattern, behavior, invert }),
         }
     }
 
-    /// BERT's.
-    pub fn basic() -> Self {
+    /// Drops white space, and isolates punctuation.
+    pub fn bert() -> Self {
         Self { removed: WHITESPACE.clone(), isolated: PUNCTUATION.clone(), within: None }
     }
 
-    /// Keeps the matches alone.
+    /// Keeps the matches, and drops the text between them.
     pub fn into_matches(pattern: Pattern) -> Self {
-        Self::at_pattern(pattern, Behavior::Removed, true)
+        Self::at_pattern(pattern, SplitBehavior::Removed, true)
     }
 
-    pub fn at_chars(set: &CharSet, behavior: Behavior) -> Self {
+    pub fn at_chars(set: &CharSet, behavior: SplitBehavior) -> Self {
         let (set, none) = (set.clone(), CharSet::of([]));
         match behavior {
-            Behavior::Removed => Self { removed: set, isolated: none, within: None },
-            Behavior::Isolated => Self { removed: none, isolated: set, within: None },
-            Behavior::Contiguous => {
-                Self::at_pattern(Pattern::run_of(set), Behavior::Isolated, false)
+            SplitBehavior::Removed => Self { removed: set, isolated: none, within: None },
+            SplitBehavior::Isolated => Self { removed: none, isolated: set, within: None },
+            SplitBehavior::Contiguous => {
+                Self::at_pattern(Pattern::run_of(set), SplitBehavior::Isolated, false)
             }
             _ => Self::at_pattern(Pattern::one_of(set), behavior, false),
         }
     }
 
-    /// This split and then `next` as one, if they can be.
-    pub fn then(&self, next: &Self) -> Option<Self> {
-        let fits = next.within.as_ref().is_none_or(|(pattern, behavior, _)| {
-            // A character that stands alone is still a piece that `next` could drop.
-            let drops_none = *behavior == Behavior::Removed && self.isolated.ranges().is_empty();
-            (*behavior == Behavior::Isolated || drops_none)
-                && pattern.with_edges_at(&self.removed).is_some()
-        });
-        (self.within.is_none() && fits).then(|| Self {
+    /// One split that does what this one and then `next` do, if there is one.
+    pub fn fused_with(&self, next: &Self) -> Option<Self> {
+        if self.within.is_some() {
+            return None;
+        }
+        if let Some(within) = &next.within {
+            let keeps_meaning = match within.behavior {
+                SplitBehavior::Isolated => true,
+                // A character that stands alone is still a piece that `next` could drop.
+                SplitBehavior::Removed => self.isolated.ranges().is_empty(),
+                _ => false,
+            };
+            if !keeps_meaning || within.pattern.with_edges_at(&self.removed).is_none() {
+                return None;
+            }
+        }
+        Some(Self {
             removed: self.removed.union(&next.removed),
             isolated: self.isolated.union(&next.isolated),
             within: next.within.clone(),
         })
     }
 
-    /// The automaton that also drops `separators`, if there can be one.
+    /// Builds the automaton for this split, which also drops `separators`. It gives nothing if the
+    /// pattern cannot be made to treat those as the edges of a text.
     fn compile(&self, separators: &[u32]) -> Result<Option<Automaton>> {
         let removed = self.removed.union(&CharSet::of(separators.iter().copied()));
         let edges = removed.union(&self.isolated);
-        let (body, drops_matches, drops_gaps) = match &self.within {
-            None => (Some(Pattern::run_of(edges.negated())), false, false),
-            Some((pattern, behavior, invert)) => {
-                let body = if edges.ranges().is_empty() {
-                    Some(pattern.clone())
-                } else {
-                    pattern.with_edges_at(&edges)
-                };
-                (
-                    body,
-                    *behavior == Behavior::Removed && !invert,
-                    *behavior == Behavior::Removed && *invert,
-                )
-            }
+        let body = match &self.within {
+            None => Some(Pattern::run_of(edges.negated())),
+            Some(within) if edges.ranges().is_empty() => Some(within.pattern.clone()),
+            Some(within) => within.pattern.with_edges_at(&edges),
         };
         let Some(body) = body else { return Ok(None) };
+        let removing = self.within.as_ref().filter(|it| it.behavior == SplitBehavior::Removed);
+        let drops_matches = removing.is_some_and(|within| !within.invert);
+        let drops_gaps = removing.is_some_and(|within| within.invert);
         let alone = self.isolated.without(&removed);
         let patterns = [Pattern::run_of(removed), Pattern::one_of(alone), body];
         let rules = Rules {
             patterns: patterns
                 .into_iter()
                 .zip(0..)
-                .map(|(pattern, tag)| pattern.tagged(tag))
+                .map(|(pattern, tag)| pattern.with_tag(tag))
                 .collect(),
             modes: vec![vec![0, 1, 2]],
             effects: [true, false, drops_matches]
@@ -138,83 +142,84 @@ impl Split {
 /// A compiled [`Split`].
 pub struct Splitter {
     split: Split,
-    /// For all pieces at once, and for one.
-    joined: Option<Automaton>,
-    alone: OnceLock<Result<Option<Automaton>>>,
+    /// This scans all pieces at once, with a [`SEPARATOR`] after each.
+    for_whole_buffer: Option<Automaton>,
+    /// This is seldom needed, so it is built on first use.
+    for_one_piece: OnceLock<Result<Option<Automaton>>>,
 }
 
 impl Splitter {
     pub fn new(split: Split) -> Result<Self> {
-        Ok(Self { joined: split.compile(&[SEPARATOR.into()])?, alone: OnceLock::new(), split })
+        let for_whole_buffer = split.compile(&[SEPARATOR.into()])?;
+        Ok(Self { split, for_whole_buffer, for_one_piece: OnceLock::new() })
     }
 
     pub fn split(&self, pieces: &mut Pieces) -> Result<()> {
-        let is_clean = pieces.join()?;
-        pieces.split(|text, spans, out| self.find(&text.bytes, spans, is_clean, out))
+        let can_scan_whole = pieces.join()?;
+        pieces.split(|text, spans, out| self.find(&text.bytes, spans, can_scan_whole, out))
     }
 
-    /// Lists the parts of `spans` in `out`, which is empty. `is_clean` is as [`Pieces::join`] says.
+    /// Fills `out`, which must be empty, with the parts of `spans`. `can_scan_whole` is what
+    /// [`Pieces::join`] gave, or `false`.
     pub fn find(
         &self,
         text: &[u8],
         spans: &[Span],
-        is_clean: bool,
+        can_scan_whole: bool,
         out: &mut Vec<Span>,
     ) -> Result<()> {
-        let merging = self.split.within.as_ref().filter(|(_, behavior, _)| behavior.merges());
+        let Some(&(_, end)) = spans.last() else { return Ok(()) };
+        // Merging needs to know which parts are matches, and the scan's tags say that.
+        let merging = self.split.within.as_ref().filter(|within| within.behavior.merges());
         let mut tags = Vec::new();
-        let mut sink = Pairs { spans: out, tags: merging.map(|_| &mut tags) };
+        let mut sink = SpanPairs { spans: out, tags: merging.map(|_| &mut tags) };
         let mut scan = |automaton: &Automaton, (start, end): Span| {
-            let input = Input {
-                offset: start as usize,
-                ..Text::Utf8(&text[start as usize..end as usize]).into()
-            };
-            automaton.scan_here(input, &mut sink).map_err(|error| scan_error(error.fault))
+            let piece = Text::Utf8(&text[start as usize..end as usize]);
+            let input = Input { offset: start as usize, ..piece.into() };
+            automaton.scan_serially(input, &mut sink).map_err(|error| scan_error(error.fault))
         };
-        match (self.joined.as_ref().filter(|_| is_clean), spans.last()) {
-            (_, None) => {}
-            (Some(joined), Some(&(_, end))) => scan(joined, (0, end))?,
-            _ => {
-                let alone = self
-                    .alone
-                    .get_or_init(|| self.split.compile(&[]))
-                    .as_ref()
-                    .map_err(Error::clone)?;
-                let alone = alone.as_ref().expect("only patterns that allow edges are given any");
-                spans.iter().try_for_each(|&span| scan(alone, span))?;
+        if can_scan_whole && let Some(automaton) = &self.for_whole_buffer {
+            scan(automaton, (0, end))?;
+        } else {
+            let compiled = self.for_one_piece.get_or_init(|| self.split.compile(&[]));
+            let automaton = compiled.as_ref().map_err(Error::clone)?.as_ref();
+            let automaton = automaton.expect("`fused_with` checked that the pattern allows edges");
+            for &span in spans {
+                scan(automaton, span)?;
             }
         }
-        if let Some(&(_, behavior, invert)) = merging {
-            merge(out, tags.iter().map(|&tag| (tag != UNMATCHED) != invert), behavior);
+        if let Some(within) = merging {
+            let are_delimiters = tags.iter().map(|&tag| (tag != UNMATCHED) != within.invert);
+            merge(out, are_delimiters, within.behavior);
         }
         Ok(())
     }
 }
 
 pub fn scan_error(fault: Fault) -> Error {
-    match fault {
-        Fault::Interrupted => Error::interrupted(),
-        _ => invalid("a pattern of the tokenizer backtracks too much"),
-    }
+    fault.into_error(|_| "a pattern of the tokenizer".into())
 }
 
 /// Joins neighbours as `behavior` says, given which of them are delimiters.
 pub fn merge(
     spans: &mut Vec<Span>,
     mut are_delimiters: impl Iterator<Item = bool>,
-    behavior: Behavior,
+    behavior: SplitBehavior,
 ) {
-    let mut previous = are_delimiters.next();
+    let mut is_delimiter = are_delimiters.next().unwrap_or(false);
+    // `dedup_by` calls this for each span after the first, and drops the span if it gives `true`.
     spans.dedup_by(|span, kept| {
-        let current = are_delimiters.next();
-        let pair = (std::mem::replace(&mut previous, current) == Some(true), current == Some(true));
-        let joins = kept.1 == span.0
-            && match behavior {
-                Behavior::MergedWithPrevious => pair == (false, true),
-                Behavior::MergedWithNext => pair == (true, false),
-                _ => pair.0 == pair.1,
-            };
-        kept.1 = if joins { span.1 } else { kept.1 };
+        let follows_delimiter = is_delimiter;
+        is_delimiter = are_delimiters.next().unwrap_or(false);
+        let belongs_to_previous = match behavior {
+            SplitBehavior::MergedWithPrevious => is_delimiter && !follows_delimiter,
+            SplitBehavior::MergedWithNext => follows_delimiter && !is_delimiter,
+            _ => is_delimiter == follows_delimiter,
+        };
+        let joins = belongs_to_previous && kept.1 == span.0;
+        if joins {
+            kept.1 = span.1;
+        }
         joins
     });
 }

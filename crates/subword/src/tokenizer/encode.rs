@@ -1,200 +1,195 @@
 //! The ways to encode.
 
-use super::{Group, Tokenizer, no_number_token};
-use crate::finish::{Arrays, Encoded, Encoding, Plan, View};
-use crate::pipeline::Request;
-use crate::stored::Stored;
+use super::lazy::InputShape;
+use super::{State, Tokenizer, no_number_token};
+use crate::finish::{Arrays, EncodeOptions, Encoding, Plan, View};
+use crate::invalid;
+use crate::pipeline::work_of;
 use crate::tokens::{Tokens, likely_tokens};
-use lexloom_core::memory::catch_out_of_memory;
-use lexloom_core::memory::{self, reserve};
-use lexloom_core::{ErrorKind, Result, Text};
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use lexloom_core::cancel::Throttle;
+use lexloom_core::memory::{self, catch_out_of_memory, reserve};
+use lexloom_core::{Error, Result, Text};
 
-/// How many of a list of texts make up one input.
+/// One item of a batch, which gives one encoding.
+///
+/// ```
+/// use lexloom_subword::{Format, Input, Tokenizer};
+///
+/// let vocab = b"[UNK]\nsnow\n##board".to_vec();
+/// let tokenizer = Tokenizer::new(vocab, Format::InferredVocab, Default::default())?;
+/// let words = ["snow snow".into(), "snowboard".into()];
+/// let inputs = ["snow".into(), ("snow", "snowboard").into(), Input::Words(&words)];
+/// let batch = tokenizer.encode_batch(&inputs, true)?;
+/// assert_eq!(batch[1].type_ids, [0, 1, 1]);
+/// assert_eq!(batch[2].word_ids, [0, 0, 1, 1]);
+/// # Ok::<(), lexloom_subword::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Input {
-    /// Those of the first sequence.
-    pub first: usize,
-    /// Those of the second, if it is a pair.
-    pub second: Option<usize>,
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// A text.
+    Text(Text<'a>),
+    /// Two texts, such as a question and a passage.
+    Pair(Text<'a>, Text<'a>),
+    /// A text that is already split into words. Offsets then count from the start of each word.
+    Words(&'a [Text<'a>]),
+    /// Two texts that are already split into words.
+    WordPair(&'a [Text<'a>], &'a [Text<'a>]),
 }
 
-impl Input {
-    /// One text.
-    pub const TEXT: Self = Self { first: 1, second: None };
-    /// Two texts.
-    pub const PAIR: Self = Self { first: 1, second: Some(1) };
-}
-
-/// What an encoding is to have.
-#[derive(Clone, Copy, Debug)]
-pub struct EncodeOptions {
-    /// Whether the post-processor puts in its tokens. By default it does.
-    pub add_special_tokens: bool,
-    /// Whether each text is one word of its sequence.
-    pub is_pretokenized: bool,
-    /// Whether [`Arrays`] get offsets.
-    pub offsets: bool,
-    /// Whether [`Arrays`] get values.
-    pub values: bool,
-    /// An id that [`Arrays`] get after each text's tokens, such as that of `<|endoftext|>`.
-    pub end: Option<u32>,
-}
-
-impl Default for EncodeOptions {
-    fn default() -> Self {
-        Self {
-            add_special_tokens: true,
-            is_pretokenized: false,
-            offsets: false,
-            values: false,
-            end: None,
-        }
+impl<'a> From<&'a str> for Input<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
     }
 }
 
+impl<'a> From<(&'a str, &'a str)> for Input<'a> {
+    fn from((first, second): (&'a str, &'a str)) -> Self {
+        Self::Pair(first.into(), second.into())
+    }
+}
+
+impl<'a> Input<'a> {
+    /// Appends the input's texts, and says how many each of its sequences has.
+    fn flatten_into(&self, texts: &mut Vec<Text<'a>>) -> InputShape {
+        use std::slice::from_ref;
+        let (first, second) = match self {
+            Self::Text(text) => (from_ref(text), None),
+            Self::Pair(first, second) => (from_ref(first), Some(from_ref(second))),
+            Self::Words(words) => (*words, None),
+            Self::WordPair(first, second) => (*first, Some(*second)),
+        };
+        memory::extend_from_slice(texts, first);
+        memory::extend_from_slice(texts, second.unwrap_or_default());
+        InputShape { first: first.len(), second: second.map(<[Text]>::len) }
+    }
+}
+
+impl State {
+    #[inline]
+    pub(super) fn view<'a>(&'a self, tokens: &'a Tokens, plan: &'a Plan) -> View<'a> {
+        View::new(&self.finish, self.lookup(), tokens, plan)
+    }
+
+    /// Plans the encoding of the input whose texts start at the index `first_text`. The plan counts
+    /// tokens from `first_token`.
+    #[inline]
+    pub(super) fn plan(
+        &self,
+        tokens: &Tokens,
+        first_token: usize,
+        first_text: usize,
+        shape: InputShape,
+        add_special_tokens: bool,
+    ) -> Result<Plan> {
+        let start_of = |text: usize| tokens.start(text) - first_token;
+        let second_text = first_text + shape.first;
+        let first = start_of(first_text)..start_of(second_text);
+        let second = shape.second.map(|count| first.end..start_of(second_text + count));
+        self.finish.plan(first, second, add_special_tokens)
+    }
+
+    /// Plans the encoding of an input that has all of `tokens`, and is padded by itself.
+    #[inline]
+    pub(super) fn plan_alone(
+        &self,
+        tokens: &Tokens,
+        shape: InputShape,
+        add_special_tokens: bool,
+    ) -> Result<Plan> {
+        let mut plan = self.plan(tokens, 0, 0, shape, add_special_tokens)?;
+        self.finish.pad(std::slice::from_mut(&mut plan));
+        Ok(plan)
+    }
+}
+
+/// Says which input of a batch `error` is about.
+pub(super) fn in_input(error: Error, index: usize) -> Error {
+    error.in_file(format_args!("input {index}")).in_item(index)
+}
+
+/// Makes an error that is about one of a batch's texts give the index of that text's input.
+pub(super) fn from_text_to_input(error: Error, shapes: &[InputShape]) -> Error {
+    let Some(text) = error.item() else { return error };
+    let mut end = 0;
+    for (index, shape) in shapes.iter().enumerate() {
+        end += shape.text_count();
+        if text < end {
+            return error.in_item(index);
+        }
+    }
+    error
+}
+
 impl Tokenizer {
-    /// All fields of a text or a pair. Offsets count bytes.
+    /// Encodes a text, or with `pair` two texts. Offsets count bytes.
     pub fn encode(
         &self,
         text: &str,
         pair: Option<&str>,
         add_special_tokens: bool,
     ) -> Result<Encoding> {
+        let state = &*self.0;
+        let both = [text.into(), pair.unwrap_or_default().into()];
+        let shape = if pair.is_some() { InputShape::PAIR } else { InputShape::TEXT };
         catch_out_of_memory(|| {
-            let texts: Vec<_> = [text].into_iter().chain(pair).map(Text::from).collect();
-            let input = if pair.is_some() { Input::PAIR } else { Input::TEXT };
-            let options = EncodeOptions { add_special_tokens, ..Default::default() };
-            let tokens = self.0.pipeline.encode(self.request(true), &texts)?;
-            View::new(&self.0, &tokens, &self.plan_alone(&tokens, input, options)?)
-                .to_encoding(true)
+            let texts = &both[..shape.text_count()];
+            let tokens = state.engine.pipeline.encode(state.request(true), texts)?;
+            let plan = state.plan_alone(&tokens, shape, add_special_tokens)?;
+            state.view(&tokens, &plan).to_encoding(true)
         })?
     }
 
-    /// The ids of a text.
+    /// The ids of a text. This is several times faster than [`Self::encode`].
     pub fn encode_ids(&self, text: &str, add_special_tokens: bool) -> Result<Vec<u32>> {
+        let state = &*self.0;
         catch_out_of_memory(|| {
-            let options = EncodeOptions { add_special_tokens, ..Default::default() };
-            Ok(self.encode_one(&[text.into()], Input::TEXT, options)?.ids())
+            let tokens = state.engine.pipeline.encode(state.request(false), &[text.into()])?;
+            let plan = state.plan_alone(&tokens, InputShape::TEXT, add_special_tokens)?;
+            Ok(state.view(&tokens, &plan).ids())
         })?
     }
 
-    pub(super) fn request(&self, has_details: bool) -> Request<'_> {
-        Request {
-            added: &self.0.added,
-            keeps_specials: self.0.keeps_specials,
-            number: self.0.number,
-            has_details,
-        }
-    }
-
-    /// Whoever wanted the details of the last encoding likely wants those of this one too, and is
-    /// then spared a second pass.
-    #[inline]
-    fn tokens(&self, texts: &[Text]) -> Result<Tokens> {
-        let pipeline = &self.0.pipeline;
-        if pipeline.expects_details.load(Relaxed) {
-            pipeline.expects_details.store(false, Relaxed);
-            match pipeline.encode(self.request(true), texts) {
-                // Some texts have ids but no offsets.
-                Err(error) if error.kind() != ErrorKind::Interrupted => {}
-                outcome => return outcome,
-            }
-        }
-        pipeline.encode(self.request(false), texts)
-    }
-
-    /// Plans for the input that starts with text number `next`, and moves that past it. The plan
-    /// counts tokens from `first_token`.
-    #[inline]
-    fn plan(
-        &self,
-        tokens: &Tokens,
-        first_token: usize,
-        next: &mut usize,
-        input: Input,
-        options: EncodeOptions,
-    ) -> Result<Plan> {
-        let mut take = |texts: usize| {
-            *next += texts;
-            tokens.start(*next - texts) - first_token..tokens.start(*next) - first_token
-        };
-        self.0.finish.plan(take(input.first), input.second.map(take), options.add_special_tokens)
-    }
-
-    #[inline]
-    fn plan_alone(&self, tokens: &Tokens, input: Input, options: EncodeOptions) -> Result<Plan> {
-        let mut plan = self.plan(tokens, 0, &mut 0, input, options)?;
-        self.0.finish.pad(std::slice::from_mut(&mut plan));
-        Ok(plan)
-    }
-
-    /// The ids of the one input that `texts` make up.
+    /// Encodes each of `inputs`, and pads them as one batch. [`Input`] has an example.
     ///
-    /// # Panics
-    ///
-    /// Here and below, if the inputs count more texts than there are.
-    #[inline]
-    pub fn encode_one(
-        &self,
-        texts: &[Text],
-        input: Input,
-        options: EncodeOptions,
-    ) -> Result<Encoded> {
-        let tokens = catch_out_of_memory(|| self.tokens(texts))??;
-        let plan = self.plan_alone(&tokens, input, options)?;
-        Ok(Encoded { state: Arc::clone(&self.0), tokens: Stored::Alone(tokens.into()), plan })
-    }
-
-    /// Plans for texts that are each an input.
-    fn plan_texts(&self, tokens: &Tokens, options: EncodeOptions) -> Result<Vec<Plan>> {
-        let next = &mut 0;
-        let plans = tokens.ends.iter().map(|_| self.plan(tokens, 0, next, Input::TEXT, options));
-        let mut plans = memory::try_collect(plans)?;
-        self.0.finish.pad(&mut plans);
-        Ok(plans)
-    }
-
-    /// The ids of the `inputs` that `texts` make up, on all threads.
+    /// The tokens are found on all threads. If you need only ids and offsets,
+    /// [`Self::encode_arrays`] is much faster, since it makes no allocation for each text.
     pub fn encode_batch(
         &self,
-        texts: &[Text],
         inputs: &[Input],
-        options: EncodeOptions,
-    ) -> Result<Vec<Encoded>> {
-        catch_out_of_memory(|| self.encode_inputs(texts, inputs, options))?
+        add_special_tokens: bool,
+    ) -> Result<Vec<Encoding>> {
+        let state = &*self.0;
+        catch_out_of_memory(|| {
+            let mut texts = Vec::new();
+            let shapes = memory::collect(inputs.iter().map(|input| input.flatten_into(&mut texts)));
+            let tokens = state.engine.pipeline.encode(state.request(true), &texts);
+            let mut tokens = tokens.map_err(|error| from_text_to_input(error, &shapes))?;
+
+            let mut plans = memory::with_capacity(inputs.len());
+            let mut first_text = 0;
+            for (index, &shape) in shapes.iter().enumerate() {
+                if matches!(inputs[index], Input::Words(_) | Input::WordPair(..)) {
+                    shape.number_words(&mut tokens, first_text);
+                }
+                let plan = state.plan(&tokens, 0, first_text, shape, add_special_tokens);
+                plans.push(plan.map_err(|error| in_input(error, index))?);
+                first_text += shape.text_count();
+            }
+            state.finish.pad(&mut plans);
+
+            let mut encodings = memory::with_capacity(plans.len());
+            let mut throttle = Throttle::default();
+            for (index, plan) in plans.iter().enumerate() {
+                let view = state.view(&tokens, plan);
+                throttle.add(view.len() + 1)?;
+                encodings.push(view.to_encoding(true).map_err(|error| in_input(error, index))?);
+            }
+            Ok(encodings)
+        })?
     }
 
-    fn encode_inputs(
-        &self,
-        texts: &[Text],
-        inputs: &[Input],
-        options: EncodeOptions,
-    ) -> Result<Vec<Encoded>> {
-        let groups = Group::all_of(texts, inputs);
-        let tokens = self.tokens(texts)?;
-        let mut plans = memory::with_capacity(inputs.len());
-        for group in &groups {
-            let mut next = group.texts.start;
-            let first_token = tokens.start(next);
-            for index in group.inputs.clone() {
-                let plan = self.plan(&tokens, first_token, &mut next, inputs[index], options);
-                plans.push(plan.map_err(|error| error.in_file(format_args!("input {index}")))?);
-            }
-        }
-        self.0.finish.pad(&mut plans);
-        let mut batch = memory::with_capacity(inputs.len());
-        let mut plans = plans.into_iter();
-        for (tokens, group) in Stored::divide(tokens, &groups).into_iter().zip(&groups) {
-            for plan in plans.by_ref().take(group.inputs.len()) {
-                batch.push(Encoded { state: Arc::clone(&self.0), tokens: tokens.clone(), plan });
-            }
-        }
-        Ok(batch)
-    }
-
-    /// Truncates one or two encodings, puts in the special tokens and pads, as encoding does last.
+    /// Truncates one or two encodings, adds the special tokens and pads, as encoding does last.
     pub fn post_process(
         &self,
         first: Encoding,
@@ -204,24 +199,37 @@ impl Tokenizer {
         catch_out_of_memory(|| self.0.finish.apply(first, second, add_special_tokens))?
     }
 
-    /// The encodings of `texts`, end to end, on all threads.
+    /// Encodes `texts` on all threads, into flat arrays. [`Arrays`] has an example.
     pub fn encode_arrays(&self, texts: &[Text], options: EncodeOptions) -> Result<Arrays> {
         let mut arrays = Arrays::default();
-        self.fill_arrays(texts, options, &mut arrays).map(|()| arrays)
+        self.fill_arrays(texts, options, &mut arrays)?;
+        Ok(arrays)
     }
 
-    /// The same, in the memory of earlier `arrays`.
+    /// Does what [`Self::encode_arrays`] does, but reuses the memory of earlier `arrays`.
     pub fn fill_arrays(
         &self,
         texts: &[Text],
         options: EncodeOptions,
         arrays: &mut Arrays,
     ) -> Result<()> {
-        catch_out_of_memory(|| self.write_arrays(texts, options, arrays))?
+        catch_out_of_memory(|| {
+            arrays.clear();
+            let likely = likely_tokens(texts.iter().map(|text| work_of(*text)).sum());
+            reserve(&mut arrays.ids, likely);
+            if options.offsets {
+                reserve(&mut arrays.offsets, likely);
+            }
+            self.encode_in_parts(texts, options, |tokens, first_text| {
+                self.append(tokens, first_text, options, arrays)
+            })
+        })?
     }
 
-    /// The same encodings, handed to `take` in order, some at a time. It is called on the thread that
-    /// made them, while they are still in that core's cache.
+    /// Encodes `texts` on all threads, and calls `take` with a few texts' arrays at a time, in
+    /// order.
+    ///
+    /// `take` runs on the thread that made the arrays, while they are still in that core's cache.
     pub fn stream_arrays(
         &self,
         texts: &[Text],
@@ -229,62 +237,65 @@ impl Tokenizer {
         mut take: impl FnMut(&Arrays) -> Result<()> + Send,
     ) -> Result<()> {
         catch_out_of_memory(|| {
-            self.encode_parts(texts, options, |tokens| {
+            self.encode_in_parts(texts, options, |tokens, first_text| {
                 // A buffer that all threads shared would move between their caches.
                 let mut arrays = Arrays::default();
                 arrays.clear();
-                self.append_to_arrays(tokens, options, &mut arrays)?;
+                self.append(tokens, first_text, options, &mut arrays)?;
                 take(&arrays)
             })
         })?
     }
 
-    fn write_arrays(
+    /// Calls `take` with the tokens of a few texts at a time, and with the index of the first of
+    /// them. With padding, all texts come in one part, because the longest may decide the length of
+    /// all.
+    fn encode_in_parts(
         &self,
         texts: &[Text],
         options: EncodeOptions,
-        arrays: &mut Arrays,
+        mut take: impl FnMut(&Tokens, usize) -> Result<()> + Send,
     ) -> Result<()> {
-        arrays.clear();
-        let likely = likely_tokens(texts.iter().map(|text| 8 + text.len()).sum());
-        reserve(&mut arrays.ids, likely);
-        reserve(&mut arrays.offsets, if options.offsets { likely } else { 0 });
-        self.encode_parts(texts, options, |tokens| self.append_to_arrays(tokens, options, arrays))
-    }
-
-    /// Hands over the tokens that arrays need, in order. Texts that are padded come all at once.
-    fn encode_parts(
-        &self,
-        texts: &[Text],
-        options: EncodeOptions,
-        mut take: impl FnMut(&Tokens) -> Result<()> + Send,
-    ) -> Result<()> {
-        if options.values && self.0.number.is_none() {
+        if options.values && self.0.number_id.is_none() {
             return Err(no_number_token());
         }
-        if options.end.is_some() && self.padding().is_some() {
-            let error = crate::invalid("an end token cannot follow padding");
+        let pipeline = &self.0.engine.pipeline;
+        let request = self.0.request(options.offsets || options.values);
+        if self.padding().is_none() {
+            let mut first_text = 0;
+            return pipeline.encode_in_parts(request, texts, |tokens| {
+                take(tokens, first_text)?;
+                first_text += tokens.ends.len();
+                Ok(())
+            });
+        }
+        if options.end.is_some() {
+            let error = invalid("an end token cannot follow padding");
             return Err(error.with_help("turn the tokenizer's padding off"));
         }
-        let request = self.request(options.offsets || options.values);
-        match self.padding() {
-            Some(_) => take(&self.0.pipeline.encode(request, texts)?),
-            None => self.0.pipeline.encode_in_parts(request, texts, take),
-        }
+        take(&pipeline.encode(request, texts)?, 0)
     }
 
-    fn append_to_arrays(
+    /// Finishes each text of `tokens` as an input of its own, and appends it to `arrays`.
+    fn append(
         &self,
         tokens: &Tokens,
+        first_text: usize,
         options: EncodeOptions,
         arrays: &mut Arrays,
     ) -> Result<()> {
-        let plans = self.plan_texts(tokens, options)?;
+        let state = &*self.0;
+        let plan = |text| {
+            let plan = state.plan(tokens, 0, text, InputShape::TEXT, options.add_special_tokens);
+            plan.map_err(|error| error.in_item(first_text + text))
+        };
+        let mut plans = memory::try_collect((0..tokens.ends.len()).map(plan))?;
+        state.finish.pad(&mut plans);
         let end_tokens = if options.end.is_some() { plans.len() } else { 0 };
-        reserve(&mut arrays.ids, plans.iter().map(Plan::padded).sum::<usize>() + end_tokens);
+        reserve(&mut arrays.ids, plans.iter().map(Plan::padded_len).sum::<usize>() + end_tokens);
         reserve(&mut arrays.bounds, plans.len());
-        for plan in plans {
-            arrays.push(View::new(&self.0, tokens, &plan), options);
+        for plan in &plans {
+            arrays.push(state.view(tokens, plan), options);
         }
         Ok(())
     }

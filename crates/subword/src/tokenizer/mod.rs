@@ -1,60 +1,115 @@
-//! A tokenizer: loading it, changing it, and looking up its tokens.
+//! The compiled tokenizer: making one, changing it, and looking up its tokens.
 
+pub mod bindings;
+pub mod components;
+mod decode;
 mod encode;
-mod groups;
-mod parts;
+pub mod lazy;
+mod stored;
+pub mod stream;
 
-pub use encode::{EncodeOptions, Input};
-pub use groups::Group;
-pub use parts::{Component, Replacement};
+pub use encode::Input;
+pub use stream::DecodeStream;
 
-use crate::added::{AddedState, AddedToken, AddedTokens};
-use crate::decode::{Decoder, Table};
-use crate::finish::{Finish, Padding, Truncation};
-use crate::formats::{self, Format, LoadOptions, Parts, VocabConfig};
-use crate::invalid;
-use crate::pipeline::Pipeline;
+use crate::added::AddedTokens;
+use crate::compile::{Compiled, compile, post_processor_steps};
+use crate::decode::{DecodeTable, Detokenizer};
+use crate::finish::Finish;
+use crate::formats::{Format, LoadOptions, with_headroom};
+use crate::lookup::TokenLookup;
+use crate::pipeline::{Pipeline, Request};
+use crate::spec::{
+    AddedEntry, AddedToken, Model, Padding, PostProcessor, TokenizerSpec, Truncation,
+};
 use crate::vocabulary::{MAX_ID, as_text};
-use lexloom_core::memory;
-use lexloom_core::threads::{in_order, threads};
-use lexloom_core::{Error, Result};
-use lexloom_tables::Batch;
+use crate::{invalid, stages};
+use lexloom_core::memory::catch_out_of_memory;
+use lexloom_core::{Error, Result, cancel};
+use std::fmt;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-/// Parsing a file larger than this may take this many times its size, and cannot fail safely.
-const SMALL_SOURCE: usize = 1 << 18;
-const LOADING_FACTOR: usize = 16;
-/// The ids that a thread decodes at a time.
-const DECODE_JOB: usize = 1 << 15;
-
-/// Turns text into the ids of a model's vocabulary, and back. Clones are cheap, and share a cache.
+/// Turns text into the ids of a model's vocabulary, and back.
+///
+/// Any number of threads may use one tokenizer. Clones are cheap and share a cache, but a change to
+/// one clone does not affect the others.
+///
+/// ```
+/// use lexloom_subword::{AddedToken, Format, Tokenizer};
+///
+/// let vocab = b"[UNK]\nsnow\n##board".to_vec();
+/// let mut tokenizer = Tokenizer::new(vocab, Format::InferredVocab, Default::default())?;
+/// tokenizer.add_tokens([AddedToken::new("ski")])?;
+/// assert_eq!(tokenizer.encode_ids("snowboard or ski", true)?, [1, 2, 0, 3]);
+/// # Ok::<(), lexloom_subword::Error>(())
+/// ```
 #[derive(Clone)]
-pub struct Tokenizer(pub(crate) Arc<State>);
+pub struct Tokenizer(Arc<State>);
 
-/// What a tokenizer was made from.
-struct Origin {
-    source: Vec<u8>,
-    format: Format,
-    options: LoadOptions,
-    /// The special tokens that were taken out of the model.
+/// The parts of a tokenizer that take long to build. They are never changed, only replaced.
+struct Engine {
+    /// The model, the normalizer, the pre-tokenizer and the decoder that these parts were compiled
+    /// from. The spec's other fields are empty, because [`State`] has their current values.
+    spec: TokenizerSpec,
+    /// The special tokens that were left out of the compiled model.
     hidden: Vec<String>,
-    decoder: Decoder,
+    pipeline: Pipeline,
+    detokenizer: Detokenizer,
+    /// Whether details were asked of a [`lazy::LazyEncoding`] since the last one was made.
+    expects_details: AtomicBool,
 }
 
+/// All of a tokenizer. A change copies this if it is shared, so its large fields are behind
+/// pointers.
 #[derive(Clone)]
-pub struct State {
-    origin: Arc<Origin>,
-    pub pipeline: Arc<Pipeline>,
-    pub added: Arc<AddedTokens>,
-    pub decoded: Arc<OnceLock<Result<Table>>>,
-    pub finish: Finish,
-    pub number: Option<u32>,
-    /// Whether the space before a number is lost in encoding, so that decoding must put one in.
-    pub spaces_numbers: bool,
-    keeps_specials: bool,
-    /// The post-processor, if it is not the file's.
-    post_processor: Option<Arc<[u8]>>,
+struct State {
+    engine: Arc<Engine>,
+    added: Arc<AddedTokens>,
+    /// It is built on first use, and dropped when a token or the decoder changes.
+    decode_table: Arc<OnceLock<Result<DecodeTable>>>,
+    /// What `finish` was compiled from.
+    post_processor: Option<Arc<PostProcessor>>,
+    finish: Finish,
+    /// The id of the token that stands for numbers.
+    number_id: Option<u32>,
+    /// Whether encoding loses the space before a number, so that decoding must put one in.
+    space_before_numbers: bool,
+    /// Whether text that spells a special token is encoded like any other text.
+    specials_as_text: bool,
+}
+
+impl Engine {
+    fn new(spec: TokenizerSpec, hidden: Vec<String>) -> Result<Self> {
+        let Compiled { pipeline, detokenizer } = compile(&spec, &hidden)?;
+        Ok(Self { spec, hidden, pipeline, detokenizer, expects_details: AtomicBool::new(false) })
+    }
+
+    /// Runs to its end even if the call is cancelled, because a binding may hold a lock around it.
+    fn normalize(&self, text: &str) -> Result<String> {
+        cancel::ignore(|| stages::normalize(&self.pipeline.normalizer, text))
+    }
+}
+
+impl State {
+    #[inline]
+    fn lookup(&self) -> TokenLookup<'_> {
+        TokenLookup {
+            vocabulary: &self.engine.pipeline.vocabulary,
+            added: &self.added,
+            number_id: self.number_id,
+        }
+    }
+
+    #[inline]
+    fn request(&self, with_details: bool) -> Request<'_> {
+        Request {
+            added: &self.added,
+            specials_as_text: self.specials_as_text,
+            number_id: self.number_id,
+            with_details,
+        }
+    }
 }
 
 impl Tokenizer {
@@ -66,278 +121,311 @@ impl Tokenizer {
     /// Reads a file of any format.
     pub fn open(path: impl AsRef<Path>, format: Format, options: LoadOptions) -> Result<Self> {
         let path = path.as_ref();
-        Self::from_file_contents(
-            path,
-            std::fs::read(path).map_err(|error| Error::from(error).in_file(path.display()))?,
-            format,
-            options,
-        )
-    }
-
-    /// Like [`Self::open`], for a caller that has read the file's `source` itself.
-    pub fn from_file_contents(
-        path: &Path,
-        source: Vec<u8>,
-        format: Format,
-        options: LoadOptions,
-    ) -> Result<Self> {
-        let config =
-            (format == Format::InferredVocab).then(|| VocabConfig::beside(path)).transpose()?;
-        let load = || match config {
-            Some(config) => {
-                Self::new(formats::vocab_to_json(&source, &config)?, Format::Json, options)
-            }
-            None => Self::new(source, format, options),
-        };
-        load().map_err(|error: Error| error.in_file(path.display()))
+        let spec = TokenizerSpec::open(path, &format)?;
+        Self::with_options(spec, options).map_err(|error| error.in_file(path.display()))
     }
 
     /// Reads the contents of a file of any format.
     pub fn new(source: Vec<u8>, format: Format, options: LoadOptions) -> Result<Self> {
-        if source.len() > SMALL_SOURCE {
-            memory::check_headroom(LOADING_FACTOR * source.len())?;
+        let spec = TokenizerSpec::read(&source, &format)?;
+        drop(source);
+        Self::with_options(spec, options)
+    }
+
+    /// Compiles a description. It fails if the description is inconsistent or passes a limit.
+    pub fn from_spec(spec: TokenizerSpec) -> Result<Self> {
+        with_headroom(spec.size(), || Self::compile(spec))
+    }
+
+    /// Compiles a description that was just read. The reader has checked that enough memory is
+    /// free.
+    fn with_options(mut spec: TokenizerSpec, options: LoadOptions) -> Result<Self> {
+        options.apply_to(&mut spec)?;
+        catch_out_of_memory(|| Self::compile(spec))?
+    }
+
+    fn compile(mut spec: TokenizerSpec) -> Result<Self> {
+        if let Some(padding) = &spec.padding {
+            padding.check()?;
         }
-        let Parts { pipeline, added, finish, decoder } =
-            memory::catch_out_of_memory(|| formats::read(&source, &format, &options, &[]))??;
-        // `tiktoken` makes no special token of a text unless it is asked to.
-        let keeps_specials = matches!(format, Format::Tiktoken { .. });
-        let numbers = options.numbers.clone();
+        let post_processor = spec.post_processor.take();
+        let steps = post_processor_steps(post_processor.as_ref())?;
+        let finish = Finish::new(steps, spec.truncation.take(), spec.padding.take());
+        let added_tokens = std::mem::take(&mut spec.added_tokens);
+        let numbers = spec.numbers.take();
+        let specials_as_text = std::mem::take(&mut spec.encode_special_tokens);
         let mut tokenizer = Self(Arc::new(State {
-            origin: Arc::new(Origin { source, format, options, hidden: Vec::new(), decoder }),
-            pipeline: pipeline.into(),
+            engine: Arc::new(Engine::new(spec, Vec::new())?),
             added: Arc::default(),
-            decoded: Arc::default(),
+            decode_table: Arc::default(),
+            post_processor: post_processor.map(Arc::new),
             finish,
-            number: None,
-            spaces_numbers: false,
-            keeps_specials,
-            post_processor: None,
+            number_id: None,
+            space_before_numbers: false,
+            specials_as_text,
         }));
-        added.into_iter().try_for_each(|(token, id)| tokenizer.add(token, id).map(drop))?;
+        for AddedEntry { token, id } in added_tokens {
+            tokenizer.add_token(token, id)?;
+        }
         if let Some(content) = numbers {
-            let id = tokenizer.0.added.id_for(&content, &tokenizer.0.pipeline.vocabulary);
-            if content.is_empty() {
-                return Err(invalid("the token for numbers is empty"));
-            }
-            if !tokenizer.0.added.by_id.contains_key(&id) {
-                tokenizer.add(AddedToken { content, ..AddedToken::default() }, Some(id))?;
-            }
-            tokenizer.state().number = Some(id);
-            tokenizer.state().spaces_numbers = tokenizer.joins_numbers().unwrap_or(false);
+            tokenizer.set_number_token(content)?;
         }
         Ok(tokenizer)
     }
 
-    /// Whether two numbers with a space between them would come back as one.
-    fn joins_numbers(&self) -> Result<bool> {
-        let ids = self.0.pipeline.encode(self.request(false), &["1 1".into()])?.ids;
-        let mut text = Vec::new();
-        self.decode_into(&ids, Some(&vec![1.0; ids.len()]), true, &mut text)?;
-        Ok(text == b"11")
-    }
-
-    /// What [`Self::new`] was given.
-    pub fn origin(&self) -> (&[u8], &Format, &LoadOptions) {
-        (&self.0.origin.source, &self.0.origin.format, &self.0.origin.options)
-    }
-
-    /// The tokenizer as it now is, as a `tokenizer.json`, unless that format cannot express it.
-    pub fn to_json(&self) -> Result<String> {
-        if self.0.origin.options != LoadOptions::default() {
-            return Err(invalid(
-                "tokenizer.json has no place for a token for numbers, or for unknown characters",
-            ));
+    fn set_number_token(&mut self, content: String) -> Result<()> {
+        if content.is_empty() {
+            return Err(invalid("the token for numbers is empty"));
         }
-        let Origin { source, format, .. } = &*self.0.origin;
-        let source = formats::as_json(source, format)?.ok_or_else(|| {
-            invalid("tokenizer.json cannot express a SentencePiece or tiktoken model exactly")
-        })?;
-        let post_processor = self.0.post_processor.as_deref();
-        formats::rewrite_json(&source, &self.0.finish, self.added_tokens(), post_processor)
+        let id = self.0.added.id_for(&content, &self.0.engine.pipeline.vocabulary);
+        if !self.0.added.by_id.contains_key(&id) {
+            self.add_token(AddedToken { content, ..AddedToken::default() }, Some(id))?;
+        }
+        self.state_mut().number_id = Some(id);
+        self.update_number_spacing();
+        Ok(())
     }
 
-    fn state(&mut self) -> &mut State {
+    /// Tries whether two numbers with a space between them would be decoded as one.
+    fn update_number_spacing(&mut self) {
+        if self.0.number_id.is_none() {
+            return;
+        }
+        self.state_mut().space_before_numbers = false;
+        let round_trip = || {
+            let ids = self.0.engine.pipeline.encode(self.0.request(false), &["1 1".into()])?.ids;
+            let mut text = Vec::new();
+            self.decode_into(&ids, Some(&vec![1.0; ids.len()]), true, &mut text)?;
+            Ok::<_, Error>(text)
+        };
+        let loses_space = round_trip().is_ok_and(|text| text == b"11");
+        self.state_mut().space_before_numbers = loses_space;
+    }
+
+    /// Describes the tokenizer as it now is. This copies the model.
+    ///
+    /// Compiling the description gives an equal tokenizer, with two exceptions. It does not record
+    /// the earlier flags of a token that was added twice, nor which tokens
+    /// [`Self::forbid_special_tokens`] took out of the model.
+    pub fn to_spec(&self) -> TokenizerSpec {
+        let state = &*self.0;
+        let mut added_tokens = Vec::new();
+        for (id, token) in self.added_tokens() {
+            added_tokens.push(AddedEntry { token: token.clone(), id: Some(id) });
+        }
+        for (content, id) in &state.added.aliases {
+            added_tokens.push(AddedEntry { token: AddedToken::special(content), id: Some(*id) });
+        }
+        let number_token = state.number_id.and_then(|id| state.added.by_id.get(&id));
+        TokenizerSpec {
+            post_processor: state.post_processor.as_deref().cloned(),
+            added_tokens,
+            truncation: state.finish.truncation,
+            padding: state.finish.padding.clone(),
+            encode_special_tokens: state.specials_as_text,
+            numbers: number_token.map(|entry| entry.token.content.clone()),
+            ..state.engine.spec.clone()
+        }
+    }
+
+    /// Writes the tokenizer as a `tokenizer.json`. [`TokenizerSpec::to_json`] says when that fails.
+    pub fn to_json(&self) -> Result<String> {
+        let mut spec = with_headroom(bindings::size_of_model(self), || Ok(self.to_spec()))?;
+        // The file has one spelling for each id, so the aliases are left out.
+        spec.added_tokens.truncate(self.0.added.by_id.len());
+        spec.to_json()
+    }
+
+    /// The description of the model.
+    pub fn model(&self) -> &Model {
+        &self.0.engine.spec.model
+    }
+
+    // TEMPORARY
+    #[doc(hidden)]
+    pub fn origin(&self) -> ((), Format) {
+        match self.model() {
+            Model::Tiktoken(_) => {
+                ((), Format::Tiktoken { pattern: String::new(), special_tokens: Vec::new() })
+            }
+            _ => ((), Format::Json),
+        }
+    }
+
+    fn state_mut(&mut self) -> &mut State {
         Arc::make_mut(&mut self.0)
     }
 
-    /// Adds tokens, or changes their flags, and gives how many of them that changed anything for.
+    /// Adds tokens, or changes the flags of those that were added before. It gives the number of
+    /// tokens that were new or changed.
     pub fn add_tokens(&mut self, tokens: impl IntoIterator<Item = AddedToken>) -> Result<usize> {
-        tokens.into_iter().map(|token| self.add(token, None).map(usize::from)).sum()
+        let mut changed = 0;
+        for token in tokens {
+            changed += usize::from(self.add_token(token, None)?);
+        }
+        Ok(changed)
     }
 
-    fn add(&mut self, mut token: AddedToken, id: Option<u32>) -> Result<bool> {
-        let State { pipeline, added, decoded, .. } = self.state();
-        // SentencePiece's normalizer would put a space before the token, so only the model's own
-        // symbols, which it leaves alone, are looked for after it.
-        token.normalized &= !pipeline.layout.tiles
-            || id.is_some()
-            || added.by_id.values().any(|entry| entry.token == token);
-        let id = id.unwrap_or_else(|| added.id_for(&token.content, &pipeline.vocabulary));
+    fn add_token(&mut self, mut token: AddedToken, id: Option<u32>) -> Result<bool> {
+        let State { engine, added, decode_table, .. } = self.state_mut();
+        let mut normal_form = None;
+        if token.normalized && engine.pipeline.layout.is_sentencepiece {
+            // SentencePiece's normalizer would put a space before the token. So only the model's
+            // own symbols, which that normalizer leaves alone, are looked for in normalized text.
+            token.normalized =
+                id.is_some() || added.by_id.values().any(|entry| entry.token == token);
+        } else if token.normalized {
+            let normal = engine.normalize(&token.content)?;
+            normal_form = (normal != token.content).then_some(normal);
+        }
+        let id = id.unwrap_or_else(|| added.id_for(&token.content, &engine.pipeline.vocabulary));
         check_id(id, &token)?;
-        let is_normalized = token.normalized && !pipeline.layout.tiles;
-        let normal = is_normalized
-            .then(|| pipeline.normalize(&token.content))
-            .transpose()?
-            .filter(|normal| *normal != token.content);
-        *decoded = Arc::default();
-        Ok(Arc::make_mut(added).insert(id, token, normal))
+        *decode_table = Arc::default();
+        Ok(Arc::make_mut(added).insert(id, token, normal_form))
     }
 
-    /// The added tokens, by id.
+    /// The added tokens, in the order of their ids.
     pub fn added_tokens(&self) -> impl Iterator<Item = (u32, &AddedToken)> {
         self.0.added.by_id.iter().map(|(&id, entry)| (id, &entry.token))
     }
 
-    /// The added tokens with their history, which `tokenizer.json` does not keep.
-    pub fn added_states(&self) -> Vec<AddedState> {
-        self.0.added.states().collect()
-    }
-
-    /// Puts these in place of all added tokens.
-    pub fn set_added_states(&mut self, states: Vec<AddedState>) -> Result<()> {
-        states.iter().try_for_each(|state| check_id(state.id, &state.token))?;
-        let State { added, decoded, .. } = self.state();
-        *added = Arc::new(added.restored(states));
-        *decoded = Arc::default();
-        Ok(())
-    }
-
-    /// The id of a token.
+    /// The id of a token, whether it is added or the model's own.
     pub fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.0.added.id(token).or_else(|| self.0.pipeline.vocabulary.id(token))
+        self.0.added.id(token).or_else(|| self.0.engine.pipeline.vocabulary.id(token))
     }
 
-    /// The token of an id.
+    /// The token of an id. An added token that is normalized is given in its normal form.
     pub fn id_to_token(&self, id: u32) -> Option<&str> {
-        self.0.token(id)
+        self.0.lookup().token(id)
     }
 
     /// The model's own tokens, with their ids.
     pub fn vocabulary(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.0.pipeline.vocabulary.entries().map(|(token, id)| (as_text(token), id))
+        self.0.engine.pipeline.vocabulary.entries().map(|(token, id)| (as_text(token), id))
     }
 
-    /// The number of tokens.
+    /// The number of the model's tokens, and with `with_added_tokens` of the added ones too.
     pub fn vocab_size(&self, with_added_tokens: bool) -> usize {
-        let vocabulary = &self.0.pipeline.vocabulary;
-        let is_new = |(_, token): &(u32, &AddedToken)| {
-            with_added_tokens && vocabulary.id(&token.content).is_none()
-        };
-        vocabulary.size + self.added_tokens().filter(is_new).count()
+        let vocabulary = &self.0.engine.pipeline.vocabulary;
+        if !with_added_tokens {
+            return vocabulary.size;
+        }
+        let new = self.added_tokens().filter(|(_, token)| vocabulary.id(&token.content).is_none());
+        vocabulary.size + new.count()
     }
 
     /// The greatest id of any token, added ones included.
     pub fn largest_id(&self) -> u32 {
-        let of_model = self.0.pipeline.vocabulary.end().saturating_sub(1);
-        self.added_tokens().map(|(id, _)| id).fold(of_model, u32::max)
+        self.0.lookup().id_limit().saturating_sub(1)
     }
 
-    /// The number of tokens that the post-processor puts in.
+    /// The number of tokens that the post-processor adds to a text, or to a pair.
     pub fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
-        self.0.finish.special_tokens(is_pair)
+        self.0.finish.special_token_count(is_pair)
     }
 
-    /// How encodings are cut.
+    /// How long encodings are cut.
     pub fn truncation(&self) -> Option<&Truncation> {
         self.0.finish.truncation.as_ref()
     }
 
-    /// Sets how encodings are cut.
+    /// Sets how long encodings are cut. It fails if the stride leaves no room for new tokens.
     pub fn set_truncation(&mut self, truncation: Option<Truncation>) -> Result<()> {
-        truncation
-            .iter()
-            .try_for_each(|truncation| truncation.check(self.num_special_tokens_to_add(false)))?;
-        self.state().finish.truncation = truncation;
+        if let Some(truncation) = &truncation {
+            truncation.check(self.num_special_tokens_to_add(false))?;
+        }
+        self.state_mut().finish.truncation = truncation;
         Ok(())
     }
 
-    /// How encodings are filled up.
+    /// How short encodings are padded.
     pub fn padding(&self) -> Option<&Padding> {
         self.0.finish.padding.as_ref()
     }
 
-    /// Sets how encodings are filled up.
+    /// Sets how short encodings are padded.
     pub fn set_padding(&mut self, padding: Option<Padding>) -> Result<()> {
-        padding.iter().try_for_each(Padding::check)?;
-        self.state().finish.padding = padding;
+        if let Some(padding) = &padding {
+            padding.check()?;
+        }
+        self.state_mut().finish.padding = padding;
         Ok(())
     }
 
-    /// Takes another post-processor, as `tokenizer.json` would have it.
-    pub fn set_post_processor(&mut self, json: &[u8]) -> Result<()> {
-        let (processors, state) = (formats::post_processors(json)?, self.state());
-        state.finish =
-            Finish::new(processors, state.finish.truncation, state.finish.padding.take());
-        state.post_processor = Some(json.into());
+    /// Replaces the post-processor. To replace another component, change the result of
+    /// [`Self::to_spec`] and compile that.
+    pub fn set_post_processor(&mut self, post_processor: Option<PostProcessor>) -> Result<()> {
+        let steps = post_processor_steps(post_processor.as_ref())?;
+        let state = self.state_mut();
+        state.finish = Finish::new(steps, state.finish.truncation, state.finish.padding.take());
+        state.post_processor = post_processor.map(Arc::new);
         Ok(())
     }
 
-    /// Whether special tokens in a text are encoded as any other text.
+    /// Whether text that spells a special token is encoded like any other text.
     pub fn encodes_special_tokens(&self) -> bool {
-        self.0.keeps_specials
+        self.0.specials_as_text
     }
 
-    /// Sets whether special tokens in a text are encoded as any other text.
+    /// Sets whether text that spells a special token is encoded like any other text.
     pub fn set_encodes_special_tokens(&mut self, as_text: bool) {
-        self.state().keeps_specials = as_text;
+        self.state_mut().specials_as_text = as_text;
     }
 
-    /// The text of `ids`.
-    pub fn decode(&self, ids: &[u32], skip_special_tokens: bool) -> Result<String> {
-        let mut text = Vec::new();
-        self.decode_into(ids, None, skip_special_tokens, &mut text)?;
-        Ok(String::from_utf8(text).expect("decoders give UTF-8"))
-    }
-
-    /// Appends the text of `ids`, as UTF-8. With a value for each id, the token for numbers is
-    /// decoded as its value, unless that is NaN.
-    #[inline]
-    pub fn decode_into(
-        &self,
-        ids: &[u32],
-        values: Option<&[f64]>,
-        skip_special_tokens: bool,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        match values {
-            Some(_) if self.0.number.is_none() => Err(no_number_token()),
-            Some(values) if values.len() != ids.len() => {
-                Err(invalid(format!("there are {} ids, and {} values", ids.len(), values.len())))
+    /// Makes sure that no text becomes a special token by spelling it.
+    ///
+    /// This does what [`Self::set_encodes_special_tokens`] does. It also takes special tokens out
+    /// of a model that would find them by itself, as T5's finds `</s>`.
+    pub fn forbid_special_tokens(&mut self) -> Result<()> {
+        self.set_encodes_special_tokens(true);
+        if self.model().is_self_contained() {
+            return Ok(());
+        }
+        let mut hidden = Vec::new();
+        for (id, token) in self.added_tokens().filter(|(_, token)| token.special) {
+            // The model cannot do without a token of a single character.
+            if token.content.chars().count() > 1 && self.model_finds(id, &token.content) {
+                hidden.push(token.content.clone());
             }
-            _ => memory::catch_out_of_memory(|| {
-                self.0.origin.decoder.decode(&self.0, ids, values, skip_special_tokens, out)
-            })?,
+        }
+        if !hidden.is_empty() {
+            let engine = catch_out_of_memory(|| Engine::new(self.0.engine.spec.clone(), hidden))??;
+            self.set_engine(engine);
+        }
+        Ok(())
+    }
+
+    /// Whether `token` becomes `id` when it is encoded as text, alone or beside other text.
+    fn model_finds(&self, id: u32, token: &str) -> bool {
+        let pipeline = &self.0.engine.pipeline;
+        if pipeline.vocabulary.id(token) != Some(id) {
+            return false;
+        }
+        let in_context = format!("{token}\n{token} {token} x{token}x");
+        let texts = [token.into(), in_context.as_str().into()];
+        match cancel::ignore(|| pipeline.encode(self.0.request(false), &texts)) {
+            Ok(tokens) => tokens.ids.contains(&id),
+            // Nothing is known then, and hiding the token is the safe choice.
+            Err(_) => true,
         }
     }
 
-    /// The text between each two `bounds` of `ids`, as UTF-8, on all threads.
-    pub fn decode_arrays(
-        &self,
-        ids: &[u32],
-        bounds: &[usize],
-        skip_special_tokens: bool,
-    ) -> Result<Vec<Batch>> {
-        if !bounds.is_sorted() || bounds.last() > Some(&ids.len()) {
-            return Err(invalid("the bounds must rise, up to the number of ids at most"));
-        }
-        let mut firsts = memory::collect(0..bounds.len());
-        firsts.dedup_by(|later, first| {
-            *later + 1 < bounds.len() && bounds[*later] - bounds[*first] < DECODE_JOB
-        });
-        let jobs = firsts.len().saturating_sub(1);
-        let work = |(): &mut (), job: usize, batch: &mut Batch| {
-            bounds[firsts[job]..=firsts[job + 1]].windows(2).try_for_each(|pair| {
-                batch.push_with(|out| {
-                    self.decode_into(&ids[pair[0]..pair[1]], None, skip_special_tokens, out)
-                })
-            })
-        };
-        let mut texts = Vec::with_capacity(jobs);
-        in_order(jobs, &mut vec![(); threads().min(jobs)], work, |batch| {
-            texts.push(std::mem::take(batch));
-            Ok(())
-        })?;
-        Ok(texts)
+    fn set_engine(&mut self, engine: Engine) {
+        let state = self.state_mut();
+        state.engine = Arc::new(engine);
+        state.decode_table = Arc::default();
+        self.update_number_spacing();
+    }
+}
+
+impl fmt::Debug for Tokenizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tokenizer")
+            .field("model", &self.model().name())
+            .field("vocab_size", &self.vocab_size(true))
+            .field("truncation", &self.truncation())
+            .field("padding", &self.padding())
+            .finish_non_exhaustive()
     }
 }
 
