@@ -41,11 +41,22 @@ def test_saved_scores_are_read_back_to_the_bit(pretty):
     vocab = [[f"t{id}", -draw.uniform(0, 30)] for id in range(5000)]
     text = json.dumps({"model": {"type": "Unigram", "vocab": vocab, "unk_id": 0}})
     theirs = tokenizers.Tokenizer.from_str(text)
-    # The oracle misreads some of them, and would misread its own spelling of some again.
+    # The oracle misreads some of them by one bit.
     assert scores(theirs) != [score for _, score in vocab]
-    assert scores(tokenizers.Tokenizer.from_str(theirs.to_str())) != scores(theirs)
     saved = tokenizers.Tokenizer.from_str(Tokenizer.from_str(text).to_str(pretty))
     assert scores(saved) == scores(theirs)
+
+
+def test_scores_from_memory_survive_better_than_in_their_shortest_spelling():
+    draw = random.Random(0)
+    model = models.Unigram([(f"t{id}", -draw.uniform(0, 30)) for id in range(5000)], 0)
+    theirs = tokenizers.Tokenizer(model)
+
+    def misread(tokenizer):
+        again = tokenizers.Tokenizer.from_str(tokenizer.to_str())
+        return sum(a != b for a, b in zip(scores(again), scores(theirs), strict=True))
+
+    assert misread(Tokenizer(model)) < misread(theirs) / 10
 
 
 def test_a_saved_model_from_memory_keeps_its_results():
