@@ -63,11 +63,9 @@ impl Encode {
         self.model.locate()?;
         let tokenizer = self.model.load_to_encode(self.allow_special)?;
         let end = self.ids.end_id(&tokenizer)?;
-        let options = EncodeOptions {
-            add_special_tokens: !self.no_special_tokens,
-            end,
-            ..Default::default()
-        };
+        let mut options = EncodeOptions::default();
+        options.add_special_tokens = !self.no_special_tokens;
+        options.end = end;
         let corpus =
             self.corpus.open(TextUnit { is_line: !self.whole, is_explicit: self.whole })?;
         let files = corpus.files.iter().cloned().chain(self.model.files());

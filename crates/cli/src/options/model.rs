@@ -1,6 +1,7 @@
 //! The options that name a tokenizer and say how to load it.
 
 use lexloom::corpus::write::shards::FirstRelease;
+use lexloom::subword::spec;
 use lexloom::{Error, ErrorKind, Format, LoadOptions, Result, Tokenizer};
 use std::path::{Path, PathBuf};
 
@@ -68,7 +69,7 @@ impl Model {
     /// 0.1.0. A folder of shards that was started by that version needs them to resume.
     pub fn first_release(&self, tokenizer: &Tokenizer) -> FirstRelease {
         let mut first = FirstRelease::default();
-        let is_tiktoken = matches!(tokenizer.origin().1, Format::Tiktoken { .. });
+        let is_tiktoken = matches!(tokenizer.model(), spec::Model::Tiktoken(_));
         // In that version a text could spell any special token, and a .tiktoken file had only those
         // of --special.
         if !is_tiktoken || !self.special.is_empty() {

@@ -41,6 +41,7 @@ pub struct Arrays {
 /// # Ok::<(), lexloom_subword::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct EncodeOptions {
     /// Whether the post-processor adds its special tokens. By default it does.
     pub add_special_tokens: bool,

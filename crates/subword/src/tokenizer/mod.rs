@@ -241,17 +241,6 @@ impl Tokenizer {
         &self.0.engine.spec.model
     }
 
-    // TEMPORARY
-    #[doc(hidden)]
-    pub fn origin(&self) -> ((), Format) {
-        match self.model() {
-            Model::Tiktoken(_) => {
-                ((), Format::Tiktoken { pattern: String::new(), special_tokens: Vec::new() })
-            }
-            _ => ((), Format::Json),
-        }
-    }
-
     fn state_mut(&mut self) -> &mut State {
         Arc::make_mut(&mut self.0)
     }
