@@ -13,6 +13,7 @@ pub use crate::tree::{Cell, ChildRole, Nodes, Outcome, ShapeOptions, Shaper, Tre
 
 use crate::{ParseError, Parser, StateId, TerminalId, Token};
 use lexloom_core::{Error, Result, Text};
+use lexloom_lexer::unstable::Tag;
 use lexloom_lexer::{Columns, Lexer};
 
 /// The parts of a [`Parser`], and the calls on it that take text in any encoding.
@@ -71,7 +72,7 @@ impl<'a> Internals<'a> {
     }
 
     /// The terminal of a token of `lexer`, given its tag and its text.
-    pub fn terminal_of(self, lexer: &Lexer, tag: u32, text: &str) -> TerminalId {
+    pub fn terminal_of(self, lexer: &Lexer, tag: Tag, text: &str) -> TerminalId {
         self.0.vocabulary().of_token(lexer, tag, text.as_bytes())
     }
 

@@ -28,7 +28,8 @@ impl Check {
         if grammar.conventions.language == Language::Lark {
             // A Lark grammar spells its terminals, and compiling them may show further errors.
             let tables = Tables::new(&grammar).map_err(locate)?;
-            builder.scanner(&grammar, &tables).map_err(locate)?;
+            lexloom::unstable::parser::check_terminals(&builder, &grammar, &tables)
+                .map_err(locate)?;
         }
         let report = Report::new(&grammar).map_err(locate)?;
         let Report { rules, states, shift_reduce, reduce_reduce, .. } = report;

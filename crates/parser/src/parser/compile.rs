@@ -39,12 +39,6 @@ pub fn check_terminals(builder: &Builder, grammar: &Grammar, tables: &Tables) ->
 }
 
 impl Builder {
-    // TEMPORARY
-    #[doc(hidden)]
-    pub fn scanner(&self, grammar: &Grammar, tables: &Tables) -> Result<()> {
-        check_terminals(self, grammar, tables)
-    }
-
     pub(super) fn compile(
         &self,
         grammar: Arc<Grammar>,

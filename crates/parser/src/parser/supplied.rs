@@ -5,7 +5,7 @@ use crate::run::Listener;
 use crate::tokens::{Stop, Supplied, Vocabulary};
 use crate::{Event, Grammar, ParseError, StateId, TerminalId, Token};
 use lexloom_core::{Error, ErrorKind, Result, Text};
-use lexloom_lexer::{Columns, Progress};
+use lexloom_lexer::Columns;
 
 impl Parser {
     /// The terminal with this name or literal text, for use in a [`Token`]. If the grammar has none,
@@ -69,7 +69,7 @@ impl Parser {
             return Err(error.with_help("give the parser a lexer, or parse tokens"));
         };
         let mut columns = Columns::default();
-        let lex_error = columns.fill_acting(lexer, &mut Progress::default(), text, true).err();
+        let lex_error = lexloom_lexer::unstable::scan(lexer, text, &mut columns).err();
         Ok((self.vocabulary().translate(lexer, text, &columns)?, lex_error))
     }
 

@@ -4,6 +4,7 @@ use super::Token;
 use crate::{Grammar, TerminalId};
 use hashbrown::HashMap;
 use lexloom_core::{Result, Text, cancel, memory};
+use lexloom_lexer::unstable::{ColumnsExt, Labels, Tag, labels};
 use lexloom_lexer::{Columns, Lexer};
 
 /// The number of tokens between two checks for cancellation.
@@ -46,14 +47,14 @@ impl Vocabulary {
     }
 
     /// The terminal of a lexer's token: by its rule's name, or else by its text.
-    pub fn of_token(&self, lexer: &Lexer, tag: u32, text: &[u8]) -> TerminalId {
-        self.by_rule(lexer, tag).unwrap_or_else(|| self.by_text(lexer, tag, text))
+    pub fn of_token(&self, lexer: &Lexer, tag: Tag, text: &[u8]) -> TerminalId {
+        self.by_rule(labels(lexer), tag).unwrap_or_else(|| self.by_text(tag, text))
     }
 
     /// Returns `None` if the token's text must decide.
-    fn by_rule(&self, lexer: &Lexer, tag: u32) -> Option<TerminalId> {
-        match lexer.namesake(tag).checked_sub(lexer.rule_count()) {
-            None => self.named(lexer.name(tag).as_bytes()),
+    fn by_rule(&self, labels: &Labels, tag: Tag) -> Option<TerminalId> {
+        match labels.name_index(tag).checked_sub(labels.rule_count()) {
+            None => self.named(labels.name(tag).as_bytes()),
             // The token is a keyword whose kind no rule has.
             Some(0) => None,
             // The token is text that no rule matches.
@@ -61,11 +62,11 @@ impl Vocabulary {
         }
     }
 
-    fn by_text(&self, lexer: &Lexer, tag: u32, text: &[u8]) -> TerminalId {
+    fn by_text(&self, tag: Tag, text: &[u8]) -> TerminalId {
         if let Some(&terminal) = self.literals.get(text) {
             return terminal;
         }
-        let is_keyword = tag as usize >= lexer.rule_count();
+        let is_keyword = tag.rule().is_none();
         if !is_keyword {
             return self.undefined;
         }
@@ -75,17 +76,19 @@ impl Vocabulary {
 
     /// Converts the tokens that `lexer` found in `text`, and leaves out those that the grammar ignores.
     pub fn translate(&self, lexer: &Lexer, text: Text, columns: &Columns) -> Result<Vec<Token>> {
-        let spans = columns.spans();
+        let labels = labels(lexer);
+        let spans = ColumnsExt::spans(columns);
         // This cache is filled lazily, since a lexer may have far more rules than a text has tokens.
-        let mut by_rule = vec![None; lexer.rule_count() + 2];
+        let mut by_rule = vec![None; labels.rule_count() + 2];
         let mut buffer = Vec::new();
         let mut tokens = Vec::new();
         memory::reserve(&mut tokens, spans.tags().len());
         for ((&tag, &start), &end) in spans.tags().iter().zip(spans.starts()).zip(spans.ends()) {
-            let cached = &mut by_rule[lexer.namesake(tag)];
-            let terminal = match *cached.get_or_insert_with(|| self.by_rule(lexer, tag)) {
+            let tag = Tag(tag);
+            let cached = &mut by_rule[labels.name_index(tag)];
+            let terminal = match *cached.get_or_insert_with(|| self.by_rule(labels, tag)) {
                 Some(terminal) => terminal,
-                None => self.by_text(lexer, tag, text.slice(start..end).to_utf8(&mut buffer)),
+                None => self.by_text(tag, text.slice(start..end).to_utf8(&mut buffer)),
             };
             if self.ignored.contains(&terminal) {
                 continue;

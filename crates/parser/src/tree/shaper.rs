@@ -12,6 +12,7 @@ use crate::{Grammar, Production, ProductionId, Symbol};
 use indexmap::IndexSet;
 use lexloom_core::Result;
 use lexloom_grammar::unstable::grammar_error;
+use std::hint::select_unpredictable;
 
 /// What becomes of the value of one symbol on the right side of a production.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,9 +180,11 @@ impl Shaper {
         } else if shape.needs_edits {
             self.gather_out_of_line(production, symbols, builder)?;
         }
-        // The number of children is hard to predict, so it indexes a table and causes no branch.
         let has_one_child = builder.has_one_child(symbols, shape.is_always_inlined)?;
-        builder.finish(symbols, shape.outcomes[usize::from(has_one_child)], shape.kind)
+        // The number of children is too hard to predict to branch on.
+        let [otherwise, with_one_child] = shape.outcomes;
+        let outcome = select_unpredictable(has_one_child, with_one_child, otherwise);
+        builder.finish(symbols, outcome, shape.kind)
     }
 
     #[inline(always)]

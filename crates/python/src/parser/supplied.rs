@@ -4,13 +4,14 @@ use super::Parser;
 use crate::convert::errors::{LexError, raised};
 use crate::convert::ids::number;
 use crate::convert::lists::{try_list, tuple};
-use crate::lexer::Lexer;
 use crate::lexer::tokens::Tokens;
+use crate::lexer::{Lexer, Scanned};
 use crate::runtime::calls::interruptible;
 use crate::runtime::memory::allocating;
 use crate::runtime::once::intern;
 use lexloom::parser::{TerminalId, Token};
 use lexloom::unstable::core::memory;
+use lexloom::unstable::lexer::ColumnsExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
@@ -26,7 +27,7 @@ impl Parser {
     pub(super) fn translate(&self, py: Python, tokens: &Tokens) -> PyResult<Vec<Token>> {
         let (lexer, text) = (&tokens.lexer.get().inner, tokens.text.text(py)?);
         let columns = &tokens.columns;
-        if columns.origin().offset != 0 {
+        if ColumnsExt::origin(columns).offset != 0 {
             return Err(PyTypeError::new_err(
                 "these tokens are one batch from the middle of a stream",
             ));
@@ -42,11 +43,10 @@ impl Parser {
         text: &Bound<PyAny>,
     ) -> PyResult<SuppliedTokens> {
         let py = lexer.py();
-        let (tokens, outcome) = Lexer::scan_window(lexer, text, &mut Default::default(), true)?;
-        let lex_error = match outcome {
-            Ok(_) => None,
-            Err(exception) if exception.is_instance_of::<LexError>(py) => Some(exception),
-            Err(exception) => return Err(exception),
+        let Scanned { tokens, error } = Lexer::scan_text(lexer, text)?;
+        let lex_error = match error {
+            Some(exception) if !exception.is_instance_of::<LexError>(py) => return Err(exception),
+            lex_error => lex_error,
         };
         Ok(SuppliedTokens { tokens: self.translate(py, &tokens)?, lex_error })
     }
@@ -81,7 +81,7 @@ impl Parser {
     ) -> PyResult<(TerminalId, Bound<'py, PyString>)> {
         if let Ok(token) = item.cast::<crate::lexer::token::Token>() {
             let text = token.getattr(intern!(item.py(), "text"))?.cast_into::<PyString>()?;
-            let (lexer, tag) = token.get().rule();
+            let (lexer, tag) = (token.get().lexer().get(), token.get().tag());
             return Ok((self.internals().terminal_of(&lexer.inner, tag, text.to_str()?), text));
         }
         if let Ok(name) = item.cast::<PyString>() {
