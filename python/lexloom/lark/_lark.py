@@ -1,7 +1,7 @@
 """Lark's main class, built and run natively."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -256,9 +256,9 @@ class Lark(LazyAttributes):
     def _restore(
         self,
         options: dict[str, Any],
-        terminals: list[TerminalDef],
+        terminals: Collection[TerminalDef],
         rules: list[Rule],
-        ignored: list[str],
+        ignored: Collection[str],
         attributes: dict[str, Any],
     ) -> None:
         is_native = self._may_run_natively()

@@ -65,7 +65,8 @@ impl fmt::Debug for Builder {
 }
 
 impl Builder {
-    /// Sets the rules that a parse may start from, in place of the grammar's own. The first is the default.
+    /// Sets the rules that a parse may start from, in place of the grammar's own. The first is the
+    /// default.
     pub fn starts(mut self, rules: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.lark.starts = rules.into_iter().map(Into::into).collect();
         self.has_starts = true;

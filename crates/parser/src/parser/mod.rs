@@ -83,7 +83,8 @@ impl Parser {
         &self.tables
     }
 
-    /// Every name that a [`Node`] can have: those of the terminals, and then those of the rules and aliases.
+    /// Every name that a [`Node`] can have: those of the terminals, and then those of the rules and
+    /// aliases.
     pub fn names(&self) -> &[String] {
         self.shaper.names()
     }

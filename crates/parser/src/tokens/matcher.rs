@@ -126,7 +126,8 @@ impl TerminalMatcher {
         self.all_terminals
     }
 
-    /// The terminals whose patterns are tried for `set`. A keyword that a regex covers is not among them.
+    /// The terminals whose patterns are tried for `set`. A keyword that a regex covers is not among
+    /// them.
     pub fn tried(&self, set: SetId) -> impl Iterator<Item = TerminalId> {
         self.tags.iter().enumerate().filter_map(move |(tag, info)| {
             (self.allows(set, tag) && info.matched == info.terminal).then_some(info.matched)

@@ -162,8 +162,8 @@ impl Values for Nodes {
             end: end.max(start),
         };
         // Whether there is a node, and how many children it has, is too hard to predict to branch
-        // on. So the code below always copies `FEW_CHILDREN` cells and writes the node, and only the lengths
-        // of the two vectors depend on the answer.
+        // on. So the code below always copies `FEW_CHILDREN` cells and writes the node, and only
+        // the lengths of the two vectors depend on the answer.
         let moved = select_unpredictable(is_node, count, 0);
         if moved > FEW_CHILDREN
             || cells.capacity() - cells.len() < FEW_CHILDREN
@@ -172,9 +172,10 @@ impl Values for Nodes {
             return self.node_slow_path(is_node.then_some(node), stack, first);
         }
         let place = stack.len() - moved;
-        // SAFETY: both vectors have room for `FEW_CHILDREN` more cells, and `first` and `place` are at most the
-        // stack's length. So the copy stays inside both, and may carry uninitialized bytes. Its first
-        // `moved` cells are the children, and the stack grows over `place` only once that is written.
+        // SAFETY: both vectors have room for `FEW_CHILDREN` more cells, and `first` and `place` are
+        // at most the stack's length. So the copy stays inside both, and may carry uninitialized
+        // bytes. Its first `moved` cells are the children, and the stack grows over `place` only
+        // once that is written.
         unsafe {
             std::ptr::copy_nonoverlapping(
                 stack.as_ptr().add(first),

@@ -49,7 +49,8 @@ pub trait TreeBuilder<Symbols: Copy> {
     /// calls `add_placeholders` and `add_child` only if it has something to insert or remove.
     const GATHERS_IN_PLACE: bool;
 
-    /// Adds `count` placeholders before the symbol at `index`, or at the end if there is no such symbol.
+    /// Adds `count` placeholders before the symbol at `index`, or at the end if there is no such
+    /// symbol.
     fn add_placeholders(&mut self, symbols: Symbols, index: usize, count: u32);
     /// Deals with the symbol at `index`. The calls come in the order of the symbols.
     fn add_child(

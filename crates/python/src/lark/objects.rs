@@ -55,7 +55,8 @@ impl Classes {
             {
                 return Err(value_error("this version of Lark has another kind of Token"));
             }
-            // SAFETY: the object was just seen to be a member descriptor, which points at its definition.
+            // SAFETY: the object was just seen to be a member descriptor, which points at its
+            // definition.
             *offset =
                 unsafe { (*(*slot.as_ptr().cast::<ffi::PyMemberDescrObject>()).d_member).offset };
         }
@@ -152,13 +153,15 @@ impl Classes {
     }
 }
 
-/// Calls `class.__new__(class)`. Calling `object.__new__` instead would leave a base such as `dict` uninitialized.
+/// Calls `class.__new__(class)`. Calling `object.__new__` instead would leave a base such as `dict`
+/// uninitialized.
 #[inline]
 fn new_empty<'py>(class: &Bound<'py, PyType>) -> PyResult<Bound<'py, PyAny>> {
     new_instance(class.as_type_ptr(), class, &PyTuple::empty(class.py()))
 }
 
-/// Calls `base.__new__(class, *arguments)`, where `base` is `class` or the built-in type that it derives from.
+/// Calls `base.__new__(class, *arguments)`, where `base` is `class` or the built-in type that it
+/// derives from.
 #[inline]
 fn new_instance<'py>(
     base: *const ffi::PyTypeObject,

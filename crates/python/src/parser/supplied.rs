@@ -51,7 +51,8 @@ impl Parser {
         Ok(SuppliedTokens { tokens: self.translate(py, &tokens)?, lex_error })
     }
 
-    /// Joins the texts of the caller's tokens with spaces. Returns that text, and tokens that point into it.
+    /// Joins the texts of the caller's tokens with spaces. Returns that text, and tokens that point
+    /// into it.
     pub(super) fn join_tokens(&self, items: &Bound<PyAny>) -> PyResult<(String, Vec<Token>)> {
         if items.is_instance_of::<PyString>() {
             return Err(PyTypeError::new_err("expected a sequence of tokens, and not one str"));
