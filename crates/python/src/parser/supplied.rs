@@ -26,7 +26,7 @@ impl Parser {
     /// Converts a lexer's tokens to tokens of the grammar.
     pub(super) fn translate(&self, py: Python, tokens: &Tokens) -> PyResult<Vec<Token>> {
         let (lexer, text) = (&tokens.lexer.get().inner, tokens.text.text(py)?);
-        let columns = &tokens.columns;
+        let columns = &*tokens.columns;
         if ColumnsExt::origin(columns).offset != 0 {
             return Err(PyTypeError::new_err(
                 "these tokens are one batch from the middle of a stream",
