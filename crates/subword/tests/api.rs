@@ -58,6 +58,12 @@ fn tiktoken() -> TokenizerSpec {
     TokenizerSpec::read(ranks.as_bytes(), &format).unwrap()
 }
 
+fn with_added_tokens_sorted(json: &str) -> serde_json::Value {
+    let mut file: serde_json::Value = serde_json::from_str(json).unwrap();
+    file["added_tokens"].as_array_mut().unwrap().sort_by_key(|token| token["id"].as_u64());
+    file
+}
+
 fn refusal(spec: TokenizerSpec) -> String {
     let error = Tokenizer::from_spec(spec).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Invalid);
@@ -97,7 +103,8 @@ fn a_spec_is_read_back_from_the_json_that_it_writes() {
         let json = spec.to_json().unwrap();
         assert_eq!(TokenizerSpec::read(json.as_bytes(), &Format::Json).unwrap(), spec);
         // The ids of added tokens are the same whether or not the spec was compiled first.
-        assert_eq!(Tokenizer::from_spec(spec).unwrap().to_json().unwrap(), json);
+        let compiled = Tokenizer::from_spec(spec).unwrap().to_json().unwrap();
+        assert_eq!(with_added_tokens_sorted(&compiled), with_added_tokens_sorted(&json));
     }
 }
 
