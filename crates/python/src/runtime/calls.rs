@@ -108,9 +108,8 @@ pub fn reading<T: Send + 'static>(
 }
 
 /// Runs `work` to its end, and releases the GIL meanwhile unless `size` is small.
-// TEMPORARY: `pub`
 #[inline]
-pub fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+fn detached<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
     // Python code inside an `attached` call may have made this call, which must not inherit the
     // callback of that one.
     let work = || cancel::ignore(work);
