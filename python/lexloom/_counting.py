@@ -40,8 +40,8 @@ def count_documents(counter: Counter, vectorizer: Any, documents: Iterable[Any])
             if arrow.is_text:
                 counter.add_column(analyzer, arrow)
                 return
-            # A stream can be exported only once.
-            documents = arrow
+            # A stream can be exported only once, so its rows must come from this column.
+            documents = rows(arrow)
     _count_objects(counter, analyzer, plan, analyze, rows(documents))
 
 

@@ -124,7 +124,8 @@ pub fn idf(frequency: u64, documents: usize) -> f64 {
 pub fn document_frequencies(indices: &[impl Number], columns: usize) -> Vec<i64> {
     const JOB_SIZE: usize = 1 << 16;
     // Each thread has its own counts, which are worth their memory only if there is much to count.
-    let threads = threads().min(1 + indices.len() / (8 * columns + JOB_SIZE));
+    let entries_per_thread = columns.saturating_mul(8).saturating_add(JOB_SIZE);
+    let threads = threads().min(1 + indices.len() / entries_per_thread);
     let mut thread_counts: Vec<Vec<i64>> = (0..threads).map(|_| memory::zeroed(columns)).collect();
     share_out(indices.chunks(JOB_SIZE), &mut thread_counts, |counts, indices| {
         for column in indices {
