@@ -3,7 +3,7 @@
 use crate::destination::InputFiles;
 use crate::heap;
 use lexloom::Result;
-use lexloom::corpus::write::shards::{FirstRelease, Shards};
+use lexloom::unstable::corpus::shards::{FirstRelease, Shards};
 use std::io::Write;
 use std::path::Path;
 

@@ -27,7 +27,7 @@ pub struct TokenPrinter {
     has_colour: bool,
     /// The name of the current input, if rows show it.
     file: Option<String>,
-    /// For each rule, the fields that come before a token's start. They are formatted only once.
+    /// For each rule, the fields that come before a token's start. They are formatted at first use.
     row_prefixes: Vec<Vec<u8>>,
     pending_rows: Vec<PendingRow>,
     /// The escaped text of the pending rows' tokens.
@@ -85,12 +85,7 @@ impl TokenPrinter {
             escape::plain(file.as_bytes(), &mut self.out);
             self.out.extend_from_slice(b":\n");
         }
-        self.row_prefixes.clear();
-        for rule in 0..lexer.rule_count() as u32 {
-            let mut prefix = Vec::new();
-            write_prefix(self.format, file, lexer.kind(rule), lexer.name(rule), &mut prefix);
-            self.row_prefixes.push(prefix);
-        }
+        self.row_prefixes = vec![Vec::new(); lexer.spec().rules.len()];
     }
 
     /// Adds the rows of the tokens with these indices.
@@ -109,11 +104,16 @@ impl TokenPrinter {
                 continue;
             }
             let out = &mut self.out;
-            if let Some(prefix) = self.row_prefixes.get(token.tag() as usize) {
+            let file = self.file.as_deref();
+            if let Some(rule) = token.rule() {
+                let prefix = &mut self.row_prefixes[rule];
+                if prefix.is_empty() {
+                    write_prefix(self.format, file, token.kind(), token.name(), prefix);
+                }
                 out.extend_from_slice(prefix);
             } else {
                 // A keyword or an error token belongs to no rule.
-                write_prefix(self.format, self.file.as_deref(), token.kind(), token.name(), out);
+                write_prefix(self.format, file, token.kind(), token.name(), out);
             }
             out.extend_from_slice(digits.format(start).as_bytes());
             if self.format == TokenFormat::Tsv {

@@ -1,6 +1,7 @@
 //! Reads word lists, tables and saved dictionaries into a lexicon.
 
 use lexloom::corpus::{Input, WordList};
+use lexloom::unstable::corpus::InputExt;
 use lexloom::{Error, ErrorKind, Key, KeyType, Lexicon, Result};
 use std::io::Read;
 use std::path::Path;
@@ -28,9 +29,12 @@ pub fn read(input: Input, list: &WordList, lexicon: &mut Lexicon) -> Result<bool
 pub fn is_saved_lexicon(path: &Path) -> Result<bool> {
     let (input, mut head) = (Input::new(path), Vec::new());
     if path.is_file() {
-        input.open_as_is()?.take(16).read_to_end(&mut head).map_err(|error| input.blame(error))?;
+        InputExt::open_as_is(&input)?
+            .take(16)
+            .read_to_end(&mut head)
+            .map_err(|error| input.blame(error))?;
     }
-    Ok(Lexicon::is_saved(&head))
+    Ok(lexloom::unstable::lexicon::is_saved_lexicon(&head))
 }
 
 /// The result of [`load`].

@@ -15,9 +15,8 @@ use std::sync::Arc;
 /// ```
 /// use lexloom_vectorize::{Analysis, Analyzer};
 ///
-/// let mut analysis = Analysis { ngrams: 1..=2, ..Analysis::default() };
-/// analysis.stop_words.push([b"the"]);
-/// let analyzer = Analyzer::new(analysis)?;
+/// let stop_words = ["a", "the"].into_iter().collect();
+/// let analyzer = Analyzer::new(Analysis { ngrams: 1..=2, stop_words, ..Analysis::default() })?;
 /// # Ok::<(), lexloom_vectorize::Error>(())
 /// ```
 #[derive(Clone, Debug)]

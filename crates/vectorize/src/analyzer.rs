@@ -5,9 +5,10 @@ use crate::fold::{FoldFn, FoldTables, fold_built_in};
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_core::{Error, ErrorKind, Place, Result, Text};
-use lexloom_lexer::{Columns, Lexer, Progress};
+use lexloom_lexer::unstable::{ColumnsExt, scan_without_actions};
+use lexloom_lexer::{Columns, Lexer};
 use lexloom_scan::{Automaton, CharSet, Fault, Flags, Pattern, PythonChars, ScanState, Spans};
-use lexloom_tables::words::{Span, WordTable};
+use lexloom_tables::word_table::{Span, WordTable};
 use std::fmt;
 use std::sync::Arc;
 
@@ -207,8 +208,8 @@ impl Analyzer {
                 Ok(&scratch.spans)
             }
             Splitter::Lexer(lexer) => {
-                scratch.columns.fill(lexer, &mut Progress::default(), document, true, &mut ())?;
-                Ok(scratch.columns.spans())
+                scan_without_actions(lexer, document, &mut scratch.columns)?;
+                Ok(ColumnsExt::spans(&scratch.columns))
             }
         }
     }

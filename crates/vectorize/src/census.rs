@@ -5,7 +5,7 @@ use crate::terms::Terms;
 use crate::vocabulary::Vocabulary;
 use lexloom_core::memory;
 use lexloom_tables::Batch;
-use lexloom_tables::words::WordTable;
+use lexloom_tables::word_table::WordTable;
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -69,9 +69,7 @@ pub struct Census {
 /// ```
 /// use lexloom_vectorize::{Batch, Census, NO_COLUMN};
 ///
-/// let mut terms = Batch::default();
-/// terms.push([b"rare"]);
-/// terms.push([b"common"]);
+/// let terms = Batch::from_iter(["rare", "common"]);
 /// let mut census = Census::new();
 /// census.add(&terms, &[1, 9], None);
 ///

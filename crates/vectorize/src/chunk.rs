@@ -1,6 +1,6 @@
 //! The counts of a few consecutive documents, which is the unit of work for a thread.
 
-use lexloom_tables::words::ABSENT;
+use lexloom_tables::word_table::ABSENT;
 
 /// In a list that gives each term its column, this marks a term that has none.
 pub const NO_COLUMN: u32 = ABSENT;

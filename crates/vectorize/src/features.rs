@@ -10,7 +10,7 @@ use lexloom_core::cancel::{self, Throttle};
 use lexloom_core::memory;
 use lexloom_core::{Error, ErrorKind, Result, Text};
 use lexloom_tables::append_span;
-use lexloom_tables::words::{ABSENT, PADDING, Span, WordTable};
+use lexloom_tables::word_table::{ABSENT, PADDING, Span, WordTable};
 use std::ops::RangeInclusive;
 
 /// The most bytes of text in a chunk. Both limits leave room for offsets of 32 bits.

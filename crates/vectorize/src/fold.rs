@@ -10,7 +10,7 @@ use lexloom_core::lazy_table::{LazyTable, PAGE};
 use lexloom_core::memory;
 use lexloom_core::text::{Units, Utf8, push_char};
 use lexloom_core::{Error, Result, Text, with_units};
-use lexloom_tables::words::ones;
+use lexloom_tables::word_table::set_bits;
 use unicode_normalization::{UnicodeNormalization, char::canonical_combining_class};
 
 /// A reference function that folds a whole string. It may be slow, and may be called on any thread.
@@ -103,7 +103,7 @@ impl FoldTables {
             let non_ascii = bit_of_each_byte(&block, 7);
             let lead_bytes = non_ascii & bit_of_each_byte(&block, 6);
             unpatched = unpatched.wrapping_add(non_ascii.count_ones() as usize);
-            for at in ones(lead_bytes).map(|bit| block_start + bit) {
+            for at in set_bits(lead_bytes).map(|bit| block_start + bit) {
                 let (c, width) = Utf8(bytes).char_at(at);
                 let page = self.page(c, folding)?;
                 let index = (c % PAGE) as usize;

@@ -6,8 +6,8 @@ use lexloom_core::memory::{self, prefetch};
 use lexloom_core::threads::{share_out, threads};
 use lexloom_tables::Batch;
 use lexloom_tables::hash::head;
-use lexloom_tables::sort::whole_order;
-use lexloom_tables::words::ABSENT;
+use lexloom_tables::sort::sorted_order_uncancellable;
+use lexloom_tables::word_table::ABSENT;
 use std::ops::{Range, RangeInclusive};
 
 /// Each thread of the sort gets at least about this many terms.
@@ -149,7 +149,8 @@ impl Terms {
         }
         let terms: Vec<&[u8]> =
             memory::collect(selected[..len].iter().map(|&number| self.get(number as usize)));
-        let order: Vec<usize> = memory::collect(whole_order(len, |index| terms[index]));
+        let order: Vec<usize> =
+            memory::collect(sorted_order_uncancellable(len, |index| terms[index]));
 
         let mut bucket = Bucket { terms: Batch::default(), numbers: memory::with_capacity(len) };
         for (position, &index) in order.iter().enumerate() {

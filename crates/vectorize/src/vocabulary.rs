@@ -2,7 +2,7 @@
 
 use crate::chunk::NO_COLUMN;
 use lexloom_tables::Batch;
-use lexloom_tables::words::WordTable;
+use lexloom_tables::word_table::WordTable;
 use std::cmp::Reverse;
 use std::fmt;
 use std::sync::OnceLock;
@@ -92,7 +92,7 @@ impl Clone for Vocabulary {
 
 impl PartialEq for Vocabulary {
     fn eq(&self, other: &Self) -> bool {
-        self.terms.iter().eq(other.terms.iter())
+        self.terms == other.terms
     }
 }
 
@@ -107,11 +107,7 @@ impl fmt::Debug for Vocabulary {
 /// The terms must be distinct.
 impl<T: AsRef<[u8]>> FromIterator<T> for Vocabulary {
     fn from_iter<I: IntoIterator<Item = T>>(terms: I) -> Self {
-        let mut batch = Batch::default();
-        for term in terms {
-            batch.push([term.as_ref()]);
-        }
-        Self::new(batch)
+        Self::new(terms.into_iter().collect())
     }
 }
 

@@ -8,7 +8,7 @@ use crate::target::Target;
 use lexloom_core::cancel;
 use lexloom_core::memory::{self, prefetch};
 use lexloom_core::{Error, ErrorKind, Result};
-use lexloom_tables::words::{Span, WordTable};
+use lexloom_tables::word_table::{Span, WordTable};
 use std::hint::select_unpredictable;
 use std::ops::Range;
 

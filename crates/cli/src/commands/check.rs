@@ -3,6 +3,7 @@
 use crate::options::grammar::GrammarArguments;
 use crate::output::flush;
 use lexloom::parser::{Report, Tables};
+use lexloom::unstable::parser::check_terminals;
 use lexloom::{Language, Result};
 use std::io::Write;
 
@@ -28,8 +29,7 @@ impl Check {
         if grammar.conventions.language == Language::Lark {
             // A Lark grammar spells its terminals, and compiling them may show further errors.
             let tables = Tables::new(&grammar).map_err(locate)?;
-            lexloom::unstable::parser::check_terminals(&builder, &grammar, &tables)
-                .map_err(locate)?;
+            check_terminals(&builder, &grammar, &tables).map_err(locate)?;
         }
         let report = Report::new(&grammar).map_err(locate)?;
         let Report { rules, states, shift_reduce, reduce_reduce, .. } = report;

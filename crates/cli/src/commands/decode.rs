@@ -6,7 +6,8 @@ use crate::options::ids::IdOptions;
 use crate::options::model::Model;
 use crate::{escape, output};
 use lexloom::corpus::Reading;
-use lexloom::corpus::write::{IdFormat, IdReader, IdType, shards};
+use lexloom::corpus::write::{IdFormat, IdReader, IdType};
+use lexloom::unstable::corpus::shards::verified_shards;
 use lexloom::{Error, ErrorKind, Place, Result, Text, Tokenizer};
 use std::collections::HashSet;
 use std::fs::File;
@@ -64,7 +65,7 @@ impl Decode {
         let indexes: HashSet<_> = self.files.iter().filter_map(index_of).collect();
         for path in self.files.iter().filter(|path| !indexes.contains(*path)) {
             if path.is_dir() {
-                for shard in shards::verified(path)? {
+                for shard in verified_shards(path)? {
                     self.print_file(&printer, &shard)?;
                 }
             } else {

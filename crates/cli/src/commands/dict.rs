@@ -7,9 +7,10 @@ use crate::options::table::TableArguments;
 use crate::output::{flush, flush_if_full};
 use crate::word_lists;
 use clap::{Args, Subcommand, ValueEnum};
-use lexloom::Text;
-use lexloom::corpus::{Input, WordLayout, WordList, check_utf8};
-use lexloom::{Error, ErrorKind, Fuzzy, KeyType, Lexicon, Place, Result};
+use lexloom::corpus::{Input, WordLayout, WordList};
+use lexloom::unstable::corpus::{self, InputExt, check_utf8};
+use lexloom::unstable::lexicon::{FindOptions, find_keys};
+use lexloom::{Error, ErrorKind, Fuzzy, KeyType, Lexicon, Place, Result, Text};
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
@@ -152,13 +153,13 @@ impl Task {
                 InputFiles::of_arguments(&files).prepare_files(&[&output])?;
                 let list = WordList { layout, key, value, table: table.options(), is_bytes: bytes };
                 let mut lexicon = Lexicon::new();
-                for input in Input::all(&files, encoding.encoding) {
+                for input in corpus::inputs(&files, encoding.encoding) {
                     word_lists::read(input, &list, &mut lexicon)?;
                 }
                 lexicon.save(output)
             }
             Self::Get { dict, keys, encoding } => {
-                get(&Lexicon::open(dict)?, keys, Input::all(&[], encoding.encoding)[0], printer)
+                get(&Lexicon::open(dict)?, keys, corpus::inputs(&[], encoding.encoding)[0], printer)
             }
             Self::List { dict, regex: Some(regex), .. } => {
                 for (key, value) in Lexicon::open(dict)?.search(&regex)? {
@@ -182,7 +183,7 @@ impl Task {
                 Ok(())
             }
             Self::Find { dict, file, inside_words, encoding } => {
-                let input = Input::all(file.as_slice(), encoding.encoding)[0];
+                let input = corpus::inputs(file.as_slice(), encoding.encoding)[0];
                 find(&Lexicon::open(dict)?, input, !inside_words, printer)
             }
         }
@@ -227,7 +228,7 @@ fn get(
 /// Opens `input` as text, or as raw bytes if the lexicon's keys are bytes.
 fn open_for(lexicon: &Lexicon, input: Input) -> Result<Box<dyn Read>> {
     match lexicon.key_type() {
-        Some(KeyType::Bytes) => Ok(Box::new(input.open_bytes()?)),
+        Some(KeyType::Bytes) => InputExt::open_bytes(&input),
         _ => Ok(Box::new(input.open()?)),
     }
 }
@@ -256,7 +257,8 @@ fn find(
             let end = last_char.filter(|_| !is_last).unwrap_or(window.len());
             check_utf8(&window[..end], origin).map_err(|error| input.blame(error))?;
         }
-        let done = lexicon.find_from(Text::Utf8(&window), is_last, whole_words, &mut found)?;
+        let options = FindOptions { whole_words, is_complete: is_last };
+        let done = find_keys(lexicon, Text::Utf8(&window), options, &mut found)?;
         for (start, end, value) in found.drain(..) {
             printer.add(
                 &window[start..end],

@@ -5,11 +5,11 @@ use crate::options::corpus::{CorpusOptions, TextUnit};
 use crate::options::ids::IdOptions;
 use crate::options::model::Model;
 use crate::{output, shards};
-use lexloom::corpus::ahead::Ahead;
-use lexloom::corpus::write::shards::{Shards, size};
 use lexloom::corpus::write::{IdFormat, IdWriter, commit};
 use lexloom::corpus::{Corpus, Documents, Position, Reading};
 use lexloom::unstable::core::files::write_atomically;
+use lexloom::unstable::corpus::BackgroundStage;
+use lexloom::unstable::corpus::shards::{Shards, parse_size};
 use lexloom::{Arrays, EncodeOptions, Error, ErrorKind, Result, Tokenizer};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,7 @@ pub struct Encode {
     #[arg(long, requires = "output")]
     megatron: bool,
     /// Make OUT a folder, with arrays for about this much text each. The same command resumes
-    #[arg(long, value_name = "SIZE", value_parser = size, requires = "output")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, requires = "output")]
     shard_size: Option<usize>,
     /// Only print the number of tokens
     #[arg(long, conflicts_with_all = ["output", "dtype"])]
@@ -191,8 +191,8 @@ impl Encoder {
     }
 
     /// Reads and tokenizes on other threads, a batch ahead of the caller.
-    fn encode_ahead(self, reading: Reading) -> Result<Ahead<Arrays>> {
-        Ahead::new(move |handover| {
+    fn encode_ahead(self, reading: Reading) -> Result<BackgroundStage<Arrays>> {
+        BackgroundStage::new(move |handover| {
             self.corpus.read(reading, |documents| {
                 self.tokenizer
                     .fill_arrays(documents.texts, self.options, &mut handover.item)
@@ -246,7 +246,7 @@ fn write_text(encoder: Encoder, inputs: &InputFiles, path: &Path) -> Result<()> 
 
 /// Formats a line of ids for each document, and passes the lines of each batch to `write`.
 fn write_lines(
-    mut batches: Ahead<Arrays>,
+    mut batches: BackgroundStage<Arrays>,
     mut write: impl FnMut(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
     let (mut text, mut digits) = (Vec::new(), itoa::Buffer::new());

@@ -6,6 +6,7 @@ use crate::options::lexer::LexerOptions;
 use crate::token_formats::{TokenFormat, TokenPrinter};
 use anstream::{AutoStream, ColorChoice};
 use lexloom::corpus::Input;
+use lexloom::unstable::corpus;
 use lexloom::{Lexer, Result};
 use std::io;
 use std::path::PathBuf;
@@ -40,7 +41,7 @@ impl Lex {
     pub fn run(self) -> Result<()> {
         InputFiles::of_arguments(&self.files).prepare_standard_output()?;
         let lexer = self.lexer.build()?;
-        let inputs = Input::all(&self.files, self.encoding.encoding);
+        let inputs = corpus::inputs(&self.files, self.encoding.encoding);
         let has_colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let mut printer = TokenPrinter::new(self.format, has_colour);
         if self.count {

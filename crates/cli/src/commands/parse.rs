@@ -6,8 +6,8 @@ use crate::options::encoding::EncodingOption;
 use crate::options::grammar::GrammarArguments;
 use crate::options::lexer::LexerOptions;
 use crate::output::{flush, flush_if_full, print_error};
-use lexloom::corpus::{Input, check_utf8};
 use lexloom::unstable::core::memory::reserve;
+use lexloom::unstable::corpus::{self, InputExt, check_utf8};
 use lexloom::unstable::emit::dot::DEFAULT_NODES;
 use lexloom::{Error, ErrorKind, Indentation, Language, Node, Parser, Place, Result, Step};
 use std::io::{Read, Write};
@@ -76,13 +76,13 @@ impl Parse {
         let format = if self.json { TreeFormat::Json } else { self.format };
         // A yecc atom may hold any character.
         let escapes_names = parser.names().iter().any(|name| name.contains(char::is_control));
-        let inputs = Input::all(&self.files, self.encoding.encoding);
+        let inputs = corpus::inputs(&self.files, self.encoding.encoding);
         let mut errors = ErrorLog::default();
         let mut bytes = Vec::new();
         let mut out = Vec::new();
         for input in &inputs {
             bytes.clear();
-            reserve(&mut bytes, input.size().min(u32::MAX as usize));
+            reserve(&mut bytes, InputExt::size(input).min(u32::MAX as usize));
             input.open()?.read_to_end(&mut bytes).map_err(|error| input.blame(error))?;
             let tree = match check_utf8(&bytes, Place::START).and_then(|text| parser.parse(text)) {
                 Ok(tree) => tree,

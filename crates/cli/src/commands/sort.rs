@@ -4,8 +4,8 @@ use crate::destination::InputFiles;
 use crate::options::encoding::EncodingOption;
 use crate::output::{flush, flush_if_full};
 use lexloom::Result;
-use lexloom::corpus::Input;
 use lexloom::unstable::core::memory::prefetch;
+use lexloom::unstable::corpus::{self, InputExt};
 use lexloom::unstable::tables::sort::sorted_order;
 use std::io::Read;
 use std::path::PathBuf;
@@ -28,8 +28,10 @@ impl Sort {
     pub fn run(self) -> Result<()> {
         InputFiles::of_arguments(&self.files).prepare_standard_output()?;
         let mut text = Vec::new();
-        for input in Input::all(&self.files, self.encoding.encoding) {
-            input.open_verbatim()?.read_to_end(&mut text).map_err(|error| input.blame(error))?;
+        for input in corpus::inputs(&self.files, self.encoding.encoding) {
+            InputExt::open_verbatim(&input)?
+                .read_to_end(&mut text)
+                .map_err(|error| input.blame(error))?;
             if text.last().is_some_and(|&last| last != b'\n') {
                 text.push(b'\n');
             }

@@ -5,6 +5,7 @@ use crate::options::table::TableArguments;
 use crate::progress::Reporter;
 use lexloom::Result;
 use lexloom::corpus::{BadRecords, Corpus, Format, Options};
+use lexloom::unstable::corpus::expects_columns;
 use serde::Serialize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -59,7 +60,7 @@ impl CorpusOptions {
             table: self.table.options(),
             bad_records: self.bad_records.unwrap_or_default(),
         };
-        if unit.is_explicit && !options.expects_columns() {
+        if unit.is_explicit && !expects_columns(&options) {
             options.format.get_or_insert(Format::Text);
         }
         let standard_input = [PathBuf::from("-")];

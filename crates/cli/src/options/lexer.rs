@@ -1,7 +1,7 @@
 //! The options that describe a lexer.
 
 use crate::word_lists;
-use lexloom::lexer::{on_error_named, policy_named};
+use lexloom::unstable::lexer::{on_error_named, policy_named};
 use lexloom::{Error, ErrorKind, Lexer, LexerBuilder, OnError, Policy, Result};
 use std::path::{Path, PathBuf};
 

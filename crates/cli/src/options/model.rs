@@ -1,7 +1,7 @@
 //! The options that name a tokenizer and say how to load it.
 
-use lexloom::corpus::write::shards::FirstRelease;
 use lexloom::subword::spec;
+use lexloom::unstable::corpus::shards::FirstRelease;
 use lexloom::{Error, ErrorKind, Format, LoadOptions, Result, Tokenizer};
 use std::path::{Path, PathBuf};
 

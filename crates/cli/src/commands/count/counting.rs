@@ -1,7 +1,7 @@
 //! Reads a corpus into one counter, or into one for each shard.
 
-use lexloom::corpus::ahead::Ahead;
 use lexloom::corpus::{Corpus, Documents, Position, Reading};
+use lexloom::unstable::corpus::BackgroundStage;
 use lexloom::{Analyzer, Counter, Result, Target};
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub struct CountedShard {
 }
 
 /// Reads and counts on other threads, one shard ahead of the caller.
-pub struct ShardCounter(Ahead<Option<CountedShard>>);
+pub struct ShardCounter(BackgroundStage<Option<CountedShard>>);
 
 impl ShardCounter {
     pub fn start(
@@ -28,7 +28,7 @@ impl ShardCounter {
         target: Target,
         reading: Reading,
     ) -> Result<Self> {
-        let shards = Ahead::<Option<CountedShard>>::new(move |handover| {
+        let shards = BackgroundStage::<Option<CountedShard>>::new(move |handover| {
             corpus.read(reading, |documents| {
                 let last = documents.last();
                 let new_shard = || CountedShard { counter: Counter::new(target.clone()), last };

@@ -17,9 +17,9 @@ use analysis::AnalysisOptions;
 use counting::count_corpus;
 use fitted::Fitted;
 use lexloom::corpus::Corpus;
-use lexloom::corpus::write::shards::{FirstRelease, size};
 use lexloom::corpus::write::{Written, commit, npz};
 use lexloom::unstable::core::threads::alongside;
+use lexloom::unstable::corpus::shards::{FirstRelease, parse_size};
 use lexloom::unstable::vectorize::learn_streaming_counts;
 use lexloom::{Analyzer, Counter, Result, Rows, Target};
 use pruning::Pruning;
@@ -44,7 +44,7 @@ pub struct Count {
     #[serde(skip)]
     output: PathBuf,
     /// Make OUT a folder, with a matrix for about this much text each. The same command resumes
-    #[arg(long, value_name = "SIZE", value_parser = size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     shard_size: Option<usize>,
     /// Count into the columns of this vocabulary, and with --tfidf use the weights beside it
     #[arg(long, value_name = "FILE")]
