@@ -135,7 +135,7 @@ class Lexicon(_native.Lexicon, MutableMapping[Any, int]):
         return _Items(self) if prefix is None else list(self._iter_prefix("items", prefix))
 
     def range(self, lo: Key | None = None, hi: Key | None = None) -> list[tuple[Any, int]]:
-        """A `(key, value)` for each key that is at least `lo` and below `hi`. `None` is no bound."""
+        """A `(key, value)` for each key from `lo` to before `hi`. `None` is no bound."""
         return list(self._iter_range("items", lo, hi))
 
     def get_many(self, keys: Iterable[Key], default: int = -1) -> NDArray[np.int64]:

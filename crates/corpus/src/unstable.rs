@@ -4,6 +4,7 @@ pub use crate::arrow_strings::push_values;
 pub use crate::background::{BackgroundStage, Handover};
 pub use crate::input::check_utf8;
 pub use crate::write::bulk::BulkWriter;
+pub use crate::write::npz::Writer as NpzWriter;
 
 use crate::{Encoding, Input, Options, Result};
 use std::io::Read;

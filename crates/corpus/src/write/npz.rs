@@ -25,6 +25,7 @@ pub fn write(path: &Path, rows: &Rows, weighting: Option<Weighting<f64>>) -> Res
 
 /// Writes a matrix whose values the caller supplies. Its structure and its values may come in either
 /// order. [`write()`] is the shorter way if the values are counts or their weights.
+#[doc(hidden)] // Its public path is `unstable::NpzWriter`.
 pub struct Writer {
     zip: ZipWriter<StreamWriter<BulkWriter>>,
     path: PathBuf,
