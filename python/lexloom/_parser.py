@@ -13,7 +13,27 @@ StrPath = str | os.PathLike[str]
 
 
 class Indentation(NamedTuple):
-    """The terminals that indentation is read from and turned into, as in Python."""
+    r"""Makes a parser turn indentation into tokens, as Python does.
+
+    Attributes:
+        newline: The terminal that matches a line end and the indentation after it.
+        indent: The terminal to insert where the indentation grows. The grammar declares it.
+        dedent: The terminal to insert for each level that ends.
+        opening: The terminals of opening brackets. Inside brackets, line ends are dropped.
+        closing: The terminals of closing brackets.
+        tab_width: The number of spaces that a tab counts for.
+
+    >>> import lexloom
+    >>> grammar = r'''
+    ... start: NAME _NEWLINE [_INDENT start+ _DEDENT]
+    ... NAME: /[a-z]+/
+    ... _NEWLINE: /\n */
+    ... %declare _INDENT _DEDENT
+    ... '''
+    >>> parser = lexloom.Parser(grammar, indentation=lexloom.Indentation())
+    >>> [child[0].text for child in parser.parse("fruit\n  fig\n  plum\n").children[1:]]
+    ['fig', 'plum']
+    """
 
     newline: str = "_NEWLINE"
     indent: str = "_INDENT"
@@ -26,7 +46,29 @@ class Indentation(NamedTuple):
 class Parser(_native.Parser):
     """An LALR(1) parser for a grammar of Lark, yacc or yecc.
 
-    The last two spell no tokens, so they take a `Lexer` as `lexer`, or serve `parse_tokens` alone.
+    Args:
+        grammar: The grammar's text.
+        start: The rule to start from, or several between which `parse` chooses. By default it is
+            `start` for Lark, and the grammar's own start rule otherwise.
+        language: The grammar's language. By default the extension of `source_path` decides, and
+            without one it is Lark's.
+        lexer: "contextual" matches only the terminals that the parser can take next, and "basic"
+            matches all. Grammars of yacc and yecc define no patterns, so they need a `Lexer` here,
+            unless only `parse_tokens` is used.
+        indentation: An `Indentation`, for a language whose blocks are indented.
+        import_paths: The folders in which `%import` looks first.
+        keep_all_tokens: Whether trees keep punctuation too.
+        maybe_placeholders: Whether an absent `[item]` leaves `None` among the children.
+        regex: Whether patterns have the syntax of the `regex` module, and not that of `re`.
+        source_path: The grammar's file, for messages and for relative imports.
+
+    Raises:
+        RuleError: The grammar is malformed, or has a conflict that its own tool refuses.
+
+    >>> import lexloom
+    >>> parser = lexloom.Parser('start: NUMBER ("+" NUMBER)*\\n%import common.NUMBER')
+    >>> [number.text for number in parser.parse("1+20")]
+    ['1', '20']
     """
 
     _options: dict[str, Any]
@@ -67,7 +109,11 @@ class Parser(_native.Parser):
     def from_file(
         cls, path: StrPath, start: str | Iterable[str] | None = None, **options: Any
     ) -> Self:
-        """The parser of a `.lark`, `.y` or `.yrl` file. Relative imports start beside it."""
+        """Builds the parser of the `.lark`, `.y` or `.yrl` file at `path`.
+
+        Relative imports are looked up beside that file. `start` and the `options` are those of
+        `Parser`.
+        """
         name, grammar = cls._read(path, options.get("language"))
         return cls(grammar, start, source_path=name, **options)
 
