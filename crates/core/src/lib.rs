@@ -30,12 +30,3 @@ pub use control::Control;
 pub use error::{Error, ErrorKind, Result};
 pub use place::{LineIndex, Place};
 pub use text::Text;
-
-// TEMPORARY
-#[doc(hidden)]
-pub use simd as vectors;
-// TEMPORARY
-#[doc(hidden)]
-pub mod pages {
-    pub use crate::lazy_table::{LazyTable as Pages, PAGE};
-}

@@ -42,20 +42,6 @@ pub use read::{
 pub use table::{Delimiter, Header, TableOptions, Totals};
 pub use word_list::{WordLayout, WordList};
 
-// TEMPORARY
-#[doc(hidden)]
-pub use input::check_utf8;
-// TEMPORARY
-#[doc(hidden)]
-pub mod ahead {
-    pub use crate::background::{BackgroundStage as Ahead, Handover};
-}
-// TEMPORARY
-#[doc(hidden)]
-pub mod arrow {
-    pub use crate::arrow_strings::push_values;
-}
-
 /// An error for a file or an option that is not what it should be.
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Invalid, message)

@@ -39,6 +39,3 @@ pub use production::{Part, Production};
 pub use source::{Source, Span};
 pub use spelling::{Spelling, Syntax};
 pub use symbols::{Associativity, Precedence, Rule, Symbol, Terminal};
-
-// TEMPORARY
-pub use source::grammar_error;

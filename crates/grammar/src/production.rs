@@ -19,12 +19,12 @@ pub struct Part {
     pub is_dropped: bool,
     /// The number of placeholders that a tree gets before it. Each stands for a symbol of an
     /// optional group, `[…]` in Lark, that this production lacks.
-    pub holes_before: u32,
+    pub placeholders_before: u32,
 }
 
 impl From<Symbol> for Part {
     fn from(symbol: Symbol) -> Self {
-        Self { symbol, is_dropped: false, holes_before: 0 }
+        Self { symbol, is_dropped: false, placeholders_before: 0 }
     }
 }
 
@@ -45,8 +45,8 @@ pub struct Production {
     pub rule: RuleId,
     /// The right-hand side.
     pub parts: Vec<Part>,
-    /// The number of placeholders after the last part. See [`Part::holes_before`].
-    pub holes_after: u32,
+    /// The number of placeholders after the last part. See [`Part::placeholders_before`].
+    pub placeholders_after: u32,
     /// The name of its nodes, if that is not the rule's name.
     pub alias: Option<String>,
     /// In a reduce/reduce conflict, the production with the higher priority wins.
@@ -64,7 +64,7 @@ impl Production {
     }
 
     /// Whether its nodes have placeholders.
-    pub fn has_holes(&self) -> bool {
-        self.holes_after > 0 || self.parts.iter().any(|part| part.holes_before > 0)
+    pub fn has_placeholders(&self) -> bool {
+        self.placeholders_after > 0 || self.parts.iter().any(|part| part.placeholders_before > 0)
     }
 }

@@ -16,7 +16,7 @@ use std::fmt;
 /// ```
 #[derive(Clone, Copy)]
 pub struct Syntax {
-    /// The tables of `re`. Lark measures the widths of patterns with these in either case.
+    /// The tables of `re`.
     pub re: &'static PythonChars,
     /// The tables of `regex`, if that module does the matching.
     pub regex: Option<&'static PythonChars>,
@@ -105,7 +105,7 @@ impl Spelling {
     }
 
     /// The fewest and the most characters that it matches, as Lark computes them.
-    pub fn width(&self, _: Syntax) -> (u32, u32) {
+    pub fn width(&self) -> (u32, u32) {
         if !self.is_regex {
             let count = self.char_count() as u32;
             return (count, count);

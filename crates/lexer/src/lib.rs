@@ -32,7 +32,6 @@ mod modes;
 mod pictures;
 mod scan;
 mod spec;
-mod temporary; // TEMPORARY
 mod tokens;
 #[doc(hidden)]
 pub mod unstable;
@@ -45,7 +44,6 @@ pub use lexer::Lexer;
 pub use machine::{Classes, Machine};
 pub use scan::Stream;
 pub use spec::{Alternation, Definition, ERROR_KIND, Kind, ModeSwitch, Rule, Spec};
-pub use temporary::*; // TEMPORARY
 pub use tokens::{Columns, Iter, Scannable, Token, Tokens};
 
 pub use lexloom_core::{Error, ErrorKind, Place, Result, Text};

@@ -43,7 +43,3 @@ pub use lexicon::Lexicon;
 pub use lexloom_core::{Control, Error, ErrorKind, Result};
 pub use query::{Fuzzy, FuzzyMatch, PrefixCursor};
 pub use storage::Entries;
-
-mod temporary; // TEMPORARY
-#[doc(hidden)]
-pub use {PrefixCursor as Cursor, unstable::Boundaries as Ends, unstable::Matcher}; // TEMPORARY

@@ -38,10 +38,10 @@ pub use lexloom_lexer::{
     Kind, Lexer, Machine, MachineAction, MachineStep, OnError, Policy, Rule, Scannable,
     Spec as LexerSpec, Stream, Token, Tokens, Value, Verilog, preset_rules,
 };
-pub use lexloom_lexicon::{Cursor, Entries, Found, Fuzzy, Key, KeyType, Lexicon};
+pub use lexloom_lexicon::{AsKey, Entries, Found, Fuzzy, Key, KeyType, Lexicon, PrefixCursor};
 pub use lexloom_parser::{
-    Builder as ParserBuilder, Grammar, Indentation, Language, Node, Parser, Piece, Step, Tree,
-    generate,
+    Builder as ParserBuilder, Grammar, Indentation, Language, Node, ParseError, Parser, Piece,
+    Step, Tree, generate,
 };
 pub use lexloom_subword::{
     AddedToken, Arrays, DecodeStream, Direction, EncodeOptions, Encoding, Format, Input,

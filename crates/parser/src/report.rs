@@ -23,7 +23,7 @@ const MAX_EXPLAINED: usize = 100;
 /// # Ok::<(), lexloom_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-// TEMPORARY non_exhaustive
+#[non_exhaustive]
 pub struct Report {
     /// The number of productions, which Bison calls rules.
     pub rules: usize,

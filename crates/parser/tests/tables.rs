@@ -46,7 +46,7 @@ fn grammars() -> impl Strategy<Value = Grammar> {
                 &Vec::from_iter(parts.iter().map(|part| symbol(part.0))),
             );
             for (part, (code, is_dropped, has_hole)) in production.parts.iter_mut().zip(parts) {
-                (part.is_dropped, part.holes_before) =
+                (part.is_dropped, part.placeholders_before) =
                     (is_dropped && code < TERMINALS, has_hole.into());
             }
         }
@@ -149,7 +149,7 @@ fn plain_tree(parser: &Parser, text: &str) -> Option<String> {
             for (part, values) in
                 production.parts.iter().zip(stack.split_off(stack.len() - production.parts.len()))
             {
-                children.extend((0..part.holes_before).map(|_| "_".to_owned()));
+                children.extend((0..part.placeholders_before).map(|_| "_".to_owned()));
                 children.extend(values.into_iter().filter(|_| !part.is_dropped));
             }
             let is_node = !(rule.is_inlined || rule.collapses && children.len() == 1);

@@ -54,6 +54,3 @@ pub use syntax::{
     Pattern, PatternError, PythonChars, SearchPattern, SourceCursor, UNMATCHED, decimal_digit,
     is_word_char,
 };
-
-mod temporary; // TEMPORARY
-pub use temporary::*; // TEMPORARY

@@ -10,7 +10,7 @@ use lexloom_core::memory;
 use lexloom_core::text::{Units, Utf8};
 use lexloom_core::{Error, Result};
 use lexloom_scan::is_word_char;
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::OnceLock;

@@ -10,7 +10,7 @@
 use crate::invalid;
 use lexloom_core::text::{Units, Utf8};
 use lexloom_core::{Error, Place, Result, Text, memory};
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 
 /// This byte follows each piece, so that one scan can split them all. If a piece holds the byte
 /// itself, the pieces are scanned one at a time.

@@ -3,7 +3,7 @@
 use crate::{invalid, spec};
 use lexloom_core::Result;
 use lexloom_tables::Batch;
-use lexloom_tables::words::{ABSENT, Span, WordTable};
+use lexloom_tables::word_table::{ABSENT, Span, WordTable};
 
 /// Ids stay below this, so that two of them and the rank of their merge fit in 64 bits.
 pub const MAX_ID: u32 = 2_000_000;

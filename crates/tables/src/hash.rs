@@ -59,9 +59,6 @@ pub fn folded_multiply(a: u64, b: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-#[doc(hidden)]
-pub use folded_multiply as fold; // TEMPORARY
-
 #[inline(always)]
 fn halves(bytes: &[u8; 16]) -> (u64, u64) {
     let number = u128::from_le_bytes(*bytes);

@@ -28,6 +28,3 @@ pub mod word_table;
 pub use batch::{Batch, Span, append_span};
 pub use lexloom_core::memory::catch_out_of_memory;
 pub use lexloom_core::{Error, Result, Text};
-
-#[doc(hidden)]
-pub use word_table as words; // TEMPORARY

@@ -100,9 +100,6 @@ pub fn sorted_order_uncancellable<'a>(
     cancel::ignore(|| sorted_order(len, string)).expect("only cancellation fails it")
 }
 
-#[doc(hidden)]
-pub use sorted_order_uncancellable as whole_order; // TEMPORARY
-
 /// The fewest half-open ranges that cover what `ranges` cover, in order.
 ///
 /// Ranges that overlap or touch are merged, and empty ones are dropped. This fails if a range ends

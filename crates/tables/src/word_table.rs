@@ -96,9 +96,6 @@ pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-#[doc(hidden)]
-pub use set_bits as ones; // TEMPORARY
-
 /// Up to eight bytes of `word` from `offset` on, as a little-endian integer. It reads nothing
 /// outside the word.
 #[inline(never)]

@@ -110,11 +110,6 @@ impl Rows {
         sums
     }
 
-    // TEMPORARY: use `stream_indptr`.
-    #[doc(hidden)]
-    pub fn ends(&self) -> impl Iterator<Item = &[u32]> {
-        self.chunks.iter().map(|chunk| &chunk.row_ends[..])
-    }
 
     /// Passes [`Matrix::indptr`] to `take`, in order and a piece at a time.
     pub fn stream_indptr<I: Number>(&self, mut take: impl FnMut(&[I]) -> Result<()>) -> Result<()> {

@@ -15,10 +15,6 @@ pub use draft::{Draft, follow_links};
 pub use hidden::{HIDDEN_PREFIX, clear_leftovers, is_same_file};
 pub use shutdown::{remove_drafts, stop_commits, track_drafts};
 
-// TEMPORARY
-#[doc(hidden)]
-pub use hidden::is_same_file as is_at;
-
 use crate::Result;
 use std::io::Write;
 use std::path::Path;

@@ -20,7 +20,3 @@ pub use buffers::{
 };
 pub use exhaustion::{catch_out_of_memory, check_headroom, out_of_memory};
 pub use prefetch::{PrefetchRange, prefault, prefetch};
-
-// TEMPORARY
-#[doc(hidden)]
-pub use prefetch::{PrefetchRange as Upcoming, prefault as claim};

@@ -61,12 +61,6 @@ impl PrefetchRange {
         (self.end - self.next).div_ceil(CACHE_LINE_BYTES * iterations)
     }
 
-    // TEMPORARY
-    #[doc(hidden)]
-    pub fn share(&self, iterations: usize) -> usize {
-        self.lines_per_iteration(iterations)
-    }
-
     /// Prefetches the next `lines` cache lines, which may reach past the end of the range.
     #[inline(always)]
     pub fn fetch(&mut self, lines: usize) {

@@ -11,7 +11,7 @@ mod units;
 pub use encode::{first_char, push_char, utf8};
 pub use units::{Fixed, Units, Utf8, escaped_byte};
 
-use crate::memory::{self, PrefetchRange};
+use crate::memory::{self};
 use crate::with_units;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -67,12 +67,6 @@ impl<'a> Text<'a> {
             Self::Ucs2(units) => Self::Ucs2(&units[range]),
             Self::Ucs4(units) => Self::Ucs4(&units[range]),
         }
-    }
-
-    // TEMPORARY
-    #[doc(hidden)]
-    pub fn upcoming(self) -> PrefetchRange {
-        PrefetchRange::of_text(self)
     }
 
     /// The character that starts at `at`, and its length in units.

@@ -46,8 +46,7 @@ impl<'a> Input<'a> {
     }
 
     /// An input for each path, or standard input if there are no paths.
-    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-    pub fn all(paths: &'a [PathBuf], encoding: Option<Encoding>) -> Vec<Self> {
+    pub(crate) fn all(paths: &'a [PathBuf], encoding: Option<Encoding>) -> Vec<Self> {
         if paths.is_empty() {
             return vec![Self::new(Path::new("-")).with_encoding(encoding)];
         }
@@ -75,14 +74,12 @@ impl<'a> Input<'a> {
     }
 
     /// The stored length in bytes, or zero if that is not known.
-    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.path.and_then(|path| path.metadata().ok()).map_or(0, |file| file.len() as usize)
     }
 
     /// The bytes as they are stored.
-    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-    pub fn open_as_is(&self) -> Result<Box<dyn Read>> {
+    pub(crate) fn open_as_is(&self) -> Result<Box<dyn Read>> {
         Ok(match self.path {
             Some(path) => Box::new(File::open(path).map_err(|error| self.blame(error))?),
             None => Box::new(io::stdin()),
@@ -106,8 +103,7 @@ impl<'a> Input<'a> {
     }
 
     /// Like [`Self::open`], but UTF-8 keeps every byte, its byte-order mark included.
-    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-    pub fn open_verbatim(&self) -> Result<impl Read + use<>> {
+    pub(crate) fn open_verbatim(&self) -> Result<impl Read + use<>> {
         let stream = self.decompressed()?;
         if stream.buffered().starts_with(BYTE_ORDER_MARK) {
             return Ok(stream);
@@ -117,8 +113,7 @@ impl<'a> Input<'a> {
 
     /// The decompressed bytes after any byte-order mark of UTF-8. They are converted only if an
     /// encoding was named.
-    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-    pub fn open_bytes(&self) -> Result<impl Read + use<>> {
+    pub(crate) fn open_bytes(&self) -> Result<impl Read + use<>> {
         let mut stream = self.decompressed()?;
         if self.encoding.is_some() {
             return decode(stream, self.encoding).map_err(|error| self.blame(error));

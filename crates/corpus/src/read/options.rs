@@ -41,8 +41,7 @@ impl Options {
     }
 
     /// Whether an option was given that plain text has no use for.
-    #[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-    pub fn expects_columns(&self) -> bool {
+    pub(crate) fn expects_columns(&self) -> bool {
         self.column.is_some()
             || self.table.delimiter.is_some()
             || self.table.header != Header::Detect

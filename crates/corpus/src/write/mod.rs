@@ -8,14 +8,11 @@ mod checksum;
 mod id_reader;
 mod ids;
 mod megatron;
-#[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-pub mod npy;
+pub(crate) mod npy;
 pub mod npz;
-#[doc(hidden)] // TEMPORARY: make this `pub(crate)`
-pub mod shards;
+pub(crate) mod shards;
 
-#[doc(hidden)] // TEMPORARY: make this a plain `use`
-pub use bulk::BulkWriter;
+use bulk::BulkWriter;
 pub use bulk::{Written, commit};
 pub use checksum::Checksum;
 pub use id_reader::IdReader;

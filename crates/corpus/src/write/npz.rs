@@ -58,14 +58,7 @@ impl Writer {
 
     fn write_indices<I: Number + Dtype>(&mut self, rows: &Rows) -> Result<()> {
         self.start_vector::<I>("indptr", rows.documents() + 1)?;
-        self.append(&[I::default()])?;
-        let mut before = 0;
-        for ends in rows.ends() {
-            let bounds: Vec<_> =
-                ends.iter().map(|&end| I::from_integer(before + i64::from(end))).collect();
-            self.append(&bounds)?;
-            before += ends.last().map_or(0, |&len| i64::from(len));
-        }
+        rows.stream_indptr::<I>(|piece| self.append(piece))?;
         self.start_vector::<I>("indices", rows.stored())?;
         rows.stream_indices::<I>(|indices| self.append(indices))
     }

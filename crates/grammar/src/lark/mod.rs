@@ -73,7 +73,7 @@ impl Grammar {
         memory::catch_out_of_memory(|| {
             let mut loader = Loader::new(importer, options.keeps_all_tokens);
             let definitions = loader.load_root(source)?;
-            let mut terminals = terminals::compile(&loader, &definitions, options.syntax)?;
+            let mut terminals = terminals::compile(&loader, &definitions)?;
             let rules = templates::instantiate(&mut loader, &definitions, &mut terminals)?;
             productions::assemble(loader, terminals, rules, options)
         })?
@@ -85,12 +85,12 @@ impl Grammar {
         // which is negated once for each of them. An even number of them leaves it unchanged.
         let mut is_negated = vec![false; self.rules.len()];
         for production in &self.productions {
-            if !production.has_holes() {
+            if !production.has_placeholders() {
                 is_negated[production.rule] = !is_negated[production.rule];
             }
         }
         for production in &mut self.productions {
-            if production.has_holes() || is_negated[production.rule] {
+            if production.has_placeholders() || is_negated[production.rule] {
                 production.priority = production.priority.map(i64::saturating_neg);
             }
         }

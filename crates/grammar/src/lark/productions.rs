@@ -112,12 +112,12 @@ fn resolve(
                 (*symbols[name].get_or_insert_with(declare), loader.is_dropped[mention.0])
             }
         };
-        parts.push(Part { symbol, is_dropped, holes_before: placeholders });
+        parts.push(Part { symbol, is_dropped, placeholders_before: placeholders });
         placeholders = 0;
     }
     Ok(Production {
         parts,
-        holes_after: placeholders,
+        placeholders_after: placeholders,
         alias: alias.map(|alias| loader.names[alias].into()),
         written: Some(span),
         ..Production::default()

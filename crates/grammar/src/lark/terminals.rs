@@ -6,7 +6,7 @@ use super::expr::{BodyId, Expr, Kind};
 use super::literals;
 use super::names::{Name, Names};
 use crate::source::Sources;
-use crate::{Span, Spelling, Syntax, Terminal};
+use crate::{Span, Spelling, Terminal};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use indexmap::IndexMap;
 use lexloom_core::Result;
@@ -51,8 +51,8 @@ impl From<&Spelling> for SpellingKey {
     }
 }
 
-pub fn compile(loader: &Loader, definitions: &Definitions, syntax: Syntax) -> Result<Terminals> {
-    let mut compiler = Compiler { loader, syntax, compiled: HashMap::new(), bytes: 0 };
+pub fn compile(loader: &Loader, definitions: &Definitions) -> Result<Terminals> {
+    let mut compiler = Compiler { loader, compiled: HashMap::new(), bytes: 0 };
     let mut terminals = Terminals::default();
     for definition in definitions.values().filter(|definition| definition.head.is_terminal) {
         let head = &definition.head;
@@ -131,7 +131,6 @@ fn is_identifier(text: &str) -> bool {
 
 struct Compiler<'a, 'l> {
     loader: &'a Loader<'l>,
-    syntax: Syntax,
     /// The spelling of each body. It is `None` while the body is being compiled, which reveals
     /// a terminal that refers to itself.
     compiled: HashMap<BodyId, Option<Spelling>>,
@@ -172,34 +171,34 @@ impl Compiler<'_, '_> {
                 for child in &node.children {
                     operands.push(recurse(|| self.node(child, depth + 1))?);
                 }
-                self.combine(kind, operands)
+                combine(kind, operands)
             }
         };
         self.bytes += spelling.text.len();
         Ok(spelling)
     }
+}
 
-    /// Applies a repeat, a sequence or a choice to its compiled operands.
-    fn combine(&self, kind: Kind, mut operands: Vec<Spelling>) -> Spelling {
-        match (kind, &operands[..]) {
-            (Kind::Repeat(operator), [item]) => repeated(item, &operator.to_string()),
-            (Kind::Maybe, [item]) => repeated(item, "?"),
-            (Kind::Count(count, None), [item]) => repeated(item, &format!("{{{count}}}")),
-            (Kind::Count(min, Some(max)), [item]) => repeated(item, &format!("{{{min},{max}}}")),
-            (_, []) => Spelling::string(""),
-            (_, [_]) => operands.remove(0),
-            (Kind::Sequence, _) => {
-                Spelling::regex(String::from_iter(operands.iter().map(Spelling::to_regex)))
-            }
-            _ => {
-                // The first alternative that matches wins, so Lark puts the longer ones first.
-                operands.sort_by_cached_key(|operand| {
-                    let (min, max) = operand.width(self.syntax);
-                    Reverse((max, min, operand.char_count()))
-                });
-                let alternatives: Vec<_> = operands.iter().map(Spelling::to_regex).collect();
-                Spelling::regex(format!("(?:{})", alternatives.join("|")))
-            }
+/// Applies a repeat, a sequence or a choice to its compiled operands.
+fn combine(kind: Kind, mut operands: Vec<Spelling>) -> Spelling {
+    match (kind, &operands[..]) {
+        (Kind::Repeat(operator), [item]) => repeated(item, &operator.to_string()),
+        (Kind::Maybe, [item]) => repeated(item, "?"),
+        (Kind::Count(count, None), [item]) => repeated(item, &format!("{{{count}}}")),
+        (Kind::Count(min, Some(max)), [item]) => repeated(item, &format!("{{{min},{max}}}")),
+        (_, []) => Spelling::string(""),
+        (_, [_]) => operands.remove(0),
+        (Kind::Sequence, _) => {
+            Spelling::regex(String::from_iter(operands.iter().map(Spelling::to_regex)))
+        }
+        _ => {
+            // The first alternative that matches wins, so Lark puts the longer ones first.
+            operands.sort_by_cached_key(|operand| {
+                let (min, max) = operand.width();
+                Reverse((max, min, operand.char_count()))
+            });
+            let alternatives: Vec<_> = operands.iter().map(Spelling::to_regex).collect();
+            Spelling::regex(format!("(?:{})", alternatives.join("|")))
         }
     }
 }

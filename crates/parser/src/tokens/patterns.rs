@@ -34,7 +34,7 @@ pub fn ranked_patterns(
         patterns.push(TerminalPattern { terminal, priority, spelling, pattern });
     }
     patterns.sort_by_cached_key(|entry| {
-        let (_, max_width) = entry.spelling.width(syntax);
+        let (_, max_width) = entry.spelling.width();
         let rank = (entry.priority, max_width, entry.spelling.char_count());
         (Reverse(rank), &grammar.terminals[entry.terminal].name)
     });

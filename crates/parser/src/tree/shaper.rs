@@ -137,7 +137,7 @@ impl Shaper {
             let outcomes = outcomes(grammar, production, options);
             let is_always_inlined = outcomes == [Outcome::Inline; 2];
             let needs_edits =
-                (options.has_placeholders && production.has_holes()) || drops_late(id);
+                (options.has_placeholders && production.has_placeholders()) || drops_late(id);
             shapes.push(Shape { kind, outcomes, is_always_inlined, needs_edits });
             layouts.push(Layout::new(grammar, production, options));
         }
@@ -255,8 +255,11 @@ impl Layout {
                 Symbol::Rule(rule) if grammar.rules[rule].is_inlined => ChildRole::Splice,
                 _ => ChildRole::Keep,
             };
-            PartLayout { placeholders_before: placeholders(part.holes_before), role }
+            PartLayout { placeholders_before: placeholders(part.placeholders_before), role }
         });
-        Self { parts: parts.collect(), placeholders_after: placeholders(production.holes_after) }
+        Self {
+            parts: parts.collect(),
+            placeholders_after: placeholders(production.placeholders_after),
+        }
     }
 }

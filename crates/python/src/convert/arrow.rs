@@ -17,8 +17,8 @@ use arrow_array::{
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{ArrowError, DataType, Field};
 use lexloom::Text;
-use lexloom::corpus::arrow::push_values;
 use lexloom::unstable::core::memory;
+use lexloom::unstable::corpus::push_values;
 use lexloom::{Arrays, KeyType};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;

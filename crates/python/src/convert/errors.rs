@@ -68,10 +68,3 @@ fn os_error(error: &Error, kind: io::ErrorKind) -> PyErr {
         _ => io::Error::new(kind, error.to_string()).into(),
     }
 }
-
-// TEMPORARY
-/// The result of work that kept the GIL, unless that work left an exception pending.
-#[allow(dead_code)]
-pub fn unless_pending<T>(py: Python, result: lexloom::Result<T>) -> PyResult<T> {
-    PyErr::take(py).map_or_else(|| result.map_err(raised), Err)
-}

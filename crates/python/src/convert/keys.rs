@@ -8,10 +8,6 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyString};
 
-// TEMPORARY
-#[allow(unused_imports)]
-pub use crate::convert::strings::{new_bytes as bytes, new_str as string};
-
 /// Whether `object` is a `str` or a `bytes`. For anything else it is `None`.
 #[inline]
 pub fn key_type(object: &Bound<PyAny>) -> Option<KeyType> {

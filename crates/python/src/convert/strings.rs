@@ -6,10 +6,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyMemoryView, PySlice, PyString, string::PyStringData};
 use std::ops::Range;
 
-// TEMPORARY
-#[allow(unused_imports)]
-pub use PyText as Held;
-
 /// An owned reference to a `str` or `bytes`. Both are immutable, so a scan can read one without the
 /// GIL.
 pub struct PyText(Py<PyAny>);

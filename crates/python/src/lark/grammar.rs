@@ -33,7 +33,7 @@ struct PartFields {
     name: String,
     is_terminal: bool,
     is_dropped: bool,
-    holes_before: u32,
+    placeholders_before: u32,
 }
 
 /// The fields of a [`Production`] and of its [`Rule`], which Lark keeps in one object.
@@ -46,7 +46,7 @@ struct ProductionFields {
     collapses: bool,
     keeps_tokens: bool,
     parts: Vec<PartFields>,
-    holes_after: u32,
+    placeholders_after: u32,
     alias: Option<String>,
     priority: Option<i64>,
 }
@@ -90,15 +90,15 @@ impl Assembler {
             ..Rule::default()
         };
         let mut parts = Vec::new();
-        for PartFields { name, is_terminal, is_dropped, holes_before } in fields.parts {
+        for PartFields { name, is_terminal, is_dropped, placeholders_before } in fields.parts {
             let symbol =
                 if is_terminal { self.terminal(name) } else { Symbol::Rule(self.rule(name)) };
-            parts.push(Part { symbol, is_dropped, holes_before });
+            parts.push(Part { symbol, is_dropped, placeholders_before });
         }
         self.grammar.productions.push(Production {
             rule,
             parts,
-            holes_after: fields.holes_after,
+            placeholders_after: fields.placeholders_after,
             alias: fields.alias,
             priority: fields.priority,
             ..Production::default()
@@ -226,7 +226,7 @@ impl LarkGrammar {
             name: self.grammar.name(part.symbol).into(),
             is_terminal: matches!(part.symbol, Symbol::Terminal(_)),
             is_dropped: part.is_dropped,
-            holes_before: part.holes_before,
+            placeholders_before: part.placeholders_before,
         };
         let fields = |production: &Production| {
             let rule = &self.grammar.rules[production.rule];
@@ -237,7 +237,7 @@ impl LarkGrammar {
                 collapses: rule.collapses,
                 keeps_tokens: rule.keeps_tokens,
                 parts: production.parts.iter().map(part_fields).collect(),
-                holes_after: production.holes_after,
+                placeholders_after: production.placeholders_after,
                 alias: production.alias.clone(),
                 priority: production.priority,
             }

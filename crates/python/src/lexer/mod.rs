@@ -162,18 +162,6 @@ impl Lexer {
         Self::scan_next_window(this, PyText::new(text)?, &mut StreamState::for_whole_text())
     }
 
-    // TEMPORARY
-    #[allow(dead_code)]
-    pub fn scan_window(
-        this: &Bound<Self>,
-        text: &Bound<PyAny>,
-        _: &mut (),
-        _: bool,
-    ) -> PyResult<(Tokens, PyResult<()>)> {
-        let Scanned { tokens, error } = Self::scan_text(this, text)?;
-        Ok((tokens, error.map_or(Ok(()), Err)))
-    }
-
     #[inline]
     fn scan_next_window(
         this: &Bound<Self>,

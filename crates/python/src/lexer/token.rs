@@ -67,12 +67,6 @@ impl Token {
         }
     }
 
-    // TEMPORARY
-    #[allow(dead_code)]
-    pub fn rule(&self) -> (&Lexer, u32) {
-        (self.lexer().get(), self.tag().0)
-    }
-
     fn place(&self, py: Python) -> PyResult<Place> {
         match &self.0 {
             Storage::InColumns { tokens, index } => {

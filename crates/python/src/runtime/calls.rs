@@ -22,10 +22,6 @@ use pyo3::prelude::*;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
-// TEMPORARY
-#[allow(unused_imports)]
-pub use super::memory::{allocating, require_items};
-
 /// Work on fewer units keeps the GIL, because it takes less time than getting the GIL back may.
 const SMALL: usize = 1 << 14;
 /// Work on fewer units ends so soon that Ctrl-C can wait for it.

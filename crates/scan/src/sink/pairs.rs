@@ -3,7 +3,7 @@
 use crate::kernel::{TokenBatch, TokenSink};
 use fearless_simd::dispatch;
 use lexloom_core::memory;
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 
 /// Appends each token's start and end, and its tag if that is wanted. The text must be under 4 GiB.
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use crate::vocabulary::Vocabulary;
 use lexloom_core::Result;
 use lexloom_tables::Batch;
 use lexloom_tables::trie::Trie;
-use lexloom_tables::words::ABSENT;
+use lexloom_tables::word_table::ABSENT;
 
 pub fn compile(spec: &SentencePiece) -> Result<Compiled> {
     let vocabulary = Vocabulary::new(&spec.pieces.tokens, None)?;

@@ -12,7 +12,7 @@ pub use steps::DecodeStep;
 use crate::invalid;
 use crate::lookup::TokenLookup;
 use lexloom_core::{Error, Result, cancel, memory};
-use lexloom_tables::words::{PADDING, Span};
+use lexloom_tables::word_table::{PADDING, Span};
 use lexloom_tables::{Batch, append_span};
 use std::sync::OnceLock;
 use steps::Position;

@@ -12,7 +12,7 @@ use lexloom_core::Result;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_tables::Batch;
-use lexloom_tables::words::{ABSENT, PADDING, Span};
+use lexloom_tables::word_table::{ABSENT, PADDING, Span};
 
 /// Characters below this have their symbols in a plain table.
 const COMMON: u32 = 0x800;

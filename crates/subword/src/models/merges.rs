@@ -3,7 +3,7 @@
 //! A *symbol* is a token that BPE is still working on, and is mostly that token's id. The pair with
 //! the lowest rank merges first.
 
-use lexloom_tables::hash::{Hasher, fold};
+use lexloom_tables::hash::{Hasher, folded_multiply};
 use std::hint::select_unpredictable;
 
 const SYMBOL_BITS: u32 = 21;
@@ -60,7 +60,7 @@ impl MergeTable {
     /// The two slots where a key may be.
     #[inline(always)]
     fn slots_of(&self, key: u64) -> [usize; 2] {
-        let mixed = fold(key, self.multiplier);
+        let mixed = folded_multiply(key, self.multiplier);
         [mixed, mixed >> 32].map(|half| half as usize & (self.slots.len() - 1))
     }
 

@@ -16,7 +16,7 @@ use crate::invalid;
 use crate::vocabulary::Vocabulary;
 use lexloom_core::memory;
 use lexloom_core::{Error, Result};
-use lexloom_tables::words::{ABSENT, Span};
+use lexloom_tables::word_table::{ABSENT, Span};
 
 pub enum Model {
     WordPiece(WordPiece),

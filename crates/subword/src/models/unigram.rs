@@ -12,7 +12,7 @@ use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_tables::Batch;
 use lexloom_tables::trie::{NO_CHAR, Trie, WINDOW, Walks};
-use lexloom_tables::words::ABSENT;
+use lexloom_tables::word_table::ABSENT;
 use std::hint::select_unpredictable;
 
 /// An unknown character scores this much below the worst token.

@@ -11,7 +11,7 @@ use lexloom_core::Result;
 use lexloom_core::text::first_char;
 use lexloom_tables::Batch;
 use lexloom_tables::trie::{NO_CHAR, Trie};
-use lexloom_tables::words::{ABSENT, Span};
+use lexloom_tables::word_table::{ABSENT, Span};
 
 /// One trie holds two sets of keys, which these first characters tell apart: the tokens that can
 /// start a word, and those that can continue one, without their prefix.

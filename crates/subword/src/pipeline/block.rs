@@ -12,7 +12,7 @@ use crate::pieces::{MarkKind, Pieces};
 use crate::stages::{CharStep, apply_all};
 use crate::tokens::{Spelling, Tokens};
 use lexloom_core::{Result, Text, cancel, memory};
-use lexloom_tables::words::PADDING;
+use lexloom_tables::word_table::PADDING;
 use std::ops::Range;
 
 /// A text of this many units is large. Scratch space that grew for one is not kept.

@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 use lexloom_core::Result;
 use lexloom_core::memory::{self, prefetch};
 use lexloom_core::simd::best_level;
-use lexloom_tables::words::{Span, WordTable};
+use lexloom_tables::word_table::{Span, WordTable};
 use std::ops::Range;
 
 /// A cache that has passed either of these limits is emptied.

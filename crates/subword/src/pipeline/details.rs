@@ -5,7 +5,7 @@ use super::cache::Cache;
 use crate::pieces::{Mark, MarkKind, NO_WIDTH, Pieces};
 use crate::tokens::{Spelling, Tokens, spellings_in};
 use lexloom_core::{Text, memory};
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 use std::ops::Range;
 
 /// Follows a block from its first word to its last, and appends the details of each token.

@@ -24,7 +24,7 @@ pub use splitter::{GPT2_PATTERN, Split, Splitter, builtin_pattern, escape};
 use crate::pieces::{Buffer, NO_WIDTH, Pieces};
 use lexloom_core::Result;
 use lexloom_core::memory;
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 use table::CharTable;
 
 pub enum Stage {

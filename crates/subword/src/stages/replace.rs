@@ -5,7 +5,7 @@ use crate::pieces::{NO_WIDTH, Pieces};
 use crate::spec::SplitBehavior;
 use lexloom_core::Result;
 use lexloom_scan::Oniguruma;
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 
 /// Finds the matches of a pattern, including empty ones.
 pub enum MatchFinder {

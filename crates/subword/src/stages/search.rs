@@ -5,7 +5,7 @@ use crate::invalid;
 use crate::spec::SplitBehavior;
 use lexloom_core::{Result, Text};
 use lexloom_scan::{Matcher, SearchPattern, Searcher};
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 
 /// Does what a [`Splitter`](super::Splitter) does, one piece and one match at a time.
 pub struct SearchSplitter {

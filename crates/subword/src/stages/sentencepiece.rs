@@ -7,7 +7,7 @@ use lexloom_core::cancel;
 use lexloom_core::memory;
 use lexloom_core::text::first_char;
 use lexloom_tables::trie::Trie;
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 
 /// How many bytes are normalized between two checks for cancellation.
 const BYTES_PER_CHECK: u32 = 1 << 20;

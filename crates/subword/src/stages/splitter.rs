@@ -9,7 +9,7 @@ use lexloom_scan::{
     Automaton, CharSet, Effect, Fault, Input, Pattern, Policy, Rules, SpanPairs, UNMATCHED,
     Unmatched,
 };
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 use std::sync::OnceLock;
 
 /// The pattern that GPT-2 splits a text with.

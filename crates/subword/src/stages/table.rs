@@ -13,7 +13,7 @@ use lexloom_core::lazy_table::{LazyTable, PAGE};
 use lexloom_core::memory;
 use lexloom_core::simd::{AsciiTable, best_level};
 use lexloom_core::text::{Units, Utf8, first_char};
-use lexloom_tables::words::Span;
+use lexloom_tables::word_table::Span;
 use std::convert::Infallible;
 use std::ops::Range;
 

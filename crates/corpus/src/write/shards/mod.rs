@@ -31,9 +31,6 @@ pub const VOCABULARY: &str = "vocab.txt";
 /// The ending of a file that a shard needs only until the run is complete.
 pub const WORK_ENDING: &str = "counts";
 
-// TEMPORARY
-pub use {parse_size as size, verified_shards as verified};
-
 /// Parses a size such as `100M` or `1GB`.
 pub fn parse_size(given: &str) -> Result<usize, &'static str> {
     let digits = given.trim_end_matches(char::is_alphabetic);
