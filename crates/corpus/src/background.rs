@@ -6,7 +6,7 @@
 use lexloom_core::memory;
 use lexloom_core::threads::threads;
 use lexloom_core::{Error, Result};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -72,8 +72,14 @@ impl<T: Default + Send + 'static> BackgroundStage<T> {
             recycled: recycled_receiver,
             spare: None,
         };
-        let run = move || memory::catch_out_of_memory(|| produce(&mut handover))?;
-        let thread = std::thread::Builder::new().spawn(run)?;
+        let (ready, is_ready) = channel();
+        let thread = std::thread::Builder::new().spawn(move || {
+            prepare_to_block();
+            _ = ready.send(());
+            memory::catch_out_of_memory(|| produce(&mut handover))?
+        })?;
+        prepare_to_block();
+        _ = is_ready.recv();
         Ok(Self { filled, recycled, current: None, received: None, thread: Some(thread) })
     }
 
@@ -113,4 +119,13 @@ impl<T: Default + Send + 'static> BackgroundStage<T> {
             _ = self.recycled.send(item);
         }
     }
+}
+
+/// Sets up the thread-local storage that a thread needs in order to block on a channel.
+///
+/// That would otherwise happen when it first blocks, and glibc aborts the process if the memory has
+/// run out by then. A channel without capacity takes the blocking path even for a timeout of zero.
+fn prepare_to_block() {
+    let (_sender, receiver) = sync_channel::<()>(0);
+    _ = receiver.recv_timeout(Duration::ZERO);
 }

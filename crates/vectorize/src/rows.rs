@@ -110,7 +110,6 @@ impl Rows {
         sums
     }
 
-
     /// Passes [`Matrix::indptr`] to `take`, in order and a piece at a time.
     pub fn stream_indptr<I: Number>(&self, mut take: impl FnMut(&[I]) -> Result<()>) -> Result<()> {
         take(&[I::default()])?;

@@ -5,7 +5,6 @@ Rules, rows of the table and callbacks become Python objects only when something
 
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
-from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +17,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from lark.parsers.lalr_parser import LALR_Parser, _Parser
 from lark.parsers.lalr_parser_state import ParserState
 
+from lexloom.lark._cached import cached_property
 from lexloom.lark._lexer import NativeLexer, update_state
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
 from typing import Any, Self
 
 from lark import Lark as BaseLark
@@ -16,6 +15,7 @@ from lark.utils import TextSlice
 
 from lexloom import RuleError, _native, _pickles
 from lexloom.lark import _engine, _options, _parts
+from lexloom.lark._cached import cached_property
 from lexloom.lark._frontend import Frontend
 from lexloom.lark._imports import Importer, display_name
 from lexloom.lark._lexer import NativeLexer, update_state

@@ -1,7 +1,6 @@
 """Lark's lexer interface over the native scanner."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, NoReturn
 
 from lark import Token
@@ -10,6 +9,7 @@ from lark.lexer import Lexer, LexerState, TerminalDef
 from lark.utils import TextSlice
 
 from lexloom import _native
+from lexloom.lark._cached import cached_property
 
 # Attributes that describe a lexer. Lark's own lexer answers for them.
 READ_ONLY = {"terminals", "terminals_by_name", "ignore_types", "root_lexer", "lexers"}

@@ -1,7 +1,6 @@
 """Lark's own objects for a native grammar. Each is made when it is first asked for."""
 
 import re
-from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +13,7 @@ from lark.load_grammar import Grammar, load_grammar
 
 from lexloom import _native
 from lexloom.lark import _parts
+from lexloom.lark._cached import cached_property
 from lexloom.lark._frontend import Frontend
 
 

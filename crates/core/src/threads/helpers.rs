@@ -85,6 +85,8 @@ fn pool_of_at_least(size: usize) -> Option<Arc<HelperPool>> {
         check_headroom(size * STACK_BYTES).ok()?;
         let builder = ThreadPoolBuilder::new().thread_name(|index| format!("lexloom-{index}"));
         let threads = builder.num_threads(size).stack_size(STACK_BYTES).build().ok()?;
+        // Each thread must have set that up before the caller can use up the memory.
+        threads.broadcast(|_| ());
         *slot = Some(Arc::new(HelperPool { threads, process, pending: AtomicUsize::new(0) }));
     }
     slot.clone()

@@ -23,7 +23,9 @@ mod persist;
 mod store;
 mod tree_cursor;
 
-pub use container::{Container, ReadAt, has_magic};
+#[cfg(not(target_family = "wasm"))]
+pub use container::ReadAt;
+pub use container::{Container, has_magic};
 pub use entries::Entries;
 pub use store::{GROUP, IfPresent, Store};
 pub use tree_cursor::{TreeCursor, prefix_end};

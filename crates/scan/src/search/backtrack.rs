@@ -199,7 +199,7 @@ impl<U: Units> Search<'_, U> {
         let state = &mut *self.state;
         state.steps += steps;
         state.furthest = state.furthest.max(at);
-        if state.steps > FREE_STEPS + STEPS_PER_UNIT * state.furthest
+        if state.steps > STEPS_PER_UNIT.saturating_mul(state.furthest).saturating_add(FREE_STEPS)
             || state.frames.len() + state.calls.len() + state.callers_slots.len() > MAX_FRAMES
         {
             return Err(self.give_up());
