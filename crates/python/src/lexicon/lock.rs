@@ -11,6 +11,7 @@ use crate::convert::errors::raised;
 use crate::runtime::calls::interruptible;
 use crate::runtime::fork::pause;
 use crate::runtime::memory::allocating;
+use lexloom::unstable::lexer::keywords_lock;
 use lexloom::{Keywords, Lexicon};
 use pyo3::prelude::*;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
@@ -48,7 +49,7 @@ impl SharedLexicon {
     /// Locks the lexicon for a short query. No Python object may be made or released meanwhile.
     #[inline]
     pub fn read(&self, py: Python) -> RwLockReadGuard<'_, Arc<Lexicon>> {
-        acquire(py, || self.keywords.lock().try_read())
+        acquire(py, || keywords_lock(&self.keywords).try_read())
     }
 
     /// The lexicon as it is now, for a long query.
@@ -71,11 +72,11 @@ impl SharedLexicon {
         py: Python,
         change: impl FnOnce(&mut Lexicon) -> lexloom::Result<T>,
     ) -> PyResult<T> {
-        let mut lexicon = acquire(py, || self.keywords.lock().try_write());
+        let mut lexicon = acquire(py, || keywords_lock(&self.keywords).try_write());
         if Arc::strong_count(&lexicon) > 1 {
             drop(lexicon);
             interruptible(py, usize::MAX, || self.wait_for_queries())?;
-            lexicon = acquire(py, || self.keywords.lock().try_write());
+            lexicon = acquire(py, || keywords_lock(&self.keywords).try_write());
         }
         self.changes.fetch_add(1, SeqCst);
         allocating(|| change(Arc::make_mut(&mut lexicon)).map_err(raised))

@@ -12,6 +12,7 @@
 //! [`allocating`].
 
 use super::fork::ForkGuard;
+use super::memory::allocating;
 use super::signals::{self, SignalWatch};
 use super::worker::run_on_worker_thread;
 use crate::convert::errors::raised;
