@@ -58,24 +58,27 @@ def rewritten(source: Path, folder: Path) -> tuple[list[Production], dict[str, i
     productions, and each terminal's number, which is the same to Bison and to us."""
     measured("bison", "--xml=report.xml", "-oreport.c", source, cwd=folder)
     report = ElementTree.parse(folder / "report.xml").getroot()
-    terminals = {own.get("name", ""): own for own in report.iter("terminal")}
-    built_in = [name for name, own in terminals.items() if int(own.get("symbol-number", "")) < 3]
+    terminals = {item.get("name", ""): item for item in report.iter("terminal")}
+    built_in = [
+        name for name, terminal in terminals.items() if int(terminal.get("symbol-number", "")) < 3
+    ]
     declared = [name for name in [*terminals, "$separator"] if name not in built_in]
     numbers = {name: at for at, name in enumerate(declared, 3)}
     levels: dict[tuple[int, str], str] = {}
-    for name, own in terminals.items():
-        if level := own.get("prec"):
-            key = int(level), own.get("assoc", "")
+    for name, terminal in terminals.items():
+        if level := terminal.get("prec"):
+            key = int(level), terminal.get("assoc", "")
             levels[key] = levels.get(key, "") + f" T{numbers[name]}"
     declarations = [f"%token T{number}" for number in numbers.values()]
     declarations += [f"%{side}{names}" for (_, side), names in sorted(levels.items())]
 
     found = report.findall("grammar/rules/rule")
     rules = [
-        (own.findtext("lhs", ""), [part.text or "" for part in own.iter("symbol")]) for own in found
+        (item.findtext("lhs", ""), [part.text or "" for part in item.iter("symbol")])
+        for item in found
     ]
     listed: list[Production] = [("$all", []), ("$all", ["$all", rules[0][1][0], "$separator"])]
-    marks = [None, None, *(own.get("percent_prec") for own in found[1:])]
+    marks = [None, None, *(item.get("percent_prec") for item in found[1:])]
     names = {name: f"T{number}" for name, number in numbers.items()} | {"$all": "all"}
     names |= {rule: f"r{at}" for at, (rule, _) in enumerate(rules)}
     lines = []
@@ -98,7 +101,9 @@ def derivations(source: Path, rules: list[Production]) -> Iterator[list[str]]:
 
     def height(parts: list[str]) -> int:
         return (
-            999 if "error" in parts else 1 + max((heights.get(own, 0) for own in parts), default=0)
+            999
+            if "error" in parts
+            else 1 + max((heights.get(part, 0) for part in parts), default=0)
         )
 
     for rule, parts in rules * 50:
@@ -111,8 +116,10 @@ def derivations(source: Path, rules: list[Production]) -> Iterator[list[str]]:
     def derive(symbol: str, depth: int) -> list[str]:
         if symbol not in choices:
             return [symbol]
-        own = [parts for parts in choices[symbol] if depth < 8 or height(parts) == heights[symbol]]
-        return [name for part in rng.choice(own) for name in derive(part, depth + 1)]
+        allowed = [
+            parts for parts in choices[symbol] if depth < 8 or height(parts) == heights[symbol]
+        ]
+        return [name for part in rng.choice(allowed) for name in derive(part, depth + 1)]
 
     parser, start = (
         lexloom.Parser.from_file(source),

@@ -96,8 +96,8 @@ def parsing(name: str, case: Published, sizes: dict[str, list[str]]) -> None:
     # lark-cython's tokens are no strings, which the projects' own postlexers and callbacks need.
     if not {"postlex", "lexer_callbacks"} & case.options.keys():
         rivals["cython"] = case.open(lark.Lark, _plugins=lark_cython.plugins).parse
-    if own := native(case):
-        rivals["native"] = own.parse
+    if native_parser := native(case):
+        rivals["native"] = native_parser.parse
     for size, texts in sizes.items():
         assert all(ours.parse(text) == theirs.parse(text) for text in texts)
         assert all(inline[0].parse(text) == inline[1].parse(text) for text in texts)
@@ -113,16 +113,16 @@ def parsing(name: str, case: Published, sizes: dict[str, list[str]]) -> None:
         if "cython" in times:
             pair = {"Lexloom": times["Lexloom"], "lark-cython": times["cython"]}
             row(f"{name}, {size}, to `lark.Tree`, MB/s", pair, None, show)
-        if own:
+        if native_parser:
             pair = {"Lexloom": times["native"], "Lark": times["Lark"]}
             row(f"{name}, {size}, to the native tree, MB/s", pair, 100, show)
         times = race({"Lexloom": inline[0].parse, "Lark": inline[1].parse}, texts)
         row(f"{name}, {size}, inline transformer, MB/s", times, 5, show)
-    if own:
+    if native_parser:
         text = sizes["large"][0]
         tracemalloc.start()
         tree = theirs.parse(text)
-        held, root = tracemalloc.get_traced_memory()[0], own.parse(text)
+        held, root = tracemalloc.get_traced_memory()[0], native_parser.parse(text)
         tracemalloc.stop()
         assert tree
         assert root

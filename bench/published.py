@@ -99,7 +99,11 @@ def cel() -> Published:
 
 def requirements() -> Published:
     home = wheel("poetry-core", "2.5.0") / "poetry/core/version/grammars"
-    lines = {line for own in importlib.metadata.distributions() for line in own.requires or []}
+    lines = {
+        line
+        for distribution in importlib.metadata.distributions()
+        for line in distribution.requires or []
+    }
     return Published(home / "pep508.lark", {}, sorted(lines))
 
 

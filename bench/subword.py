@@ -33,16 +33,16 @@ ROUNDS = 3
 
 def run(library: str, model: str, text: Path, work: str, threads: int) -> dict[str, float]:
     """Gives nothing if the library cannot load the model."""
-    own = library in ("lexloom", "tokenizers 0.23")
+    is_installed = library in ("lexloom", "tokenizers 0.23")
     done = subprocess.run(
         [sys.executable, HERE / "subword_run.py", library, model, text, work],
         env=os.environ
         | {"OPENBLAS_NUM_THREADS": "1"}
-        | ({} if own else {"PYTHONPATH": str(PEER_FOLDER)}),
+        | ({} if is_installed else {"PYTHONPATH": str(PEER_FOLDER)}),
         preexec_fn=lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads]),
         capture_output=True,
     )
-    if own and done.returncode:
+    if is_installed and done.returncode:
         sys.exit(done.stderr.decode())
     return {} if done.returncode else dict(json.loads(done.stdout))
 

@@ -32,8 +32,10 @@ QUICK_FILES = [
     "scale/test_read_documents.py",
     "subword/test_pipelines.py",
     "test_docs.py",
+    "test_docstrings.py",
     "test_help.py",
     "test_sharing.py",
+    "test_stubs.py",
     "vectorizers/test_against_sklearn.py",
     "writing/test_targets.py",
 ]

@@ -10,7 +10,7 @@ impl Actions for Hashes {
     type Value = u64;
 
     fn reduce<const N: usize>(&mut self, production: usize, values: [u64; N]) -> u64 {
-        values.iter().fold(production as u64, |sum, &own| sum.wrapping_mul(3).wrapping_add(own))
+        values.iter().fold(production as u64, |sum, &value| sum.wrapping_mul(3).wrapping_add(value))
     }
 }
 

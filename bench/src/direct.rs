@@ -26,7 +26,11 @@ impl TokenSource<StateId> for Ready<'_> {
 
     #[inline(always)]
     fn next(&mut self, _: StateId) -> Result<Token, Stop> {
-        Ok(Token { terminal: TerminalId(self.0.next().map_or(0, |&own| own.into())), start: 0, end: 0 })
+        Ok(Token {
+            terminal: TerminalId(self.0.next().map_or(0, |&id| id.into())),
+            start: 0,
+            end: 0,
+        })
     }
 }
 
@@ -45,10 +49,15 @@ impl Listener for Hashes {
     }
 
     #[inline(always)]
-    fn reduce(&mut self, production: ProductionId, (): (), parts: &[Frame<()>]) -> Result<(), Stop> {
+    fn reduce(
+        &mut self,
+        production: ProductionId,
+        (): (),
+        parts: &[Frame<()>],
+    ) -> Result<(), Stop> {
         let values = self.0.drain(self.0.len() - parts.len()..);
-        let value =
-            values.fold(production.0.into(), |sum: u64, own| sum.wrapping_mul(3).wrapping_add(own));
+        let value = values
+            .fold(production.0.into(), |sum: u64, value| sum.wrapping_mul(3).wrapping_add(value));
         self.0.push(value);
         Ok(())
     }

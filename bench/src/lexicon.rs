@@ -36,7 +36,7 @@ pub fn distinct_keys(text: &str, count: usize) -> Vec<String> {
     let mut keys: Vec<String> =
         text.split_whitespace().filter(|key| seen.insert(*key)).map(String::from).collect();
     random.shuffle(&mut keys);
-    let own = keys.len();
+    let given = keys.len();
     let tails = keys.iter().filter_map(|key| key.rsplit('/').next());
     let heads: Vec<String> = tails
         .filter(|head| head.len() <= 10)
@@ -44,8 +44,8 @@ pub fn distinct_keys(text: &str, count: usize) -> Vec<String> {
         .into_iter()
         .map(String::from)
         .collect();
-    for n in 0..count.saturating_sub(own) {
-        keys.push(format!("{} {}", heads[n / own * 7 % heads.len()], keys[n % own]));
+    for n in 0..count.saturating_sub(given) {
+        keys.push(format!("{} {}", heads[n / given * 7 % heads.len()], keys[n % given]));
     }
     random.shuffle(&mut keys);
     keys.truncate(count);
@@ -189,10 +189,10 @@ fn fuzzy(name: &str, ours: &Lexicon, fst: &Fst, queries: &[&str], distance: u8) 
     };
     let builder = levenshtein_automata::LevenshteinAutomatonBuilder::new(distance, false);
     let by_tables = || queries.iter().map(|query| total(fst, builder.build_dfa(query))).sum();
-    let own = |query| {
+    let built_in = |query| {
         fst::automaton::Levenshtein::new_with_limit(query, distance.into(), usize::MAX).unwrap()
     };
-    let by_own = || queries.iter().map(|&query| total(fst, own(query))).sum();
+    let by_own = || queries.iter().map(|&query| total(fst, built_in(query))).sum();
     let mut rivals = agreeing(vec![
         ("", Box::new(by_lexloom)),
         ("fst with levenshtein_automata", Box::new(by_tables)),

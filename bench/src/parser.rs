@@ -99,7 +99,7 @@ fn statement(random: &mut fastrand::Rng, depth: usize) -> String {
         let body: String = (0..random.usize(1..4)).map(|_| statement(random, depth + 1)).collect();
         format!("{{\n{body}{indent}}}")
     };
-    let own = match random.usize(if depth < 3 { 0..12 } else { 3..12 }) {
+    let statement = match random.usize(if depth < 3 { 0..12 } else { 3..12 }) {
         0 => format!("if {value} {}", block(random)),
         1 => format!("if {value} {} else {}", block(random), block(random)),
         2 => format!("while {value} {}", block(random)),
@@ -107,7 +107,7 @@ fn statement(random: &mut fastrand::Rng, depth: usize) -> String {
         4..8 => format!("let {} = {value};", name(random)),
         _ => format!("{} = {value};", name(random)),
     };
-    format!("{indent}{own}\n")
+    format!("{indent}{statement}\n")
 }
 
 fn expression(random: &mut fastrand::Rng, depth: usize) -> String {

@@ -115,9 +115,15 @@ def native_agrees(theirs, native, text):
 def compiled(parser):
     """The terminals and the rules, and the table without the numbers of its states."""
     terminals = [
-        (str(own.name), own.pattern.type, own.pattern.flags, own.priority, own.pattern.raw)
-        + (sorted(own.pattern.value),)  # Lark nests flags in the order of a set.
-        for own in parser.terminals
+        (
+            str(terminal.name),
+            terminal.pattern.type,
+            terminal.pattern.flags,
+            terminal.priority,
+            terminal.pattern.raw,
+        )
+        + (sorted(terminal.pattern.value),)  # Lark nests flags in the order of a set.
+        for terminal in parser.terminals
     ]
     rules = [
         (repr(rule.origin), [part.fullrepr for part in rule.expansion], rule.alias)
@@ -150,10 +156,10 @@ class Sentences:
         self.random, self.start = random.Random(seed), parser.options.start[0]
         module = regex if parser.options.regex else re
         self.words = {
-            own.name: [own.pattern.value]
-            if own.pattern.type == "str"
-            else [word for word in WORDS if module.fullmatch(own.pattern.to_regexp(), word)]
-            for own in parser.terminals
+            terminal.name: [terminal.pattern.value]
+            if terminal.pattern.type == "str"
+            else [word for word in WORDS if module.fullmatch(terminal.pattern.to_regexp(), word)]
+            for terminal in parser.terminals
         }
         self.rules, self.heights = {}, {}
         for rule in parser.rules:
@@ -162,7 +168,9 @@ class Sentences:
             heights = {name: min(map(self.height, self.rules[name])) for name in new}
             if min(heights.values()) == float("inf"):
                 break
-            self.heights |= {name: own for name, own in heights.items() if own < float("inf")}
+            self.heights |= {
+                name: height for name, height in heights.items() if height < float("inf")
+            }
 
     def height(self, symbols):
         rules = [symbol.name for symbol in symbols if not symbol.is_term]

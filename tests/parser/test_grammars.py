@@ -117,7 +117,7 @@ def test_the_built_in_common_terminals_are_larks():
     samples = r'a Z_9 _ 7 -3 +1. .5 .5e-3 1e9 1.e e5 "a\"b" "a\\"b" /**/ /*a*/*/ //a #a --a'.split()
     for name in [name for name, _ in library.term_defs if "_INNER" not in name]:
         grammar = f"%import common.{name}\nstart: {name}"
-        parsers = [lark.Lark(grammar, parser="lalr", import_paths=own) for own in ([], [source])]
+        parsers = [lark.Lark(grammar, parser="lalr", import_paths=item) for item in ([], [source])]
         theirs, ours = (parser.get_terminal(name).pattern for parser in parsers)
         assert (len(ours.value), ours.max_width) == (len(theirs.value), theirs.max_width), name
         assert sum(agree(parsers, text) for text in [*samples, " \t", "\r\n\n", "\r", "\n", "F"]), (
@@ -165,9 +165,11 @@ def test_check_counts_as_bison_does(name, tmp_path, command, program):
     def spelt(symbol):
         return names.setdefault(symbol, f"{'T' if symbol.is_term else 'r'}{len(names)}")
 
-    rules = [f"{spelt(own.origin)}: {' '.join(map(spelt, own.expansion))};" for own in parser.rules]
+    rules = [
+        f"{spelt(rule.origin)}: {' '.join(map(spelt, rule.expansion))};" for rule in parser.rules
+    ]
     start = spelt(lark.grammar.NonTerminal(parser.options.start[0]))
-    tokens = " ".join(own for own in names.values() if own[0] == "T")
+    tokens = " ".join(value for value in names.values() if value[0] == "T")
     (tmp_path / "a.y").write_text("\n".join([f"%token {tokens}", f"%start {start}", "%%", *rules]))
     done = subprocess.run([bison, "a.y"], cwd=tmp_path, capture_output=True, text=True, check=True)
     lines = map(str.split, (tmp_path / "a.tab.c").read_text().splitlines())

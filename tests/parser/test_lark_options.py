@@ -90,8 +90,16 @@ OPTIONS = [
     {"transformer": InPlace()},
     {"postlex": Doubling()},
     {"postlex": Doubling(), "lexer": "basic"},
-    {"lexer_callbacks": {"NAME": lambda own: own.update(type="NUMBER") if own == "y" else own}},
-    {"lexer_callbacks": {"NAME": lambda own: own.update(type="ODD") if own == "y" else own}},
+    {
+        "lexer_callbacks": {
+            "NAME": lambda token: token.update(type="NUMBER") if token == "y" else token
+        }
+    },
+    {
+        "lexer_callbacks": {
+            "NAME": lambda token: token.update(type="ODD") if token == "y" else token
+        }
+    },
     {"lexer_callbacks": {"NAME": str}},
     {"g_regex_flags": re.I | re.S},
     {"edit_terminals": rename},
@@ -109,7 +117,7 @@ def test_options(options, positions):
         agree(parsers, lark.TextSlice(f"x\n{text}y", 2, -1))
         agree(parsers, text, on_error=lambda error: True)
         for everything in (False, True):
-            theirs, ours = (outcome(list, own.lex(text, everything)) for own in parsers)
+            theirs, ours = (outcome(list, parser.lex(text, everything)) for parser in parsers)
             assert ours == theirs
 
 
@@ -234,7 +242,7 @@ CLASSES = r"\w \W \d \s \p{Lu} \PL \p{Greek} [[:alpha:]_] [\w-a] [^\p{N}a] (?i:[
 def test_classes_are_those_of_the_regex_module(pattern):
     text = "".join(map(chr, [*range(0x3200), *range(0xA640, 0xA800), *range(0x1D400, 0x1D800)]))
     parser = Lark(f"start: (A | B)*\nA.2: /{pattern}/\nB: /./s", parser="lalr", regex=True)
-    assert [own.value for own in parser.lex(text) if own.type == "A"] == regex.findall(
+    assert [item.value for item in parser.lex(text) if item.type == "A"] == regex.findall(
         pattern, text
     )
 
@@ -310,7 +318,10 @@ def test_what_surrounds_the_class_is_larks(monkeypatch, tmp_path):
         kind(GRAMMAR, parser="lalr", cache=str(tmp_path / "cache"), cache_grammar=True)
         for kind in (lark.Lark, Lark)
     )
-    names = [[own.name for own in one.parser.lexer.root_lexer.terminals] for one in (theirs, ours)]
+    names = [
+        [terminal.name for terminal in one.parser.lexer.root_lexer.terminals]
+        for one in (theirs, ours)
+    ]
     assert names[0] == names[1]
     ours.extra = 1
     assert pickle.loads(pickle.dumps(ours)).extra == 1

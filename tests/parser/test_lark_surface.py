@@ -27,7 +27,7 @@ def test_the_same_public_names_and_arguments():
         assert {name for name in dir(ours) if not name.startswith("_")} == names
         for name in names:
             if inspect.ismethod(getattr(theirs, name)):
-                methods = (inspect.signature(getattr(own, name)) for own in (theirs, ours))
+                methods = (inspect.signature(getattr(item, name)) for item in (theirs, ours))
                 taken = [
                     [(p.name, p.kind, p.default) for p in m.parameters.values()] for m in methods
                 ]
@@ -36,7 +36,9 @@ def test_the_same_public_names_and_arguments():
         assert repr(ours) == repr(theirs)
         for name in ["source_path", "source_grammar", "ignore_tokens", "rules"]:
             assert getattr(ours, name) == getattr(theirs, name)
-        assert [own.name for own in ours.terminals] == [own.name for own in theirs.terminals]
+        assert [terminal.name for terminal in ours.terminals] == [
+            terminal.name for terminal in theirs.terminals
+        ]
         assert ours.get_terminal("NAME").pattern == theirs.get_terminal("NAME").pattern
 
 
@@ -44,11 +46,13 @@ def test_positional_arguments(tmp_path):
     (tmp_path / "g.lark").write_text(GRAMMAR)
     seen = []
     for kind in KINDS:
-        own = kind.open("g.lark", str(tmp_path / "main.py"), parser="lalr", start=["list", "start"])
+        parser = kind.open(
+            "g.lark", str(tmp_path / "main.py"), parser="lalr", start=["list", "start"]
+        )
         packaged = kind.open_from_package("lark", "lark.lark", ["grammars"], parser="lalr")
-        results = [own.parse("[a $]", "list", lambda _: True), list(own.lex(GOOD, True))]
-        results += own.parse_interactive("[1]", "list").resume_parse(), packaged.parse(GRAMMAR)
-        seen.append((dump(results), own.source_path, packaged.source_path))
+        results = [parser.parse("[a $]", "list", lambda _: True), list(parser.lex(GOOD, True))]
+        results += parser.parse_interactive("[1]", "list").resume_parse(), packaged.parse(GRAMMAR)
+        seen.append((dump(results), parser.source_path, packaged.source_path))
     assert seen[0] == seen[1]
 
 
@@ -73,13 +77,13 @@ def shout(token):
 )
 def test_a_lexer_alone(grammar, options):
     theirs, ours = (kind(grammar, parser=None, **{"lexer": "basic"} | options) for kind in KINDS)
-    for own in [ours, pickle.loads(pickle.dumps(ours))]:
+    for parser in [ours, pickle.loads(pickle.dumps(ours))]:
         for text in TEXTS:
-            assert lexed(own, text) == lexed(theirs, text)
-            assert lexed(own, text, True) == lexed(theirs, text, True)
-        assert type(own.lexer).__name__ == "NativeLexer"
+            assert lexed(parser, text) == lexed(theirs, text)
+            assert lexed(parser, text, True) == lexed(theirs, text, True)
+        assert type(parser.lexer).__name__ == "NativeLexer"
         with pytest.raises(AttributeError, match="parser"):
-            own.parse("a")
+            parser.parse("a")
 
 
 class Shouting:
@@ -101,21 +105,21 @@ class Reversing:
 
 
 EDITS = [
-    "own.parser = Reversing(own.parser)",
-    "own.parser.parser = Reversing(own.parser.parser)",
-    "own.parser.parse = lambda text, start, on_error: text",
-    "own.parser.lexer = Shouting(own.parser.lexer)",
-    "own.lexer = Shouting(BasicLexer(own.lexer_conf))",
-    "own.get_terminal('NAME').pattern = PatternRE('[a-z$]+')",
-    "own.get_terminal('NAME').pattern.value = '[a-c]+'",
-    "own.get_terminal('NAME').priority = 3",
-    "own.ignore_tokens.append('SEMICOLON')",
-    "own.lexer_conf.ignore = ['WS']",
-    "own.lexer_conf.callbacks['NAME'] = shout",
-    "own.options.lexer_callbacks['NAME'] = shout",
-    "own.options.postlex = Doubling()",
-    "own.options.propagate_positions = True",
-    "own.options.lexer_callbacks = {}",
+    "parser.parser = Reversing(parser.parser)",
+    "parser.parser.parser = Reversing(parser.parser.parser)",
+    "parser.parser.parse = lambda text, start, on_error: text",
+    "parser.parser.lexer = Shouting(parser.parser.lexer)",
+    "parser.lexer = Shouting(BasicLexer(parser.lexer_conf))",
+    "parser.get_terminal('NAME').pattern = PatternRE('[a-z$]+')",
+    "parser.get_terminal('NAME').pattern.value = '[a-c]+'",
+    "parser.get_terminal('NAME').priority = 3",
+    "parser.ignore_tokens.append('SEMICOLON')",
+    "parser.lexer_conf.ignore = ['WS']",
+    "parser.lexer_conf.callbacks['NAME'] = shout",
+    "parser.options.lexer_callbacks['NAME'] = shout",
+    "parser.options.postlex = Doubling()",
+    "parser.options.propagate_positions = True",
+    "parser.options.lexer_callbacks = {}",
 ]
 
 
@@ -126,18 +130,18 @@ def test_edits_after_building(edit, lexer):
         kind(GRAMMAR, parser="lalr", lexer=lexer, lexer_callbacks={"NUMBER": copy.copy})
         for kind in KINDS
     ]
-    for own in parsers:
-        exec(edit, globals() | {"BasicLexer": BasicLexer, "PatternRE": PatternRE, "own": own})
+    for parser in parsers:
+        exec(edit, globals() | {"BasicLexer": BasicLexer, "PatternRE": PatternRE, "parser": parser})
     for text in [GOOD, "a = b$;"]:
-        results = [outcome(own.parse, text) for own in parsers]
+        results = [outcome(parser.parse, text) for parser in parsers]
         assert results[0] == results[1]
         assert lexed(parsers[0], text) == lexed(parsers[1], text)
 
 
 def test_an_edit_to_a_lexer_alone():
     theirs, ours = (kind(GRAMMAR, parser=None, lexer="basic") for kind in KINDS)
-    for own in (theirs, ours):
-        own.get_terminal("NAME").pattern = PatternRE("[a-z$]+")
+    for parser in (theirs, ours):
+        parser.get_terminal("NAME").pattern = PatternRE("[a-z$]+")
     assert lexed(ours, "a$ b") == lexed(theirs, "a$ b")
     assert lexed(ours, "a$ b")[0] == "result"
 
@@ -145,10 +149,10 @@ def test_an_edit_to_a_lexer_alone():
 @pytest.mark.parametrize(
     "edit",
     [
-        "own.options.postlex.tab_len = 1",
-        "own.options.postlex.OPEN_PAREN_types = own.options.postlex.CLOSE_PAREN_types = []",
-        "own.options.postlex.process = iter",
-        "own.parser.lexer.postlexer = Doubling()",
+        "parser.options.postlex.tab_len = 1",
+        "parser.options.postlex.OPEN_PAREN_types = parser.options.postlex.CLOSE_PAREN_types = []",
+        "parser.options.postlex.process = iter",
+        "parser.parser.lexer.postlexer = Doubling()",
     ],
 )
 def test_edits_to_an_indenter(edit):
@@ -163,8 +167,8 @@ def test_edits_to_an_indenter(edit):
     text = "a\n\tb\n        (c\n)\n"
     assert agree(parsers, text)
     before = parsers[1].parse(text)
-    for own in parsers:
-        exec(edit, globals() | {"own": own})
+    for parser in parsers:
+        exec(edit, globals() | {"parser": parser})
     assert not agree(parsers, text) or parsers[1].parse(text) != before
 
 
@@ -199,9 +203,9 @@ def test_debug_prints_the_stack_when_a_callback_raises(capsys):
             raise KeyError
 
     printed = []
-    for own in both(GRAMMAR, transformer=Failing(), debug=True):
+    for parser in both(GRAMMAR, transformer=Failing(), debug=True):
         with pytest.raises(KeyError):
-            own.parse(GOOD)
+            parser.parse(GOOD)
         # The states have other numbers.
         printed.append([line.split(")")[0] for line in capsys.readouterr().out.splitlines()][:6])
     assert printed[0] == printed[1]

@@ -32,8 +32,8 @@ def random_grammar(rng):
     atoms = [*literals, *literals, "A", "B", "_C", *RULES, "t{A}", f"_u{{{literals[0]}, x}}"]
     lines = []
     for name in [*RULES, "t{p}", "_u{p, q}"]:
-        own = atoms if "{" not in name else [*literals, "p", "p"]
-        ways = [expression(rng, own, 2) for _ in range(rng.randint(1, 3))]
+        usable = atoms if "{" not in name else [*literals, "p", "p"]
+        ways = [expression(rng, usable, 2) for _ in range(rng.randint(1, 3))]
         ways[0] = expression(rng, [*literals, "A", "B", "_C"], 1)
         if name[0] != "_":
             ways = [way + rng.choice(["", "", " -> m", " -> n"]) for way in ways]

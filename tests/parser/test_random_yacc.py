@@ -194,7 +194,7 @@ def test_direct_code_does_as_the_tables(language, case, tmp_path):
     cases = ((parser_of(text, language), texts) for text, texts in map(case, itertools.count()))
     cases = [
         *itertools.islice(
-            (own for own in cases if own[0]), (30 if language == "yacc" else 8) * SCALE
+            (case for case in cases if case[0]), (30 if language == "yacc" else 8) * SCALE
         )
     ]
     expected = [tables_outcome(parser, [*text]) for parser, texts in cases for text in texts]
@@ -221,7 +221,7 @@ def test_shared_shifts_and_paged_tables(tmp_path):
     small = lexloom.Parser(grammar.replace(f"| {padding}", ""), language="yacc")
     expected = [tables_outcome(small, [*text]) for text in texts]
     large = [tables_outcome(parser, [*text]) for text in texts]
-    assert [own[0] for own in large] == [own[0] for own in expected]
+    assert [item[0] for item in large] == [item[0] for item in expected]
     assert "fn group_0" in parser.to_rust()
     assert "// group_0" in small.to_rust()
     quoted = [(tree.replace("'", ""), errors) for tree, errors in expected + large]

@@ -46,7 +46,7 @@ def test_patterns(pattern):
     parsers = both(f"start: (A | B)*\nA.2: /{pattern}/\nB: /./s", regex=True)
     for text in texts(0, 150):
         assert agree(parsers, text)
-    assert any(own.type == "A" for text in texts(0, 150) for own in parsers[1].lex(text))
+    assert any(parser.type == "A" for text in texts(0, 150) for parser in parsers[1].lex(text))
 
 
 def test_a_varying_lookbehind_does_not_lengthen_its_terminal():
@@ -88,5 +88,5 @@ def test_random_patterns(seed):
         pattern = f"(?P<n>{first}).(?P<m>{second})?"
         parser = Lark(f"start: (A | B)*\nA.2: /{pattern}/\nB: /./s", parser="lalr", regex=True)
         for text in samples:
-            found = [own.value for own in parser.lex(text) if own.type == "A"]
-            assert found == [own[0] for own in regex.finditer(pattern, text)], (pattern, text)
+            found = [item.value for item in parser.lex(text) if item.type == "A"]
+            assert found == [item[0] for item in regex.finditer(pattern, text)], (pattern, text)

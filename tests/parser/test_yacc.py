@@ -158,9 +158,9 @@ def test_rule_names_texts_and_keywords_give_terminals():
 
 def test_a_lexers_action_can_declare_a_type():
     def declare(word):
-        own.keywords[word[1:]] = 7
+        typedefs.keywords[word[1:]] = 7
 
-    own = lexloom.Lexer(
+    typedefs = lexloom.Lexer(
         [
             Rule("NAME", "[a-z]+"),
             Rule("NAME", "[$][a-z]+", action=declare),
@@ -170,7 +170,7 @@ def test_a_lexers_action_can_declare_a_type():
         ],
         skip=["blank"],
     )
-    tree = Parser(STATEMENTS, language="yacc", lexer=own).parse("INT$t;t~x;")
+    tree = Parser(STATEMENTS, language="yacc", lexer=typedefs).parse("INT$t;t~x;")
     assert leaves(tree) == ["TYPE_NAME", "NAME", "';'"] * 2
 
 
@@ -309,7 +309,7 @@ def test_direct_code_has_named_methods_and_nests_to_any_depth(tmp_path):
     }
     fn main() {
         let runs = [(Lpar, 1_000_000), (Minus, 1_000_000), (One, 3), (Bang, 1), (Rpar, 1_000_000)];
-        let tokens = runs.into_iter().flat_map(|(own, count)| std::iter::repeat_n((own, 0), count));
+        let tokens = runs.into_iter().flat_map(|(terminal, count)| std::iter::repeat_n((terminal, 0), count));
         let thread = std::thread::Builder::new().stack_size(64 << 10);
         print!("{:?}", thread.spawn(|| deep::parse(&mut Depth, tokens)).unwrap().join().unwrap());
         print!(" {:?}", deep::parse_other(&mut Depth, [(One, 7)]));

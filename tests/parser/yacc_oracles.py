@@ -111,7 +111,7 @@ macro_rules! driver {
                 "error".into()
             }
             fn syntax_error(&mut self, error: &SyntaxError) {
-                let names: Vec<_> = error.expected.iter().map(|own| own.name()).collect();
+                let names: Vec<_> = error.expected.iter().map(|terminal| terminal.name()).collect();
                 self.0 += &format!("|{} {}", error.index, names.join(","));
             }
         }

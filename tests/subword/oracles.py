@@ -87,8 +87,8 @@ def both(spec):
 
 
 def fields(encoding):
-    own = {name: getattr(encoding, name) for name in FIELDS}
-    return own | {"overflowing": [fields(more) for more in encoding.overflowing]}
+    values = {name: getattr(encoding, name) for name in FIELDS}
+    return values | {"overflowing": [fields(more) for more in encoding.overflowing]}
 
 
 def assert_same(ours, theirs, inputs, **options):

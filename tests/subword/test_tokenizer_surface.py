@@ -46,7 +46,7 @@ def plain(value):
     if isinstance(value, lexloom.AddedToken | tokenizers.AddedToken):
         return [getattr(value, name) for name in lexloom.AddedToken._fields]
     if isinstance(value, dict):
-        return {key: plain(own) for key, own in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     return [*map(plain, value)] if isinstance(value, list) else value
 
 
@@ -120,12 +120,12 @@ ENCODING = {
 @pytest.mark.parametrize(("ours", "theirs"), CLASSES)
 def test_names_and_arguments(ours, theirs):
     for name in public(theirs):
-        own, original = getattr(ours, name), getattr(theirs, name)
+        method, original = getattr(ours, name), getattr(theirs, name)
         if callable(original):
             # Ours may take further arguments, and may leave a required one to a second name.
             found, expected = (
                 [p for p in inspect.signature(call).parameters.values() if p.name != "self"]
-                for call in (own, original)
+                for call in (method, original)
             )
             assert [p.name for p in found[: len(expected)]] == [p.name for p in expected], name
             for a, b in zip(found, expected, strict=False):
@@ -250,8 +250,8 @@ def test_every_setting_of_a_model_is_watched():
     for kind, settings in lexloom._components._MODEL_SETTINGS.items():
         names = {
             name
-            for name, own in vars(getattr(models, kind)).items()
-            if inspect.isgetsetdescriptor(own)
+            for name, member in vars(getattr(models, kind)).items()
+            if inspect.isgetsetdescriptor(member)
         }
         # `nbest_size` counts only with `alpha`.
         assert {*settings} == names - {"nbest_size", "__dict__"}

@@ -72,11 +72,11 @@ def fitted(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_same_public_names_and_arguments(name):
     ours, theirs = fitted(name)
-    public = [{name for name in dir(own) if not name.startswith("_")} for own in (ours, theirs)]
+    public = [{name for name in dir(item) if not name.startswith("_")} for item in (ours, theirs)]
     assert public[0] - OURS_ALONE == public[1]
     for method in ["__init__", *public[1]]:
         if inspect.ismethod(getattr(theirs, method, None)):
-            signatures = (inspect.signature(getattr(own, method)) for own in (ours, theirs))
+            signatures = (inspect.signature(getattr(item, method)) for item in (ours, theirs))
             taken = [
                 [(p.name, p.kind, p.default) for p in s.parameters.values()] for s in signatures
             ]
@@ -89,9 +89,9 @@ def test_the_same_public_names_and_arguments(name):
 def test_each_parameter_set_after_fitting(name):
     for parameter in getattr(text, name)().get_params():
         pair = fitted(name)
-        for own in pair:
-            own.transform(LATER)
-            own.set_params(**{parameter: OTHER_VALUES[parameter]})
+        for vectorizer in pair:
+            vectorizer.transform(LATER)
+            vectorizer.set_params(**{parameter: OTHER_VALUES[parameter]})
         read_everything(pair)
         agree(pair, lambda v: v.fit(DOCUMENTS))
         read_everything(pair)
@@ -106,20 +106,20 @@ def test_each_parameter_set_after_fitting(name):
 )
 def test_after_a_refit_that_raised(name, method, documents, change):
     pair = fitted(name)
-    for own in pair:
-        vars(own).update(change)
+    for vectorizer in pair:
+        vars(vectorizer).update(change)
     agree(pair, lambda v: getattr(v, method)(documents))
     read_everything(pair)
 
 
 def test_weights_can_be_set_and_edited():
     pair = fitted("TfidfVectorizer")
-    for own in pair:
-        own.idf_ = np.arange(len(own.vocabulary_))
+    for vectorizer in pair:
+        vectorizer.idf_ = np.arange(len(vectorizer.vocabulary_))
     read_everything(pair)
     pair = fitted("TfidfVectorizer")
-    for own in pair:
-        own.idf_[:3] = 9
+    for vectorizer in pair:
+        vectorizer.idf_[:3] = 9
     read_everything(pair)
 
 
@@ -150,7 +150,7 @@ def test_a_discarded_vectorizer_frees_its_stop_words_and_its_pattern():
 
 
 @pytest.mark.parametrize("name", NAMES[:2])
-@pytest.mark.parametrize("key", [None, type, id, lambda own: own._sklearn_class])
+@pytest.mark.parametrize("key", [None, type, id, lambda vectorizer: vectorizer._sklearn_class])
 def test_onnx(name, key):
     from onnxruntime import InferenceSession
 

@@ -81,7 +81,7 @@ fn canonical_reductions(
     tables: &Tables,
 ) -> BTreeMap<(StateId, TerminalId), BTreeSet<ProductionId>> {
     let mut sides: Vec<Vec<Symbol>> =
-        grammar.productions.iter().map(|own| own.symbols().collect()).collect();
+        grammar.productions.iter().map(|production| production.symbols().collect()).collect();
     let mut of_rules = vec![BTreeSet::new(); grammar.rules.len()];
     for (production, side) in grammar.productions.iter().zip(&sides).cycle().take(20 * sides.len())
     {
@@ -110,11 +110,12 @@ fn canonical_reductions(
                 }
                 Some(&symbol) => {
                     moves.entry(symbol).or_default().insert((production, dot + 1, next));
-                    let own = (0..grammar.productions.len())
+                    let productions = (0..grammar.productions.len())
                         .filter(|&at| Symbol::Rule(grammar.productions[at].rule) == symbol);
                     let after = firsts(&of_rules, &sides[production][dot + 1..], Some(next));
                     items.extend(
-                        own.flat_map(|at| after.iter().map(move |next| (at, 0, next.unwrap()))),
+                        productions
+                            .flat_map(|at| after.iter().map(move |next| (at, 0, next.unwrap()))),
                     );
                 }
             }
@@ -175,8 +176,8 @@ fn sentence(grammar: &Grammar, choices: &[prop::sample::Index]) -> String {
             text += grammar.name(symbol);
             continue;
         };
-        let own = &by_rule[rule];
-        let chosen = choices.next().map_or(own[0], |choice| *choice.get(own));
+        let productions = &by_rule[rule];
+        let chosen = choices.next().map_or(productions[0], |choice| *choice.get(productions));
         pending.extend(grammar.productions[chosen].symbols().rev());
     }
     text
