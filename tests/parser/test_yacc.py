@@ -309,7 +309,7 @@ def test_direct_code_has_named_methods_and_nests_to_any_depth(tmp_path):
     }
     fn main() {
         let runs = [(Lpar, 1_000_000), (Minus, 1_000_000), (One, 3), (Bang, 1), (Rpar, 1_000_000)];
-        let tokens = runs.into_iter().flat_map(|(terminal, count)| std::iter::repeat_n((terminal, 0), count));
+        let tokens = runs.into_iter().flat_map(|(kind, n)| std::iter::repeat_n((kind, 0), n));
         let thread = std::thread::Builder::new().stack_size(64 << 10);
         print!("{:?}", thread.spawn(|| deep::parse(&mut Depth, tokens)).unwrap().join().unwrap());
         print!(" {:?}", deep::parse_other(&mut Depth, [(One, 7)]));
