@@ -16,6 +16,7 @@ __all__ = [
     "Corpus",
     "CorpusReader",
     "Counter",
+    "CursorState",
     "DecodeStream",
     "Encoding",
     "IdColumn",
@@ -57,7 +58,7 @@ _Text = str | bytes | bytearray | memoryview | mmap
 __version__: str
 
 def set_threads(n: int) -> None:
-    """Caps the threads that any one call uses. Zero lifts the cap."""
+    """Lets any one call use at most `n` threads. Zero lifts the cap."""
 
 def load_numpy() -> None:
     """Imports NumPy, in a way that a fork on another thread can wait for."""

@@ -14,11 +14,17 @@ _Path = str | os.PathLike[str]
 class Documents(Columns):
     """The texts in some files, as `read_documents` returns them. Each iteration reads them anew.
 
+    Call `read_documents` to get one: it fills in `paths` and `options`. The attribute
     `bad_records` is the number of records that the latest iteration has skipped or emptied.
+
+    >>> import pathlib, lexloom
+    >>> _ = pathlib.Path("notes.jsonl").write_text('{"text": "one"}\\n{"title": "two"}\\n')
+    >>> documents = lexloom.read_documents("notes.jsonl", bad_records="skip")
+    >>> list(documents), documents.bad_records
+    (['one'], 1)
     """
 
     def __init__(self, paths: list[str], options: dict[str, Any]) -> None:
-        # Pickles of version 1 call the class with these two arguments.
         self._open(paths, options)
 
     def _open(self, paths: list[str], options: dict[str, Any]) -> None:

@@ -54,7 +54,7 @@ mod _native {
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 
-    /// Caps the threads that any one call uses. Zero lifts the cap.
+    /// Lets any one call use at most `n` threads. Zero lifts the cap.
     #[pyfunction]
     fn set_threads(n: i64) -> PyResult<()> {
         let cap = n
