@@ -89,6 +89,8 @@ class Parser(_native.Parser):
     ) -> Self:
         if not isinstance(lexer, Lexer) and lexer not in ("contextual", "basic"):
             raise ValueError(f"lexer must be 'contextual', 'basic' or a Lexer, not {lexer!r}")
+        if indentation is not None and not isinstance(indentation, tuple):
+            raise TypeError(f"indentation must be an Indentation, not {indentation!r}")
         if isinstance(import_paths, str):
             raise TypeError("import_paths is a list of folders")
         if isinstance(start, str):

@@ -63,7 +63,7 @@ impl<'a> Control<'a> {
     }
 
     /// Caps the threads that each call uses, in place of the cap for the whole process. A `cap` of
-    /// zero leaves this setting unset.
+    /// zero keeps the cap that is already in force.
     #[must_use]
     pub const fn threads(self, cap: usize) -> Self {
         Self { threads: NonZero::new(cap), ..self }

@@ -46,7 +46,7 @@ pub use scan::Stream;
 pub use spec::{Alternation, Definition, ERROR_KIND, Kind, ModeSwitch, Rule, Spec};
 pub use tokens::{Columns, Iter, Scannable, Token, Tokens};
 
-pub use lexloom_core::{Error, ErrorKind, Place, Result, Text};
+pub use lexloom_core::{Control, Error, ErrorKind, Place, Result, Text};
 pub use lexloom_emit::verilog::Verilog;
 pub use lexloom_lexicon::Lexicon;
 pub use lexloom_scan::{Flags, MachineAction, MachineStep, Policy, Unmatched as OnError};

@@ -56,7 +56,8 @@ impl<K: AsKey> Extend<(K, i64)> for Lexicon {
     }
 }
 
-/// A key that occurs twice keeps its last value.
+/// A key that occurs twice keeps its last value. Iterating over a lexicon yields bytes, so
+/// collecting that gives a lexicon of byte keys. Use `clone` to copy one.
 ///
 /// # Panics
 ///

@@ -41,6 +41,8 @@ impl ParseError {
     /// The terminal of the token that the parser rejected, which is
     /// [`Grammar::END`](crate::Grammar::END) if the input ends too early. It is `None` if the text
     /// there is no token of the grammar, or if a line is wrongly indented.
+    ///
+    /// Its name is `parser.grammar().terminals[id].name`.
     pub fn found(&self) -> Option<TerminalId> {
         self.found
     }

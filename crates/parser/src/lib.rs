@@ -35,7 +35,7 @@ pub mod unstable;
 pub use direct::{generate, to_rust};
 pub use error::ParseError;
 pub use lalr::{Action, Conflict, ConflictCounts, Explainer, Fallback, Item, StateId, Tables};
-pub use lexloom_core::{Error, ErrorKind, Result};
+pub use lexloom_core::{Control, Error, ErrorKind, Result};
 pub use lexloom_grammar::{
     Associativity, Conventions, Defaults, Grammar, Language, Part, Precedence, Production, Rule,
     Source, Span, Spelling, Symbol, Syntax, Terminal,

@@ -63,16 +63,22 @@ pub struct AddedTokens {
     matchers: [OnceLock<Result<Option<TokenMatcher>>>; 2],
 }
 
-/// The id that each added token of `spec` has, or would get when compiled.
-pub fn assign_ids(spec: &TokenizerSpec) -> Result<Vec<u32>> {
-    if let Some(ids) = spec.added_tokens.iter().map(|entry| entry.id).collect() {
-        return Ok(ids);
-    }
+/// The id that each added token of `spec` gets when it is read from a `tokenizer.json`.
+///
+/// A reader ignores the ids in the file, so this fails if `spec` fixes any other id.
+pub fn ids_when_read(spec: &TokenizerSpec) -> Result<Vec<u32>> {
     let vocabulary = Vocabulary::of(&spec.model)?;
     let mut added = AddedTokens::default();
     let mut ids = Vec::new();
     for entry in &spec.added_tokens {
-        let id = entry.id.unwrap_or_else(|| added.id_for(&entry.token.content, &vocabulary));
+        let content = &entry.token.content;
+        let id = added.id_for(content, &vocabulary);
+        if let Some(fixed) = entry.id.filter(|&fixed| fixed != id) {
+            return Err(crate::invalid(format!(
+                "the added token {content:?} has the id {fixed}, but would be read back from \
+                 tokenizer.json as {id}"
+            )));
+        }
         added.insert(id, entry.token.clone(), None);
         ids.push(id);
     }

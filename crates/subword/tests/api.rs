@@ -132,7 +132,10 @@ fn json_refuses_what_it_cannot_express() {
     fancy.pre_tokenizer = Some(PreTokenizer::Sequence { pretokenizers: vec![split] });
     let mut infinite = unigram();
     infinite.model = Model::Unigram(Unigram::new([("a", f64::INFINITY)].into_iter().collect()));
+    let mut far_id = bpe();
+    far_id.added_tokens = vec![AddedEntry { token: AddedToken::special("<s>"), id: Some(100) }];
     for (spec, cause) in [
+        (far_id, "has the id 100, but would be read back from tokenizer.json as 5"),
         (sentencepiece(), "cannot express"),
         (tiktoken(), "cannot express"),
         (numbers, "a token for numbers"),
@@ -269,6 +272,19 @@ fn forbidding_special_tokens_takes_them_out_of_the_model() {
     tokenizer.forbid_special_tokens().unwrap();
     assert_eq!(tokenizer.encode_ids("a</s>", true).unwrap(), [3, 0]);
     assert_eq!(tokenizer.token_to_id("</s>"), Some(4));
+}
+
+#[test]
+fn forbidding_special_tokens_again_keeps_the_earlier_ones_out() {
+    let vocab = [("<unk>", 0.0), ("a", -1.0), ("</s>", -1.0), ("<p>", -1.0)].into_iter().collect();
+    let mut model = Unigram::new(vocab);
+    model.unk_id = Some(0);
+    let mut tokenizer = Tokenizer::from_spec(TokenizerSpec::new(Model::Unigram(model))).unwrap();
+    for special in ["</s>", "<p>"] {
+        tokenizer.add_tokens([AddedToken::special(special)]).unwrap();
+        tokenizer.forbid_special_tokens().unwrap();
+    }
+    assert_eq!(tokenizer.encode_ids("</s>a<p>", true).unwrap(), [0, 1, 0]);
 }
 
 #[test]

@@ -145,7 +145,12 @@ impl Counter {
     ///
     /// It returns those terms, sorted; the rows, whose entries are in the order in which their terms
     /// first occur in the document; and the number of terms before pruning.
+    ///
+    /// # Panics
+    ///
+    /// Panics if the counter has another target. Use [`Self::into_rows`] for that.
     pub fn learn(self, documents: RangeInclusive<u64>) -> (Vocabulary, Rows, usize) {
+        self.assert_learns();
         let (terms, mut numberings) = merge_terms(self.workers);
         let (sorted, columns) = terms.prune_and_sort(&documents);
         compose(&mut numberings, &columns);
@@ -155,11 +160,20 @@ impl Counter {
 
     /// Finishes a counter whose target is [`Target::Learnt`] as one shard of a larger corpus. Every
     /// term is kept and none is sorted, since a [`Census`](crate::Census) will choose the columns.
+    ///
+    /// # Panics
+    ///
+    /// Panics if the counter has another target. Use [`Self::into_rows`] for that.
     pub fn into_shard(self) -> (TermCounts, Rows) {
+        self.assert_learns();
         let (terms, numberings) = merge_terms(self.workers);
         let rows = Rows::renumbered(self.chunks, &numberings, terms.len());
         let (terms, documents) = terms.into_lists();
         (TermCounts { terms, documents, totals: None }, rows)
+    }
+
+    fn assert_learns(&self) {
+        assert!(matches!(self.target, Target::Learnt), "this needs a counter with Target::Learnt");
     }
 }
 
@@ -184,6 +198,7 @@ pub fn learn_streaming_counts(
     counter: Counter,
     mut take: impl FnMut(&[i64]) -> Result<()> + Send,
 ) -> Result<(Vocabulary, Rows)> {
+    counter.assert_learns();
     let Counter { workers, chunks, .. } = counter;
     let stream_counts = || -> Result<()> {
         let mut counts = Vec::new();

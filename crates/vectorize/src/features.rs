@@ -165,6 +165,7 @@ impl Features {
         self.text = text;
         self.tokens = all_tokens;
         if *lengths.end() > LONG_NGRAM {
+            // The OR of all lengths is at least the largest, and less than twice that.
             let bits_of_lengths =
                 self.spans.iter().fold(0, |all, (start, end)| all | (end - start));
             self.longest = bits_of_lengths as usize;

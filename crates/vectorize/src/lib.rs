@@ -57,7 +57,7 @@ pub use target::Target;
 pub use vocabulary::Vocabulary;
 pub use weights::{Norm, Weighting, idf};
 
-pub use lexloom_core::{Error, ErrorKind, Result, Text};
+pub use lexloom_core::{Control, Error, ErrorKind, Result, Text};
 pub use lexloom_lexer::Lexer;
 pub use lexloom_scan::Flags;
 pub use lexloom_tables::Batch;

@@ -1,12 +1,11 @@
 //! The public API, against plain reference implementations.
 
-use lexloom_core::Control;
 use lexloom_vectorize::unstable::{
     CharTables, analyzer_with_tables, learn_streaming_counts, read_rows, read_terms, write_spill,
 };
 use lexloom_vectorize::{
-    Accents, Analysis, Analyzer, Batch, Census, Counter, Error, ErrorKind, Flags, Folding, Norm,
-    Rows, Target, Text, Unit, Vocabulary, Weighting,
+    Accents, Analysis, Analyzer, Batch, Census, Control, Counter, Error, ErrorKind, Flags, Folding,
+    Norm, Rows, Target, Text, Unit, Vocabulary, Weighting,
 };
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -248,4 +247,10 @@ fn the_failure_of_a_folding_callback_reaches_the_caller() {
     let analyzer = analyzer_with_tables(Analysis::default(), &TABLES).unwrap();
     let error = Counter::default().add(&analyzer, &["é"]).unwrap_err();
     assert!(std::error::Error::source(&error).unwrap().is::<std::fmt::Error>());
+}
+
+#[test]
+#[should_panic(expected = "Target::Learnt")]
+fn learning_with_another_target_says_what_is_wrong() {
+    Counter::new(Target::Hashed { columns: 8, signed: false }).learn(ALL);
 }

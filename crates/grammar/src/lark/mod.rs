@@ -1,4 +1,4 @@
-//! Reads Lark's grammar language into the very rules and terminals that Lark makes of it.
+//! Reads Lark's grammar language into exactly the rules and terminals that Lark makes of it.
 //!
 //! Generated names and their order matter, because Lark sorts terminals by name and users' code
 //! sees the names. So the passes follow Lark's:

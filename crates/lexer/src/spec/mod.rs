@@ -97,7 +97,7 @@ pub struct Definition {
     pub name: String,
     /// The pattern, which may match the empty string.
     pub pattern: String,
-    /// The flags at the start of the pattern. It also ignores case wherever its user does.
+    /// The flags at the start of the pattern. It also ignores case inside a pattern that does.
     pub flags: Flags,
 }
 

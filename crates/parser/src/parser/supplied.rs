@@ -52,7 +52,8 @@ impl Parser {
                 && is_in_text(token)
         };
         if let Some(index) = tokens.iter().position(|token| !is_valid(token)) {
-            let message = format!("token {index} is of no terminal, or lies outside the text");
+            let message =
+                format!("token {index} has an invalid terminal, or lies outside the text");
             return Err(Error::new(ErrorKind::Invalid, message));
         }
         Ok(())

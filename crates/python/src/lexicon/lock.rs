@@ -1,7 +1,8 @@
 //! Sharing a lexicon among Python's threads, signal handlers and forked children.
 //!
-//! The lock is held only for moments, by a thread that keeps the GIL and runs no Python code. So
-//! no fork, signal handler or exit can come between taking and releasing it.
+//! The lock is held only for moments, unless a change must copy the lexicon. The thread that holds
+//! it keeps the GIL and runs no Python code, so no fork, signal handler or exit can come between
+//! taking and releasing it.
 //!
 //! A long query does not hold the lock. It works on a snapshot, which is a reference to the current
 //! lexicon, and changes are copy-on-write: a change waits briefly for the snapshots to be dropped,

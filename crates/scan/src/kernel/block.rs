@@ -106,7 +106,7 @@ impl Block {
     }
 
     /// Finds the events in as much of `range` as fits in a block, as if a token started at its start.
-    /// `is_true_start` says that one is known to.
+    /// `is_true_start` says that a token is known to start there.
     pub fn fill(
         &mut self,
         rules: &CompiledRules,
@@ -141,8 +141,8 @@ impl Block {
                 self.should_train = false;
                 table.train_predictor(start_row, &symbols[..len]);
             }
-            // A short block from a true start is walked exactly, and needs no guesses. If its start
-            // may be wrong, a later segment's own guess is likelier to be right than the first's end.
+            // A short block from a true start is walked exactly, and needs no guesses. If the start is
+            // itself a guess, each segment guesses its row, so that one wrong start does not spoil all.
             let is_exact = is_true_start && shape.is_short();
             let starts = (!is_exact).then(|| guess_starts(table, start_row, shape, symbols));
             if table.takes_pairs() {

@@ -30,8 +30,8 @@ struct ModeBlocks {
     backoff: usize,
     /// The number of tokens in a row that `block` could not supply.
     misses: usize,
-    /// A segment that starts inside a string takes the code after it for a string, and sees no tokens
-    /// there. This block holds such a stretch, walked again from a true boundary.
+    /// A segment that starts inside a string literal takes the closing quote for an opening one, and
+    /// so misses the tokens after it. This block holds such a stretch, walked again from a true boundary.
     rewalk: Option<Box<Block>>,
     /// Where the last such stretch ends. No text is walked a third time.
     rewalked_to: usize,

@@ -102,8 +102,8 @@ impl TokenizerSpec {
     /// Writes a `tokenizer.json` of version 1.0.
     ///
     /// It fails if that format cannot express the tokenizer exactly: for a SentencePiece or
-    /// tiktoken model, a token for numbers, unknown characters, or a pattern in the syntax of
-    /// `fancy-regex`.
+    /// tiktoken model, a token for numbers, unknown characters, a pattern in the syntax of
+    /// `fancy-regex`, or an added token whose id is neither the model's nor the next free one.
     pub fn to_json(&self) -> Result<String> {
         write::tokenizer_json(self)
     }

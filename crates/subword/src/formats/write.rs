@@ -2,7 +2,7 @@
 
 use super::json::Scores;
 use super::with_headroom;
-use crate::added::assign_ids;
+use crate::added::ids_when_read;
 use crate::invalid;
 use crate::spec::{
     AddedToken, Decoder, Merges, Model, Normalizer, Padding, Pattern, PostProcessor, PreTokenizer,
@@ -125,7 +125,7 @@ pub fn tokenizer_json(spec: &TokenizerSpec) -> Result<String> {
     }
     with_headroom(spec.size(), || {
         let mut added_tokens = Vec::new();
-        for (entry, id) in spec.added_tokens.iter().zip(assign_ids(spec)?) {
+        for (entry, id) in spec.added_tokens.iter().zip(ids_when_read(spec)?) {
             added_tokens.push(ListedToken { id, token: entry.token.clone() });
         }
         to_string(&File {

@@ -54,9 +54,9 @@ pub struct TokenizerSpec {
     pub decoder: Option<Decoder>,
     /// Tokens that are found in the text before the model sees it, in the order of their adding.
     pub added_tokens: Vec<AddedEntry>,
-    /// How long encodings are cut.
+    /// The settings for truncation.
     pub truncation: Option<Truncation>,
-    /// How short encodings are padded.
+    /// The settings for padding.
     pub padding: Option<Padding>,
     /// Whether text that spells a special token is encoded like any other text. As in
     /// `tokenizers`, this setting is not saved in `tokenizer.json`.

@@ -133,6 +133,8 @@ impl Tokenizer {
     }
 
     /// Compiles a description. It fails if the description is inconsistent or passes a limit.
+    ///
+    /// As in `tokenizers`, a stride that is too long is reported only when a text is truncated.
     pub fn from_spec(spec: TokenizerSpec) -> Result<Self> {
         with_headroom(spec.size(), || Self::compile(spec))
     }
@@ -313,12 +315,12 @@ impl Tokenizer {
         self.0.finish.special_token_count(is_pair)
     }
 
-    /// How long encodings are cut.
+    /// The settings for truncation.
     pub fn truncation(&self) -> Option<&Truncation> {
         self.0.finish.truncation.as_ref()
     }
 
-    /// Sets how long encodings are cut. It fails if the stride leaves no room for new tokens.
+    /// Sets or removes truncation. It fails if the stride leaves no room for new tokens.
     pub fn set_truncation(&mut self, truncation: Option<Truncation>) -> Result<()> {
         if let Some(truncation) = &truncation {
             truncation.check(self.num_special_tokens_to_add(false))?;
@@ -327,12 +329,12 @@ impl Tokenizer {
         Ok(())
     }
 
-    /// How short encodings are padded.
+    /// The settings for padding.
     pub fn padding(&self) -> Option<&Padding> {
         self.0.finish.padding.as_ref()
     }
 
-    /// Sets how short encodings are padded.
+    /// Sets or removes padding.
     pub fn set_padding(&mut self, padding: Option<Padding>) -> Result<()> {
         if let Some(padding) = &padding {
             padding.check()?;
@@ -370,14 +372,14 @@ impl Tokenizer {
         if self.model().is_self_contained() {
             return Ok(());
         }
-        let mut hidden = Vec::new();
+        let mut hidden = self.0.engine.hidden.clone();
         for (id, token) in self.added_tokens().filter(|(_, token)| token.special) {
             // The model cannot do without a token of a single character.
             if token.content.chars().count() > 1 && self.model_finds(id, &token.content) {
                 hidden.push(token.content.clone());
             }
         }
-        if !hidden.is_empty() {
+        if hidden.len() > self.0.engine.hidden.len() {
             let engine = catch_out_of_memory(|| Engine::new(self.0.engine.spec.clone(), hidden))??;
             self.set_engine(engine);
         }
