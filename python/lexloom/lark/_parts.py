@@ -58,8 +58,8 @@ def _to_rule(fields: Fields, order: int) -> Rule:
             symbols.append(Terminal(part["name"], part["is_dropped"]))
         else:
             symbols.append(NonTerminal(part["name"]))
-        empty_indices += [True] * part["holes_before"] + [False]
-    empty_indices += [True] * fields["holes_after"]
+        empty_indices += [True] * part["placeholders_before"] + [False]
+    empty_indices += [True] * fields["placeholders_after"]
 
     template, is_token = fields["template"], fields["is_named_in_text"]
     options = RuleOptions(
@@ -87,9 +87,9 @@ def from_rule(rule: Rule) -> Fields:
             "name": symbol.name,
             "is_terminal": symbol.is_term,
             "is_dropped": getattr(symbol, "filter_out", False) and not options.keep_all_tokens,
-            "holes_before": holes_before,
+            "placeholders_before": placeholders_before,
         }
-        for symbol, holes_before in zip(rule.expansion, holes, strict=False)
+        for symbol, placeholders_before in zip(rule.expansion, holes, strict=False)
     ]
     return {
         "name": rule.origin.name,
@@ -98,7 +98,7 @@ def from_rule(rule: Rule) -> Fields:
         "collapses": options.expand1,
         "keeps_tokens": options.keep_all_tokens,
         "parts": parts,
-        "holes_after": holes[-1],
+        "placeholders_after": holes[-1],
         "alias": rule.alias,
         "priority": options.priority,
     }
