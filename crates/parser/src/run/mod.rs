@@ -19,12 +19,12 @@ pub trait Listener {
     type Mark: Copy;
     /// Why a parse may fail.
     type Error: From<Stop>;
-    /// Whether the machine may skip the reductions that [`Hints::is_unit`] names.
+    /// Whether the machine may skip the reductions that `Hints::is_unit` names.
     const SKIPS_UNITS: bool = false;
 
     /// The mark of a symbol that starts with the token `next`, or is empty and stands before it.
     fn mark(&self, next: Token) -> Self::Mark;
-    /// The machine shifts `token`. The flag is [`Hints::may_keep_token`] of the state that it enters.
+    /// The machine shifts `token`. The flag is `Hints::may_keep_token` of the state that it enters.
     fn shift(&mut self, token: Token, may_be_kept: bool) -> Result<(), Self::Error>;
     /// The machine reduces the symbols of `frames` to one symbol, which has the mark `first`.
     fn reduce(
