@@ -228,6 +228,17 @@ def our_message(error):
     raise AssertionError("the oracle failed in a way that this test does not know") from error
 
 
+def errors_of_each(theirs, inputs, options):
+    errors = []
+    for one in inputs:
+        try:
+            theirs.encode_batch([one], **options)
+        except BaseException as error:
+            reject_if_panic(error)
+            errors.append(error)
+    return errors
+
+
 def assert_saved_alike(ours, theirs):
     """The oracle reads what we write as the tokenizer that it was itself given."""
     saved = tokenizers.Tokenizer.from_str(ours.to_str())
@@ -253,7 +264,9 @@ def check(spec, inputs, **options):
     except BaseException as error:
         reject_if_panic(error)
         ours = lexloom.Tokenizer.from_str(text)
-        with pytest.raises(ValueError, match=our_message(error)):
+        # Of several inputs that fail, the oracle reports the one that a thread reaches first.
+        errors = [error, *errors_of_each(theirs, inputs, options)]
+        with pytest.raises(ValueError, match="|".join(map(our_message, errors))):
             ours.encode_batch(inputs, **options)
         return
     ours = lexloom.Tokenizer.from_str(text)
