@@ -111,7 +111,9 @@ def test_a_pickle_keeps_the_class_and_the_options():
 def test_help_shows_no_arguments_of_pickles():
     assert [*inspect.signature(Tokenizer).parameters] == ["model"]
     assert [*inspect.signature(Encoding).parameters] == []
-    assert "__new__(cls, model: 'Any')" in pydoc.render_doc(Tokenizer, renderer=pydoc.plaintext)
+    # Python 3.14 shows annotations without their quotes.
+    page = pydoc.render_doc(Tokenizer, renderer=pydoc.plaintext).replace("'", "")
+    assert "__new__(cls, model: Any)" in page
 
 
 @pytest.mark.parametrize(

@@ -474,7 +474,10 @@ impl Tokenizer {
     }
 
     fn _json<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        new_str(slf.py(), write_out(slf, lexloom::Tokenizer::to_json)?.as_bytes())
+        new_str(
+            slf.py(),
+            write_out(slf, lexloom::unstable::subword::to_json_like_tokenizers)?.as_bytes(),
+        )
     }
 
     fn _snapshot<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {

@@ -14,6 +14,7 @@ use crate::spec::{Model, TokenizerSpec};
 use json::Scores;
 use lexloom_core::{Error, Result, memory};
 use std::path::Path;
+pub(crate) use write::tokenizer_json;
 
 /// A kind of tokenizer file, with the settings that such a file does not hold.
 ///
@@ -105,7 +106,7 @@ impl TokenizerSpec {
     /// tiktoken model, a token for numbers, unknown characters, a pattern in the syntax of
     /// `fancy-regex`, or an added token whose id is neither the model's nor the next free one.
     pub fn to_json(&self) -> Result<String> {
-        write::tokenizer_json(self)
+        tokenizer_json(self, || crate::added::ids_when_read(self))
     }
 }
 

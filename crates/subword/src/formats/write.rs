@@ -2,7 +2,6 @@
 
 use super::json::Scores;
 use super::with_headroom;
-use crate::added::ids_when_read;
 use crate::invalid;
 use crate::spec::{
     AddedToken, Decoder, Merges, Model, Normalizer, Padding, Pattern, PostProcessor, PreTokenizer,
@@ -108,7 +107,11 @@ pub fn to_string(value: &impl Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| invalid(error.to_string()))
 }
 
-pub fn tokenizer_json(spec: &TokenizerSpec) -> Result<String> {
+/// `added_ids` gives the id to write for each added token.
+pub fn tokenizer_json(
+    spec: &TokenizerSpec,
+    added_ids: impl FnOnce() -> Result<Vec<u32>>,
+) -> Result<String> {
     if spec.numbers.is_some() || spec.model.has_unknown_characters() {
         return Err(invalid(
             "tokenizer.json has no place for a token for numbers, or for unknown characters",
@@ -125,7 +128,7 @@ pub fn tokenizer_json(spec: &TokenizerSpec) -> Result<String> {
     }
     with_headroom(spec.size(), || {
         let mut added_tokens = Vec::new();
-        for (entry, id) in spec.added_tokens.iter().zip(ids_when_read(spec)?) {
+        for (entry, id) in spec.added_tokens.iter().zip(added_ids()?) {
             added_tokens.push(ListedToken { id, token: entry.token.clone() });
         }
         to_string(&File {

@@ -77,3 +77,10 @@ pub fn renormalize_added_tokens(tokenizer: &mut Tokenizer) -> Result<()> {
     }
     set_added_states(tokenizer, states)
 }
+
+/// Writes a `tokenizer.json` as `tokenizers` does, with each added token's present id. That holds
+/// even if a reader will give the token another, as it may after the model was replaced.
+pub fn to_json_like_tokenizers(tokenizer: &Tokenizer) -> Result<String> {
+    let ids = || Ok(tokenizer.0.added.by_id.keys().copied().collect());
+    crate::formats::tokenizer_json(&tokenizer.spec_for_file()?, ids)
+}

@@ -232,10 +232,14 @@ impl Tokenizer {
 
     /// Writes the tokenizer as a `tokenizer.json`. [`TokenizerSpec::to_json`] says when that fails.
     pub fn to_json(&self) -> Result<String> {
+        self.spec_for_file()?.to_json()
+    }
+
+    fn spec_for_file(&self) -> Result<TokenizerSpec> {
         let mut spec = with_headroom(bindings::size_of_model(self), || Ok(self.to_spec()))?;
         // The file has one spelling for each id, so the aliases are left out.
         spec.added_tokens.truncate(self.0.added.by_id.len());
-        spec.to_json()
+        Ok(spec)
     }
 
     /// The description of the model.
