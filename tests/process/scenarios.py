@@ -120,7 +120,14 @@ def memory_left(size):
         resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
+def report_unless_out_of_memory(unraisable):
+    """Python itself may lack the memory to close a generator that the failed call has dropped."""
+    if unraisable.exc_type is not MemoryError:
+        sys.__unraisablehook__(unraisable)
+
+
 def run_out_of_memory(make, text):
+    sys.unraisablehook = report_unless_out_of_memory
     call = make(text)
     results = []
     for megabytes in (2, 16, 64):
