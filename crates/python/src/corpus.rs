@@ -17,6 +17,7 @@ const WAIT: Duration = Duration::from_millis(20);
 
 /// The keyword arguments of `read_documents`, spelled as on the command line.
 #[derive(FromPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 #[pyo3(from_item_all)]
 pub struct Arguments {
     column: Option<String>,

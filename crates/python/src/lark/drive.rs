@@ -24,6 +24,7 @@ const TOKENS_BEFORE_UNTRACKING: usize = 256;
 /// A parser that has stopped, in the terms of Lark's `ParserState`. If the parse is incomplete and
 /// there is neither a token nor an error, then no terminal matches the text.
 #[derive(IntoPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 pub struct Stopped<'py> {
     states: Bound<'py, PyList>,
     values: Bound<'py, PyList>,

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 /// What to do with the tokens of one terminal.
 #[derive(FromPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 pub struct TerminalConfig {
     pub name: Py<PyString>,
     pub is_ignored: bool,
@@ -31,6 +32,7 @@ pub struct TerminalConfig {
 
 /// How to make the nodes of one name.
 #[derive(FromPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 pub struct Label {
     /// The name, as the `data` of a `Tree`.
     pub data: Py<PyAny>,
@@ -41,6 +43,7 @@ pub struct Label {
 }
 
 #[derive(FromPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 #[pyo3(from_item_all)]
 pub struct Settings {
     /// The letters of `g_regex_flags`.

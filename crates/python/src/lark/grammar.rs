@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 /// The fields of a [`Terminal`] that has a pattern, and of its [`Spelling`].
 #[derive(FromPyObject, IntoPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 #[pyo3(from_item_all)]
 struct TerminalFields {
     name: String,
@@ -28,6 +29,7 @@ struct TerminalFields {
 
 /// The fields of a [`Part`].
 #[derive(FromPyObject, IntoPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 #[pyo3(from_item_all)]
 struct PartFields {
     name: String,
@@ -38,6 +40,7 @@ struct PartFields {
 
 /// The fields of a [`Production`] and of its [`Rule`], which Lark keeps in one object.
 #[derive(FromPyObject, IntoPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 #[pyo3(from_item_all)]
 struct ProductionFields {
     name: String,

@@ -35,6 +35,7 @@ impl From<IndentationFields> for Indentation {
 
 /// The options of `lexloom.Parser`, after Python has checked them.
 #[derive(FromPyObject)]
+#[pyo3(crate = "crate::runtime::once::fork_safe")]
 #[pyo3(from_item_all)]
 struct Options {
     starts: Option<Vec<String>>,

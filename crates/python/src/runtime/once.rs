@@ -18,3 +18,10 @@ macro_rules! intern {
 }
 
 pub(crate) use intern;
+
+/// PyO3 with the `intern!` above. Its derives intern the names of fields, so each struct that
+/// derives a conversion names this module in `#[pyo3(crate = "…")]`.
+pub mod fork_safe {
+    pub(crate) use super::intern;
+    pub use pyo3::*;
+}
