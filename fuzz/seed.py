@@ -94,6 +94,7 @@ SEEDS = {
     "patterns": re.split(r"  |\n", PATTERNS),
     "rule_files": PRESETS + blocks("lex"),
     "lark": [LARK, *blocks("lark")],
+    "earley": [bytes(range(1, 40)) + b"\0ab ab"],
     "yacc": [YACC, *blocks("y")],
     "yecc": [YECC, *blocks("yrl")],
     "tokenizers": tokenizers(),

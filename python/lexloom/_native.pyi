@@ -838,7 +838,9 @@ class Node:
 
 @final
 class LarkGrammar:
-    """A grammar that Python may still edit, and after `build` its tables."""
+    """A grammar that Python may still edit, and after `build` its tables. Without them, an engine uses
+    Earley's algorithm.
+    """
     def __new__(
         cls,
         source: tuple[str, str],
@@ -863,6 +865,8 @@ class LarkGrammar:
         """The names of nodes, each with whether Lark keeps it as a `Token`."""
     def change_priorities(self, inverts: bool) -> None:
         """Applies Lark's option `priority`, which is `"invert"` if `inverts` and otherwise `None`."""
+    def check(self) -> None:
+        """Fails if a rule is undefined. `build` does this too."""
     def build(self, is_strict: bool) -> tuple[int, list[int]]:
         """Builds the tables. Returns the number of states, and the accepting state of each start rule."""
     def conflicts(self) -> list[tuple[str, str]]:
@@ -892,6 +896,21 @@ class LarkEngine:
     ) -> dict[str, Any]:
         """Goes on from Lark's stacks of `states` and `values`. The tokens are those of `lexer`, or
         those that a post-lexer has `processed` from them.
+        """
+    def parse_earley(self, text: str | bytes, start: int, makers: Any) -> tuple[Any, Any]:
+        """Parses a whole text by Earley's algorithm, from the start rule with the index `start`. With
+        `makers`, the value is a forest.
+        """
+    def parse_earley_tokens(
+        self,
+        tokens: Iterator[Any],
+        start: int,
+        makers: Any,
+        on_hints: Callable[[list[str]], None],
+        hints_always: bool,
+    ) -> tuple[Any, Any]:
+        """Like `parse_earley`, for tokens that Python code makes. `on_hints` gets the names that Lark
+        passes to a lexer: before each token if `hints_always`, and otherwise only after an exception.
         """
     def tried(self, state: int | None) -> list[str]:
         """The names of the terminals that are tried in `state`, or anywhere, and are not ignored."""

@@ -10,6 +10,8 @@ from lexloom import _native, _pickles
 from lexloom._lexer import Lexer
 
 StrPath = str | os.PathLike[str]
+# The options of a pickle that names no algorithm.
+LALR_OPTIONS: dict[str, Any] = {"algorithm": "lalr", "tries_shorter_matches": False}
 
 
 class Indentation(NamedTuple):
@@ -44,17 +46,20 @@ class Indentation(NamedTuple):
 
 
 class Parser(_native.Parser):
-    """An LALR(1) parser for a grammar of Lark, yacc or yecc.
+    """An LALR(1) or Earley parser for a grammar of Lark, yacc or yecc.
 
     Args:
         grammar: The grammar's text.
         start: The rule to start from, or several between which `parse` chooses. By default it is
             `start` for Lark, and the grammar's own start rule otherwise.
+        algorithm: "lalr" is the fastest. "earley" takes any grammar without precedence or error
+            rules, and of several trees gives the one that Lark does.
         language: The grammar's language. By default the extension of `source_path` decides, and
             without one it is Lark's.
         lexer: "contextual" matches only the terminals that the parser can take next, and "basic"
             matches all. Grammars of yacc and yecc define no patterns, so they need a `Lexer` here,
-            unless only `parse_tokens` is used.
+            unless only `parse_tokens` is used. For Earley's algorithm "contextual" is Lark's
+            "dynamic", and both names work; "dynamic_complete" also tries shorter matches.
         indentation: An `Indentation`, for a language whose blocks are indented.
         import_paths: The folders in which `%import` looks first.
         keep_all_tokens: Whether trees keep punctuation too.
@@ -78,8 +83,9 @@ class Parser(_native.Parser):
         grammar: str,
         start: str | Iterable[str] | None = None,
         *,
+        algorithm: Literal["lalr", "earley"] = "lalr",
         language: Literal["lark", "yacc", "yecc"] | None = None,
-        lexer: Literal["contextual", "basic"] | Lexer = "contextual",
+        lexer: Literal["contextual", "basic", "dynamic", "dynamic_complete"] | Lexer = "contextual",
         indentation: Indentation | None = None,
         import_paths: Iterable[StrPath] = (),
         keep_all_tokens: bool = False,
@@ -87,8 +93,12 @@ class Parser(_native.Parser):
         regex: bool = False,
         source_path: str = "",
     ) -> Self:
-        if not isinstance(lexer, Lexer) and lexer not in ("contextual", "basic"):
-            raise ValueError(f"lexer must be 'contextual', 'basic' or a Lexer, not {lexer!r}")
+        names = ["contextual", "basic"]
+        if algorithm == "earley" and indentation is None:
+            names += ["dynamic", "dynamic_complete"]
+        if not isinstance(lexer, Lexer) and lexer not in names:
+            choices = ", ".join(map(repr, names))
+            raise ValueError(f"lexer must be {choices} or a Lexer, not {lexer!r}")
         if indentation is not None and not isinstance(indentation, tuple):
             raise TypeError(f"indentation must be an Indentation, not {indentation!r}")
         if isinstance(import_paths, str):
@@ -99,7 +109,9 @@ class Parser(_native.Parser):
             "starts": None if start is None else list(start),
             "language": language,
             "lexer": lexer if isinstance(lexer, Lexer) else None,
-            "is_contextual": lexer == "contextual",
+            "algorithm": algorithm,
+            "is_contextual": isinstance(lexer, str) and lexer != "basic",
+            "tries_shorter_matches": lexer == "dynamic_complete",
             "indentation": indentation,
             "keep_all_tokens": bool(keep_all_tokens),
             "maybe_placeholders": bool(maybe_placeholders),
@@ -133,7 +145,7 @@ class Parser(_native.Parser):
 
     @classmethod
     def _restore(cls, state: dict[str, Any]) -> Self:
-        options = _pickles.unpack(state)
+        options = LALR_OPTIONS | _pickles.unpack(state)
         sources = options.pop("sources")
         return cls._build(sources, [], options)
 
@@ -149,7 +161,7 @@ class Parser(_native.Parser):
         """Loads a pickle of version 1."""
         names = "starts is_contextual keep_all_tokens maybe_placeholders regex indentation"
         named = dict(zip(names.split(), options, strict=True), language=language, lexer=lexer)
-        return cls._build(sources, paths, named)
+        return cls._build(sources, paths, LALR_OPTIONS | named)
 
 
 # The native `Node`, and the tree that nodes share, call these functions to be pickled.

@@ -8,7 +8,8 @@ import lark
 import lexloom
 import lexloom.lark
 import regex
-from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.exceptions import UnexpectedCharacters, UnexpectedEOF, UnexpectedInput, UnexpectedToken
+from lark.parsers.earley_forest import SymbolNode, TokenNode
 
 SCALE = int(os.environ.get("LEXLOOM_TEST_SCALE", "1"))
 
@@ -28,6 +29,8 @@ def dump(value):
             pending.extend(reversed(value.children))
         elif isinstance(value, lark.Token):
             lines.append((str(value), *(getattr(value, name) for name in lark.Token.__slots__)))
+        elif isinstance(value, SymbolNode):
+            lines.extend(dump_forest(value))
         elif isinstance(value, list | tuple):
             lines.append((type(value), len(value)))
             pending.extend(reversed(value))
@@ -36,10 +39,39 @@ def dump(value):
     return lines
 
 
+def dump_forest(root):
+    """Each node once, with its families in the order in which they were added."""
+    nodes, numbers = [root], {id(root): 0}
+
+    def child(node):
+        if isinstance(node, TokenNode):
+            return dump(node.token), node.term and node.term.name, node.priority
+        if node is not None and id(node) not in numbers:
+            numbers[id(node)] = len(nodes)
+            nodes.append(node)
+        return node and numbers[id(node)]
+
+    for node in nodes:
+        yield type(node), node.s, node.start, node.end, node.priority
+        for family in node:
+            yield family.s, family.rule, family.start, child(family.left), child(family.right)
+
+
+def dump_earley_error(error):
+    items = getattr(error, "considered_rules", None)
+    facts = [error.state, items, getattr(error, "considered_tokens", None)]
+    if isinstance(error, UnexpectedEOF):
+        facts += error.expected, dump(error.token)
+    return facts
+
+
 def dump_error(error):
     facts = [type(error)]
     if isinstance(error, UnexpectedInput):
-        facts += error.line, error.column, error.pos_in_stream, dump(error.token_history)
+        history = getattr(error, "token_history", None)
+        facts += error.line, error.column, error.pos_in_stream, dump(history)
+        if isinstance(error.state, set | frozenset):
+            facts += dump_earley_error(error)
     if isinstance(error, UnexpectedCharacters):
         facts += error.char, error.allowed
     if isinstance(error, UnexpectedToken):
@@ -57,7 +89,7 @@ def dump_error(error):
 def outcome(call, *arguments, **options):
     try:
         return "result", dump(call(*arguments, **options))
-    except (lark.LarkError, IndexError, AssertionError, TypeError) as error:
+    except (lark.LarkError, IndexError, AssertionError, TypeError, RuntimeError) as error:
         return "error", dump_error(error)
 
 
@@ -95,12 +127,14 @@ def native_agrees(theirs, native, text):
         expected = shape(theirs.parse(text))
     except UnexpectedInput as error:
         is_end = isinstance(error, UnexpectedToken) and error.token.type in ("$END", "_DEDENT")
-        is_loose = is_end or theirs.options.postlex
+        # Lark's Earley parser may report an error late, inside text that it could ignore.
+        is_loose = is_end or theirs.options.postlex or theirs.options.parser == "earley"
         expected = "error", None if is_loose else error.pos_in_stream
     except (lark.LarkError, AssertionError):
         expected = "error", None
-    except IndexError:
-        # Lark's indenter fails on a last comment, which the native parser takes.
+    except (IndexError, RuntimeError):
+        # Lark's indenter fails on a last comment, and its Earley parser on a start rule that can
+        # end both before and after ignored text. The native parser takes those texts.
         return False
     try:
         tree = native.parse(text)
@@ -152,13 +186,13 @@ WORDS = (
 class Sentences:
     """Random derivations from a parser's rules."""
 
-    def __init__(self, parser, seed):
+    def __init__(self, parser, seed, words=WORDS):
         self.random, self.start = random.Random(seed), parser.options.start[0]
         module = regex if parser.options.regex else re
         self.words = {
             terminal.name: [terminal.pattern.value]
             if terminal.pattern.type == "str"
-            else [word for word in WORDS if module.fullmatch(terminal.pattern.to_regexp(), word)]
+            else [word for word in words if module.fullmatch(terminal.pattern.to_regexp(), word)]
             for terminal in parser.terminals
         }
         self.rules, self.heights = {}, {}

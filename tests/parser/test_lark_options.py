@@ -193,10 +193,9 @@ def test_indentation():
             assert not agree(parsers, text)
 
 
-@pytest.mark.parametrize("options", [{}, {"parser": "earley"}, {"parser": "cyk"}])
-def test_other_parsers_are_refused(options):
-    with pytest.raises(lark.exceptions.ConfigurationError, match="only parser='lalr'"):
-        Lark(GRAMMAR, **options)
+def test_cyk_is_refused():
+    with pytest.raises(lark.exceptions.ConfigurationError, match="no parser='cyk'"):
+        Lark(GRAMMAR, parser="cyk")
 
 
 def test_a_cache_is_accepted_and_no_file_is_touched(tmp_path):

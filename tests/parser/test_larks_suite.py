@@ -11,9 +11,12 @@ import lark
 import published
 
 # Left out: test_cache looks into cache files, and we write none; test_tools is about Lark's
-# standalone generator; test_nearley and test_tree_forest_transformer need Earley; test_trees and
-# test_pattern_matching build no parser.
-MODULES = "parser grammar lexer logger python_grammar reconstructor tree_templates".split()
+# standalone generator; test_nearley needs a JavaScript engine and files that the archive lacks;
+# test_trees and test_pattern_matching build no parser.
+MODULES = [
+    *"parser grammar lexer logger python_grammar reconstructor".split(),
+    *"tree_forest_transformer tree_templates".split(),
+]
 
 
 def test_larks_suite(tmp_path):
@@ -26,4 +29,4 @@ def test_larks_suite(tmp_path):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     done = subprocess.run(line, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-20_000:]
-    assert int(re.findall(r"(\d+) passed", done.stdout)[-1]) > 300
+    assert int(re.findall(r"(\d+) passed", done.stdout)[-1]) > 800

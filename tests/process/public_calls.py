@@ -21,6 +21,8 @@ from lexloom.lark import Lark, Transformer
 CALLS = {}
 GRAMMAR = 'start: item*\nitem: WORD\nWORD: /\\w+/\n%ignore " "'
 NESTING = 'start: WORD start?\nWORD: /\\w+/\n%ignore " "'
+# The first word has two readings, so the parser needs a forest.
+AMBIGUOUS = GRAMMAR.replace("item*", "(item | WORD) item*")
 RULES = [("space", " +"), ("word", r"\w+")]
 PIECES = ["[UNK]", "w", *(f"##{c}" for c in "0123456789e")]
 
@@ -149,7 +151,7 @@ def tree(text):
 
 
 def larks(grammar=GRAMMAR, **options):
-    return lambda _: Lark(grammar, parser="lalr", **options)
+    return lambda _: Lark(grammar, **{"parser": "lalr"} | options)
 
 
 def width(parser, text):
@@ -184,6 +186,12 @@ entry("Lark.lex", larks(), lambda it, text: len(list(it.lex(text))))
 entry("Lark transformer python", larks(transformer=Busy()), width)
 entry("Lark callbacks python", larks(lexer_callbacks={"WORD": busy}), width)
 entry("Lark postlex python", larks(postlex=PassThrough()), width)
+entry(
+    "Earley", lambda _: Parser(AMBIGUOUS, algorithm="earley"), lambda it, text: len(it.parse(text))
+)
+entry("Earley Lark deep", larks(NESTING, parser="earley", lexer="basic"), width)
+entry("Earley Lark explicit", larks(AMBIGUOUS, parser="earley", ambiguity="explicit"), width)
+entry("Earley Lark postlex python", larks(AMBIGUOUS, parser="earley", postlex=PassThrough()), width)
 
 
 def tokenizer(_):

@@ -8,6 +8,7 @@
 //! [`run`] is meant to be all that a process does: it may install signal handlers, change the
 //! allocator's settings, and exit when memory runs out. Libraries should use the `lexloom` crate.
 
+mod ambiguities;
 mod commands;
 mod destination;
 mod escape;

@@ -40,8 +40,8 @@ pub use lexloom_lexer::{
 };
 pub use lexloom_lexicon::{AsKey, Entries, Found, Fuzzy, Key, KeyType, Lexicon, PrefixCursor};
 pub use lexloom_parser::{
-    Builder as ParserBuilder, Grammar, Indentation, Language, Node, ParseError, Parser, Piece,
-    Step, TerminalId, Tree, generate,
+    Algorithm, Builder as ParserBuilder, Grammar, Indentation, Language, Node, ParseError, Parser,
+    Piece, Step, TerminalId, Tree, generate,
 };
 pub use lexloom_subword::{
     AddedToken, Arrays, DecodeStream, Direction, EncodeOptions, Encoding, Format, Input,

@@ -21,6 +21,9 @@ pub mod lexicon {}
 #[doc = include_str!("../manual/parser.md")]
 pub mod parser {}
 
+#[doc = include_str!("../manual/earley.md")]
+pub mod earley {}
+
 #[doc = include_str!("../manual/yacc.md")]
 pub mod yacc {}
 

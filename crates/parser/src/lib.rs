@@ -1,4 +1,4 @@
-//! An LALR(1) parser generator for the grammars of Lark, yacc and yecc.
+//! A parser generator for the grammars of Lark, yacc and yecc, by LALR(1) or Earley's algorithm.
 //!
 //! A [`Parser`] is built from a grammar at run time. It gives a [`Tree`], or computes a value with
 //! [`Parser::evaluate`], or reports each step with [`Parser::events`]. [`to_rust`] writes the same
@@ -19,8 +19,10 @@
 // - `tokens` finds tokens, given a set of terminals. It knows no parsing algorithm.
 // - `tree` shapes values, given a production and its children. It knows none either.
 // - `lalr` turns a grammar into tables, and `run` steps through those.
-// - `parser` joins these four, and `direct` writes the tables out as code.
+// - `earley` finds all derivations for any grammar, and chooses one.
+// - `parser` joins all these, and `direct` writes the tables out as code.
 mod direct;
+mod earley;
 mod error;
 mod lalr;
 mod parser;
@@ -43,7 +45,7 @@ pub use lexloom_grammar::{
 pub use lexloom_grammar::{Files, Import, Importer, LarkOptions};
 pub use lexloom_grammar::{ProductionId, RuleId, TerminalId};
 pub use lexloom_lexer::Lexer;
-pub use parser::{Builder, Node, Parser, Tree};
+pub use parser::{Algorithm, Ambiguity, Builder, Node, Parser, Reading, Tree};
 pub use report::Report;
 pub use run::Event;
 pub use tokens::{Indentation, Token};

@@ -1,7 +1,7 @@
 //! The report on a grammar that `lexloom check` prints.
 
 use crate::lalr::check_lookahead_correction;
-use crate::{Explainer, Grammar, Tables};
+use crate::{Explainer, Grammar, Language, Tables};
 use lexloom_core::{Error, Result};
 use lexloom_grammar::unstable::{Sources, grammar_error};
 use std::borrow::Cow;
@@ -104,7 +104,11 @@ fn check_usable(grammar: &Grammar, tables: &Tables) -> Result<()> {
         } else {
             "yecc cannot settle a conflict"
         };
-        let help = "rewrite the rules, or give one of them a priority or a precedence";
+        let mut help =
+            "rewrite the rules, or give one of them a priority or a precedence".to_owned();
+        if grammar.conventions.language == Language::Lark {
+            help += "; or parse with the algorithm \"earley\", which takes the grammar as it is";
+        }
         return Err(grammar_error(message).with_help(help));
     }
     check_lookahead_correction(grammar)?;

@@ -1,5 +1,9 @@
 //! What only Lexloom's own bindings and benchmarks need. Any release may change it.
 
+pub use crate::earley::{
+    Child, Chooser, Derivation, DerivationStep, Earley, Family, FamilyId, Forest, Goal, Halt,
+    NodeId, Rejection, TokenRun, WaitingItem,
+};
 pub use crate::parser::{
     ContextualLexer, LarkRuntime, ParseInput, build_for_lark, check_terminals,
 };
@@ -11,6 +15,7 @@ pub use crate::tokens::{
 };
 pub use crate::tree::{Cell, ChildRole, Nodes, Outcome, ShapeOptions, Shaper, TreeBuilder};
 
+use crate::parser::Engine;
 use crate::{ParseError, Parser, StateId, TerminalId, Token};
 use lexloom_core::{Error, Result, Text};
 use lexloom_lexer::unstable::Tag;
@@ -25,6 +30,15 @@ impl<'a> Internals<'a> {
     #[inline(always)]
     pub fn contextual_lexer(self) -> Option<&'a ContextualLexer> {
         self.0.contextual_lexer.as_ref()
+    }
+
+    /// The parser by Earley's algorithm, if that is the one in use.
+    #[inline]
+    pub fn earley(self) -> Option<&'a Earley> {
+        match &self.0.engine {
+            Engine::Earley(earley) => Some(earley),
+            Engine::Lalr { .. } => None,
+        }
     }
 
     /// The indenter, if the parser was built with one.
@@ -42,7 +56,7 @@ impl<'a> Internals<'a> {
     /// An LR driver whose stack holds `states`, unless they are no states of this parser.
     #[inline]
     pub fn machine<M: Copy + Default>(self, states: &[StateId]) -> Option<Machine<'a, M>> {
-        Machine::new(&self.0.program, states)
+        self.0.machine(states)
     }
 
     /// The state in which a parse from the start rule `name` begins.

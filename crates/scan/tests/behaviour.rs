@@ -23,7 +23,7 @@ fn a_failed_lookup_comes_back_with_its_source() {
     for (source, chars) in cases {
         let flags = Flags::default();
         let errors = [
-            Pattern::for_terminal(source, flags, chars, explain).unwrap_err(),
+            Pattern::for_terminal(source, flags, chars, false, explain).unwrap_err(),
             Pattern::for_findall(source, flags, chars, explain).unwrap_err(),
             Alternation::from_python(source, flags, chars, |refused| explain(refused.error))
                 .unwrap_err(),
@@ -33,7 +33,7 @@ fn a_failed_lookup_comes_back_with_its_source() {
             assert_eq!(cause.as_deref(), Some("no tables"), "{source}");
         }
     }
-    let refused = Pattern::for_terminal("(a", Flags::default(), &re, explain).unwrap_err();
+    let refused = Pattern::for_terminal("(a", Flags::default(), &re, false, explain).unwrap_err();
     assert_eq!(refused.kind(), ErrorKind::Rule);
 }
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lark import Transformer, Tree
-from lark.exceptions import ConfigurationError, LexError
+from lark.exceptions import ConfigurationError, GrammarError, LexError
 from lark.indenter import Indenter
 from lark.lark import LarkOptions
 from lark.lexer import _regexp_has_newline
@@ -17,6 +17,7 @@ import lexloom.lark._stores  # noqa: F401
 from lexloom import Indentation, RuleError, _native
 from lexloom._lexer import FLAG_LETTERS
 from lexloom.lark import _parts, _versions
+from lexloom.lark._options import is_dynamic
 
 
 class TerminalConfig(NamedTuple):
@@ -57,12 +58,19 @@ def build(
     ]
     make_node = _default_node_maker(options)
     labels = [_label(_parts.label(*name), transformer, make_node) for name in grammar.labels()]
+    ambiguity_label = _label("_ambig", None, make_node)
+    if options.ambiguity in ("resolve", "explicit"):
+        for label in labels:
+            if str(label.data) in ("_ambig", "_iambig"):
+                raise GrammarError(f"{label.data} is the name of Lark's nodes for ambiguity")
     # The native indenter sees neither what callbacks make of tokens, nor bytes as Lark does.
     can_indent_natively = not callbacks and not options.use_bytes
     settings = {
         "flags": _flag_letters(options),
         "is_regex_module": options.regex,
-        "is_contextual": options.lexer == "contextual",
+        "is_contextual": options.lexer == "contextual" or is_dynamic(options),
+        "tries_shorter_matches": options.lexer == "dynamic_complete",
+        "has_own_lexer": isinstance(options.lexer, type),
         "uses_bytes": bool(options.use_bytes),
         "always_accept": list(postlex.always_accept) if postlex else [],
         "indentation": _indentation(postlex) if can_indent_natively else None,
@@ -70,11 +78,12 @@ def build(
         "has_placeholders": options.maybe_placeholders,
         "has_positions": bool(positions),
         "position_filter": positions if callable(positions) else None,
+        "ambiguity_label": ambiguity_label if options.ambiguity == "explicit" else None,
     }
     try:
         return _native.LarkEngine(grammar, terminals, labels, settings)
     except RuleError as error:
-        raise LexError(str(error)) from None
+        raise (GrammarError if is_dynamic(options) else LexError)(str(error)) from None
 
 
 def _flag_letters(options: LarkOptions) -> str:
@@ -102,7 +111,7 @@ def _default_node_maker(options: LarkOptions) -> Callable[..., Any] | None:
         return lambda data, children: method(data, children, None)
     # The inherited `__default__` makes a `Tree`, whatever `tree_class` is.
     tree_class = Tree if method else options.tree_class or Tree
-    # A filter of positions is display_name every node, even those that are inlined.
+    # A filter of positions is shown every node, even those that are inlined.
     is_plain = tree_class is Tree and not callable(options.propagate_positions)
     return None if is_plain and _versions.has_known_trees() else tree_class
 

@@ -16,8 +16,9 @@ from lark.utils import TextSlice
 from lexloom import RuleError, _native, _pickles
 from lexloom.lark import _engine, _options, _parts
 from lexloom.lark._cached import cached_property
-from lexloom.lark._frontend import Frontend
+from lexloom.lark._earley import EarleyFrontend
 from lexloom.lark._imports import Importer, display_name
+from lexloom.lark._lalr import LalrFrontend
 from lexloom.lark._lexer import NativeLexer, update_state
 from lexloom.lark._versions import LARK
 from lexloom.lark._views import LazyAttributes
@@ -32,6 +33,7 @@ REBUILT = {
         "_accepting_states",
         "_engine",
         "_engine_with_ignored",
+        "_engine_with_lexer",
         "_frontend",
         "_built_options",
     ),
@@ -54,11 +56,11 @@ class Compiled(Grammar):
 class Lark(LazyAttributes):
     """A subclass of `lark.Lark` that builds and parses natively, and gives the same results.
 
-    `grammar` is a string or a text file, and the options are those of `lark.Lark`. The option
-    `parser` must be `"lalr"`, or `None` with `lexer="basic"` for a lexer alone.
+    `grammar` is a string or a text file, and the options are those of `lark.Lark`. Only
+    `parser="cyk"` is refused.
 
     >>> from lexloom.lark import Lark
-    >>> parser = Lark('start: WORD "=" INT\\n%import common (WORD, INT)', parser="lalr")
+    >>> parser = Lark('start: WORD "=" INT\\n%import common (WORD, INT)')
     >>> parser.parse("width=80").children
     [Token('WORD', 'width'), Token('INT', '80')]
     """
@@ -138,11 +140,15 @@ class Lark(LazyAttributes):
     def _build(self) -> None:
         options = self.options
         try:
-            self._state_count, self._accepting_states = self._native.build(options.strict)
+            if options.parser == "lalr":
+                self._state_count, self._accepting_states = self._native.build(options.strict)
+            else:
+                self._native.check()
         except RuleError as error:
             raise GrammarError(str(error)) from None
         self._build_engine(options.options)
-        self.parser = self._frontend = Frontend(self)
+        frontend = LalrFrontend if options.parser == "lalr" else EarleyFrontend
+        self.parser = self._frontend = frontend(self)
 
     def _build_lexer_alone(self) -> None:
         """Puts a native lexer in the place of the one that Lark's constructor made."""
@@ -164,12 +170,12 @@ class Lark(LazyAttributes):
     def _warn(self) -> None:
         """Logs the conflicts and the overlapping patterns that Lark would."""
         level = logging.WARNING if self.options.debug else logging.DEBUG
-        if logger.isEnabledFor(level):
+        if self.options.parser == "lalr" and logger.isEnabledFor(level):
             for terminal, explanation in self._native.conflicts():
                 logger.log(level, "%s is shifted: %s", terminal, explanation)
         # Lark's lexers look for patterns that overlap as they are made, through `interegular`.
         warns = has_interegular and logger.isEnabledFor(logging.WARNING)
-        if (self.options.strict or warns) and isinstance(self.options.lexer, str):
+        if (self.options.strict or warns) and self.options.lexer in ("basic", "contextual"):
             self._base_lexer()
 
     def parse(
@@ -185,6 +191,10 @@ class Lark(LazyAttributes):
         frontend = self._frontend
         if frontend is None or frontend is not self.parser:
             return super().parse(text, start, on_error)
+        if not isinstance(frontend, LalrFrontend):
+            if on_error is not None:
+                raise NotImplementedError("on_error needs parser='lalr'")
+            return frontend.parse(text, start)
         first_state = frontend.direct_start(start)
         if first_state is None or on_error is not None or not isinstance(text, (str, bytes)):
             return frontend.parse(text, start=start, on_error=on_error)
@@ -205,7 +215,7 @@ class Lark(LazyAttributes):
         lexer: Any
         if dont_ignore or not hasattr(self, "lexer"):
             # Lark makes a new lexer for such a call, so every edit counts.
-            engine = self._engine_with_ignored if dont_ignore else self._engine
+            engine = self._engine_with_ignored if dont_ignore else self._engine_with_lexer
             lexer = None if self._has_edits() else self._lexer(engine, is_contextual=False)
         else:
             # A lexer alone is compiled at its first use, so edits count until then.
@@ -223,8 +233,20 @@ class Lark(LazyAttributes):
 
     @cached_property
     def _engine_with_ignored(self) -> _native.LarkEngine:
+        return _engine.build(self._native, self._options_with_lexer(), ignores=False)
+
+    @cached_property
+    def _engine_with_lexer(self) -> _native.LarkEngine:
+        options = self._options_with_lexer()
+        is_built = options is self._built_options
+        return self._engine if is_built else _engine.build(self._native, options)
+
+    def _options_with_lexer(self) -> LarkOptions:
+        """The options of an engine for `lex`, which the dynamic lexer cannot serve."""
         assert self._built_options
-        return _engine.build(self._native, self._built_options, ignores=False)
+        if not _options.is_dynamic(self._built_options):
+            return self._built_options
+        return LarkOptions(self._built_options.options | {"lexer": "basic"})
 
     def _load(self, f: Any, **kwargs: Any) -> Self:
         if not self._may_run_natively():

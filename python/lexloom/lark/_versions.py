@@ -32,6 +32,15 @@ TEXTS = [
     "a = [1 $ 2]\n",
     "a =",
 ]
+AMBIGUOUS_GRAMMAR = r"""
+start: sum _rest?
+?sum: sum "+" sum | NAME | pair
+pair.1: NAME [NAME]
+_rest: "+" NAME | _rest
+NAME: /[a-z]+/
+%ignore /\s/
+"""
+AMBIGUOUS_TEXTS = ["a + bc +\nd", "a + + b", "a ?", "a +"]
 
 
 def refuse_old_release() -> None:
@@ -98,6 +107,18 @@ def _behaviour(kind: type[lark.Lark]) -> list[Any]:
             # The indenter starts afresh on recovery, and then asserts at a closing bracket.
             with contextlib.suppress(lark.UnexpectedInput, AssertionError):
                 seen.append(_describe(parser.parse(text, on_error=lambda _: True)))
+    earley_variants: list[dict[str, Any]] = [
+        {"propagate_positions": True},
+        {"lexer": "dynamic_complete", "ambiguity": "explicit"},
+        {"lexer": "basic", "ambiguity": "explicit", "priority": "invert"},
+    ]
+    for options in earley_variants:
+        parser = kind(AMBIGUOUS_GRAMMAR, **options)
+        for text in AMBIGUOUS_TEXTS:
+            try:
+                seen.append(_describe(parser.parse(text)))
+            except lark.UnexpectedInput as error:
+                seen.append((type(error), sorted(vars(error)), sorted(str(error).splitlines())))
     return seen
 
 

@@ -15,6 +15,7 @@ from lexloom import _native
 from lexloom.lark import _parts
 from lexloom.lark._cached import cached_property
 from lexloom.lark._frontend import Frontend
+from lexloom.lark._lalr import LalrFrontend
 
 
 class LazyAttributes(BaseLark):
@@ -86,7 +87,7 @@ class LazyAttributes(BaseLark):
 
     def _base_lexer(self, conf: LexerConf | None = None) -> Lexer:
         conf = conf or self.lexer_conf
-        if self._frontend is None or conf.lexer_type != "contextual":
+        if not isinstance(self._frontend, LalrFrontend) or conf.lexer_type != "contextual":
             return BasicLexer(conf)
         rows: Any = self._frontend.loop.parse_table.states
         return ContextualLexer(conf, rows, [*conf.postlex.always_accept] if conf.postlex else ())

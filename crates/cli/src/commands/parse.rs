@@ -1,5 +1,6 @@
 //! `lexloom parse`.
 
+use crate::ambiguities;
 use crate::destination::InputFiles;
 use crate::escape;
 use crate::options::encoding::EncodingOption;
@@ -9,7 +10,9 @@ use crate::output::{flush, flush_if_full, print_error};
 use lexloom::unstable::core::memory::reserve;
 use lexloom::unstable::corpus::{self, InputExt, check_utf8};
 use lexloom::unstable::emit::dot::DEFAULT_NODES;
-use lexloom::{Error, ErrorKind, Indentation, Language, Node, Parser, Place, Result, Step};
+use lexloom::{
+    Algorithm, Error, ErrorKind, Indentation, Language, Node, Parser, Place, Result, Step,
+};
 use std::io::{Read, Write};
 use std::path::PathBuf;
 
@@ -25,6 +28,8 @@ enum TreeFormat {
     Json,
     /// A picture for Graphviz
     Dot,
+    /// Each place where another tree was possible; needs --algorithm earley
+    Ambiguities,
     /// Nothing: only say whether the files parse
     None,
 }
@@ -33,6 +38,7 @@ enum TreeFormat {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lexloom parse json.lark data.json
+  lexloom parse english.lark --algorithm earley --format ambiguities sentence.txt
   lexloom parse calc.y --lexer calc.lex sums.txt
   lexloom parse python.lark --start file_input --indent --format json program.py")]
 pub struct Parse {
@@ -43,6 +49,9 @@ pub struct Parse {
     files: Vec<PathBuf>,
     #[command(flatten)]
     encoding: EncodingOption,
+    /// lalr is the fastest, and earley takes any grammar
+    #[arg(short, long, default_value = "lalr")]
+    algorithm: Algorithm,
     /// Take tokens from this rule file or preset, as yacc and yecc grammars must
     #[arg(short, long, value_name = "RULES")]
     lexer: Option<PathBuf>,
@@ -64,6 +73,9 @@ pub struct Parse {
     /// Try every terminal everywhere, and not only those that can come next
     #[arg(long)]
     basic_lexer: bool,
+    /// Also try each shorter match of a terminal, as Lark's dynamic_complete does
+    #[arg(long)]
+    shorter_matches: bool,
     /// Keep punctuation in the tree
     #[arg(long)]
     keep_all_tokens: bool,
@@ -72,8 +84,12 @@ pub struct Parse {
 impl Parse {
     pub fn run(self) -> Result<()> {
         InputFiles::of_arguments(&self.files).prepare_standard_output()?;
-        let parser = self.build_parser()?;
         let format = if self.json { TreeFormat::Json } else { self.format };
+        if matches!(format, TreeFormat::Ambiguities) && self.algorithm != Algorithm::Earley {
+            let error = Error::new(ErrorKind::Invalid, "only Earley's algorithm finds ambiguities");
+            return Err(error.with_help("pass --algorithm earley"));
+        }
+        let parser = self.build_parser()?;
         // A yecc atom may hold any character.
         let escapes_names = parser.names().iter().any(|name| name.contains(char::is_control));
         let inputs = corpus::inputs(&self.files, self.encoding.encoding);
@@ -84,8 +100,10 @@ impl Parse {
             bytes.clear();
             reserve(&mut bytes, InputExt::size(input).min(u32::MAX as usize));
             input.open()?.read_to_end(&mut bytes).map_err(|error| input.blame(error))?;
-            let tree = match check_utf8(&bytes, Place::START).and_then(|text| parser.parse(text)) {
-                Ok(tree) => tree,
+            let parsed =
+                check_utf8(&bytes, Place::START).and_then(|text| Ok((text, parser.parse(text)?)));
+            let (text, tree) = match parsed {
+                Ok(parsed) => parsed,
                 Err(error) => {
                     errors.add(input.blame(error));
                     break;
@@ -102,6 +120,9 @@ impl Parse {
                 }
                 TreeFormat::Json => print_json(tree.root(), &mut out)?,
                 TreeFormat::Dot => out.extend(tree.root().to_dot(self.max_nodes).bytes()),
+                TreeFormat::Ambiguities => {
+                    ambiguities::print(&parser, &input.name(), text, &mut out)?
+                }
                 TreeFormat::None => {}
             }
             flush(&mut out)?;
@@ -110,7 +131,8 @@ impl Parse {
     }
 
     fn build_parser(&self) -> Result<Parser> {
-        let mut builder = self.grammar.builder();
+        let mut builder =
+            self.grammar.builder().algorithm(self.algorithm).shorter_matches(self.shorter_matches);
         builder = builder.contextual(!self.basic_lexer).keep_all_tokens(self.keep_all_tokens);
         if let Some(rules) = &self.lexer {
             let lexer = LexerOptions::of(rules.clone(), self.keywords.clone()).build()?;

@@ -53,6 +53,12 @@ pub fn contains(row: &[u64], bit: impl Into<usize>) -> bool {
     row[bit / 64] >> (bit % 64) & 1 == 1
 }
 
+/// Whether two rows have a member in common.
+#[inline]
+pub fn intersect(one: &[u64], other: &[u64]) -> bool {
+    one.iter().zip(other).any(|(one, other)| one & other != 0)
+}
+
 /// Adds the members of `from` to `to`.
 #[inline]
 pub fn add(to: &mut [u64], from: &[u64]) {

@@ -69,6 +69,10 @@ impl Tables {
         if refused.len() > MAX_EXPLAINED {
             paragraphs.push(format!("and {} more", refused.len() - MAX_EXPLAINED));
         }
+        if grammar.conventions.language == Language::Lark {
+            paragraphs
+                .push("The grammar is not LALR(1), but the algorithm \"earley\" takes it.".into());
+        }
         Err(grammar_error(paragraphs.join("\n\n")))
     }
 

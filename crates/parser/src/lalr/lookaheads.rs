@@ -145,7 +145,7 @@ fn read_sets(grammar: &Grammar, states: &States, shortest: &Shortest) -> BitRows
 ///
 /// This is the paper's *Digraph*, which is Tarjan's search for strongly connected components. It
 /// keeps its own stack, since a path can be as long as the graph is large.
-fn close_over(edges: &Lists<u32>, sets: &mut BitRows) {
+pub fn close_over(edges: &Lists<u32>, sets: &mut BitRows) {
     struct Visit {
         node: usize,
         /// The height of `unfinished` just after the node was pushed.

@@ -15,10 +15,13 @@ mod resolve;
 mod states;
 mod yecc;
 
+pub(crate) use budget::check_cells;
 pub(crate) use conflicts::check_lookahead_correction;
 pub use conflicts::{Conflict, ConflictCounts};
 pub use defaults::Fallback;
 pub use explain::Explainer;
+pub(crate) use lists::Lists;
+pub(crate) use lookaheads::close_over;
 pub use states::{Item, StateId};
 
 use crate::{Grammar, Language, ProductionId, RuleId, Symbol, TerminalId};
@@ -60,7 +63,7 @@ pub enum Action {
 /// assert_eq!((tables.states(), tables.conflicts().len()), (5, 1));
 /// # Ok::<(), lexloom_core::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Tables {
     states: States,
     /// For each item of `states.reductions`, the terminals on which it is made.
@@ -77,6 +80,16 @@ impl Tables {
 
     /// Builds the tables. Conflicts are not errors here: they are resolved and listed.
     pub fn new(grammar: &Grammar) -> Result<Self> {
+        let mut tables = Self::unresolved(grammar)?;
+        if grammar.conventions.language == Language::Yecc {
+            tables.check_shift_precedences(grammar)?;
+        }
+        tables.resolve(grammar);
+        Ok(tables)
+    }
+
+    /// Builds tables in which a state may have several actions for one terminal.
+    pub(crate) fn unresolved(grammar: &Grammar) -> Result<Self> {
         grammar.check()?;
         let by_rule = grammar.productions_by_rule();
         let mut budget = Budget::default();
@@ -84,13 +97,7 @@ impl Tables {
         let lookaheads = lookaheads::lookaheads(grammar, &by_rule, &states, &mut budget)?;
         let accepting = states.start_gotos(grammar).map(|goto| states.goto_target(goto)).collect();
         let production_count = grammar.productions.len();
-        let mut tables =
-            Self { states, lookaheads, accepting, production_count, conflicts: Vec::new() };
-        if grammar.conventions.language == Language::Yecc {
-            tables.check_shift_precedences(grammar)?;
-        }
-        tables.resolve(grammar);
-        Ok(tables)
+        Ok(Self { states, lookaheads, accepting, production_count, conflicts: Vec::new() })
     }
 
     /// Builds the tables, and fails unless a parser on them behaves as the grammar's own tool's.

@@ -29,8 +29,12 @@ impl Allowed {
 }
 
 impl Tables {
-    pub(super) fn resolve(&mut self, grammar: &Grammar) {
-        let conventions = &grammar.conventions;
+    /// Calls `resolve` for each state and terminal that has several actions.
+    fn for_each_conflict(
+        &mut self,
+        grammar: &Grammar,
+        mut resolve: impl FnMut(&mut Self, StateId, TerminalId),
+    ) {
         let words = grammar.terminals.len().div_ceil(64);
         // The terminals that have an action in the present state, and those that have several.
         let mut taken = vec![0; words];
@@ -54,13 +58,27 @@ impl Tables {
                 }
             }
             for terminal in bits::terminals(&contested) {
-                if conventions.language == Language::Yecc {
-                    self.resolve_as_yecc(grammar, state, terminal);
-                } else {
-                    self.resolve_as_yacc(grammar, state, terminal);
-                }
+                resolve(self, state, terminal);
             }
         }
+    }
+
+    /// Makes each conflict a syntax error.
+    pub(crate) fn remove_conflicts(&mut self, grammar: &Grammar) {
+        self.for_each_conflict(grammar, |tables, state, terminal| {
+            tables.take_reductions(state, terminal);
+            if let Some(shift) = tables.states.find_shift(state, terminal) {
+                tables.overrule(shift);
+            }
+        });
+    }
+
+    pub(super) fn resolve(&mut self, grammar: &Grammar) {
+        let conventions = &grammar.conventions;
+        self.for_each_conflict(grammar, |tables, state, terminal| match conventions.language {
+            Language::Yecc => tables.resolve_as_yecc(grammar, state, terminal),
+            _ => tables.resolve_as_yacc(grammar, state, terminal),
+        });
 
         // Bison does not report conflicts in the states that it removes.
         if conventions.language == Language::Yacc

@@ -10,6 +10,39 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// How a [`Parser`] finds the derivation of a text.
+///
+/// ```
+/// use lexloom_parser::{Algorithm, Parser};
+///
+/// // No amount of lookahead tells where the middle of a palindrome is.
+/// let palindromes = r#"!start: "a" start "a" | "b" start "b" | "a" | "b""#;
+/// let parser = Parser::builder().algorithm(Algorithm::Earley).build(palindromes)?;
+/// assert_eq!(parser.parse("aba")?.root().to_string(), r#"(start "a" (start "b") "a")"#);
+/// # Ok::<(), lexloom_parser::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// LALR(1), which is the fastest.
+    #[default]
+    Lalr,
+    /// Earley's algorithm, which takes any grammar. Of several trees it gives the one that Lark does.
+    Earley,
+}
+
+impl std::str::FromStr for Algorithm {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "lalr" => Ok(Self::Lalr),
+            "earley" => Ok(Self::Earley),
+            _ => Err(format!("the algorithm is lalr or earley, not {name:?}")),
+        }
+    }
+}
+
 /// Builds a [`Parser`] with options. [`Parser::builder`] makes one.
 ///
 /// ```
@@ -26,7 +59,9 @@ use std::sync::Arc;
 pub struct Builder {
     pub(super) lark: LarkOptions,
     files: Files,
+    algorithm: Algorithm,
     pub(super) is_contextual: bool,
+    pub(super) tries_prefixes: bool,
     pub(super) has_placeholders: bool,
     pub(super) indentation: Option<Indentation>,
     /// Whether the caller chose the start rules. If not, each language has its own default.
@@ -40,7 +75,9 @@ impl Default for Builder {
         Self {
             lark: LarkOptions::default(),
             files: Files::default(),
+            algorithm: Algorithm::Lalr,
             is_contextual: true,
+            tries_prefixes: false,
             has_placeholders: true,
             indentation: None,
             has_starts: false,
@@ -54,6 +91,7 @@ impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Builder")
             .field("starts", &self.has_starts.then_some(&self.lark.starts))
+            .field("algorithm", &self.algorithm)
             .field("language", &self.language)
             .field("import_paths", &self.files.search_paths)
             .field("keep_all_tokens", &self.lark.keeps_all_tokens)
@@ -76,6 +114,12 @@ impl Builder {
     /// Sets the grammar's language, in place of the one that its file's extension stands for.
     pub fn language(mut self, language: Language) -> Self {
         self.language = Some(language);
+        self
+    }
+
+    /// Sets the algorithm, which by default is LALR(1).
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.algorithm = algorithm;
         self
     }
 
@@ -104,9 +148,17 @@ impl Builder {
     }
 
     /// Sets whether the lexer tries only the terminals that the parser can accept next, as it does
-    /// by default.
+    /// by default. Earley's algorithm then follows up each of them that matches, which is Lark's
+    /// dynamic lexer. With [indentation](Self::indentation) it cannot, and tries all terminals.
     pub fn contextual(mut self, yes: bool) -> Self {
         self.is_contextual = yes;
+        self
+    }
+
+    /// Sets whether Earley's algorithm also follows up the shorter matches of each terminal, as
+    /// Lark's `dynamic_complete` does. By default it does not.
+    pub fn shorter_matches(mut self, yes: bool) -> Self {
+        self.tries_prefixes = yes;
         self
     }
 
@@ -163,12 +215,16 @@ impl Builder {
         Ok(grammar)
     }
 
-    /// Builds the parser of any grammar. It may have only the conflicts that its language allows.
+    /// Builds the parser of any grammar. For LALR(1) it may have only the conflicts that its
+    /// language allows.
     pub fn build_grammar(&self, mut grammar: Grammar) -> Result<Parser> {
         memory::catch_out_of_memory(|| {
             grammar.undefined();
-            let tables = Tables::for_parser(&grammar)?;
-            self.compile(Arc::new(grammar), Arc::new(tables), None)
+            let tables = match self.algorithm {
+                Algorithm::Lalr => Some(Arc::new(Tables::for_parser(&grammar)?)),
+                Algorithm::Earley => None,
+            };
+            self.compile(Arc::new(grammar), tables, None)
         })?
     }
 }

@@ -30,6 +30,13 @@ impl ContextualLexer {
         Ok(Self { matcher, sets })
     }
 
+    /// Lark's basic lexer, for a parser without states. It tries all terminals in `StateId(0)`.
+    pub(super) fn basic(grammar: &Grammar, options: &MatchOptions) -> Result<Self> {
+        let all = TerminalSet::new(grammar, grammar.terminal_ids());
+        let (matcher, sets) = TerminalMatcher::new(grammar, [all], options)?;
+        Ok(Self { matcher, sets })
+    }
+
     /// The matcher.
     #[inline(always)]
     pub fn matcher(&self) -> &TerminalMatcher {

@@ -1,7 +1,7 @@
-//! Runs one parse: picks the source of tokens, and connects the LR driver to the tree shaper.
+//! Runs one parse: picks the source of tokens, and connects the parser to the tree shaper.
 
-use super::Parser;
 use super::contextual::ContextualTokens;
+use super::{Algorithm, Engine, Parser};
 use crate::run::{Frame, Listener, Machine};
 use crate::tokens::{Stop, Supplied};
 use crate::tree::{Mark, Nodes, ValueStack, Values};
@@ -34,6 +34,9 @@ impl Parser {
         errors: &mut Vec<ParseError>,
     ) -> Result<Nodes> {
         memory::catch_out_of_memory(|| {
+            if let Engine::Earley(earley) = &self.engine {
+                return self.build_nodes_by_earley(earley, input, errors);
+            }
             let nodes = Nodes::for_text(input.text.len());
             let (root, nodes) = self.build_values(input, nodes, errors)?;
             nodes.finish(root).ok_or_else(too_large)
@@ -48,9 +51,6 @@ impl Parser {
         values: V,
         errors: &mut Vec<ParseError>,
     ) -> Result<(V::Value, V)> {
-        if u32::try_from(input.text.len()).is_err() {
-            return Err(too_large());
-        }
         let mut stack = ValueStack::new(&self.shaper, values);
         self.run(input, &mut stack, errors)?;
         Ok(stack.into_root(&self.grammar, self.grammar.starts[input.start]))
@@ -64,8 +64,9 @@ impl Parser {
         errors: &mut Vec<ParseError>,
     ) -> Result<()> {
         let ParseInput { text, tokens, start } = input;
-        if start.index() >= self.grammar.starts.len() {
-            return Err(Error::new(ErrorKind::Invalid, format!("there is no start rule {start}")));
+        self.check_input(input, L::SKIPS_UNITS)?;
+        if let Engine::Earley(earley) = &self.engine {
+            return self.run_earley(earley, input, listener, errors);
         }
         if let Some(supplied) = tokens {
             return self.run_supplied(text, supplied, start, listener, errors);
@@ -86,9 +87,33 @@ impl Parser {
         result.map_err(|stop| self.explain_stop(stop, text, machine.expected()))
     }
 
+    /// Fails if the start rule is unknown, or if offsets that `are_stored` in 32 bits do not fit.
+    #[inline]
+    pub(super) fn check_input(&self, input: ParseInput, are_stored: bool) -> Result<()> {
+        if (are_stored || self.algorithm() == Algorithm::Earley)
+            && u32::try_from(input.text.len()).is_err()
+        {
+            return Err(too_large());
+        }
+        if input.start.index() >= self.grammar.starts.len() {
+            let message = format!("there is no start rule {}", input.start);
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
+        Ok(())
+    }
+
+    /// An LR driver whose stack holds `states`, unless they are no states of this parser.
+    #[inline]
+    pub(crate) fn machine<M: Copy + Default>(&self, states: &[StateId]) -> Option<Machine<'_, M>> {
+        match &self.engine {
+            Engine::Lalr { program, .. } => Machine::new(program, states),
+            Engine::Earley(_) => None,
+        }
+    }
+
     #[inline]
     pub(super) fn machine_at<M: Copy + Default>(&self, start: StateId) -> Machine<'_, M> {
-        Machine::new(&self.program, &[start]).expect("each start rule has a state")
+        self.machine(&[start]).expect("each start rule has a state")
     }
 }
 
@@ -125,7 +150,7 @@ impl<V: Values> Listener for ValueStack<'_, V> {
     }
 }
 
-fn too_large() -> Error {
+pub(super) fn too_large() -> Error {
     let message = format!("a text may have {} units, and a tree as many nodes", u32::MAX);
     Error::new(ErrorKind::Invalid, message)
 }

@@ -1,6 +1,6 @@
 //! Puts syntax errors into words.
 
-use super::Parser;
+use super::{Engine, Parser};
 use crate::tokens::Stop;
 use crate::{Grammar, ParseError, Symbol, TerminalId, Token};
 use lexloom_core::{Error, ErrorKind, Place, Text, cancel};
@@ -96,6 +96,11 @@ impl Parser {
 
     /// The token that starts at `start` if every terminal is allowed.
     fn any_token_at(&self, text: Text, start: usize) -> Option<Token> {
+        if let Engine::Earley(earley) = &self.engine
+            && earley.is_dynamic()
+        {
+            return cancel::ignore(|| earley.any_token_at(text, start)).ok()?;
+        }
         let matcher = self.contextual_lexer.as_ref()?.matcher();
         let mut state = matcher.begin(start);
         state.disable_speculation();

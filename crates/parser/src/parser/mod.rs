@@ -1,30 +1,35 @@
-//! The public [`Parser`], which joins the tokens, the LR driver and the tree shaper.
+//! The public [`Parser`], which joins the tokens, a parsing algorithm and the tree shaper.
 
+mod ambiguity;
 mod builder;
 mod compile;
 mod contextual;
 mod drive;
+mod earley;
 mod explain;
 mod supplied;
 mod tree;
 
-pub use builder::Builder;
+pub use ambiguity::{Ambiguity, Reading};
+pub use builder::{Algorithm, Builder};
 pub use compile::{LarkRuntime, build_for_lark, check_terminals};
 pub use contextual::ContextualLexer;
 pub use drive::ParseInput;
 pub use tree::{Node, Tree};
 
+use crate::earley::Earley;
 use crate::run::Program;
 use crate::tokens::{Indenter, Vocabulary};
 use crate::tree::{Evaluator, Shaper};
 use crate::{Event, Grammar, Piece, StateId, Tables, TerminalId};
-use lexloom_core::{Error, ErrorKind, Result, memory};
+use lexloom_core::{Error, ErrorKind, Result, cancel, memory};
+use lexloom_emit::dot::Graph;
 use lexloom_lexer::Lexer;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-/// An LALR(1) parser. Any number of threads may parse with one at the same time.
+/// A parser, by LALR(1) or by Earley's algorithm. Any number of threads may parse with one at the same time.
 ///
 /// If a parse fails at a syntax error, [`ParseError::of`](crate::ParseError::of) gives the details.
 ///
@@ -43,8 +48,9 @@ use std::sync::{Arc, OnceLock};
 /// ```
 pub struct Parser {
     grammar: Arc<Grammar>,
-    tables: Arc<Tables>,
-    /// Matches the grammar's own terminals. There is none if the tokens come from elsewhere.
+    pub(crate) engine: Engine,
+    /// Matches the grammar's own terminals. There is none if the tokens come from elsewhere, or if
+    /// Earley's algorithm matches them itself.
     pub(crate) contextual_lexer: Option<ContextualLexer>,
     /// The lexer that the caller gave, if any.
     lexer: Option<Arc<Lexer>>,
@@ -53,8 +59,13 @@ pub struct Parser {
     /// The terminal [`Grammar::UNDEFINED`].
     undefined: TerminalId,
     pub(crate) indenter: Option<Indenter>,
-    pub(crate) program: Program,
     pub(crate) shaper: Shaper,
+}
+
+/// What finds the derivation of the tokens.
+pub(crate) enum Engine {
+    Lalr { tables: Arc<Tables>, program: Program },
+    Earley(Box<Earley>),
 }
 
 impl Parser {
@@ -78,9 +89,20 @@ impl Parser {
         &self.grammar
     }
 
-    /// The states and their conflicts.
+    /// The algorithm that it was built for.
+    pub fn algorithm(&self) -> Algorithm {
+        match self.engine {
+            Engine::Lalr { .. } => Algorithm::Lalr,
+            Engine::Earley(_) => Algorithm::Earley,
+        }
+    }
+
+    /// The LALR(1) states and their conflicts. For Earley's algorithm there are none of either.
     pub fn tables(&self) -> &Tables {
-        &self.tables
+        match &self.engine {
+            Engine::Lalr { tables, .. } => tables,
+            Engine::Earley(earley) => &earley.no_tables,
+        }
     }
 
     /// Every name that a [`Node`] can have: those of the terminals, and then those of the rules and
@@ -117,8 +139,17 @@ impl Parser {
     }
 
     /// Draws up to `max_nodes` states in Graphviz's language, with the conflicts marked.
+    ///
+    /// For Earley's algorithm these are the states that an LALR(1) parser of the grammar would have.
+    /// The picture is empty if there would be too many to build.
     pub fn to_dot(&self, max_nodes: usize) -> String {
-        self.tables.to_dot(&self.grammar, max_nodes)
+        if let Engine::Lalr { tables, .. } = &self.engine {
+            return tables.to_dot(&self.grammar, max_nodes);
+        }
+        match cancel::ignore(|| Tables::new(&self.grammar)) {
+            Ok(tables) => tables.to_dot(&self.grammar, max_nodes),
+            Err(_) => Graph::new("", max_nodes).finish(),
+        }
     }
 
     /// The state in which a parse from the start rule `name` begins.
@@ -135,6 +166,11 @@ impl Parser {
 impl fmt::Debug for Parser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let productions = self.grammar.productions.len();
-        write!(f, "Parser({productions} productions, {} states)", self.tables.states())
+        match &self.engine {
+            Engine::Lalr { tables, .. } => {
+                write!(f, "Parser({productions} productions, {} states)", tables.states())
+            }
+            Engine::Earley(_) => write!(f, "Parser({productions} productions, Earley)"),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Parses the tokens of a [`Lexer`](lexloom_lexer::Lexer), or those of the caller.
 
-use super::{ParseInput, Parser, Tree};
+use super::{Engine, ParseInput, Parser, Tree};
 use crate::run::Listener;
 use crate::tokens::{Stop, Supplied, Vocabulary};
 use crate::{Event, Grammar, ParseError, StateId, TerminalId, Token};
@@ -32,6 +32,9 @@ impl Parser {
         self.check_tokens(tokens, |_| true)?;
         let supplied = Supplied { tokens, lex_error: None };
         let end = tokens.last().map_or(0, |last| last.end);
+        if let Engine::Earley(earley) = &self.engine {
+            return self.token_events_by_earley(earley, tokens, end, errors, &mut on_event);
+        }
         match self.feed_all(supplied, end, StateId(0), &mut on_event, errors) {
             Ok(()) => Ok(true),
             Err(Stop::Failed(error)) => Err(error),

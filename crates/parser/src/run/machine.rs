@@ -20,6 +20,14 @@ pub struct Frame<M> {
     pub mark: M,
 }
 
+impl<M> Frame<M> {
+    /// A frame for a caller that knows the steps of a parse without a machine.
+    #[inline(always)]
+    pub(crate) fn without_state(mark: M) -> Self {
+        Self { row: 0, mark }
+    }
+}
+
 /// What became of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fed {

@@ -1,8 +1,7 @@
 //! Compiles a grammar's terminals into one automaton, with a mode for each set of terminals that a
 //! parser will ask for.
 //!
-//! The parser chooses the sets. An LR parser gives one for each state. A parser that wants every
-//! terminal that matches at a position, and not just the best, gives one for each terminal.
+//! The parser chooses the sets. An LR parser gives one for each state, and a basic lexer has just one.
 
 use super::keywords::{Keyword, find_keywords};
 use super::patterns::{TerminalPattern, compile, ranked_patterns};

@@ -15,6 +15,7 @@ mod vocabulary;
 pub use indenter::{Indentation, Indented, Indenter};
 pub use matcher::{MatchOptions, SetId, TerminalMatcher};
 pub use matching::MatchState;
+pub(crate) use patterns::{compile, parse_pattern, pattern_of};
 pub use set::TerminalSet;
 pub use supplied::Supplied;
 pub(crate) use vocabulary::Vocabulary;

@@ -21,15 +21,10 @@ pub fn ranked_patterns(
     syntax: Syntax,
     flags: Flags,
 ) -> Result<Vec<TerminalPattern<'_>>> {
-    let chars = syntax.regex.unwrap_or(syntax.re);
     let mut patterns = Vec::new();
     for (terminal, definition) in grammar.terminal_ids().zip(&grammar.terminals) {
         let Some(spelling) = &definition.spelling else { continue };
-        let pattern = Pattern::for_terminal(&spelling.to_regex(), flags, chars, |error| {
-            let is_anonymous = definition.name.starts_with("__");
-            let name = if is_anonymous { "this terminal" } else { &definition.name };
-            grammar.error(definition.written, format!("cannot use {name}: {}", error.message))
-        })?;
+        let pattern = parse_pattern(grammar, terminal, syntax, flags, false)?;
         let priority = definition.priority;
         patterns.push(TerminalPattern { terminal, priority, spelling, pattern });
     }
@@ -39,6 +34,25 @@ pub fn ranked_patterns(
         (Reverse(rank), &grammar.terminals[entry.terminal].name)
     });
     Ok(patterns)
+}
+
+/// Parses the pattern of a terminal that has one. If it `is_alone`, it will not share an
+/// alternation with the others in Lark, so it may refer to its groups by number.
+pub fn parse_pattern(
+    grammar: &Grammar,
+    terminal: TerminalId,
+    syntax: Syntax,
+    flags: Flags,
+    is_alone: bool,
+) -> Result<Pattern> {
+    let definition = &grammar.terminals[terminal];
+    let regex = definition.spelling.as_ref().expect("the terminal has a pattern").to_regex();
+    let chars = syntax.regex.unwrap_or(syntax.re);
+    Pattern::for_terminal(&regex, flags, chars, is_alone, |error| {
+        let is_anonymous = definition.name.starts_with("__");
+        let name = if is_anonymous { "this terminal" } else { &definition.name };
+        grammar.error(definition.written, format!("cannot use {name}: {}", error.message))
+    })
 }
 
 /// Builds an automaton in which the first pattern that matches wins. Each mode lists the indices

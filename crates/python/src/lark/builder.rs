@@ -8,6 +8,7 @@ use super::failure::Failure;
 use super::objects::Edge;
 use super::positions::{Edges, Offer, Side, new_meta, offer_of, widen};
 use super::tokens::{Input, RawToken, edge_at};
+use crate::convert::errors::raised;
 use crate::convert::lists::{plain_list, tuple};
 use crate::runtime::collector::Untracked;
 use crate::runtime::once::intern;
@@ -18,6 +19,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::cell::RefCell;
 use std::collections::VecDeque;
+
+/// The number of steps after which signal handlers and other threads get a turn.
+const STEPS_PER_TURN: usize = 1 << 15;
+/// A tree that takes fewer steps gains nothing from being hidden from the garbage collector.
+const STEPS_BEFORE_UNTRACKING: usize = 256;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -58,6 +64,11 @@ pub struct Builder<'a, 'py> {
     extended_list: Option<Bound<'py, PyList>>,
     /// The parts of a large tree, which are hidden from the garbage collector until the parse ends.
     untracked: Option<RefCell<Untracked<'py>>>,
+    /// Whether a value may be used again, so that its list must not be extended.
+    shares_values: bool,
+    steps: usize,
+    /// The number of steps at which [`Self::take_turn`] is next called.
+    next_turn: usize,
 }
 
 /// Makes room for `more` children, and unwinds instead of aborting if there is no memory.
@@ -79,13 +90,63 @@ impl<'a, 'py> Builder<'a, 'py> {
             children: VecDeque::new(),
             extended_list: None,
             untracked: None,
+            shares_values: false,
+            steps: 0,
+            next_turn: STEPS_BEFORE_UNTRACKING,
         }
     }
 
-    /// Hides all further parts of the tree from the garbage collector. That keeps them alive until
-    /// the parse ends, so it does not suit a transformer, which may drop them.
-    pub fn start_untracking(&mut self) {
-        self.untracked.get_or_insert_default();
+    /// Makes this a builder whose caller may use one object in several places.
+    pub fn sharing_values(self) -> Self {
+        Self { shares_values: true, ..self }
+    }
+
+    /// Must be called for each token, or each piece of work of about that size.
+    #[inline(always)]
+    pub fn count_step(&mut self) -> PyResult<()> {
+        self.steps += 1;
+        if self.steps == self.next_turn { self.take_turn() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn take_turn(&mut self) -> PyResult<()> {
+        let Input { py, engine, .. } = self.input;
+        self.next_turn += STEPS_PER_TURN;
+        // Hidden parts stay alive until the parse ends, which does not suit a transformer.
+        if engine.keeps_all_values {
+            self.untracked.get_or_insert_default();
+        }
+        if self.steps > STEPS_BEFORE_UNTRACKING {
+            memory::check_headroom(0).map_err(raised)?;
+            py.check_signals()?;
+            py.detach(|| ());
+        }
+        Ok(())
+    }
+
+    /// Replaces the last `count` values on the stack with the value of `production`.
+    #[inline(never)]
+    pub fn reduce_last(&mut self, production: ProductionId, count: usize) -> PyResult<()> {
+        let base = self.stack.len() - count;
+        let shaper = Internals(&self.input.engine.parser).shaper();
+        let value = shaper.shape(production, Symbols { production, base }, self);
+        // Lark pops the children before it calls a callback, so they are gone even if that raises.
+        self.stack.truncate(base);
+        memory::push(&mut self.stack, value?);
+        Ok(())
+    }
+
+    /// Makes a node that belongs to no production, and so has no positions.
+    pub fn bare_node(&self, label: &Label, children: Bound<'py, PyList>) -> PyResult<Object<'py>> {
+        let Input { py, engine, .. } = self.input;
+        if let Some(handler) = &label.handler {
+            return handler.bind(py).call1((children,));
+        }
+        for part in children.iter() {
+            self.untrack(&part);
+        }
+        self.untrack(&children);
+        engine.classes.tree(label.data.bind(py), &children)
     }
 
     #[inline(always)]
@@ -167,6 +228,7 @@ impl<'a, 'py> Builder<'a, 'py> {
         let children = object.getattr(intern!(self.input.py, "children"))?;
         let has_placeholders_before = !self.children.is_empty();
         if is_first_symbol
+            && !self.shares_values
             && !has_placeholders_before
             && let Ok(list) = children.cast::<PyList>()
         {
@@ -357,20 +419,14 @@ impl Listener for Builder<'_, '_> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn reduce(
         &mut self,
         production: ProductionId,
         (): (),
         frames: &[Frame<()>],
     ) -> Result<(), Failure> {
-        let base = self.stack.len() - frames.len();
-        let shaper = Internals(&self.input.engine.parser).shaper();
-        let value = shaper.shape(production, Symbols { production, base }, self);
-        // Lark pops the children before it calls a callback, so they are gone even if that raises.
-        self.stack.truncate(base);
-        memory::push(&mut self.stack, value?);
-        Ok(())
+        Ok(self.reduce_last(production, frames.len())?)
     }
 
     fn pause(&mut self) -> Result<(), Failure> {

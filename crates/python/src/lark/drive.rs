@@ -1,25 +1,21 @@
 //! Feeds tokens to the parser, and hands its stacks to Python wherever it stops.
 
-use super::builder::{Builder, Slot};
+use super::builder::Builder;
 use super::failure::Failure;
+use super::sources::{NativeTokens, PostlexedTokens, ValueSource};
 use super::stream::LarkTokens;
-use super::tokens::{Input, Lexing, RawToken};
-use crate::convert::errors::{raised, value_error};
+use super::tokens::{Input, Lexing};
+use crate::convert::errors::value_error;
 use crate::convert::ids::int;
 use crate::convert::lists::plain_list;
 use crate::runtime::calls::attached;
 use crate::runtime::memory::allocating;
 use lexloom::parser::{Grammar, StateId, Token};
-use lexloom::unstable::core::memory::{self, check_headroom};
-use lexloom::unstable::parser::{Fed, Indented, Internals, Machine, Stop, TokenSource};
+use lexloom::unstable::core::memory;
+use lexloom::unstable::parser::{Fed, Internals, Machine, Stop};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
-
-/// The number of tokens after which signal handlers and other threads get a turn.
-const TOKENS_PER_TURN: usize = 1 << 15;
-/// A text with fewer tokens gains nothing from hiding its tree from the garbage collector.
-const TOKENS_BEFORE_UNTRACKING: usize = 256;
 
 /// A parser that has stopped, in the terms of Lark's `ParserState`. If the parse is incomplete and
 /// there is neither a token nor an error, then no terminal matches the text.
@@ -33,81 +29,6 @@ pub struct Stopped<'py> {
     token: Option<Bound<'py, PyAny>>,
     /// The exception that ended the parse.
     error: Option<Py<PyAny>>,
-}
-
-/// A source of tokens that can also give the value of the token that it returned last.
-trait ValueSource<'py>: TokenSource<StateId, Error = Failure> {
-    fn value_of(&self, token: Token) -> Slot<'py>;
-}
-
-/// Tokens straight from the native lexer.
-struct NativeTokens<'a, 'py> {
-    input: Input<'a, 'py>,
-    lexing: &'a mut Lexing,
-}
-
-impl TokenSource<StateId> for NativeTokens<'_, '_> {
-    type Error = Failure;
-
-    #[inline(always)]
-    fn next(&mut self, state: StateId) -> Result<Token, Failure> {
-        let set = self.input.lexer.set_of(state);
-        let (mut token, is_replaced) = self.input.next(self.lexing, set)?;
-        if is_replaced && let Some(object) = &self.lexing.last_object {
-            token.terminal = self.input.engine.terminal_of(object.bind(self.input.py))?;
-        }
-        Ok(token)
-    }
-}
-
-impl<'py> ValueSource<'py> for NativeTokens<'_, 'py> {
-    #[inline(always)]
-    fn value_of(&self, _: Token) -> Slot<'py> {
-        match &self.lexing.last_object {
-            Some(object) => Slot::Object(object.bind(self.input.py).clone()),
-            None => Slot::Raw(self.lexing.last),
-        }
-    }
-}
-
-/// The native indenter is not used together with lexer callbacks, so its tokens have no objects.
-impl<'py> ValueSource<'py> for Indented<'_, NativeTokens<'_, 'py>> {
-    #[inline(always)]
-    fn value_of(&self, Token { terminal, start, end }: Token) -> Slot<'py> {
-        let points = self.source.lexing.last.points;
-        Slot::Raw(RawToken { terminal, value: (start as u32, end as u32), points })
-    }
-}
-
-/// Tokens from a post-lexer in Python, which reads them from `lexer`.
-struct PostlexedTokens<'a, 'py> {
-    input: Input<'a, 'py>,
-    lexer: &'a Bound<'py, LarkTokens>,
-    tokens: Bound<'py, PyIterator>,
-    last: Bound<'py, PyAny>,
-}
-
-impl TokenSource<StateId> for PostlexedTokens<'_, '_> {
-    type Error = Failure;
-
-    #[inline]
-    fn next(&mut self, state: StateId) -> Result<Token, Failure> {
-        self.lexer.try_borrow_mut().map_err(PyErr::from)?.state = Some(state.0);
-        let mut terminal = Grammar::END;
-        if let Some(token) = self.tokens.next() {
-            self.last = token?;
-            terminal = self.input.engine.terminal_of(&self.last)?;
-        }
-        // The token's object has its position, so the offsets here are never read.
-        Ok(Token { terminal, start: 0, end: 0 })
-    }
-}
-
-impl<'py> ValueSource<'py> for PostlexedTokens<'_, 'py> {
-    #[inline]
-    fn value_of(&self, _: Token) -> Slot<'py> {
-        Slot::Object(self.last.clone())
-    }
 }
 
 /// One parse, or one stretch of a parse that Python resumes.
@@ -159,31 +80,20 @@ impl<'a, 'py> Driver<'a, 'py> {
     }
 
     fn feed_all(&mut self, mut tokens: impl ValueSource<'py>) -> Result<(), Failure> {
-        let Input { py, engine, .. } = self.input;
-        let mut batch_len = TOKENS_BEFORE_UNTRACKING;
+        let tables = self.input.engine.parser.tables();
         loop {
-            for _ in 0..batch_len {
-                let token = tokens.next(self.machine.state())?;
-                if token.terminal != Grammar::END {
-                    self.builder.lookahead = tokens.value_of(token);
-                    self.has_fed_token = true;
-                } else if engine.parser.tables().accepting().contains(&self.machine.state()) {
-                    // Lark accepts only right after a reduction, and not if it resumes in this state.
-                    return Err(Stop::Unexpected(token).into());
-                }
-                if self.machine.feed(token, &mut self.builder)? == Fed::Accepted {
-                    return Ok(());
-                }
+            let token = tokens.next(self.machine.state())?;
+            if token.terminal != Grammar::END {
+                self.builder.lookahead = tokens.value_of(token);
+                self.has_fed_token = true;
+            } else if tables.accepting().contains(&self.machine.state()) {
+                // Lark accepts only right after a reduction, and not if it resumes in this state.
+                return Err(Stop::Unexpected(token).into());
             }
-            if engine.keeps_all_values {
-                self.builder.start_untracking();
+            if self.machine.feed(token, &mut self.builder)? == Fed::Accepted {
+                return Ok(());
             }
-            if batch_len == TOKENS_PER_TURN {
-                check_headroom(0).map_err(raised)?;
-                py.check_signals()?;
-                py.detach(|| ());
-            }
-            batch_len = TOKENS_PER_TURN;
+            self.builder.count_step()?;
         }
     }
 

@@ -49,7 +49,10 @@ pub struct Settings {
     /// The letters of `g_regex_flags`.
     flags: String,
     is_regex_module: bool,
+    /// For Earley's algorithm this means the dynamic lexer.
     is_contextual: bool,
+    tries_shorter_matches: bool,
+    has_own_lexer: bool,
     uses_bytes: bool,
     always_accept: Vec<String>,
     /// The settings of the post-lexer, if it is an `Indenter` that can run natively.
@@ -58,6 +61,7 @@ pub struct Settings {
     has_placeholders: bool,
     has_positions: bool,
     position_filter: Option<Py<PyAny>>,
+    ambiguity_label: Option<Label>,
 }
 
 #[pyclass(module = "lexloom._native", frozen)]
@@ -69,6 +73,8 @@ pub struct LarkEngine {
     pub(super) labels: Vec<Label>,
     /// For each production, an index into `labels`.
     pub(super) label_indices: Vec<usize>,
+    /// How to make `_ambig` nodes, if ambiguity is explicit.
+    pub(super) ambiguity_label: Option<Label>,
     pub(super) classes: Classes,
     pub(super) uses_bytes: bool,
     /// Whether `propagate_positions` is on, and the function that it is set to, if any.
@@ -89,10 +95,11 @@ impl LarkEngine {
         labels: Vec<Label>,
         settings: Settings,
     ) -> PyResult<Self> {
-        let (grammar, tables) = (&source.grammar, source.tables()?);
+        let (grammar, tables) = (&source.grammar, source.tables.clone());
         let mut builder = Parser::builder()
             .syntax(syntax(settings.is_regex_module))
             .contextual(settings.is_contextual)
+            .shorter_matches(settings.tries_shorter_matches)
             .placeholders(settings.has_placeholders);
         let mut needs_postlex = settings.has_postlex;
         // An indenter that names a terminal which the grammar lacks is left to run in Python.
@@ -115,15 +122,17 @@ impl LarkEngine {
             flags: flags(&settings.flags),
             always_accept: &settings.always_accept,
             reports_ignored: &reports_ignored,
+            has_own_lexer: settings.has_own_lexer,
         };
-        let build = || build_for_lark(&builder, Arc::clone(grammar), Arc::clone(tables), &runtime);
+        let build = || build_for_lark(&builder, Arc::clone(grammar), tables, &runtime);
         let parser = attached(build)?.map_err(raised)?;
 
         let terminal_ids = PyDict::new(py);
-        let matcher = lexer_of(&parser).matcher();
+        let matcher = Internals(&parser).contextual_lexer().map(ContextualLexer::matcher);
         for (terminal, config) in grammar.terminal_ids().zip(&mut terminals) {
             if terminal != Grammar::END {
-                config.counts_lines &= matcher.can_match_line_break(terminal);
+                config.counts_lines &=
+                    matcher.is_some_and(|matcher| matcher.can_match_line_break(terminal));
                 terminal_ids.set_item(&config.name, terminal.0)?;
             }
         }
@@ -135,6 +144,7 @@ impl LarkEngine {
             terminal_ids: terminal_ids.unbind(),
             labels,
             label_indices: source.distinct_labels().1,
+            ambiguity_label: settings.ambiguity_label,
             classes: Classes::new(py)?,
             uses_bytes: settings.uses_bytes,
             has_positions: settings.has_positions,
@@ -146,7 +156,7 @@ impl LarkEngine {
 
     #[inline(always)]
     pub(super) fn lexer(&self) -> &ContextualLexer {
-        lexer_of(&self.parser)
+        Internals(&self.parser).contextual_lexer().expect("the lexer is not the dynamic one")
     }
 
     /// The terminals that are tried in `state`, or all of them if there is no parser's state.
@@ -166,9 +176,4 @@ impl LarkEngine {
             None => Err(Failure::UnknownToken(token.clone().unbind())),
         }
     }
-}
-
-#[inline(always)]
-fn lexer_of(parser: &Parser) -> &ContextualLexer {
-    Internals(parser).contextual_lexer().expect("a Lark grammar spells its terminals")
 }

@@ -109,11 +109,12 @@ impl Assembler {
     }
 }
 
-/// A grammar that Python may still edit, and after `build` its tables.
+/// A grammar that Python may still edit, and after `build` its tables. Without them, an engine uses
+/// Earley's algorithm.
 #[pyclass(module = "lexloom._native")]
 pub struct LarkGrammar {
     pub(super) grammar: Arc<Grammar>,
-    tables: Option<Arc<Tables>>,
+    pub(super) tables: Option<Arc<Tables>>,
 }
 
 impl From<Grammar> for LarkGrammar {
@@ -125,7 +126,7 @@ impl From<Grammar> for LarkGrammar {
 }
 
 impl LarkGrammar {
-    pub(super) fn tables(&self) -> PyResult<&Arc<Tables>> {
+    fn tables(&self) -> PyResult<&Arc<Tables>> {
         self.tables.as_ref().ok_or_else(|| value_error("the tables are not built yet"))
     }
 
@@ -257,6 +258,11 @@ impl LarkGrammar {
     fn change_priorities(&mut self, inverts: bool) {
         let grammar = Arc::make_mut(&mut self.grammar);
         if inverts { grammar.invert_priorities() } else { grammar.clear_priorities() }
+    }
+
+    /// Fails if a rule is undefined. `build` does this too.
+    fn check(&self) -> PyResult<()> {
+        self.grammar.check().map_err(raised)
     }
 
     /// Builds the tables. Returns the number of states, and the accepting state of each start rule.

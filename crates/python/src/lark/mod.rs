@@ -2,16 +2,19 @@
 //!
 //! The `engine` holds a parser and the Python callbacks of one `Lark`. For each parse, the `drive`r
 //! feeds it `tokens`, and the `builder` turns what the parser's shaper decides into Lark's `objects`.
+//! For `earley`, the builder is given a finished derivation instead.
 //! Syntax errors are left to Python, which gets the parser's stacks and raises what Lark would.
 
 mod builder;
 mod drive;
+mod earley;
 mod engine;
 mod failure;
 mod grammar;
 mod lines;
 mod objects;
 mod positions;
+mod sources;
 mod stream;
 mod tokens;
 
@@ -21,10 +24,11 @@ pub use stream::LarkTokens;
 
 use crate::convert::strings::PyText;
 use drive::{Driver, Stopped};
+use earley::{ForestMakers, Outcome, Parse};
 use engine::{Label, Settings, TerminalConfig};
 use lexloom::parser::StateId;
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyString};
+use pyo3::types::{PyBytes, PyIterator, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 use tokens::{Input, LexerPosition, Lexing};
 
@@ -85,6 +89,39 @@ impl LarkEngine {
         driver.stop(result.err())
     }
 
+    /// Parses a whole text by Earley's algorithm, from the start rule with the index `start`. With
+    /// `makers`, the value is a forest.
+    fn parse_earley<'py>(
+        &self,
+        text: &Bound<'py, PyAny>,
+        start: usize,
+        makers: Option<ForestMakers<'py>>,
+    ) -> PyResult<Outcome<'py>> {
+        let source = PyText::new(text)?;
+        Parse::new(Input::new(text.py(), self, &source, None)?, start, makers).of_text()
+    }
+
+    /// Like `parse_earley`, for tokens that Python code makes. `on_hints` gets the names that Lark
+    /// passes to a lexer: before each token if `hints_always`, and otherwise only after an exception.
+    fn parse_earley_tokens<'py>(
+        &self,
+        tokens: Bound<'py, PyIterator>,
+        start: usize,
+        makers: Option<ForestMakers<'py>>,
+        on_hints: &Bound<'py, PyAny>,
+        hints_always: bool,
+    ) -> PyResult<Outcome<'py>> {
+        let py = tokens.py();
+        let nothing = if self.uses_bytes {
+            PyBytes::new(py, b"").into_any()
+        } else {
+            PyString::new(py, "").into_any()
+        };
+        let source = PyText::new(&nothing)?;
+        let input = Input::new(py, self, &source, None)?;
+        Parse::new(input, start, makers).of_tokens(tokens, on_hints, hints_always)
+    }
+
     /// The names of the terminals that are tried in `state`, or anywhere, and are not ignored.
     fn tried(&self, state: Option<u32>) -> Vec<&Py<PyString>> {
         let tried = self.lexer().matcher().tried(self.set_of(state.map(StateId)));
@@ -97,7 +134,7 @@ impl LarkEngine {
             visit.call(&config.on_lex)?;
             visit.call(&config.on_shift)?;
         }
-        for label in &self.labels {
+        for label in self.labels.iter().chain(&self.ambiguity_label) {
             visit.call(&label.handler)?;
         }
         visit.call(&self.position_filter)

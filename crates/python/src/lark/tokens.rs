@@ -8,7 +8,7 @@ use crate::convert::ids::{int, number};
 use crate::convert::strings::PyText;
 use lexloom::Text;
 use lexloom::parser::{Grammar, TerminalId, Token};
-use lexloom::unstable::parser::{ContextualLexer, MatchState, SetId, Stop};
+use lexloom::unstable::parser::{MatchState, SetId, Stop};
 use pyo3::exceptions::{PyOverflowError, PyRuntimeError, PyStopIteration, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
@@ -75,7 +75,6 @@ impl Lexing {
 pub struct Input<'a, 'py> {
     pub py: Python<'py>,
     pub engine: &'a LarkEngine,
-    pub lexer: &'a ContextualLexer,
     source: &'a PyText,
     pub text: Text<'a>,
 }
@@ -103,7 +102,7 @@ impl<'a, 'py: 'a> Input<'a, 'py> {
             return Err(PyOverflowError::new_err("a text must be shorter than 2³² - 1"));
         }
         let text = text.slice(0..end.unwrap_or(usize::MAX).min(text.len()));
-        Ok(Self { py, engine, lexer: engine.lexer(), source, text })
+        Ok(Self { py, engine, source, text })
     }
 }
 
@@ -146,7 +145,7 @@ impl<'py> Input<'_, 'py> {
     pub fn next(self, lexing: &mut Lexing, set: SetId) -> Result<(Token, bool), Failure> {
         loop {
             let match_state = lexing.match_state();
-            let result = self.lexer.matcher().next(match_state, self.text, set);
+            let result = self.engine.lexer().matcher().next(match_state, self.text, set);
             let matched = match_state.matched();
             if let Err(Stop::NoMatch(offset)) = result {
                 lexing.lines.advance(self.text, offset, true);

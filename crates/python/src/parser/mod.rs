@@ -41,7 +41,9 @@ struct Options {
     starts: Option<Vec<String>>,
     language: Option<String>,
     lexer: Option<Py<Lexer>>,
+    algorithm: String,
     is_contextual: bool,
+    tries_shorter_matches: bool,
     indentation: Option<IndentationFields>,
     keep_all_tokens: bool,
     maybe_placeholders: bool,
@@ -69,7 +71,9 @@ impl Parser {
         options: Options,
     ) -> PyResult<Self> {
         let mut builder = lexloom::Parser::builder()
+            .algorithm(options.algorithm.parse().map_err(value_error)?)
             .contextual(options.is_contextual)
+            .shorter_matches(options.tries_shorter_matches)
             .keep_all_tokens(options.keep_all_tokens)
             .placeholders(options.maybe_placeholders)
             .syntax(syntax(options.regex));

@@ -8,16 +8,18 @@ use lexloom_core::{Error, Result};
 
 impl Pattern {
     /// Reads a terminal's pattern in Python's syntax, with tag 0. Lark joins all terminals into one
-    /// alternation, which renumbers their groups, so a reference to a group must use its name.
+    /// alternation, which renumbers their groups, so a reference to a group must use its name. That does
+    /// not apply if the terminal `is_alone`.
     ///
     /// If the pattern is refused, `explain` words the error. A failure of `chars` is returned as it is.
     pub fn for_terminal(
         source: &str,
         flags: Flags,
         chars: &PythonChars,
+        is_alone: bool,
         explain: impl FnOnce(PatternError) -> Error,
     ) -> Result<Self> {
-        parse(source, flags, chars).map_err(|error| error.into_error(explain))
+        parse(source, flags, chars, is_alone).map_err(|error| error.into_error(explain))
     }
 
     /// The fewest and the most characters that `source` can match, if it has the syntax of Python's
@@ -40,6 +42,11 @@ impl Pattern {
             Node::Recurse => true,
             _ => false,
         })
+    }
+
+    /// The characters that a match might start with.
+    pub fn first_chars(&self) -> CharSet {
+        self.node.first_chars()
     }
 
     /// A test of whether a match might start with a character. Only a `false` is certain.
@@ -83,11 +90,13 @@ impl Pattern {
     }
 }
 
-fn parse(source: &str, flags: Flags, chars: &PythonChars) -> Parsed<Pattern> {
+fn parse(source: &str, flags: Flags, chars: &PythonChars, is_alone: bool) -> Parsed<Pattern> {
     let mut parser = Parser::new(source, Dialect::Python(chars), flags);
     let node = parser.whole_with_calls()?;
     let mut groups = parser.groups.iter();
-    if let Some(group) = groups.find(|group| group.is_referred_to && group.name.is_none()) {
+    if let Some(group) = groups.find(|group| group.is_referred_to && group.name.is_none())
+        && !is_alone
+    {
         let message = "a group that is referred to needs a name: (?P<name>…), then (?P=name)";
         return Err(PatternError::new(message, group.span.clone()).into());
     }
