@@ -24,6 +24,9 @@ pub mod parser {}
 #[doc = include_str!("../manual/earley.md")]
 pub mod earley {}
 
+#[doc = include_str!("../manual/lark.md")]
+pub mod lark {}
+
 #[doc = include_str!("../manual/yacc.md")]
 pub mod yacc {}
 

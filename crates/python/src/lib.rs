@@ -40,7 +40,10 @@ mod _native {
     #[pymodule_export]
     use tokenizer::{DecodeStream, Encoding, Tokenizer, basic_tokenize, stack};
     #[pymodule_export]
-    use {lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, parser::Node, parser::Parser};
+    use {
+        lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, lark::TreeWalker, parser::Node,
+        parser::Parser,
+    };
 
     #[pymodule_export]
     use runtime::fork::{after_fork_in_child, after_fork_in_parent, before_fork};

@@ -34,6 +34,7 @@ REBUILT = {
         "_engine",
         "_engine_with_ignored",
         "_engine_with_lexer",
+        "_larks_own",
         "_frontend",
         "_built_options",
     ),
@@ -41,6 +42,8 @@ REBUILT = {
 }
 # Our constructor skips these steps of Lark's. If a subclass overrides one, Lark's constructor runs.
 BUILD_STEPS = "_build_lexer", "_build_parser", "_prepare_callbacks"
+# `install` replaces this method of Lark's.
+larks_load: Any = BaseLark._load
 
 
 class Compiled(Grammar):
@@ -250,8 +253,8 @@ class Lark(LazyAttributes):
 
     def _load(self, f: Any, **kwargs: Any) -> Self:
         if not self._may_run_natively():
-            return super()._load(f, **kwargs)
-        saved = BaseLark.__new__(BaseLark)._load(f, **kwargs)
+            return larks_load(self, f, **kwargs)  # type: ignore[no-any-return]
+        saved = larks_load(BaseLark.__new__(BaseLark), f, **kwargs)
         kept = {name: vars(saved)[name] for name in {"source_path", "grammar"} & {*vars(saved)}}
         ignored = saved.lexer_conf.ignore
         self._restore(saved.options.options, saved.terminals, saved.rules, ignored, kept)

@@ -1,6 +1,7 @@
 """The releases of Lark that are tested, and a sample on which any other must agree with ours."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Any
 
 import lark
@@ -122,9 +123,28 @@ def _behaviour(kind: type[lark.Lark]) -> list[Any]:
     return seen
 
 
+def _walked(kind: type, method: Callable[..., Any]) -> list[Any]:
+    """The calls that `method` of one of Lark's visitors makes on a sample, and its result."""
+    calls: list[Any] = []
+
+    def note(_: Any, *arguments: Any) -> Any:
+        calls.append(repr(arguments))
+        return len(calls)
+
+    methods = {"pair": note, "NAME": note, "sum": lark.v_args(inline=True)(note)}
+    tree = BaseLark(AMBIGUOUS_GRAMMAR).parse("a + b + c d")
+    result = method(type("Sample", (kind,), methods)(), tree)
+    return [calls, _describe(result), repr(tree)]
+
+
 def _agrees() -> bool:
+    from lexloom.lark import _walks
     from lexloom.lark._lark import Lark
 
+    for kind in _walks.VISITOR_CLASSES:
+        for name, ours in _walks.replacements(kind).items():
+            if _walked(kind, ours) != _walked(kind, getattr(kind, name)):
+                return False
     return has_known_trees() and _behaviour(Lark) == _behaviour(BaseLark)
 
 

@@ -4,6 +4,7 @@
 //! feeds it `tokens`, and the `builder` turns what the parser's shaper decides into Lark's `objects`.
 //! For `earley`, the builder is given a finished derivation instead.
 //! Syntax errors are left to Python, which gets the parser's stacks and raises what Lark would.
+//! Transformers and visitors then `walk` the finished tree.
 
 mod builder;
 mod drive;
@@ -17,10 +18,12 @@ mod positions;
 mod sources;
 mod stream;
 mod tokens;
+mod walk;
 
 pub use engine::LarkEngine;
 pub use grammar::LarkGrammar;
 pub use stream::LarkTokens;
+pub use walk::TreeWalker;
 
 use crate::convert::strings::PyText;
 use drive::{Driver, Stopped};

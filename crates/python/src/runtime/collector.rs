@@ -39,7 +39,9 @@ impl<'py> Untracked<'py> {
 
 impl Drop for Untracked<'_> {
     fn drop(&mut self) {
-        for object in self.0.drain(..) {
+        // A tree is built from its leaves up. The collector is much faster if it meets each object
+        // before those that it refers to, since it then never takes them for garbage at first.
+        for object in self.0.drain(..).rev() {
             // SAFETY: the object is alive and was tracked before, so its type supports that.
             unsafe {
                 if ffi::PyObject_GC_IsTracked(object.as_ptr()) == 0 {

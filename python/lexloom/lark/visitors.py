@@ -1,0 +1,73 @@
+"""`lark.visitors`, with classes that walk a tree natively."""
+
+from typing import Any
+
+from lark import visitors as _larks
+from lark.visitors import *  # noqa: F403
+
+from lexloom.lark import _walks
+from lexloom.lark._versions import LARK as _LARK
+
+_transform = _walks.replacements(_larks.Transformer).get("transform")
+_larks_transform = _larks.Transformer.transform
+
+
+def _native(kind: type) -> Any:
+    """Gives a class the native methods of its first base, which is Lark's class of that name."""
+    base = kind.__bases__[0]
+    kind.__doc__ = base.__doc__
+    if _LARK.is_usable():
+        for name, method in _walks.replacements(base).items():
+            setattr(kind, name, method)
+    return kind
+
+
+class Transformer(_larks.Transformer[Any, Any]):  # type: ignore[no-redef]
+    __doc__ = _larks.Transformer.__doc__
+
+    def transform(self, tree: Any) -> Any:
+        """Transforms `tree` from its leaves to its root, and returns the root's value."""
+        # A subclass may also inherit from another of Lark's transformers, whose walk then counts.
+        inherited: Any = super().transform
+        if _transform and inherited.__func__ is _larks_transform and _LARK.is_usable():
+            return _transform(self, tree)
+        return inherited(tree)
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> Any:
+        is_larks = cls is Transformer and _larks.Transformer in other.__mro__
+        return is_larks or NotImplemented
+
+
+@_native
+class Transformer_InPlace(_larks.Transformer_InPlace[Any, Any], Transformer):  # type: ignore[no-redef]
+    pass
+
+
+@_native
+class Transformer_NonRecursive(_larks.Transformer_NonRecursive[Any, Any], Transformer):  # type: ignore[no-redef]
+    pass
+
+
+@_native
+class Transformer_InPlaceRecursive(_larks.Transformer_InPlaceRecursive[Any, Any], Transformer):  # type: ignore[no-redef]
+    pass
+
+
+@_native
+class Visitor(_larks.Visitor[Any]):  # type: ignore[no-redef]
+    pass
+
+
+@_native
+class Visitor_Recursive(_larks.Visitor_Recursive[Any]):  # type: ignore[no-redef]
+    pass
+
+
+@_native
+class Interpreter(_larks.Interpreter[Any, Any]):  # type: ignore[no-redef]
+    pass
+
+
+def __getattr__(name: str) -> Any:
+    return getattr(_larks, name)
