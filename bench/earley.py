@@ -4,10 +4,8 @@ import gc
 import json
 import subprocess
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import earley_packages
@@ -15,7 +13,7 @@ import lark
 import lexloom
 import lexloom.lark
 import published
-from timing import row
+from timing import row, seconds
 
 JSON_GRAMMAR = (Path(__file__).parent / "grammars/json.lark").read_text()
 
@@ -84,19 +82,6 @@ def is_valid(parser: lark.Lark | lexloom.Parser, text: str) -> bool:
     except (lark.UnexpectedInput, lexloom.ParseError):
         return False
     return True
-
-
-def seconds(parse: Callable[[str], object], texts: list[str], rounds: int) -> float:
-    """The least time for all texts, with the collector's first pass over their trees."""
-    best = float("inf")
-    for _ in range(rounds):
-        gc.collect()
-        start = perf_counter()
-        trees = [parse(text) for text in texts]
-        gc.collect(0)
-        best = min(best, perf_counter() - start)
-        del trees
-    return best
 
 
 def parsing(name: str, case: Case) -> None:

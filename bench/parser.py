@@ -9,7 +9,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from typing import Any
 
 import lark
@@ -24,7 +23,7 @@ from timing import COMMAND, rate, row
 Rivals = dict[str, Callable[[str], object]]
 
 
-class JsonValues(lark.Transformer[Any, Any]):
+class JsonValues:
     @lark.v_args(inline=True)
     def string(self, token: lark.Token) -> str:
         return token[1:-1]
@@ -47,35 +46,27 @@ class JsonValues(lark.Transformer[Any, Any]):
         return None
 
 
-def tuples(parser: lark.Lark) -> Any:
-    """A transformer with a method for every rule and alias, which makes a tuple of the node."""
+def transformer_for(name: str, parser: lark.Lark, base: type) -> Any:
+    """Makes Python's values of JSON, and for any other grammar a tuple of each node."""
+    if name == "json":
+        return type("Values", (JsonValues, base), {})()
     names = {rule.alias or rule.origin.name for rule in parser.rules}
     methods = {name: lambda _, children, name=name: (name, children) for name in names}
     public = {name: method for name, method in methods.items() if name[0] != "_"}
-    return type("Tuples", (lark.Transformer,), public)()
+    return type("Tuples", (base,), public)()
 
 
 def race(rivals: Rivals, texts: list[str], rounds: int = 3) -> dict[str, float]:
-    """The least seconds for all texts. A result is freed after its clock has stopped."""
+    """The least seconds for all texts. The rivals take turns."""
     best = dict.fromkeys(rivals, float("inf"))
     for _ in range(rounds):
         for name, parse in rivals.items():
-            gc.collect()
-            seconds = 0.0
-            for text in texts:
-                start = perf_counter()
-                result = parse(text)
-                seconds += perf_counter() - start
-                del result
-            best[name] = min(best[name], seconds)
+            best[name] = min(best[name], timing.seconds(parse, texts, 1))
     return best
 
 
-def collected(parser: lark.Lark, text: str) -> object:
-    """The cyclic collector first sees Lexloom's tree after the parse; this pays for that."""
-    tree = parser.parse(text)
-    gc.collect(0)
-    return tree
+def parse_and_transform(parser: lark.Lark, transformer: Any, text: str) -> object:
+    return transformer.transform(parser.parse(text))
 
 
 def native(case: Published) -> lexloom.Parser | None:
@@ -90,7 +81,14 @@ def native(case: Published) -> lexloom.Parser | None:
 
 def parsing(name: str, case: Published, sizes: dict[str, list[str]]) -> None:
     theirs, ours = case.open(lark.Lark), case.open(lexloom.lark.Lark)
-    transformer = JsonValues() if name == "json" else tuples(theirs)
+    transformer = transformer_for(name, theirs, lark.Transformer)
+    our_transformer = transformer_for(name, theirs, lexloom.lark.Transformer)
+    two_steps: Rivals = {
+        "Lexloom": partial(parse_and_transform, ours, our_transformer),
+        "Lark": partial(parse_and_transform, theirs, transformer),
+    }
+    has_python_postlex = "postlex" in case.options and native(case) is None
+    tree_target = 12 if has_python_postlex or case.options.get("propagate_positions") else 20
     inline = [case.open(kind, transformer=transformer) for kind in (lexloom.lark.Lark, lark.Lark)]
     rivals: Rivals = {"Lexloom": ours.parse, "Lark": theirs.parse}
     # lark-cython's tokens are no strings, which the projects' own postlexers and callbacks need.
@@ -103,13 +101,7 @@ def parsing(name: str, case: Published, sizes: dict[str, list[str]]) -> None:
         assert all(inline[0].parse(text) == inline[1].parse(text) for text in texts)
         times, show = race(rivals, texts), rate(sum(map(len, texts)))
         pair = {"Lexloom": times["Lexloom"], "Lark": times["Lark"]}
-        row(f"{name}, {size}, to `lark.Tree`, MB/s", pair, 20, show)
-        if size == "large":
-            looked: Rivals = {
-                "Lexloom": partial(collected, ours),
-                "Lark": partial(collected, theirs),
-            }
-            row(f"{name}, {size}, the same and a collection, MB/s", race(looked, texts), None, show)
+        row(f"{name}, {size}, to `lark.Tree`, MB/s", pair, tree_target, show)
         if "cython" in times:
             pair = {"Lexloom": times["Lexloom"], "lark-cython": times["cython"]}
             row(f"{name}, {size}, to `lark.Tree`, MB/s", pair, None, show)
@@ -118,6 +110,7 @@ def parsing(name: str, case: Published, sizes: dict[str, list[str]]) -> None:
             row(f"{name}, {size}, to the native tree, MB/s", pair, 100, show)
         times = race({"Lexloom": inline[0].parse, "Lark": inline[1].parse}, texts)
         row(f"{name}, {size}, inline transformer, MB/s", times, 5, show)
+        row(f"{name}, {size}, parse and then transform, MB/s", race(two_steps, texts, 2), 10, show)
     if native_parser:
         text = sizes["large"][0]
         tracemalloc.start()

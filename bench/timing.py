@@ -1,5 +1,6 @@
 """Times rivals side by side, and prints a row for them."""
 
+import gc
 from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
@@ -18,6 +19,20 @@ def race(
             for _ in range(calls):
                 work()
             best[name] = min(best[name], (perf_counter() - start) / calls)
+    return best
+
+
+def seconds(parse: Callable[[str], object], texts: list[str], rounds: int) -> float:
+    """The least time for all texts. Each result is freed, but the collector sees the last."""
+    best = float("inf")
+    for _ in range(rounds):
+        gc.collect()
+        start = perf_counter()
+        for text in texts:
+            result = parse(text)
+        gc.collect(0)
+        best = min(best, perf_counter() - start)
+        del result
     return best
 
 

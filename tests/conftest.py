@@ -23,6 +23,7 @@ QUICK_FILES = [
     "lexicon/test_keywords.py",
     "lexicon/test_mapping.py",
     "machines/test_machine.py",
+    "parser/test_install.py",
     "parser/test_lark_surface.py",
     "parser/test_native_trees.py",
     "parser/test_yacc.py",

@@ -35,7 +35,7 @@ import io, pickle, lark, lexloom.lark
 def everything(value):
     if isinstance(value, lark.Tree):
         rest = {key: item for key, item in vars(value).items() if key not in ("children", "_meta")}
-        return rest, type(value.meta), vars(value.meta), [*map(everything, value.children)]
+        return rest, vars(value.meta), type(value.meta), [*map(everything, value.children)]
     return [getattr(value, name) for name in value.__slots__]
 
 grammar, text = 'start: item+\\nitem: /[a-z]+/ ";"', "ab;c;"

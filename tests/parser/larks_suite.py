@@ -9,6 +9,8 @@ CANNOT_APPLY = {
     "TestGrammar.test_errors": "it wants the wording of Lark's messages; test_grammars.py has ours",
 }
 
+# `install()` would hide a refusal, by running Lark's own parser. So only its walks are used here.
+lexloom.lark.install()
 lark.Lark = lark.lark.Lark = lexloom.lark.Lark
 
 

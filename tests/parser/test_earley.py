@@ -148,6 +148,15 @@ def test_edits_to_larks_own_parser_count():
         assert parser.parse("1+2+3").children[0].data == "_ambig"
 
 
+def test_priorities_that_are_edited_before_the_first_parse():
+    for parser in both("start: A | B\nA.1: /x/\nB.2: /x+/"):
+        parser.get_terminal("A").priority = 5
+        assert parser.parse("x").children[0].type == "A"
+    for parser in both('start: a | b\na.2: "x"\nb.1: "x"'):
+        parser.rules[-1].options.priority = 5
+        assert parser.parse("x").children[0].data == "b"
+
+
 def test_larks_visitors_take_our_forest():
     transformer = lark.parsers.earley_forest.TreeForestTransformer(resolve_ambiguity=False)
     forests = [parser.parse("1+2+3+4") for parser in both(SUMS, ambiguity="forest")]
@@ -183,7 +192,7 @@ def test_long_right_recursion(grammar, ambiguity):
 @pytest.mark.parametrize("ambiguity", ["resolve", "explicit"])
 def test_depth_and_length_need_no_recursion_and_no_quadratic_copies(ambiguity):
     # The second way to write a `b` keeps the deterministic parser from taking the text.
-    grammar = 'start: item*\nitem: "a" | "(" item ")" | b\nb: "b" | /b/'
+    grammar = 'start: item*\nitem: "a" | "(" item ")" | b\nb: "b" | /b/ | b'
     parser = Lark(grammar, ambiguity=ambiguity)
     assert len(parser.parse("b" + "a" * 200_000).children) == 200_001
     tree, depth = parser.parse("(" * 50_000 + "b" + ")" * 50_000), 0

@@ -12,10 +12,10 @@ import published
 
 # Left out: test_cache looks into cache files, and we write none; test_tools is about Lark's
 # standalone generator; test_nearley needs a JavaScript engine and files that the archive lacks;
-# test_trees and test_pattern_matching build no parser.
+# test_pattern_matching uses nothing of ours.
 MODULES = [
     *"parser grammar lexer logger python_grammar reconstructor".split(),
-    *"tree_forest_transformer tree_templates".split(),
+    *"tree_forest_transformer tree_templates trees".split(),
 ]
 
 

@@ -4,6 +4,7 @@ import copy
 import functools
 import random
 import sys
+from unittest import mock
 
 import lark
 import lexloom.lark
@@ -59,7 +60,7 @@ def shown(value):
 
 
 def random_method(rng, name, calls):
-    """A callback that notes its arguments, and may discard, fail, or change the tree or its owner."""
+    """A callback that notes its arguments, and may discard, fail, or change things."""
     effect = rng.choice(["value"] * 12 + ["discard", "fail", "refuse", "grow", "rebind", "down"])
 
     def method(self, *arguments):
@@ -113,12 +114,16 @@ def run(module, kind, walk, seed):
     try:
         result = shown(getattr(walker, walk)(tree))
     except lark.exceptions.VisitError as error:
-        assert error.__context__ is error.orig_exc
-        result = str(error), repr(error.obj), repr(error.orig_exc), error.rule
+        causes = repr(error.orig_exc), error.__context__ is error.orig_exc
+        result = str(error), repr(error.obj), error.rule, causes
     except (KeyError, TypeError, ValueError, AttributeError, lark.GrammarError) as error:
         result = type(error)
     # Lark's own `__getattr__` hook is also asked for `__dict__` and the like, and ours is not.
-    return [call for call in calls if call[0] != "__getattr__" or "__" not in str(call[1])], result, repr(tree)
+    return (
+        [call for call in calls if call[0] != "__getattr__" or "__" not in str(call[1])],
+        result,
+        repr(tree),
+    )
 
 
 @pytest.mark.parametrize(("kind", "walk"), WALKS)
@@ -136,12 +141,22 @@ def test_random_walks(kind, walk):
         lexloom.lark.uninstall()
 
 
-def test_subtrees():
+def test_the_methods_of_trees_and_tokens():
     trees = [random_tree(random.Random(seed), 4, []) for seed in range(300)]
-    expected = [[*map(id, tree.iter_subtrees())] for tree in trees]
+    things = [Token("A", "x"), Token("B", "x"), Token("A", "é"), "x", "é", "", b"x", None, mock.ANY]
+
+    def results():
+        return (
+            [[*map(id, tree.iter_subtrees())] for tree in trees],
+            [[*map(id, tree.scan_values(bool))] for tree in trees],
+            [(one == other, one != other) for one in things for other in things],
+            {Token("A", "x"): 1}.get("x"),
+        )
+
+    expected = results()
     lexloom.lark.install()
     try:
-        assert [[*map(id, tree.iter_subtrees())] for tree in trees] == expected
+        assert results() == expected
     finally:
         lexloom.lark.uninstall()
 

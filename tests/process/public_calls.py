@@ -187,6 +187,16 @@ entry("Lark transformer python", larks(transformer=Busy()), width)
 entry("Lark callbacks python", larks(lexer_callbacks={"WORD": busy}), width)
 entry("Lark postlex python", larks(postlex=PassThrough()), width)
 entry(
+    "Transformer.transform python",
+    lambda text: larks()(text).parse(text),
+    lambda it, _: len(Busy().transform(it).children),
+)
+entry(
+    "Transformer.transform deep",
+    larks(NESTING),
+    lambda it, text: len(Transformer().transform(it.parse(text)).children),
+)
+entry(
     "Earley", lambda _: Parser(AMBIGUOUS, algorithm="earley"), lambda it, text: len(it.parse(text))
 )
 entry("Earley Lark deep", larks(NESTING, parser="earley", lexer="basic"), width)

@@ -41,8 +41,8 @@ mod _native {
     use tokenizer::{DecodeStream, Encoding, Tokenizer, basic_tokenize, stack};
     #[pymodule_export]
     use {
-        lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, lark::TreeWalker, parser::Node,
-        parser::Parser,
+        lark::LarkEngine, lark::LarkGrammar, lark::LarkTokens, lark::PackedField, lark::TreeWalker,
+        lark::token_equality, parser::Node, parser::Parser,
     };
 
     #[pymodule_export]

@@ -49,13 +49,30 @@ class EarleyFrontend(Frontend):
         self._uses_own_parser = True
         self._larks_parser = parser
 
+    def prepare(self) -> None:
+        """Also switches to Lark's own parser if what that reads has been edited."""
+        if not self._is_used and ("parser_conf" in vars(self) or self._has_edited_priorities()):
+            self.parser = self._larks_parser
+        super().prepare()
+
+    def _has_edited_priorities(self) -> bool:
+        lark, handed_out = self._lark, vars(self._lark)
+        if "rules" in handed_out:
+            built = [fields["priority"] for fields in lark._native.productions()]
+            if [rule.options.priority for rule in lark.rules] != built:
+                return True
+        if "terminals" in handed_out and self.skip_lexer:
+            built = [fields["priority"] for fields in lark._native.terminals()]
+            return [terminal.priority for terminal in lark.terminals] != built
+        return False
+
     def parse(self, text: Any, start: str | None = None, on_error: Any = None) -> Any:
         index = self.direct_start(start)
         if index is not None and on_error is None and isinstance(text, (str, bytes)):
             value, rejection = self._engine.parse_earley(text, index, self._makers)
             if rejection is not None:
                 self._raise(rejection, text)
-            # Without a value the native lexer may have failed, and its error is found below.
+            # If the native lexer has failed there is neither. The slower way below finds its error.
             if value is not None:
                 return value
         if self._uses_own_parser or on_error is not None:

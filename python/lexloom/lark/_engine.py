@@ -12,7 +12,8 @@ from lark.lexer import _regexp_has_newline
 from lark.parse_tree_builder import apply_visit_wrapper, inplace_transformer
 from lark.visitors import Transformer_InPlace, _vargs_inline, _VArgsWrapper
 
-# The native engine needs this module. A fork must not find its first import half done.
+# The native engine needs these modules. A fork must not find their first import half done.
+import lexloom.lark._meta
 import lexloom.lark._stores  # noqa: F401
 from lexloom import Indentation, RuleError, _native
 from lexloom._lexer import FLAG_LETTERS

@@ -44,7 +44,7 @@ class Frontend(ParsingFrontend):
         if self.postlex and not lark._engine.needs_postlex:
             self._indenter = tuple(map(copy, _indenter_settings(self.postlex)))
         self._has_postlex = bool(self.postlex)
-        self._is_used = self.skip_lexer
+        self._is_used = False
 
     def allow_direct_starts(self) -> None:
         """Ends the construction. Any later assignment counts as the user's."""
@@ -79,10 +79,12 @@ class Frontend(ParsingFrontend):
         """
         if self._is_used:
             return
+        self._is_used = True
+        if self.skip_lexer:
+            return
         holder: Any = self.lexer if isinstance(self.lexer, PostLexConnector) else self
         if isinstance(holder.lexer, NativeLexer) and (edited := self._lark._edited_lexer()):
             holder.lexer = edited
-        self._is_used = True
 
     def direct_start(self, start: str | None) -> int | None:
         """The index of the start rule, if the engine alone may parse a whole text."""

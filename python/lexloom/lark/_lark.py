@@ -46,6 +46,12 @@ BUILD_STEPS = "_build_lexer", "_build_parser", "_prepare_callbacks"
 larks_load: Any = BaseLark._load
 
 
+def overrides_build_steps(kind: type) -> bool:
+    return any(
+        getattr(kind, name, None) is not getattr(BaseLark, name, None) for name in BUILD_STEPS
+    )
+
+
 class Compiled(Grammar):
     """Hands terminals and rules that are compiled already to Lark's constructor."""
 
@@ -69,6 +75,7 @@ class Lark(LazyAttributes):
     """
 
     def __init__(self, grammar: Any, **options: Any) -> None:
+        self._forget_parser()
         self.options = _options.checked(options)
         if not self._may_run_natively():
             super().__init__(grammar, **options)
@@ -101,11 +108,12 @@ class Lark(LazyAttributes):
         self._warn()
 
     def _may_run_natively(self) -> bool:
-        has_own_steps = any(
-            getattr(type(self), name, None) is not getattr(BaseLark, name, None)
-            for name in BUILD_STEPS
-        )
-        return not has_own_steps and LARK.is_usable()
+        return not overrides_build_steps(type(self)) and LARK.is_usable()
+
+    def _forget_parser(self) -> None:
+        """Drops what an earlier call of the constructor has built."""
+        for name in [*REBUILT, "grammar"]:
+            vars(self).pop(name, None)
 
     def _edit_terminals(self, edit: Callable[[TerminalDef], Any]) -> None:
         names = [terminal.name for terminal in self.terminals]
@@ -259,6 +267,12 @@ class Lark(LazyAttributes):
         ignored = saved.lexer_conf.ignore
         self._restore(saved.options.options, saved.terminals, saved.rules, ignored, kept)
         return self
+
+    def __copy__(self) -> Self:
+        """As in Lark, a shallow copy shares the parser, and any edits to it."""
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self))
+        return duplicate
 
     def __getstate__(self) -> dict[str, Any]:
         return _pickles.pack(

@@ -13,31 +13,10 @@ def fill(tree: Any, data: Any, children: Any) -> None:
     tree._meta = None
 
 
-def fill_positioned(
-    tree: Any,
-    data: Any,
-    children: Any,
-    meta: Any,
-    line: Any,
-    column: Any,
-    start: Any,
-    end_line: Any,
-    end_column: Any,
-    end: Any,
-) -> None:
+def fill_positioned(tree: Any, data: Any, children: Any, meta: Any, start: Any, end: Any) -> None:
+    """`meta` is a `PackedMeta`."""
     tree.data = data
     tree.children = children
     tree._meta = meta
-    meta.empty = False
-    meta.line = line
-    meta.column = column
-    meta.start_pos = start
-    meta.container_line = line
-    meta.container_column = column
-    meta.container_start_pos = start
-    meta.end_line = end_line
-    meta.end_column = end_column
-    meta.end_pos = end
-    meta.container_end_line = end_line
-    meta.container_end_column = end_column
-    meta.container_end_pos = end
+    meta._start = start
+    meta._end = end

@@ -70,9 +70,10 @@ def _describe(value: Any) -> Any:
         return [_describe(item) for item in value]
     if not isinstance(value, lark.Tree | lark.Token | lark.tree.Meta):
         return type(value), value
+    # Reading `__dict__` turns our packed `Meta` into a plain one.
+    names = [*getattr(value, "__dict__", ())]
     slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
-    names = [*getattr(value, "__dict__", ()), *slots]
-    attributes = {name: _describe(getattr(value, name, ...)) for name in names}
+    attributes = {name: _describe(getattr(value, name, ...)) for name in names + slots}
     if isinstance(value, lark.Tree):
         # In Lark this token has its position in the grammar, and ours has none.
         attributes["data"] = repr(value.data)

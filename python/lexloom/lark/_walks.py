@@ -1,4 +1,4 @@
-"""Native versions of the methods by which Lark walks a tree.
+"""Native versions of the methods by which Lark walks a tree, and compares its names.
 
 Each gives the work back to Lark's own method if the native walker declines it.
 """
@@ -20,7 +20,7 @@ from lark.visitors import (
 
 from lexloom import _native
 
-Method = Callable[..., Any]
+Method = Any
 
 
 def _or_larks(walk: Method, larks: Method, *options: bool) -> Method:
@@ -67,12 +67,29 @@ def _visit_down(self: Any, tree: Any) -> Any:
 
 
 def _iter_subtrees(self: Any) -> Iterator[Any]:
-    return reversed(_WALKER.subtrees(self))
+    subtrees: list[Any] = _WALKER.subtrees(self)
+    return iter(subtrees[::-1])
+
+
+def _scan_values(self: Any, pred: Callable[[Any], bool]) -> Iterator[Any]:
+    """Lark's version passes each value up through a generator for every tree above it."""
+    path = [iter(self.children)]
+    while path:
+        for child in path[-1]:
+            if type(child) is Tree:
+                path.append(iter(child.children))
+                break
+            if isinstance(child, Tree):
+                yield from child.scan_values(pred)
+            elif pred(child):
+                yield child
+        else:
+            path.pop()
 
 
 def is_larks(function: Any) -> bool:
     """Whether Lark defines `function`, and no patch of the program's has taken its place."""
-    module = getattr(function, "__globals__", {}).get("__name__", "")
+    module: str = getattr(function, "__globals__", {}).get("__name__", "")
     return module.startswith("lark.")
 
 
@@ -134,7 +151,8 @@ _ALL: dict[type, dict[str, Method]] = {
     },
     Visitor_Recursive: {"visit": _visit_up, "visit_topdown": _visit_down},
     Interpreter: {"visit": _interpret, "visit_children": _interpret_children},
-    Tree: {"iter_subtrees": _iter_subtrees},
+    Tree: {"iter_subtrees": _iter_subtrees, "scan_values": _scan_values},
+    Token: {"__eq__": _native.token_equality(Token, Token.__eq__)},
 }
 
 
@@ -145,4 +163,4 @@ def replacements(kind: type) -> dict[str, Method]:
 
 
 CLASSES = list(_ALL)
-VISITOR_CLASSES = [kind for kind in CLASSES if kind is not Tree]
+VISITOR_CLASSES = [kind for kind in CLASSES if kind not in (Tree, Token)]

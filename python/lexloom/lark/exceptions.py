@@ -1,8 +1,8 @@
-"""The names of `lark.exceptions`, which are Lark's own."""
+"""Another name for `lark.exceptions`. The import of `*` is for type checkers."""
 
-import lark.exceptions as _larks
+import sys
+
+import lark.exceptions
 from lark.exceptions import *  # noqa: F403
 
-
-def __getattr__(name: str) -> object:
-    return getattr(_larks, name)
+sys.modules[__name__] = lark.exceptions

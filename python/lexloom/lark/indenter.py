@@ -1,8 +1,8 @@
-"""The names of `lark.indenter`, which are Lark's own."""
+"""Another name for `lark.indenter`. The import of `*` is for type checkers."""
 
-import lark.indenter as _larks
+import sys
+
+import lark.indenter
 from lark.indenter import *  # noqa: F403
 
-
-def __getattr__(name: str) -> object:
-    return getattr(_larks, name)
+sys.modules[__name__] = lark.indenter

@@ -1,8 +1,8 @@
-"""The names of `lark.lexer`, which are Lark's own."""
+"""Another name for `lark.lexer`. The import of `*` is for type checkers."""
 
-import lark.lexer as _larks
+import sys
+
+import lark.lexer
 from lark.lexer import *  # noqa: F403
 
-
-def __getattr__(name: str) -> object:
-    return getattr(_larks, name)
+sys.modules[__name__] = lark.lexer

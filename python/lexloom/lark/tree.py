@@ -1,8 +1,8 @@
-"""The names of `lark.tree`, which are Lark's own."""
+"""Another name for `lark.tree`. The import of `*` is for type checkers."""
 
-import lark.tree as _larks
+import sys
+
+import lark.tree
 from lark.tree import *  # noqa: F403
 
-
-def __getattr__(name: str) -> object:
-    return getattr(_larks, name)
+sys.modules[__name__] = lark.tree

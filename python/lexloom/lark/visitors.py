@@ -12,10 +12,17 @@ _transform = _walks.replacements(_larks.Transformer).get("transform")
 _larks_transform = _larks.Transformer.transform
 
 
+def _counts_as_subclass(kind: type, other: type) -> Any:
+    """Lets `isinstance` take each class here as it takes Lark's class of that name."""
+    is_ours = kind.__module__ == __name__
+    return (is_ours and kind.__bases__[0] in other.__mro__) or NotImplemented
+
+
 def _native(kind: type) -> Any:
     """Gives a class the native methods of its first base, which is Lark's class of that name."""
     base = kind.__bases__[0]
     kind.__doc__ = base.__doc__
+    kind.__subclasshook__ = classmethod(_counts_as_subclass)  # type: ignore[method-assign, assignment]
     if _LARK.is_usable():
         for name, method in _walks.replacements(base).items():
             setattr(kind, name, method)
@@ -29,28 +36,28 @@ class Transformer(_larks.Transformer[Any, Any]):  # type: ignore[no-redef]
         """Transforms `tree` from its leaves to its root, and returns the root's value."""
         # A subclass may also inherit from another of Lark's transformers, whose walk then counts.
         inherited: Any = super().transform
-        if _transform and inherited.__func__ is _larks_transform and _LARK.is_usable():
+        is_larks = getattr(inherited, "__func__", None) is _larks_transform
+        if _transform and is_larks and _LARK.is_usable():
             return _transform(self, tree)
         return inherited(tree)
 
     @classmethod
     def __subclasshook__(cls, other: type) -> Any:
-        is_larks = cls is Transformer and _larks.Transformer in other.__mro__
-        return is_larks or NotImplemented
+        return _counts_as_subclass(cls, other)
 
 
 @_native
-class Transformer_InPlace(_larks.Transformer_InPlace[Any, Any], Transformer):  # type: ignore[no-redef]
+class Transformer_InPlace(_larks.Transformer_InPlace[Any, Any], Transformer):  # type: ignore[no-redef, type-arg]
     pass
 
 
 @_native
-class Transformer_NonRecursive(_larks.Transformer_NonRecursive[Any, Any], Transformer):  # type: ignore[no-redef]
+class Transformer_NonRecursive(_larks.Transformer_NonRecursive[Any, Any], Transformer):  # type: ignore[no-redef, type-arg]
     pass
 
 
 @_native
-class Transformer_InPlaceRecursive(_larks.Transformer_InPlaceRecursive[Any, Any], Transformer):  # type: ignore[no-redef]
+class Transformer_InPlaceRecursive(_larks.Transformer_InPlaceRecursive[Any, Any], Transformer):  # type: ignore[no-redef, type-arg]
     pass
 
 

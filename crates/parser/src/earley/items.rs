@@ -41,6 +41,8 @@ pub struct Items {
     pub is_nullable: Vec<bool>,
     /// For each rule, whether it stands on the right side of a production.
     pub is_used: Vec<bool>,
+    /// For each rule, whether it derives just itself, or a rule that does so derives just it.
+    pub is_near_cycle: Vec<bool>,
     pub is_cyclic: bool,
     pub terminal_count: usize,
     /// For each dot, the terminals before which an item with that dot is *viable*. See [`viability`].
@@ -51,6 +53,7 @@ impl Items {
     pub fn new(grammar: &Grammar) -> Result<Self> {
         let shortest = Shortest::new(grammar);
         let rules = RuleId::first(grammar.rules.len());
+        let is_near_cycle = rules_near_cycles(grammar, &shortest);
         let mut items = Self {
             next: Vec::new(),
             production: Vec::new(),
@@ -58,7 +61,8 @@ impl Items {
             alternatives: vec![Vec::new(); grammar.rules.len()],
             is_nullable: rules.map(|rule| shortest.is_nullable(Symbol::Rule(rule))).collect(),
             is_used: vec![false; grammar.rules.len()],
-            is_cyclic: is_cyclic(grammar, &shortest),
+            is_cyclic: is_near_cycle.contains(&true),
+            is_near_cycle,
             terminal_count: grammar.terminals.len(),
             viable_before: BitRows::default(),
         };
@@ -143,8 +147,8 @@ fn viability(grammar: &Grammar, items: &Items) -> Result<BitRows> {
     Ok(sets)
 }
 
-/// Whether some rule derives just itself.
-fn is_cyclic(grammar: &Grammar, shortest: &Shortest) -> bool {
+/// The value of [`Items::is_near_cycle`].
+fn rules_near_cycles(grammar: &Grammar, shortest: &Shortest) -> Vec<bool> {
     // There is an edge from a rule to each rule that can make up all of one of its productions.
     let mut edges = Vec::new();
     for production in &grammar.productions {
@@ -172,5 +176,5 @@ fn is_cyclic(grammar: &Grammar, shortest: &Shortest) -> bool {
             }
         }
     }
-    incoming.iter().any(|&count| count > 0)
+    incoming.iter().map(|&count| count > 0).collect()
 }

@@ -39,7 +39,7 @@ pub use terminals::{DynamicOptions, DynamicTerminals};
 pub use token_run::TokenRun;
 
 use crate::tree::Shaper;
-use crate::{Grammar, RuleId, Symbol, Tables, Token};
+use crate::{Grammar, ProductionId, RuleId, Symbol, Tables, Token};
 use chart::Chart;
 use deterministic::LazyDeterministic;
 use items::Items;
@@ -154,6 +154,11 @@ impl Earley {
     /// Whether a rule can derive itself alone. Only then can a forest have a cycle.
     pub fn is_cyclic(&self) -> bool {
         self.items.is_cyclic
+    }
+
+    /// Whether a node of `production` may lie on a cycle of a forest.
+    pub fn may_be_on_cycle(&self, production: ProductionId) -> bool {
+        self.items.is_near_cycle[self.grammar.productions[production].rule]
     }
 
     /// Whether a forest can hold a node twice, or two equal trees, for a text that has only one

@@ -109,6 +109,7 @@ impl Earley {
                 let terminal = scanner.candidates(class).ignored[index];
                 let end = terminals.match_candidate(scanner, text, terminal, at)?;
                 furthest = furthest.max(end.unwrap_or(0));
+                throttle.add(end.map_or(0, |end| (end - at) / 16))?;
             }
             let next = at + text.char_at(at).1;
             if at >= position && furthest <= next {

@@ -299,7 +299,7 @@ impl<'a, 'py> Builder<'a, 'py> {
     fn with_positions(&self, value: Object<'py>, base: usize) -> PyResult<Slot<'py>> {
         let Input { py, engine, .. } = self.input;
         if engine.has_positions && value.is_instance(engine.classes.tree.bind(py))? {
-            widen(&value, &self.edges(base)?)?;
+            widen(&engine.classes, &value, &self.edges(base)?)?;
         }
         Ok(Slot::Object(value))
     }

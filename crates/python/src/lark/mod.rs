@@ -10,10 +10,12 @@ mod builder;
 mod drive;
 mod earley;
 mod engine;
+mod equality;
 mod failure;
 mod grammar;
 mod lines;
 mod objects;
+mod packed_field;
 mod positions;
 mod sources;
 mod stream;
@@ -21,7 +23,9 @@ mod tokens;
 mod walk;
 
 pub use engine::LarkEngine;
+pub use equality::token_equality;
 pub use grammar::LarkGrammar;
+pub use packed_field::PackedField;
 pub use stream::LarkTokens;
 pub use walk::TreeWalker;
 

@@ -9,7 +9,7 @@ use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyString, PyTuple, PyType};
 
 /// A line, a column and an offset. They are objects, since a user's token may hold anything there.
-pub type Edge<'py> = [Bound<'py, PyAny>; 3];
+pub type Edge<'py> = Bound<'py, PyTuple>;
 
 /// The attributes in the `__slots__` of a `Token`.
 const TOKEN_SLOTS: [&str; 8] =
@@ -32,6 +32,7 @@ pub struct Classes {
     pub token: Py<PyType>,
     pub tree: Py<PyType>,
     meta: Py<PyType>,
+    pub packed_meta: Py<PyType>,
     /// The two functions of `lexloom.lark._stores`.
     fill: Py<PyAny>,
     fill_positioned: Py<PyAny>,
@@ -65,6 +66,7 @@ impl Classes {
             token: token.unbind(),
             tree: class("lark.tree", "Tree")?.unbind(),
             meta: class("lark.tree", "Meta")?.unbind(),
+            packed_meta: class("lexloom.lark._meta", "PackedMeta")?.unbind(),
             fill: stores.getattr("fill")?.unbind(),
             fill_positioned: stores.getattr("fill_positioned")?.unbind(),
             offsets,
@@ -134,13 +136,12 @@ impl Classes {
         &self,
         data: &Bound<'py, PyAny>,
         children: &Bound<'py, PyAny>,
-        [line, column, start]: &Edge<'py>,
-        [end_line, end_column, end]: &Edge<'py>,
+        start: &Edge<'py>,
+        end: &Edge<'py>,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
         let py = data.py();
-        let (tree, meta) = (new_empty(self.tree.bind(py))?, new_empty(self.meta.bind(py))?);
-        let parts = (&tree, data, children, &meta, line, column, start, end_line, end_column, end);
-        self.fill_positioned.bind(py).call1(parts)?;
+        let (tree, meta) = (new_empty(self.tree.bind(py))?, new_empty(self.packed_meta.bind(py))?);
+        self.fill_positioned.bind(py).call1((&tree, data, children, &meta, start, end))?;
         Ok((tree, meta))
     }
 

@@ -5,6 +5,7 @@
 //! container of its first child to the container of its last.
 
 use super::objects::{Classes, Edge, TokenSlot};
+use crate::convert::lists::tuple;
 use crate::runtime::once::{OnceBox, intern};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -31,6 +32,9 @@ pub enum Offer<'py> {
 struct Names {
     node: [Py<PyString>; 3],
     container: [Py<PyString>; 3],
+    /// The attributes in which a `PackedMeta` keeps those two edges.
+    packed_node: Py<PyString>,
+    packed_container: Py<PyString>,
 }
 
 /// The names for each [`Side`].
@@ -38,8 +42,13 @@ fn names(py: Python<'_>) -> &[Names; 2] {
     static NAMES: OnceBox<[Names; 2]> = OnceBox::new();
     NAMES.get_or_init(|| {
         let interned = |name: &str| PyString::intern(py, name).unbind();
-        let sides = [["line", "column", "start_pos"], ["end_line", "end_column", "end_pos"]];
-        Box::new(sides.map(|names| Names {
+        let sides = [
+            ("_start", ["line", "column", "start_pos"]),
+            ("_end", ["end_line", "end_column", "end_pos"]),
+        ];
+        Box::new(sides.map(|(side, names)| Names {
+            packed_node: interned(side),
+            packed_container: interned(&format!("_container{side}")),
             node: names.map(interned),
             container: names.map(|name| interned(&format!("container_{name}"))),
         }))
@@ -59,7 +68,7 @@ pub fn offer_of<'py>(
             Side::End => [TokenSlot::EndLine, TokenSlot::EndColumn, TokenSlot::EndPos],
         };
         let get = |slot| classes.attribute(child, slot);
-        return Ok(Offer::Edge([get(line)?, get(column)?, get(offset)?]));
+        return tuple(py, [get(line)?, get(column)?, get(offset)?]).map(Offer::Edge);
     }
     let holder = if child.is_instance(classes.tree.bind(py))? {
         let meta = child.getattr(intern!(py, "meta"))?;
@@ -77,12 +86,19 @@ pub fn offer_of<'py>(
     if holder.is_none() {
         return Ok(Offer::NoPosition);
     }
-    let Names { node, container } = &names(py)[side as usize];
+    let Names { node, container, packed_node, packed_container } = &names(py)[side as usize];
+    if holder.is_exact_instance(classes.packed_meta.bind(py)) {
+        let mut edge = holder.getattr(packed_container)?;
+        if edge.is_none() {
+            edge = holder.getattr(packed_node)?;
+        }
+        return Ok(Offer::Edge(edge.cast_into()?));
+    }
     let get = |index: usize| match holder.getattr_opt(&container[index])? {
         Some(value) => Ok(value),
         None => holder.getattr(&node[index]),
     };
-    Ok(Offer::Edge([get(0)?, get(1)?, get(2)?]))
+    tuple(py, [get(0)?, get(1)?, get(2)?]).map(Offer::Edge)
 }
 
 #[inline]
@@ -100,7 +116,7 @@ pub fn new_meta<'py>(
     edges: &Edges<'py>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let meta = classes.meta(py, edges.iter().all(Option::is_none))?;
-    for (Names { node, container }, edge) in names(py).iter().zip(edges) {
+    for (Names { node, container, .. }, edge) in names(py).iter().zip(edges) {
         let Some(edge) = edge else { continue };
         set_edge(&meta, node, edge)?;
         set_edge(&meta, container, edge)?;
@@ -109,11 +125,15 @@ pub fn new_meta<'py>(
 }
 
 /// Sets the container span of an existing tree, and also its own span if it has none.
-pub fn widen(tree: &Bound<PyAny>, edges: &Edges) -> PyResult<()> {
+pub fn widen(classes: &Classes, tree: &Bound<PyAny>, edges: &Edges) -> PyResult<()> {
     let py = tree.py();
     let meta = tree.getattr(intern!(py, "meta"))?;
-    for (Names { node, container }, edge) in names(py).iter().zip(edges) {
+    for (Names { node, container, packed_container, .. }, edge) in names(py).iter().zip(edges) {
         let Some(edge) = edge else { continue };
+        if meta.is_exact_instance(classes.packed_meta.bind(py)) {
+            meta.setattr(packed_container, edge)?;
+            continue;
+        }
         if !meta.hasattr(&node[0])? {
             set_edge(&meta, node, edge)?;
             meta.setattr(intern!(py, "empty"), false)?;

@@ -5,7 +5,9 @@ use super::failure::{Failure, LexError};
 use super::lines::{LineCounter, Point};
 use super::objects::Edge;
 use crate::convert::ids::{int, number};
+use crate::convert::lists::tuple;
 use crate::convert::strings::PyText;
+use crate::runtime::collector::untrack_numbers;
 use lexloom::Text;
 use lexloom::parser::{Grammar, TerminalId, Token};
 use lexloom::unstable::parser::{MatchState, SetId, Stop};
@@ -118,7 +120,7 @@ impl<'py> Input<'_, 'py> {
         } else {
             self.source.slice(py, value.0 as usize..value.1 as usize)?
         };
-        let [line, column, offset] = edge_at(py, start)?;
+        let [line, column, offset] = numbers_at(py, start)?;
         let end_line = if end.line == start.line { line.clone() } else { int(py, end.line)? };
         let end_column = int(py, end.column)?;
         let end_offset = offset_object(py, end.offset)?;
@@ -204,9 +206,16 @@ impl<'py> Input<'_, 'py> {
     }
 }
 
-/// A point as Python objects.
 #[inline]
 pub fn edge_at(py: Python<'_>, point: Point) -> PyResult<Edge<'_>> {
+    let edge = tuple(py, numbers_at(py, point)?)?;
+    untrack_numbers(&edge);
+    Ok(edge)
+}
+
+/// A point as Python objects.
+#[inline(always)]
+fn numbers_at(py: Python<'_>, point: Point) -> PyResult<[Bound<'_, PyAny>; 3]> {
     Ok([int(py, point.line)?, int(py, point.column)?, offset_object(py, point.offset)?])
 }
 

@@ -98,13 +98,10 @@ pub fn tree_of<'py>(
     walk.builder.object(&root)
 }
 
-/// For each node, whether it has several parents, or may be tried again after a cycle.
+/// For each node, whether it has several parents, or a parent that may fail at a cycle and be
+/// tried again.
 fn shared_nodes(earley: &Earley, forest: &Forest) -> Vec<bool> {
-    let mut is_shared = memory::zeroed(forest.size());
-    if earley.is_cyclic() {
-        is_shared.fill(true);
-        return is_shared;
-    }
+    let mut is_shared: Vec<bool> = memory::zeroed(forest.size());
     let mut is_reached: Vec<bool> = memory::zeroed(forest.size());
     let mut pending = vec![forest.root];
     while let Some(node) = pending.pop() {
@@ -116,6 +113,7 @@ fn shared_nodes(earley: &Earley, forest: &Forest) -> Vec<bool> {
             let family = forest.family(earley, family);
             for child in [family.left.map(Child::Node), family.right] {
                 if let Some(Child::Node(child)) = child {
+                    is_shared[child] |= earley.may_be_on_cycle(family.production);
                     memory::push(&mut pending, child);
                 }
             }

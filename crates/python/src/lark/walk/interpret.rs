@@ -19,7 +19,7 @@ pub fn run<'py>(
     if !methods.is_larks(intern!(py, "_visit_tree"), "interpret node")? {
         return Ok(None);
     }
-    // Otherwise `__getattr__` supplies a method for every name.
+    // Only if all three are Lark's own does a node without a method just stand for its children.
     methods.asks_for_missing = !(methods.is_larks(intern!(py, "__getattr__"), "give default")?
         && methods.is_larks(intern!(py, "__default__"), "go down")?
         && methods.is_larks(intern!(py, "visit_children"), "interpret children")?);

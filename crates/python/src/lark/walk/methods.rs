@@ -3,7 +3,7 @@
 //! `getattr` itself is slow here. A rule's name is a `Token`, whose comparison runs Python code, and
 //! so does binding a method that `v_args` has decorated. So the usual cases are looked up in the
 //! dictionaries of the object and its classes. That happens anew for each node, since a callback may
-//! change them.
+//! set an attribute. Which hooks are overridden is decided once for a walk.
 
 use super::{Known, Object};
 use crate::convert::lists::tuple;
@@ -12,8 +12,8 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFunction, PyString, PyType};
 
-/// The number of names that are remembered as plain strings.
-const REMEMBERED_NAMES: usize = 64;
+/// The number of names that are remembered as plain strings. It is prime, since addresses index them.
+const REMEMBERED_NAMES: usize = 61;
 
 /// What `v_args` passes to a method.
 #[derive(Clone, Copy)]
@@ -129,7 +129,7 @@ impl<'a, 'py> Methods<'a, 'py> {
     #[inline]
     fn plain_name(&mut self, name: &Object<'py>) -> PyResult<Option<Object<'py>>> {
         let py = name.py();
-        let slot = &mut self.names[(name.as_ptr().addr() >> 4) * 40503 / 512 % REMEMBERED_NAMES];
+        let slot = &mut self.names[name.as_ptr().addr() % REMEMBERED_NAMES];
         if let Some((remembered, plain)) = slot
             && remembered.is(name)
         {

@@ -13,6 +13,9 @@ use pyo3::prelude::*;
 
 pyo3::import_exception!(lark.exceptions, VisitError);
 
+/// A smaller tree gains nothing from being hidden from the garbage collector.
+const STEPS_BEFORE_HIDING: usize = 256;
+
 pub struct Transform<'a, 'py> {
     py: Python<'py>,
     methods: Methods<'a, 'py>,
@@ -62,8 +65,15 @@ impl<'a, 'py> Transform<'a, 'py> {
             return Ok(None);
         }
         let mut path = Vec::with_capacity(16);
-        let mut next = Some(root);
+        let mut next = Some(root.clone());
+        let mut _hidden = None;
+        let mut steps = 0;
         loop {
+            steps += 1;
+            // Hidden nodes stay alive, which a transformer that replaces them would not expect.
+            if steps == STEPS_BEFORE_HIDING && !is_in_place {
+                _hidden = Some(trees::hide(self.methods.known, &root)?);
+            }
             match next {
                 Some(child) if self.methods.known.is_tree(&child)? => {
                     enter(&mut path, child, self.values.len())?;

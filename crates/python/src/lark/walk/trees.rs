@@ -1,6 +1,7 @@
 //! Reads Lark's trees, which Python code may have built or changed in any way.
 
 use super::{Known, Object};
+use crate::runtime::collector::Untracked;
 use crate::runtime::once::intern;
 use hashbrown::HashSet;
 use lexloom::unstable::core::memory;
@@ -132,4 +133,30 @@ pub fn subtrees<'py>(known: &Known, root: Object<'py>) -> PyResult<Vec<Object<'p
         index += 1;
     }
     Ok(queue)
+}
+
+/// Hides a tree from the garbage collector. A transformer's new objects would otherwise set off
+/// several passes over all of it, which take longer than the transformation.
+pub fn hide<'py>(known: &Known, root: &Object<'py>) -> PyResult<Untracked<'py>> {
+    let py = root.py();
+    let mut hidden = Untracked::default();
+    let mut pending = vec![root.clone()];
+    let mut turns = Turns::default();
+    while let Some(node) = pending.pop() {
+        if node.is_exact_instance(known.token.bind(py)) {
+            hidden.add(&node);
+        } else if node.is_exact_instance(known.tree.bind(py)) && hidden.add(&node) {
+            turns.count_node(py)?;
+            // The walk itself reports a tree that lacks an attribute.
+            if let Ok(meta) = node.getattr(intern!(py, "_meta")) {
+                hidden.add(&meta);
+            }
+            if let Ok(Ok(list)) = children(&node).map(Bound::cast_into_exact::<PyList>) {
+                hidden.add(&list);
+                memory::extend(&mut pending, list.iter());
+            }
+        }
+    }
+    hidden.reverse();
+    Ok(hidden)
 }
