@@ -39,6 +39,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         grammar +=
             PIECES.get(usize::from(byte) % 24).copied().or_else(|| heads.next()).unwrap_or("");
     }
+    // Each of these may double the number of productions.
+    if grammar.matches(['?', '*', '[', '(']).count() > 8 {
+        return;
+    }
     grammar.extend(heads);
     let letter = |&byte: &u8| LETTERS[usize::from(byte) % LETTERS.len()];
     let text: String = halves.next().unwrap_or_default().iter().take(60).map(letter).collect();

@@ -201,6 +201,12 @@ def test_depth_and_length_need_no_recursion_and_no_quadratic_copies(ambiguity):
     assert depth > 50_000
 
 
+def test_thousands_of_productions_that_can_be_empty():
+    """Advancing every waiting item again for each of them would take many minutes."""
+    grammar = f"start: x | {'_y* x? ' * 5} start {'_y* x? ' * 5}\nx:\n_y:"
+    assert lexloom.Parser(grammar, algorithm="earley").parse("").name == "start"
+
+
 def test_too_much_ambiguity_is_refused():
     with pytest.raises(ValueError, match=r"needs over \d+ nodes"):
         lexloom.Parser('start: start start | "a"', algorithm="earley").parse("a" * 5000)

@@ -70,6 +70,26 @@ pub fn check_headroom(bytes: usize) -> Result<()> {
     Ok(())
 }
 
+/// Fails unless new threads can have stacks of `bytes` together, and 8 MB more.
+///
+/// A thread that cannot allocate its thread-local storage aborts the process. It cannot use the free
+/// parts of this thread's heap, which may be all that [`check_headroom`] has found.
+pub fn check_room_for_threads(bytes: usize) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this maps fresh memory at an address that the system chooses, and unmaps just that.
+    unsafe {
+        let len = HEADROOM.saturating_add(bytes);
+        let (access, kind) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        let block = libc::mmap(std::ptr::null_mut(), len, access, kind, -1, 0);
+        if block == libc::MAP_FAILED {
+            return Err(Error::out_of_memory());
+        }
+        libc::munmap(block, len);
+    }
+    check_headroom(bytes)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,5 +18,5 @@ pub use buffers::{
     Writer, collect, extend, extend_from_slice, filled, push, push_str, require, reserve, resize,
     to_vec, try_collect, with_capacity, zeroed,
 };
-pub use exhaustion::{catch_out_of_memory, check_headroom, out_of_memory};
+pub use exhaustion::{catch_out_of_memory, check_headroom, check_room_for_threads, out_of_memory};
 pub use prefetch::{PrefetchRange, prefault, prefetch};

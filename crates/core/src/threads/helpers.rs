@@ -2,13 +2,13 @@
 
 use super::count::threads;
 use crate::Control;
-use crate::memory::{catch_out_of_memory, check_headroom, out_of_memory};
+use crate::memory::{catch_out_of_memory, check_room_for_threads, out_of_memory};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 /// The size of each helper's stack, which is Rust's default.
-const STACK_BYTES: usize = 2 << 20;
+pub(super) const STACK_BYTES: usize = 2 << 20;
 
 static POOL: Mutex<Option<Arc<HelperPool>>> = Mutex::new(None);
 
@@ -81,11 +81,10 @@ fn pool_of_at_least(size: usize) -> Option<Arc<HelperPool>> {
     std::mem::forget(slot.take_if(|pool| pool.process != process));
 
     if slot.as_ref().map_or(0, |pool| pool.threads.current_num_threads()) < size {
-        // A thread that cannot allocate its thread-local storage aborts the process.
-        check_headroom(size * STACK_BYTES).ok()?;
+        check_room_for_threads(size * STACK_BYTES).ok()?;
         let builder = ThreadPoolBuilder::new().thread_name(|index| format!("lexloom-{index}"));
         let threads = builder.num_threads(size).stack_size(STACK_BYTES).build().ok()?;
-        // Each thread must have set that up before the caller can use up the memory.
+        // Each thread must have its thread-local storage before the caller can use up the memory.
         threads.broadcast(|_| ());
         *slot = Some(Arc::new(HelperPool { threads, process, pending: AtomicUsize::new(0) }));
     }

@@ -1,7 +1,9 @@
 //! Parallel work that has no order to keep.
 
 use super::count::threads;
+use super::helpers::STACK_BYTES;
 use super::helpers::{next_shared, with_helpers};
+use crate::memory::check_room_for_threads;
 use crate::memory::{catch_out_of_memory, out_of_memory};
 use std::sync::Mutex;
 
@@ -52,8 +54,11 @@ pub fn alongside<S: Send, M>(side: impl FnOnce() -> S + Send, main: impl FnOnce(
         side.expect("it runs exactly once")()
     };
     std::thread::scope(|scope| {
-        let thread = if threads() > 1 {
-            std::thread::Builder::new().spawn_scoped(scope, || catch_out_of_memory(run_side)).ok()
+        let thread = if threads() > 1 && check_room_for_threads(STACK_BYTES).is_ok() {
+            std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, || catch_out_of_memory(run_side))
+                .ok()
         } else {
             None
         };

@@ -10,6 +10,7 @@ use super::items::{Dot, Items, Next};
 use super::lookahead::Lookahead;
 use super::predictions::{Predicted, Predictions};
 use crate::RuleId;
+use hashbrown::HashSet;
 use lexloom_core::cancel::Throttle;
 use lexloom_core::{Result, memory};
 use std::ops::Range;
@@ -83,6 +84,11 @@ pub struct Chart {
     seen: ColumnMap,
     /// For each rule that has been completed over no input, its node.
     empty_nodes: ColumnMap,
+    /// For each of those rules, how many of the predicted items that wait for it have been advanced,
+    /// and how far `waiting` has been searched.
+    empty_progress: Vec<(u32, u32)>,
+    /// The node and the children of each later family that might be found twice.
+    repeatable_families: HashSet<(u32, u32, u32)>,
     first_record: usize,
     viable_row: usize,
     predicted_waiting: u32,
@@ -101,6 +107,7 @@ impl Chart {
         self.nodes.allow_keys(items.label_count());
         self.seen.allow_keys(items.len());
         self.empty_nodes.allow_keys(items.alternatives.len());
+        self.empty_progress.resize(items.alternatives.len(), (0, 0));
     }
 
     /// Frees what a large parse has left behind.
@@ -222,6 +229,11 @@ impl Chart {
         self.nodes.clear();
         self.seen.clear();
         self.empty_nodes.clear();
+        if !self.repeatable_families.is_empty() {
+            // Clearing takes time in proportion to the capacity.
+            self.repeatable_families.shrink_to_fit();
+            self.repeatable_families.clear();
+        }
         self.chains.open_column();
     }
 
@@ -308,8 +320,17 @@ impl Chart {
             let record = Record::new(item.dot, Link::NONE, Link::NONE);
             item.node = self.add_to_node(items, item.origin, record, true).0;
         }
-        self.empty_nodes.try_insert(rule.index(), 0, item.node.0);
-        self.complete_again(items, item, rule);
+        let mut originators = self.originators(items, item.origin, rule);
+        let progress = (originators.predicted.len() as u32, originators.others.end);
+        let (advanced, searched) = std::mem::replace(&mut self.empty_progress[rule], progress);
+        // Another production of the node has advanced the items that were waiting by then.
+        if self.empty_nodes.try_insert(rule.index(), 0, item.node.0).is_some() {
+            originators.predicted.start += advanced;
+            originators.others.start = searched;
+        }
+        while let Some(originator) = self.next_originator(&mut originators) {
+            self.advance_once(items, originator, item.node, false);
+        }
     }
 
     /// Moves the dot of `item` over `child`.
@@ -349,7 +370,7 @@ impl Chart {
         let next_id = self.forest.records.len() as u32;
         let result = match self.nodes.try_insert(items.label(record.dot()), origin, next_id) {
             None => (self.forest.add_node(record), true),
-            Some(node) if may_be_duplicate && self.forest.has_family(Link(node), record) => {
+            Some(node) if may_be_duplicate && self.is_repeated(node, record) => {
                 return (Link(node), false);
             }
             Some(node) => {
@@ -362,6 +383,16 @@ impl Chart {
             memory::push(spans, (self.columns[origin as usize].position, end));
         }
         result
+    }
+
+    /// Whether `node` has been given a family with the children of `record`. If not, it is about to be.
+    fn is_repeated(&mut self, node: u32, record: Record) -> bool {
+        let first = self.forest.records[node as usize];
+        if self.repeatable_families.try_reserve(1).is_err() {
+            memory::out_of_memory();
+        }
+        (first.left == record.left && first.right == record.right)
+            || !self.repeatable_families.insert((node, record.left.0, record.right.0))
     }
 
     /// Adds an item unless the column has it. Of two equal items, the first keeps its node.

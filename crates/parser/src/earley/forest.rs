@@ -203,13 +203,6 @@ impl Forest {
         memory::push(&mut self.records, Record { next, ..record });
     }
 
-    pub(super) fn has_family(&self, node: Link, wanted: Record) -> bool {
-        self.families_unordered(NodeId(node.0)).any(|family| {
-            let record = self.records[family];
-            record.left == wanted.left && record.right == wanted.right
-        })
-    }
-
     /// Notes that the completer has dealt with a node, and returns whether it had before.
     #[inline(always)]
     pub(super) fn mark_completed(&mut self, node: Link) -> bool {

@@ -4,7 +4,7 @@ use super::fork::ForkGuard;
 use super::signals::SIGNAL_PERIOD;
 use crate::convert::errors::raised;
 use lexloom::Control;
-use lexloom::unstable::core::memory::{catch_out_of_memory, check_headroom};
+use lexloom::unstable::core::memory::{catch_out_of_memory, check_room_for_threads};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use std::panic::{self, AssertUnwindSafe};
@@ -25,7 +25,7 @@ pub fn run_on_worker_thread<T: Send + 'static>(
     fork_guard: Option<ForkGuard>,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> PyResult<T> {
-    check_headroom(STACK_BYTES).map_err(raised)?;
+    check_room_for_threads(STACK_BYTES).map_err(raised)?;
     let (sender, receiver) = channel();
     let is_abandoned = Arc::new(AtomicBool::new(false));
     let should_stop = Arc::clone(&is_abandoned);
