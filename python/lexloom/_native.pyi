@@ -27,11 +27,13 @@ __all__ = [
     "Lexicon",
     "Machine",
     "Node",
+    "PackedField",
     "Parser",
     "Stream",
     "Token",
     "Tokenizer",
     "Tokens",
+    "TreeWalker",
     "Vocabulary",
     "__version__",
     "after_fork_in_child",
@@ -49,6 +51,7 @@ __all__ = [
     "sort",
     "stack",
     "take_batch",
+    "token_equality",
     "weigh",
     "write_file",
 ]
@@ -915,7 +918,8 @@ class LarkEngine:
     def tried(self, state: int | None) -> list[str]:
         """The names of the terminals that are tried in `state`, or anywhere, and are not ignored."""
 
-def token_equality(token: type, larks: Any) -> Any: ...
+def token_equality(token: type, larks: Any) -> Any:
+    """Makes a method for the class `token` that does what its method `larks` does."""
 
 @final
 class PackedField:
@@ -934,8 +938,10 @@ class TreeWalker:
     def transform_postfix(self, owner: Any, tree: Any) -> Any: ...
     def visit(self, owner: Any, tree: Any, is_top_down: bool) -> Any: ...
     def visit_recursively(self, owner: Any, tree: Any, is_top_down: bool) -> Any: ...
-    def interpret(self, owner: Any, tree: Any, only_children: bool) -> Any: ...
-    def subtrees(self, tree: Any) -> list[Any]: ...
+    def interpret(self, owner: Any, tree: Any, only_children: bool) -> Any:
+        """Gives the value of `tree`, or with `only_children` the list of its children's values."""
+    def subtrees(self, tree: Any) -> list[Any]:
+        """Lists `tree` and each distinct tree below it, breadth first and from right to left."""
 
 @final
 class LarkTokens:

@@ -56,7 +56,8 @@ def random_tree(rng, depth, made):
 def shown(value):
     if isinstance(value, list | tuple):
         return type(value), [*map(shown, value)]
-    return "meta" if isinstance(value, lark.tree.Meta) else repr(value)
+    # A `Meta` or the visitor itself would show its address.
+    return "object" if " at 0x" in repr(value) else repr(value)
 
 
 def random_method(rng, name, calls):
