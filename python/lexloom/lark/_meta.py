@@ -65,8 +65,12 @@ class PackedMeta(Meta):
         return repr(self)
 
 
-for side, names in SIDES:
-    for index, name in enumerate(names):
-        for prefix, override in [("", None), ("container_", f"_container{side}")]:
-            field = _native.PackedField(prefix + name, side, override, index, unpack)
-            setattr(PackedMeta, prefix + name, field)
+def _add_fields() -> None:
+    for side, names in SIDES:
+        for index, name in enumerate(names):
+            for prefix, override in [("", None), ("container_", f"_container{side}")]:
+                field = _native.PackedField(prefix + name, side, override, index, unpack)
+                setattr(PackedMeta, prefix + name, field)
+
+
+_add_fields()

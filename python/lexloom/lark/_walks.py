@@ -3,6 +3,8 @@
 Each gives the work back to Lark's own method if the native walker declines it.
 """
 
+import copyreg
+import pkgutil
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -136,6 +138,9 @@ _WALKER: Any = _native.TreeWalker(
         "getattr": getattr,
     }
 )
+
+# dill pickles an editable package with all its globals.
+copyreg.pickle(_native.TreeWalker, lambda _: (pkgutil.resolve_name, (f"{__name__}:_WALKER",)))
 
 _ALL: dict[type, dict[str, Method]] = {
     Transformer: {"transform": _or_larks(_WALKER.transform, Transformer.transform)},
