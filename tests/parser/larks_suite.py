@@ -9,7 +9,8 @@ CANNOT_APPLY = {
     "TestGrammar.test_errors": "it wants the wording of Lark's messages; test_grammars.py has ours",
 }
 
-# `install()` would hide a refusal, by running Lark's own parser. So only its walks are used here.
+# `install()` switches the transformers and visitors. Its parser would fall back on Lark's own and
+# so hide a refusal, which is why the class is replaced too.
 lexloom.lark.install()
 lark.Lark = lark.lark.Lark = lexloom.lark.Lark
 

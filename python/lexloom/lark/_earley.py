@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from lark import Tree, logger
+from lark import logger
 from lark.exceptions import UnexpectedCharacters, UnexpectedEOF, UnexpectedToken
 from lark.grammar import Terminal
 from lark.parser_frontends import create_earley_parser
@@ -26,8 +26,7 @@ class EarleyFrontend(Frontend):
         self._built_options = options = lark._built_options
         self._engine = lark._engine
         self._makers = self._forest_makers() if options.ambiguity == "forest" else None
-        self._is_debugged = options.debug
-        self._uses_own_parser = False
+        self._uses_larks_parser = False
         self.allow_direct_starts()
         # The engine lexes a whole text at once, and callbacks must not see past a syntax error.
         if options.lexer_callbacks or options.debug:
@@ -40,13 +39,13 @@ class EarleyFrontend(Frontend):
     @property
     def parser(self) -> Any:
         """Lark's own parser. It may be edited in any way, so from now on it does the parsing."""
-        self._uses_own_parser = True
+        self._uses_larks_parser = True
         self.direct_starts.clear()
         return self._larks_parser
 
     @parser.setter
     def parser(self, parser: Any) -> None:
-        self._uses_own_parser = True
+        self._uses_larks_parser = True
         self._larks_parser = parser
 
     def prepare(self) -> None:
@@ -72,13 +71,14 @@ class EarleyFrontend(Frontend):
             value, rejection = self._engine.parse_earley(text, index, self._makers)
             if rejection is not None:
                 self._raise(rejection, text)
-            # If the native lexer has failed there is neither. The slower way below finds its error.
+            # With no value and no rejection, the native lexer has failed. Parsing again below,
+            # one token at a time, raises its error in the right order.
             if value is not None:
                 return value
-        if self._uses_own_parser or on_error is not None:
+        if self._uses_larks_parser or on_error is not None:
             return super().parse(text, start, on_error)
-        index = self._start_indices[self._verify_start(start)]
-        painter = _forest_painter() if self._is_debugged else None
+        index = self.start_indices[self._verify_start(start)]
+        painter = _forest_painter() if self._built_options.debug else None
         if painter is None:
             return self._parse_indirectly(text, index, self._makers)
         forest = self._parse_indirectly(text, index, self._forest_makers())
@@ -124,7 +124,7 @@ class EarleyFrontend(Frontend):
         prioritizer = parser.forest_sum_visitor and parser.forest_sum_visitor()
         resolves = parser.resolve_ambiguity
         converter = ForestToParseTree(
-            parser.Tree or Tree, parser.callbacks, prioritizer, resolves, use_cache=not resolves
+            parser.Tree, parser.callbacks, prioritizer, resolves, use_cache=not resolves
         )
         return converter.transform(forest)
 

@@ -65,8 +65,11 @@ class Installed(Lark):
             reason = _first_line(error)
         else:
             if frontend := self._frontend:
-                # Lark's own `parse` comes straight here. An assignment would count as an edit.
-                vars(frontend)["parse"] = functools.partial(self._or_larks, frontend.parse)
+                # `lark.Lark.parse`, which subclasses use, calls the frontend directly, so that
+                # needs the fallback too. `setattr` would count as a user's edit.
+                vars(frontend)["parse"] = functools.partial(
+                    self._parse_or_fall_back, frontend.parse
+                )
             return
         self._forget_parser()
         self._is_left_to_lark = True
@@ -79,14 +82,16 @@ class Installed(Lark):
     def parse(self, *arguments: Any, **options: Any) -> Any:
         if BaseLark.parse is not _larks_parse:
             return super(LazyAttributes, self).parse(*arguments, **options)
-        return self._or_larks(super().parse, *arguments, **options)
+        return self._parse_or_fall_back(super().parse, *arguments, **options)
 
     def lex(self, *arguments: Any, **options: Any) -> Any:
         if BaseLark.lex is not _larks_lex:
             return super(LazyAttributes, self).lex(*arguments, **options)
         return super().lex(*arguments, **options)
 
-    def _or_larks(self, parse: Any, text: Any, start: Any = None, on_error: Any = None) -> Any:
+    def _parse_or_fall_back(
+        self, parse: Any, text: Any, start: Any = None, on_error: Any = None
+    ) -> Any:
         try:
             return parse(text, start, on_error)
         except Exception as error:

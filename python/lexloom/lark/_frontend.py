@@ -43,17 +43,15 @@ class Frontend(ParsingFrontend):
         self._indenter = None
         if self.postlex and not lark._engine.needs_postlex:
             self._indenter = tuple(map(copy, _indenter_settings(self.postlex)))
-        self._has_postlex = bool(self.postlex)
+        self.start_indices = {name: at for at, name in enumerate(dict.fromkeys(options.start))}
         self._is_used = False
 
     def allow_direct_starts(self) -> None:
         """Ends the construction. Any later assignment counts as the user's."""
-        starts = {name: index for index, name in enumerate(dict.fromkeys(self.options.start))}
-        self._start_indices = starts
         # Maps each `start` that the engine can parse from without these objects to its index.
         self.direct_starts: dict[str | None, int] = {}
         if not isinstance(self.options.lexer, type) and not self._lark._engine.needs_postlex:
-            self.direct_starts.update(starts.items())
+            self.direct_starts.update(self.start_indices.items())
             if len(self.options.start) == 1:
                 self.direct_starts[None] = 0
 
@@ -65,7 +63,7 @@ class Frontend(ParsingFrontend):
 
     def is_current(self) -> bool:
         """Whether the lexer and the post-lexer are still those that the engine was built from."""
-        if not self._has_postlex:
+        if not self.postlex:
             return True
         connector = self.built_lexer
         if connector.postlexer is not self.postlex or connector.lexer is not self.native_lexer:
@@ -90,7 +88,7 @@ class Frontend(ParsingFrontend):
         """The index of the start rule, if the engine alone may parse a whole text."""
         if not self._is_used:
             self.prepare()
-        if self._has_postlex and not self.is_current():
+        if self.postlex and not self.is_current():
             return None
         return self.direct_starts.get(start)
 

@@ -76,9 +76,9 @@ class NativeLoop(_Parser):
     """Runs the native parsing loop where it can, and otherwise Lark's loop over our tables."""
 
     def __init__(self, lark: "Lark", frontend: Frontend) -> None:
-        starts = list(dict.fromkeys(lark.options.start))
-        start_states = {start: state for state, start in enumerate(starts)}
-        end_states = dict(zip(starts, lark._accepting_states, strict=True))
+        # A parse from the nth start rule begins in state n.
+        start_states = dict(frontend.start_indices)
+        end_states = dict(zip(start_states, lark._accepting_states, strict=True))
         table = IntParseTable(Rows(lark), start_states, end_states)
         callbacks: Any = LazyMapping(lark._base_callbacks)
         super().__init__(table, callbacks, lark.options.debug)

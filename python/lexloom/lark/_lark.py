@@ -65,8 +65,8 @@ class Compiled(Grammar):
 class Lark(LazyAttributes):
     """A subclass of `lark.Lark` that builds and parses natively, and gives the same results.
 
-    `grammar` is a string or a text file, and the options are those of `lark.Lark`. Only
-    `parser="cyk"` is refused.
+    `grammar` is a string or a text file, and the options are those of `lark.Lark`. The few that
+    Lexloom lacks, such as `parser="cyk"`, raise `ConfigurationError`.
 
     >>> from lexloom.lark import Lark
     >>> parser = Lark('start: WORD "=" INT\\n%import common (WORD, INT)')

@@ -70,7 +70,8 @@ def _visit_down(self: Any, tree: Any) -> Any:
 
 def _iter_subtrees(self: Any) -> Iterator[Any]:
     subtrees: list[Any] = _WALKER.subtrees(self)
-    return iter(subtrees[::-1])
+    subtrees.reverse()
+    return iter(subtrees)
 
 
 def _scan_values(self: Any, pred: Callable[[Any], bool]) -> Iterator[Any]:
@@ -96,7 +97,10 @@ def is_larks(function: Any) -> bool:
 
 
 def _roles() -> dict[Method, str]:
-    """Names the methods whose work the native walker does itself. Its source has the same names."""
+    """Names the methods whose work the native walker does itself.
+
+    The code in `crates/python/src/lark/walk` asks for them by these names.
+    """
     larks: list[tuple[type, str, str]] = [
         (Transformer, "_call_userfunc", "transform node"),
         (Transformer, "_call_userfunc_token", "transform token"),

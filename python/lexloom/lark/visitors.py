@@ -18,7 +18,7 @@ def _counts_as_subclass(kind: type, other: type) -> Any:
     return (is_ours and kind.__bases__[0] in other.__mro__) or NotImplemented
 
 
-def _native(kind: type) -> Any:
+def _with_native_walks(kind: type) -> Any:
     """Gives a class the native methods of its first base, which is Lark's class of that name."""
     base = kind.__bases__[0]
     kind.__doc__ = base.__doc__
@@ -46,32 +46,32 @@ class Transformer(_larks.Transformer[Any, Any]):  # type: ignore[no-redef]
         return _counts_as_subclass(cls, other)
 
 
-@_native
+@_with_native_walks
 class Transformer_InPlace(_larks.Transformer_InPlace[Any, Any], Transformer):  # type: ignore[no-redef, type-arg]
     pass
 
 
-@_native
+@_with_native_walks
 class Transformer_NonRecursive(_larks.Transformer_NonRecursive[Any, Any], Transformer):  # type: ignore[no-redef, type-arg]
     pass
 
 
-@_native
+@_with_native_walks
 class Transformer_InPlaceRecursive(_larks.Transformer_InPlaceRecursive[Any, Any], Transformer):  # type: ignore[no-redef, type-arg]
     pass
 
 
-@_native
+@_with_native_walks
 class Visitor(_larks.Visitor[Any]):  # type: ignore[no-redef]
     pass
 
 
-@_native
+@_with_native_walks
 class Visitor_Recursive(_larks.Visitor_Recursive[Any]):  # type: ignore[no-redef]
     pass
 
 
-@_native
+@_with_native_walks
 class Interpreter(_larks.Interpreter[Any, Any]):  # type: ignore[no-redef]
     pass
 
